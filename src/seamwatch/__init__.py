@@ -1,0 +1,1 @@
+"""Watches the handoffs between LLM agents. The command line and HTTP routes are public; these modules are not."""

@@ -1,0 +1,1 @@
+"""Settings and declared rules, validated at load."""

@@ -1,0 +1,14 @@
+"""Settings of the OTLP servers."""
+
+from pydantic import PositiveInt
+
+from seamwatch.config.types import Address, Section, written
+
+
+class ReceiverSettings(Section):
+    grpc: Address = written("127.0.0.1:4317")
+    """Where OTLP over gRPC is taken."""
+    http: Address = written("127.0.0.1:4318")
+    """Where OTLP over HTTP is taken."""
+    max_request_bytes: PositiveInt = 64 * 2**20
+    """The largest request, after decompression. A larger one is refused for good."""

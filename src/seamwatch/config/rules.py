@@ -1,0 +1,68 @@
+"""The settings that change results. They travel through the log, so that a replay meets the ones it met before."""
+
+from pydantic import PositiveInt
+
+from seamwatch.config.mapping import Mapping
+from seamwatch.config.types import Duration, Section, written
+
+
+class SessionRules(Section):
+    turn_grace: Duration = written("10s")
+    """The wait for more spans after a trace's root."""
+    rootless_quiet: Duration = written("10m")
+    """The quiet that closes a trace whose root has not come."""
+    idle: Duration = written("5m")
+    """The quiet that ends a session with no open turn."""
+    max_age: Duration = written("6h")
+    """A trace or session that is still active at this age is closed, and continues as a new one."""
+    lateness: Duration = written("1h")
+    """How long a closed trace is remembered, so that a duplicate is dropped and a late span finds its session."""
+    max_step: Duration = written("2s")
+    """The most that a gap in the log, such as downtime, ages anything."""
+
+
+class LearningRules(Section):
+    sessions: PositiveInt = 30
+    """How many sessions must cross an edge before a missing field can fail there."""
+    blip: Duration = written("1m")
+    """A drop that is over within this time is no incident."""
+
+
+class Limits(Section):
+    """Each has a series in `seamwatch_limit_hits_total`."""
+
+    spans_per_trace: PositiveInt = 10_000
+    """Further spans and log records are left out, and an absence in that turn gives `unknown`."""
+    open_traces: PositiveInt = 100_000
+    """Past it, the trace that has been quiet longest closes early."""
+    open_trace_bytes: PositiveInt = 256 * 2**20
+    """The same, by the size of the spans held."""
+    remembered_traces: PositiveInt = 500_000
+    """Past it, the oldest closed trace is forgotten before `sessions.lateness` is over."""
+    open_sessions: PositiveInt = 100_000
+    """Past it, the session that has been quiet longest ends early."""
+    facts_per_session: PositiveInt = 2_000
+    """Past it, the oldest facts are no longer followed."""
+    sample_bytes: PositiveInt = 256 * 2**10
+    """Past it, a session's sample loses its oldest turns."""
+    waiting_records: PositiveInt = 20_000
+    """Records held back to be put in order. Past it, the oldest goes on without waiting."""
+    pipelines: PositiveInt = 200
+    """Sessions of further pipelines are counted under the pipeline `(other)`, and not graded."""
+    edges_per_pipeline: PositiveInt = 100
+    """Further edges are counted under the agent `(other)`, and not graded."""
+    fields_per_edge: PositiveInt = 200
+    """Past it, a new field replaces one that does not arrive, or is not learned."""
+    series_per_pipeline: PositiveInt = 1_000
+    """Further checks are graded, and not watched for drift."""
+    versions_per_part: PositiveInt = 32
+    """Versions kept of one prompt, model, tool or service. Past it, the one unused longest is forgotten."""
+    incidents_per_pipeline: PositiveInt = 100
+    """Past it, the oldest resolved incident is forgotten."""
+
+
+class Rules(Section):
+    sessions: SessionRules = SessionRules()
+    learning: LearningRules = LearningRules()
+    limits: Limits = Limits()
+    mapping: Mapping = Mapping()

@@ -1,0 +1,57 @@
+"""Value types and the base class that all sections of the settings share."""
+
+import re
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic_settings import NoDecode
+
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION_PART = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?")
+
+
+class Section(BaseModel):
+    """A field's docstring is its entry in docs/settings.md."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, validate_default=True)
+
+
+def written(text: str) -> Any:
+    """A default, spelled as a user would write it."""
+    return Field(default=text)
+
+
+def _seconds(value: object) -> float:
+    text = str(value).strip().lower()
+    if not text or _DURATION_PART.sub("", text):
+        raise ValueError("expected a duration with its unit, such as 500ms, 10s, 5m or 1h30m")
+    return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in _DURATION_PART.findall(text))
+
+
+def _spell(seconds: float) -> str:
+    for unit in "dhms":
+        if seconds % _SECONDS_IN[unit] == 0:
+            return f"{seconds // _SECONDS_IN[unit]:.0f}{unit}"
+    return f"{seconds * 1000:.0f}ms"
+
+
+Duration = Annotated[float, Field(gt=0), BeforeValidator(_seconds), PlainSerializer(_spell)]
+"""Seconds in the program, and text such as `10s` outside it."""
+
+
+class HostPort(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _host_and_port(value: object) -> HostPort:
+    host, _, port = str(value).strip().rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+        raise ValueError("expected HOST:PORT, such as 127.0.0.1:4317")
+    return HostPort(host.strip("[]"), int(port))
+
+
+Address = Annotated[HostPort, NoDecode, BeforeValidator(_host_and_port), PlainSerializer(str)]

@@ -1,0 +1,1 @@
+"""Spans to observations, one file per convention."""

@@ -1,0 +1,1 @@
+"""Typed values in JSON, repr, markdown and prose, and when two are the same."""

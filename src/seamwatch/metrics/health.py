@@ -1,0 +1,28 @@
+"""Metrics about this process, which start again from zero when it does."""
+
+from typing import Any
+
+from prometheus_client import CollectorRegistry, Counter, Gauge
+
+from seamwatch.metrics.catalogue import Metric
+
+
+class Health:
+    """Makes each catalogue metric on first use, in a registry of its own."""
+
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        self._made: dict[Metric, Any] = {}
+
+    def count(self, metric: Metric, *labels: str, by: float = 1) -> None:
+        """Counting by 0 makes a known series visible before anything happens."""
+        self._series(metric, labels).inc(by)
+
+    def set(self, metric: Metric, *labels: str, to: float) -> None:
+        self._series(metric, labels).set(to)
+
+    def _series(self, metric: Metric, labels: tuple[str, ...]) -> Any:
+        if metric not in self._made:
+            make = Counter if metric.kind == "counter" else Gauge
+            self._made[metric] = make(metric.name, metric.help, metric.labels, registry=self.registry)
+        return self._made[metric].labels(*labels) if labels else self._made[metric]

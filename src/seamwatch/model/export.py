@@ -1,0 +1,20 @@
+"""What the receiver hands to a runtime."""
+
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+Signal = Literal["traces", "logs"]
+
+
+class Export(Struct, frozen=True, tag=True):
+    """An OTLP export request in protobuf, from which the receiver has removed every unusable span."""
+
+    tenant: str
+    signal: Signal
+    body: bytes
+
+
+class Intake(Protocol):
+    async def append(self, export: Export) -> None:
+        """Return once the export is durably logged. Raise `Unavailable` if it may not be."""

@@ -1,0 +1,122 @@
+"""What happened in a trace, in the same words for every framework.
+
+Content that was not captured is None, never empty: the first gives `unknown`, the second can fail.
+Within one turn, times are corrected for clock skew, so that their order is the order of cause and effect.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """One part of a chat message. Arguments and results are text: JSON where the span held a structure."""
+
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    kind: Literal["text", "reasoning", "call", "result"] = "text"
+    tool: str = ""
+    call_id: str = ""
+    author: str = ""
+
+
+class Failure(Struct, frozen=True):
+    """A real error. An exception that a framework raises for control flow is not one."""
+
+    type: str
+    message: str
+
+
+class Deployment(Struct, frozen=True, omit_defaults=True):
+    service: str
+    pipeline: str = ""
+    """The `seamwatch.pipeline` attribute, if any."""
+    environment: str = ""
+    version: str = ""
+    commit: str = ""
+
+
+class _Observation(Struct, kw_only=True, omit_defaults=True, tag_field="is", tag=str.lower):
+    span_id: str
+    start: int
+    end: int
+
+
+class Visit(_Observation, kw_only=True):
+    """One run of one agent, known by its span id."""
+
+    agent: str
+    deployment: Deployment
+    caller: str = ""
+    """The visit that waits for this one, if any."""
+    input: str | None = None
+    """What the agent's own span says it was given. Its first model call knows better."""
+    output: str | None = None
+    """Its last word: what it handed on or answered."""
+    failure: Failure | None = None
+
+
+class ToolDefinition(Struct, frozen=True, omit_defaults=True):
+    name: str
+    description: str = ""
+    parameters: str = ""
+    """A JSON Schema, as text."""
+
+
+class ModelCall(_Observation, kw_only=True):
+    visit: str
+    system: str | None = None
+    inputs: list[Message] | None = None
+    """In a visit's first call, all that the model was sent beside `system`. In later ones, only what is new."""
+    outputs: list[Message] | None = None
+    partial: bool = False
+    """Some input was cut, dropped or never recorded, so that an absence proves nothing."""
+    request_model: str = ""
+    response_model: str = ""
+    response_id: str = ""
+    parameters: dict[str, str] | None = None
+    """Sampling settings such as the temperature, and nothing that varies from call to call."""
+    tools: list[ToolDefinition] | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    failure: Failure | None = None
+
+
+class ToolCall(_Observation, kw_only=True):
+    visit: str
+    tool: str
+    call_id: str = ""
+    arguments: str | None = None
+    result: str | None = None
+    """What the tool returned, without the framework's wrapping."""
+    partial: bool = False
+    control: bool = False
+    """It only moves control (a transfer, a call to another agent, a final answer) and finds out nothing itself."""
+    failure: Failure | None = None
+
+
+class Score(_Observation, kw_only=True):
+    """An outside evaluator's opinion of the span `span_id`."""
+
+    name: str
+    value: float | None = None
+    passed: bool | None = None
+    visit: str = ""
+    """Empty when it judges the whole run, or came without the span that it judges."""
+    response_id: str = ""
+
+
+HandoffKind = Literal["transfer", "delegate", "return"]
+
+
+class Handoff(_Observation, kw_only=True):
+    """Work passing from one agent to another. It starts when the receiver has it."""
+
+    kind: HandoffKind
+    sender: str
+    receiver: str
+    sender_visit: str
+    receiver_visit: str
+
+
+Observation = Visit | ModelCall | ToolCall | Score | Handoff

@@ -1,0 +1,50 @@
+"""Turns, and the sessions that they make up."""
+
+from typing import TypeVar
+
+from msgspec import Struct
+
+from seamwatch.model.observation import Observation
+
+DEFAULT_TENANT = "default"
+
+_Kind = TypeVar("_Kind", bound=Observation)
+
+
+class PipelineKey(Struct, frozen=True, order=True, array_like=True):
+    tenant: str
+    name: str
+    environment: str = ""
+
+
+class Turn(Struct, kw_only=True, omit_defaults=True, tag=True):
+    """One trace, closed and read."""
+
+    tenant: str = DEFAULT_TENANT
+    session_id: str
+    trace_id: str
+    observations: list[Observation]
+    """In order of start."""
+    whole: bool = True
+    """False when spans are known to be missing: it overflowed, or a parent never came."""
+    late: bool = False
+    """The rest of a trace that had already closed."""
+
+    @property
+    def start(self) -> int:
+        return min((observation.start for observation in self.observations), default=0)
+
+    @property
+    def end(self) -> int:
+        return max((observation.end for observation in self.observations), default=0)
+
+    def all(self, kind: type[_Kind]) -> list[_Kind]:
+        return [observation for observation in self.observations if isinstance(observation, kind)]
+
+
+class Session(Struct):
+    """The turns that share a session id, oldest first, with their handoffs among the observations."""
+
+    id: str
+    pipeline: PipelineKey
+    turns: list[Turn]

@@ -1,0 +1,1 @@
+"""Masking of the text that leaves the sessions stage."""

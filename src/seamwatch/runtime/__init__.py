@@ -1,0 +1,1 @@
+"""What drives the stages: files, SQLite or Kafka."""

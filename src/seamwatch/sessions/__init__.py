@@ -1,0 +1,1 @@
+"""Assembling turns and sessions, finding handoffs, following facts."""

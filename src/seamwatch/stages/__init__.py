@@ -1,0 +1,1 @@
+"""The three deterministic state machines and their stored formats."""

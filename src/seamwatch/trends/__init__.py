@@ -1,0 +1,1 @@
+"""Detectors, the ledger of changes, attribution and incidents."""
