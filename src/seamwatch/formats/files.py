@@ -7,6 +7,7 @@ from pathlib import Path
 import orjson
 
 from seamwatch.formats import otlp_json
+from seamwatch.formats.values import MISSHAPEN
 from seamwatch.model.errors import UnusableInput
 from seamwatch.model.span import Telemetry
 
@@ -20,7 +21,7 @@ def read(paths: Sequence[Path], warn: Callable[[str], None]) -> Iterator[Telemet
                     try:
                         if not line.isspace():
                             yield from otlp_json.read(orjson.loads(line), warn)
-                    except otlp_json.MISSHAPEN as error:
+                    except MISSHAPEN as error:
                         warn(f"{path}, line {number}: {error}")
         except OSError as error:
             raise UnusableInput(f"cannot read {path}: {error.strerror}") from error

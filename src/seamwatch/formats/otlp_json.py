@@ -6,6 +6,7 @@ from typing import Any
 from seamwatch.formats.values import (
     LATEST,
     MAX_DEPTH,
+    MISSHAPEN,
     SPAN_BYTES,
     TRACE_BYTES,
     TooDeep,
@@ -20,7 +21,6 @@ from seamwatch.model.span import Attributes, Event, Link, LogRecord, Span, Telem
 _KINDS = {2: 2, 5: 5, "SPAN_KIND_SERVER": 2, "SPAN_KIND_CONSUMER": 5}
 _ERROR = (2, "STATUS_CODE_ERROR")
 _NOTHING: dict[str, Any] = {}
-MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, OverflowError)
 
 
 def read(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telemetry]:
@@ -28,7 +28,7 @@ def read(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telem
     yield from logs(request, skip)
 
 
-def spans(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Span]:
+def spans(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telemetry]:
     # `batches` and `instrumentationLibrary` are the names from before OTLP 1.0, which Tempo still writes.
     for by_resource in request.get("resourceSpans") or request.get("batches") or ():
         resource, _ = _attributes(by_resource.get("resource") or _NOTHING)
@@ -41,7 +41,7 @@ def spans(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Span
                     skip(str(error))
 
 
-def logs(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[LogRecord]:
+def logs(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telemetry]:
     for by_resource in request.get("resourceLogs") or ():
         resource, _ = _attributes(by_resource.get("resource") or _NOTHING)
         for by_scope in by_resource.get("scopeLogs") or ():

@@ -11,6 +11,9 @@ LATEST = 2**63 - 1
 MAX_DEPTH = 24
 """Lists and maps within each other. Protobuf's own limit is met at about 30."""
 
+MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
+"""What reading JSON of the wrong shape raises. Readers assume the shape, and these are caught around each span."""
+
 _SERVER, _CONSUMER = 2, 5
 KNOWS_REMOTE, IS_REMOTE = 0x100, 0x200
 

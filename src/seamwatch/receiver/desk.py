@@ -1,0 +1,135 @@
+"""What both transports do with a request: admit it, screen it, log it, count it."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Literal, get_args
+
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+
+from seamwatch.config.receiver import ReceiverSettings
+from seamwatch.metrics.catalogue import ACCEPTED, REFUSED, REJECTED
+from seamwatch.metrics.health import Health
+from seamwatch.model.errors import Unavailable
+from seamwatch.model.export import Export, Intake, Signal
+from seamwatch.model.session import DEFAULT_TENANT
+from seamwatch.receiver.refusal import ANSWERS, Refusal
+from seamwatch.receiver.screening import Screened
+
+Transport = Literal["grpc", "http"]
+
+PATIENCE = 30.0
+"""Seconds for a body to arrive, and again for the log to take it."""
+_LEAST_CHARGE = 128 * 2**10
+"""So that the bound on bytes is a bound on requests too."""
+_REPORT_EVERY = 60.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Ticket:
+    signal: Signal
+    transport: Transport
+    charged: int = 0
+
+
+class Desk:
+    def __init__(self, settings: ReceiverSettings, intake: Intake, health: Health) -> None:
+        self.max_request_bytes = settings.max_request_bytes
+        self._room = settings.max_pending_bytes
+        self._intake = intake
+        self._health = health
+        self._charged = 0
+        self._open = True
+        self._idle = asyncio.Event()
+        self._idle.set()
+        self._reported = -math.inf
+        # Few, since each may inflate and parse a request of the largest size.
+        self._threads = ThreadPoolExecutor(2, thread_name_prefix="receiver")
+        for labels in product(get_args(Signal), get_args(Transport)):
+            health.count(ACCEPTED, *labels, by=0)
+            health.count(REJECTED, *labels, by=0)
+            for reason in ANSWERS:
+                health.count(REFUSED, *labels, reason, by=0)
+
+    @contextmanager
+    def admit(self, signal: Signal, transport: Transport) -> Iterator[Ticket]:
+        """Holds a request's place. Whatever goes wrong inside comes out as a counted `Refusal`."""
+        ticket = Ticket(signal, transport)
+        try:
+            if not self._open:
+                raise Unavailable("seamwatch is shutting down")
+            self.charge(ticket, _LEAST_CHARGE)
+            yield ticket
+        except Exception as error:
+            refusal = self._refusal(error)
+            self._health.count(REFUSED, signal, transport, refusal.reason)
+            raise refusal from None
+        finally:
+            self._charged -= ticket.charged
+            if not self._charged:
+                self._idle.set()
+
+    def charge(self, ticket: Ticket, size: int) -> None:
+        """Note that the request now holds `size` bytes. A request that is alone always has room."""
+        more = size - ticket.charged
+        if more <= 0:
+            return
+        if self._charged + more > self._room and self._charged > ticket.charged:
+            raise Refusal("overloaded", "too many requests are waiting (receiver.max_pending_bytes)")
+        self._charged += more
+        ticket.charged = size
+        self._idle.clear()
+
+    async def take(self, ticket: Ticket, screen: Callable[[], Screened], *, quick: bool) -> Any:
+        """The OTLP response, once what is usable is durably logged. Only a `quick` screening runs on the event loop."""
+        screened = screen() if quick else await asyncio.get_running_loop().run_in_executor(self._threads, screen)
+        if screened.accepted:
+            self.charge(ticket, len(screened.body))
+            async with asyncio.timeout(PATIENCE):
+                await self._intake.append(Export(DEFAULT_TENANT, ticket.signal, screened.body))
+            self._health.count(ACCEPTED, ticket.signal, ticket.transport, by=screened.accepted)
+        if screened.rejected:
+            self._health.count(REJECTED, ticket.signal, ticket.transport, by=screened.rejected)
+        return _response(ticket.signal, screened)
+
+    async def close(self, grace: float) -> None:
+        """Refuse new requests, and wait up to `grace` seconds for those that were admitted."""
+        self._open = False
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._idle.wait(), grace)
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _refusal(self, error: Exception) -> Refusal:
+        if isinstance(error, Refusal):
+            return error
+        if isinstance(error, Unavailable):
+            return Refusal("unavailable", str(error))
+        if isinstance(error, TimeoutError):
+            return Refusal("unavailable", f"the request was not read and logged within {PATIENCE:.0f} s")
+        # A fault of ours must not cost the sender its spans, nor fill the disk with one traceback per retry.
+        if time.monotonic() - self._reported > _REPORT_EVERY:
+            self._reported = time.monotonic()
+            log.error("a request failed unexpectedly, and its sender was asked to retry", exc_info=error)
+        return Refusal("unavailable", f"unexpected {type(error).__name__}; see seamwatch's log")
+
+
+def _response(signal: Signal, screened: Screened) -> Any:
+    response, count = (
+        (ExportTraceServiceResponse, "rejected_spans")
+        if signal == "traces"
+        else (ExportLogsServiceResponse, "rejected_log_records")
+    )
+    if not screened.remark:
+        return response()
+    message = f"{screened.rejected} unusable; the first: {screened.remark}" if screened.rejected else screened.remark
+    partial: Any = {count: screened.rejected, "error_message": message}
+    return response(partial_success=partial)

@@ -1,0 +1,52 @@
+"""Why a request is refused whole, and how each transport says so. Exporters drop data on any code they don't retry."""
+
+from typing import Any, Literal, NamedTuple, Self
+
+from google.rpc import code_pb2, error_details_pb2, status_pb2
+
+Reason = Literal["malformed", "too_large", "overloaded", "unavailable"]
+RETRY_SECONDS = 1
+
+
+class Answer(NamedTuple):
+    grpc: int
+    http: int
+    retry: bool
+
+
+ANSWERS: dict[Reason, Answer] = {
+    "malformed": Answer(code_pb2.INVALID_ARGUMENT, 400, retry=False),
+    "too_large": Answer(code_pb2.RESOURCE_EXHAUSTED, 413, retry=False),
+    # Not 429, on which older Python exporters give up.
+    "overloaded": Answer(code_pb2.UNAVAILABLE, 503, retry=True),
+    "unavailable": Answer(code_pb2.UNAVAILABLE, 503, retry=True),
+}
+
+
+class Refusal(Exception):
+    def __init__(self, reason: Reason, message: str, http_status: int | None = None) -> None:
+        super().__init__(shortened(message))
+        self.reason = reason
+        self.answer = ANSWERS[reason]._replace(http=http_status or ANSWERS[reason].http)
+
+    @classmethod
+    def too_large(cls, limit: int) -> Self:
+        return cls("too_large", f"the request is over {limit} bytes (receiver.max_request_bytes); send smaller batches")
+
+    def status(self) -> Any:
+        """As a `google.rpc.Status`."""
+        status = status_pb2.Status(code=self.answer.grpc, message=str(self))
+        if self.answer.retry:
+            status.details.add().Pack(retry_info())
+        elif self.reason == "malformed":
+            status.details.add().Pack(error_details_pb2.BadRequest(field_violations=[{"description": str(self)}]))
+        return status
+
+
+def retry_info() -> Any:
+    return error_details_pb2.RetryInfo(retry_delay={"seconds": RETRY_SECONDS})
+
+
+def shortened(message: str) -> str:
+    """A message may quote the request, and gRPC has only 8 KiB for a status and its details."""
+    return message.encode("ascii", "backslashreplace").decode()[:400]
