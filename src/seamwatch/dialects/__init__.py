@@ -1,1 +1,6 @@
-"""Spans to observations, one file per convention."""
+"""Spans to Observations. `conventions/` and `frameworks/` know the attributes; the rest is the same for all."""
+
+from seamwatch.dialects.reader import read_trace
+from seamwatch.dialects.registry import session_hint
+
+__all__ = ["read_trace", "session_hint"]

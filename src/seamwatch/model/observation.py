@@ -8,6 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from seamwatch.model.span import Link
+
 
 class Message(Struct, frozen=True, omit_defaults=True):
     """One part of a chat message. Arguments and results are text: JSON where the span held a structure."""
@@ -54,6 +56,21 @@ class Visit(_Observation, kw_only=True):
     output: str | None = None
     """Its last word: what it handed on or answered."""
     failure: Failure | None = None
+    partial: bool = False
+    """`input` or `output` was cut, or is only a part of what there was."""
+    paused: bool = False
+    """It stopped to wait for a person, and is neither done nor failed."""
+    segment: str = ""
+    """The part of the traffic that it served, such as a customer tier. Causes are compared within one."""
+    trace_id: str = ""
+    follows: list[str] = []
+    """The visits of its trace that passed control to it."""
+    links: list[Link] = []
+    """Spans outside its turn that it was started from."""
+    hands_to: list[str] = []
+    """The agents that it said should go on, as it spelled them. They may never have run."""
+    dialects: tuple[str, ...] = ()
+    """The conventions and frameworks that its spans were read as, the most general first."""
 
 
 class ToolDefinition(Struct, frozen=True, omit_defaults=True):
@@ -83,6 +100,8 @@ class ModelCall(_Observation, kw_only=True):
 
 
 class ToolCall(_Observation, kw_only=True):
+    """A call that shows only in the model's messages has the span id of the model call that asked for it."""
+
     visit: str
     tool: str
     call_id: str = ""

@@ -1,0 +1,93 @@
+"""Read model and tool calls, each once, however many instrumentors recorded it."""
+
+from seamwatch.dialects import values
+from seamwatch.dialects.failures import failure
+from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.model.observation import ModelCall, ToolCall
+
+_MODEL_FIELDS = (
+    *("system", "inputs", "outputs", "parameters", "tools"),
+    *("request_model", "response_model", "response_id", "input_tokens", "output_tokens"),
+)
+
+
+def read_calls(nodes: list[Node]) -> None:
+    """Sets `call` on the node that stands for each call."""
+    outer: dict[Node, Node] = {}
+    inner: dict[Node, list[Node]] = {}
+    for node in nodes:
+        above = outer.get(node.parent) if node.parent else None
+        if node.role is Role.MODEL or node.role is Role.TOOL:
+            node.call = _model_call(node) if node.role is Role.MODEL else _tool_call(node)
+            if above and above.role is node.role:
+                inner.setdefault(above, []).append(node)
+            outer[node] = node
+        elif above and node.claim < Claim.STATED:
+            outer[node] = above
+    for node in reversed(nodes) if inner else ():
+        if node in inner:
+            _merge_nested(node, inner[node])
+    _merge_twins(nodes)
+
+
+def _model_call(node: Node) -> ModelCall:
+    call = ModelCall(span_id=node.span.span_id, start=node.start, end=node.end, visit="", failure=failure(node))
+    for dialect in node.dialects:
+        dialect.read_model(node, call)
+    call.partial |= node.cut or node.span.dropped_attributes > 0
+    return call
+
+
+def _tool_call(node: Node) -> ToolCall:
+    call = ToolCall(span_id=node.span.span_id, start=node.start, end=node.end, visit="", tool="", failure=failure(node))
+    for dialect in node.dialects:
+        dialect.read_tool(node, call)
+    call.tool = call.tool or node.span.name.removeprefix("execute_tool ")
+    call.partial |= node.cut or node.span.dropped_attributes > 0
+    return call
+
+
+def _merge_nested(node: Node, nested: list[Node]) -> None:
+    call = node.call
+    if isinstance(call, ToolCall):
+        for other in nested:
+            if isinstance(other.call, ToolCall) and values.slug(other.call.tool) == values.slug(call.tool):
+                call.call_id = call.call_id or other.call.call_id
+                call.arguments = call.arguments or other.call.arguments
+                call.result = call.result or other.call.result
+                call.failure = call.failure or other.call.failure
+                other.call = None
+    elif sum(other.call is None or other.call.failure is None for other in nested) > 1:
+        node.call = None  # a loop around several calls, not a second record of one
+    else:
+        _absorb(node, max(nested, key=lambda other: other.start))
+        for other in nested:
+            other.call = None
+
+
+def _merge_twins(nodes: list[Node]) -> None:
+    """Two instrumentors that do not see each other's spans record the same response at the same time."""
+    seen: dict[str, Node] = {}
+    for node in nodes:
+        if isinstance(node.call, ModelCall) and node.call.response_id:
+            twin = seen.setdefault(node.call.response_id, node)
+            if twin.span.scope != node.span.scope and node.start < twin.end and twin.start < node.end:
+                _absorb(twin, node)
+                node.call = None
+
+
+def _absorb(node: Node, other: Node) -> None:
+    """The inner record is nearer the wire, so it wins unless it is the less complete one."""
+    call, extra = node.call, other.call
+    if not (isinstance(call, ModelCall) and isinstance(extra, ModelCall)):
+        return
+    better = extra.inputs is not None and (call.inputs is None or call.partial or not extra.partial)
+    for name in _MODEL_FIELDS:
+        value = getattr(extra, name)
+        if getattr(call, name) is None or (value and (better or not getattr(call, name))):
+            setattr(call, name, value)
+    call.response_model = extra.response_model or call.response_model
+    call.partial = extra.partial if better else call.partial
+    node.dialects += tuple(dialect for dialect in other.dialects if dialect not in node.dialects)
+    if not node.claim:
+        node.agent, node.claim = other.agent, other.claim

@@ -1,0 +1,1 @@
+"""Attribute vocabularies that many frameworks share. Each fills in only what is still unknown."""

@@ -1,0 +1,61 @@
+"""What a convention or framework declares, and the hooks through which it reads spans."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import TYPE_CHECKING, ClassVar
+
+from seamwatch.model.observation import ModelCall, ToolCall, Visit
+
+if TYPE_CHECKING:
+    from seamwatch.dialects.tree import Node
+
+
+class Gap(Enum):
+    """Something that traces can lack, and that a switch in the application supplies."""
+
+    CONTENT = "Message content"
+    WHOLE_CONTENT = "Content in full"
+    MODEL_CALLS = "Model calls"
+    SYSTEM_PROMPT = "System prompt"
+    RESPONSE_MODEL = "Answering model"
+    SESSION = "Session id"
+    AGENT_NAMES = "Agent names"
+    VERSION = "Deployed version"
+
+
+class Dialect:
+    """A span is read by every dialect that recognises it, in the order of the registry."""
+
+    name: ClassVar[str]
+    keys: ClassVar[tuple[str, ...]] = ()
+    """It recognises a span that has one of these attributes..."""
+    scopes: ClassVar[tuple[str, ...]] = ()
+    """...or whose instrumentation scope starts with one of these."""
+    session_keys: ClassVar[dict[str, int]] = {}
+    """Attributes that hold a session id, with their ranks. The lowest rank in a trace wins."""
+    jumps: ClassVar[tuple[str, ...]] = ()
+    """Exceptions that only move control."""
+    pauses: ClassVar[tuple[str, ...]] = ()
+    """Exceptions that suspend a run until a person answers."""
+    switches: ClassVar[dict[Gap, str]] = {}
+    """What closes each gap, for `seamwatch doctor` and docs/frameworks.md."""
+
+    def classify(self, node: Node) -> None:
+        """Say what the span is, without reading content. Its ancestors are classified already."""
+
+    def read_model(self, node: Node, call: ModelCall) -> None:
+        """Fill in a model call."""
+
+    def read_tool(self, node: Node, call: ToolCall) -> None:
+        """Fill in a tool call."""
+
+    def read_input(self, node: Node) -> str | None:
+        """What an agent's span says it was given. Asked only if its first model call does not tell."""
+        return None
+
+    def read_output(self, node: Node, visit: Visit) -> None:
+        """Fill in `visit.output`, which already holds the last thing that its model said, if that is known."""
+
+    def finish(self, nodes: list[Node]) -> None:
+        """Add what only the whole trace tells, once its visits and calls are read."""

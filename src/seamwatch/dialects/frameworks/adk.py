@@ -1,0 +1,78 @@
+"""Google's Agent Development Kit: its own content attributes, and the way it quotes other agents."""
+
+import re
+from typing import ClassVar
+
+from seamwatch.dialects import requests, values
+from seamwatch.dialects.dialect import Dialect, Gap
+from seamwatch.dialects.messages import Transcript, read_system, result_text, set_inputs
+from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.model.observation import Message, ModelCall, ToolCall
+
+_KEY = "gcp.vertex.agent."
+_QUOTE = re.compile(
+    r"\[(?P<author>[^\]\n]+)\] (?:said|(?P<thought>thought)|called tool `(?P<call>[^`]+)` with parameters"
+    r"|`(?P<result>[^`]+)` tool returned result):\s*(?:<<<BEGIN_QUOTED_AGENT_CONTENT>>>\n)?"
+)
+_OLD_AGENT = re.compile(r"agent_run \[(.+)\]")
+
+
+class GoogleADK(Dialect):
+    name = "Google ADK"
+    keys = (_KEY + "invocation_id", _KEY + "event_id", _KEY + "llm_request")
+    scopes = ("gcp.vertex.agent", "openinference.instrumentation.google_adk")
+    session_keys: ClassVar = {_KEY + "session_id": 3}
+    switches: ClassVar = {
+        Gap.CONTENT: "set `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY`, and unset "
+        "`ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=false`",
+        Gap.SESSION: "pass the same `session_id` to each `Runner.run_async`",
+    }
+
+    def classify(self, node: Node) -> None:
+        title = node.span.name
+        if title == "call_llm":
+            node.role = Role.MODEL
+        elif title.startswith("execute_tool (merged"):  # a summary of parallel calls that have spans of their own
+            node.role = None
+        elif old := _OLD_AGENT.fullmatch(title):
+            node.name_agent(old[1], Claim.STATED)
+
+    def read_model(self, node: Node, call: ModelCall) -> None:
+        if call.inputs is None and (request := values.record(node.data(node.attributes.get(_KEY + "llm_request")))):
+            config = values.record(request.get("config"))
+            if not node.cut or "contents" in request:
+                call.system = read_system(node, config.get("system_instruction"))
+                call.tools = requests.tool_definitions(config.get("tools"))
+                call.parameters = requests.settings(config)
+            set_inputs(node, call, Transcript(request.get("contents")))
+        if call.outputs is None:
+            response = values.record(node.data(node.attributes.get(_KEY + "llm_response")))
+            call.outputs = Transcript(response.get("content"), "assistant").recorded
+            call.response_model = call.response_model or str(response.get("model_version") or "")
+        if call.inputs:
+            call.inputs = [_unquoted(message) for message in call.inputs if not _is_preamble(message)]
+
+    def read_tool(self, node: Node, call: ToolCall) -> None:
+        """With content off, both attributes are `{}`."""
+        result = node.attributes.get(_KEY + "tool_response", "{}")
+        if result != "{}":
+            call.arguments = call.arguments or node.text(node.attributes.get(_KEY + "tool_call_args"))
+            call.result = call.result or node.text(result_text(result))
+
+
+def _is_preamble(message: Message) -> bool:
+    return message.role == "user" and (
+        message.text == "For context:" or message.text.startswith("For context: below is a transcript")
+    )
+
+
+def _unquoted(message: Message) -> Message:
+    """Another agent's turn, which the model is shown as a user's message."""
+    if message.role != "user" or not (quote := _QUOTE.match(message.text)):
+        return message
+    body = message.text[quote.end() :].removesuffix("\n<<<END_QUOTED_AGENT_CONTENT>>>")
+    if quote["result"]:
+        return Message("tool", body, "result", quote["result"], author=quote["author"])
+    if quote["call"]:
+        return Message("assistant", body, "call", quote["call"], author=quote["author"])
+    return Message("assistant", body, "reasoning" if quote["thought"] else "text", author=quote["author"])

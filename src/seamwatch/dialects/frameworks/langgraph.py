@@ -1,0 +1,81 @@
+"""LangGraph marks no agents. Its metadata says which graph node each span ran in, whichever convention carries it."""
+
+from typing import Any, ClassVar
+
+from seamwatch.dialects import values
+from seamwatch.dialects.conventions.traceloop import PROPERTY
+from seamwatch.dialects.dialect import Dialect, Gap
+from seamwatch.dialects.messages import Transcript
+from seamwatch.dialects.tree import Claim, Node
+from seamwatch.model.observation import Failure, ModelCall, ToolCall
+
+_FIELDS = ("lc_agent_name", "langgraph_checkpoint_ns", "langgraph_node", "langgraph_step")
+_PREFIXES = (PROPERTY, "langsmith.metadata.")
+_LOOP_NODES = ("agent", "model", "tools")
+"""The nodes inside the prebuilt agents."""
+
+
+class LangGraph(Dialect):
+    name = "LangGraph"
+    keys = tuple(prefix + "langgraph_node" for prefix in _PREFIXES)
+    scopes = ("openinference.instrumentation.langchain", "opentelemetry.instrumentation.langchain")
+    session_keys: ClassVar = {"langsmith.metadata.thread_id": 2, "langsmith.metadata.session_id": 2}
+    jumps = ("ParentCommand", "GraphBubbleUp")
+    pauses = ("GraphInterrupt", "NodeInterrupt")
+    switches: ClassVar = {
+        Gap.SESSION: 'invoke the graph with `config={"configurable": {"thread_id": id}}`',
+        Gap.AGENT_NAMES: "pass `name=` to `create_agent`, or give each agent its own graph node",
+    }
+
+    def classify(self, node: Node) -> None:
+        metadata = _metadata(node)
+        if not (metadata.get("langgraph_node") or metadata.get("lc_agent_name")):
+            if "gen_ai.workflow.nodes" in node.attributes:  # a graph, which Traceloop calls an agent
+                node.name_agent("", Claim.NONE)
+            return
+        node.name_agent(_agent(metadata), Claim.MEMBER if node.role else Claim.GUESS)
+        node.piece = True
+        if isinstance(step := metadata.get("langgraph_step"), int) and node.span.name.endswith(
+            str(metadata.get("langgraph_node"))
+        ):
+            node.round = step
+
+    def read_model(self, node: Node, call: ModelCall) -> None:
+        """When the attribute limit took the newest messages, the prebuilt agent's `model` step still has them."""
+        if node.span.dropped_attributes and node.parent and node.parent.span.name == "model":
+            state = Transcript(values.record(node.parent.attributes.get("input.value")).get("messages"))
+            if len(state.messages) > len(call.inputs or ()):
+                call.inputs = state.recorded
+            if call.outputs is None:
+                update = values.parse(node.parent.word("output.value"))
+                call.outputs = Transcript(update, "assistant").recorded
+
+    def read_tool(self, node: Node, call: ToolCall) -> None:
+        output = node.word("output.value", "traceloop.entity.output")
+        if call.failure is None and ('"status": "error"' in output or '"status":"error"' in output):
+            message = values.record(output)
+            message = values.record(message.get("output", message))
+            if values.record(message.get("data") or message.get("kwargs")).get("status") == "error":
+                call.failure = Failure("error", call.result or "")
+        if call.result and call.result.startswith('{"graph"') and "goto" in (command := values.record(call.result)):
+            # A `Command` carries a state update, in which the tool's own answer is the last message.
+            update = Transcript(values.record(command.get("update")).get("messages")).messages
+            call.result = update[-1].text if update else ""
+            if isinstance(command["goto"], str) and command["goto"] != "__end__":
+                node.target = command["goto"]
+
+
+def _metadata(node: Node) -> dict[str, Any]:
+    attributes = node.attributes
+    if "metadata" in attributes:
+        return values.record(node.data(attributes["metadata"]) if node.limit else attributes["metadata"])
+    return {name: attributes[prefix + name] for prefix in _PREFIXES for name in _FIELDS if prefix + name in attributes}
+
+
+def _agent(metadata: dict[str, Any]) -> str:
+    if name := metadata.get("lc_agent_name"):
+        return str(name)
+    namespace = str(metadata.get("langgraph_checkpoint_ns") or metadata["langgraph_node"])
+    path = [segment.partition(":")[0] for segment in namespace.split("|")]
+    name = path[-2] if len(path) > 1 and path[-1] in _LOOP_NODES else path[0]
+    return "" if name in ("model", "tools") or name.startswith("__") else name

@@ -1,0 +1,117 @@
+"""Home-made instrumentation: the `seamwatch.*` attributes, and the rules in the config's `mapping`."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Any, ClassVar
+
+from seamwatch.config.mapping import SpanRule
+from seamwatch.dialects import values
+from seamwatch.dialects.dialect import Dialect, Gap
+from seamwatch.dialects.messages import Transcript, all_words, last_words, read_system, result_text, set_inputs
+from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.model.observation import ModelCall, ToolCall, Visit
+
+PIPELINE = "seamwatch.pipeline"
+_PLACEHOLDER = re.compile(r"\$\{([^{}]+)\}")
+_ROLES = {"model": Role.MODEL, "tool": Role.TOOL, "handoff": Role.HANDOFF}
+
+
+class Marks(Dialect):
+    """Its switches work in any application, and stand in where a framework has none."""
+
+    name = "seamwatch attributes"
+    keys = ("seamwatch.agent", "seamwatch.handoff.to")
+    session_keys: ClassVar = {"seamwatch.session": 0, "session.id": 2}
+    switches: ClassVar = {
+        Gap.CONTENT: "set `seamwatch.input` and `seamwatch.output` on each span that has `seamwatch.agent`",
+        Gap.WHOLE_CONTENT: "unset `OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT` and set `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=4096`",
+        Gap.MODEL_CALLS: "instrument the model client too, such as with `opentelemetry-instrumentation-openai-v2`",
+        Gap.SYSTEM_PROMPT: "record `gen_ai.system_instructions` on each model call",
+        Gap.RESPONSE_MODEL: "instrument the model client too, or pin a dated model so that the request names it",
+        Gap.SESSION: "set `session.id` on any one span of each trace",
+        Gap.AGENT_NAMES: "set `seamwatch.agent` on the span around each agent's work, or add a `mapping`",
+        Gap.VERSION: "add `service.version=<release>` to `OTEL_RESOURCE_ATTRIBUTES`",
+    }
+
+    def classify(self, node: Node) -> None:
+        if name := node.word("seamwatch.agent"):
+            node.name_agent(name, Claim.DECLARED)
+            node.piece = node.role is not None
+        node.target = node.word("seamwatch.handoff.to") or node.target
+
+    def read_input(self, node: Node) -> str | None:
+        return node.text(node.attributes.get("seamwatch.input"))
+
+    def read_output(self, node: Node, visit: Visit) -> None:
+        if (output := node.text(node.attributes.get("seamwatch.output"))) is not None:
+            visit.output = output
+
+
+class Mapped(Dialect):
+    name = "mapping"
+
+    def __init__(self, rule: SpanRule) -> None:
+        self.rule = rule
+
+    def fits(self, node: Node) -> bool:
+        return _matches(node.span.name, self.rule.named) and all(
+            key in node.attributes and _matches(values.text(node.attributes[key]) or "", pattern)
+            for key, pattern in self.rule.having.items()
+        )
+
+    def classify(self, node: Node) -> None:
+        node.role = _ROLES.get(self.rule.kind)
+        name = values.text(_fill(self.rule.agent, node)) or ""
+        if node.role is Role.HANDOFF:
+            node.target, name = name, ""
+        node.name_agent(name, Claim.DECLARED if node.role else Claim.STATED)
+        node.piece = node.role is not None
+
+    def read_model(self, node: Node, call: ModelCall) -> None:
+        call.request_model = values.text(_fill(self.rule.name, node)) or call.request_model
+        call.system = read_system(node, _fill(self.rule.system, node)) or call.system
+        call.partial |= self.rule.partial
+        if self.rule.input:
+            set_inputs(node, call, _transcript(node, self.rule.input, "user"))
+        if self.rule.output:
+            call.outputs = _transcript(node, self.rule.output, "assistant").recorded
+
+    def read_tool(self, node: Node, call: ToolCall) -> None:
+        call.tool = values.text(_fill(self.rule.name, node)) or call.tool
+        call.partial |= self.rule.partial
+        if self.rule.input:
+            call.arguments = node.text(_fill(self.rule.input, node))
+        if self.rule.output:
+            call.result = node.text(result_text(_fill(self.rule.output, node)))
+
+    def read_input(self, node: Node) -> str | None:
+        node.cut |= self.rule.partial
+        return all_words(_transcript(node, self.rule.input, "user").recorded)
+
+    def read_output(self, node: Node, visit: Visit) -> None:
+        visit.output = last_words(_transcript(node, self.rule.output, "assistant").recorded) or visit.output
+
+
+def _matches(text: str, pattern: str) -> bool:
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+def _transcript(node: Node, template: str, role: str) -> Transcript:
+    """An attribute cannot hold a list of objects, so messages often come as a list of JSON texts."""
+    value = _fill(template, node)
+    return Transcript([node.data(item) for item in value] if isinstance(value, list) else node.data(value), role)
+
+
+def _fill(template: str, node: Node) -> Any:
+    """A lone placeholder gives its value as it is. None if every attribute that the template names is absent."""
+    found = {key: _look_up(key, node) for key in _PLACEHOLDER.findall(template)}
+    if not template or (found and all(value is None for value in found.values())):
+        return None
+    if lone := _PLACEHOLDER.fullmatch(template):
+        return found[lone[1]]
+    return _PLACEHOLDER.sub(lambda match: node.text(found[match[1]]) or "", template)
+
+
+def _look_up(key: str, node: Node) -> Any:
+    holders = (node.attributes, *(event.attributes for event in node.events))
+    return next((attributes[key] for attributes in holders if key in attributes), None)

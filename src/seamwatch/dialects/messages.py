@@ -1,0 +1,234 @@
+"""Chat messages in any provider's shape: GenAI, OpenAI, Anthropic, Gemini, Bedrock, LangChain, the AI SDK.
+
+Conventions say where messages are kept, but instrumentors put whatever their framework gave them there.
+"""
+
+from typing import Any
+
+from seamwatch.dialects import values
+from seamwatch.dialects.tree import Node
+from seamwatch.model.observation import Message, ModelCall
+
+ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "chatbot", "tool-call", "AIMessageChunk"), "assistant"),
+    **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
+}
+_TEXTS = frozenset({"text", "input_text", "output_text", "summary_text", "refusal"})
+_THOUGHTS = frozenset({"reasoning", "thinking"})
+_CALLS = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "function", "server_tool_call"})
+_RESULTS = frozenset(
+    {"tool_call_response", "tool-result", "tool_result", "function_call_output", "server_tool_call_response"}
+)
+_MEDIA = frozenset({"blob", "file", "uri", "image", "image_url", "input_image", "input_file", "input_audio", "audio"})
+_ENVELOPES = ("messages", "message", "choices", "generations", "candidates", "contents", "output", "update")
+_DEEPEST = 12
+
+
+class Transcript:
+    """Collects messages, and notes whether any of their content was withheld."""
+
+    __slots__ = ("hidden", "messages", "system")
+
+    def __init__(self, value: object = None, role: str = "user") -> None:
+        self.system: list[str] = []
+        self.messages: list[Message] = []
+        self.hidden = False
+        self.add(value, role)
+
+    @property
+    def recorded(self) -> list[Message] | None:
+        """None if the messages are absent, or only their outline is there."""
+        if not self.messages or (self.hidden and not any(message.text for message in self.messages)):
+            return None
+        return self.messages
+
+    def add(self, value: Any, role: str, author: str = "", depth: int = 0) -> None:
+        if depth > _DEEPEST:
+            self.hidden = True
+        elif isinstance(value, dict):
+            if "role" in value:
+                self._message(value, value["role"], role, depth)
+            elif not self._part(value, role, author, depth):
+                self._envelope(value, role, author, depth)
+        elif isinstance(value, list):
+            for item in value:
+                self.add(item, role, author, depth + 1)
+        elif value is not None:
+            self.say(value, role, author)
+
+    def say(self, content: object, role: Any, author: str = "") -> None:
+        if (text := values.text(content)) is None:
+            self.hidden = True
+        elif role == "system":
+            self.system.append(text)
+        elif text:
+            self.messages.append(Message(role, text, "result" if role == "tool" else "text", author=author))
+
+    def call(self, name: object, call_id: object, arguments: object) -> None:
+        text = values.text(arguments)
+        self.hidden |= text is None
+        self.messages.append(Message("assistant", text or "", "call", str(name or ""), str(call_id or "")))
+
+    def result(self, name: object, call_id: object, content: object) -> None:
+        text = result_text(content)
+        self.hidden |= text is None
+        # One instrumentor writes each result twice, first as plain text.
+        if self.messages and self.messages[-1] == Message("tool", text or "", "result"):
+            self.messages.pop()
+        self.messages.append(Message("tool", text or "", "result", str(name or ""), str(call_id or "")))
+
+    def _message(self, message: dict[str, Any], stated: object, default: str, depth: int) -> None:
+        role = ROLES.get(stated, default) if isinstance(stated, str) else default
+        name = message.get("name")
+        content = message.get("parts") or message.get("blocks") or message.get("content")
+        if role == "tool" and not _holds_results(content):
+            self.result(name, message.get("tool_call_id") or message.get("id"), content)
+            return
+        calls = message.get("tool_calls")
+        self.hidden |= content is None and not calls and role != "assistant"
+        before = len(self.messages)
+        self.add(content, role, name if isinstance(name, str) else "", depth + 1)
+        if calls and not any(known.kind == "call" for known in self.messages[before:]):
+            for call in values.items(calls):
+                self._call(values.record(call))
+
+    def _part(self, part: dict[str, Any], role: str, author: str, depth: int) -> bool:
+        kind = part.get("type") or part.get("block_type")
+        if not isinstance(kind, str):
+            return self._untyped_part(part, role, author)
+        if kind in _TEXTS:
+            self.say(_first(part, "content", "text", "refusal"), role, author)
+        elif kind in _CALLS:
+            self._call(part)
+        elif kind in _RESULTS:
+            call_id = _first(part, "call_id", "toolCallId", "tool_use_id", "id")
+            self.result(
+                _first(part, "name", "toolName"), call_id, _first(part, "response", "result", "output", "content")
+            )
+        elif kind in _THOUGHTS:
+            if isinstance(thought := _first(part, "content", "text", "thinking"), str) and values.text(thought):
+                self.messages.append(Message("assistant", thought, "reasoning", author=author))
+        elif kind in ROLES and ("data" in part or "content" in part):
+            self._message(values.record(part.get("data")) or part, kind, role, depth)
+        elif kind == "constructor":
+            fields = values.record(part.get("kwargs"))
+            self._message(fields, fields.get("type"), role, depth)
+        else:
+            return kind in _MEDIA
+        return True
+
+    def _untyped_part(self, part: dict[str, Any], role: str, author: str) -> bool:
+        if call := _first(part, "toolUse", "function_call", "functionCall"):
+            self._call({"args": {}} | values.record(call))
+        elif answer := values.record(_first(part, "toolResult", "function_response", "functionResponse")):
+            self.result(answer.get("name"), _first(answer, "toolUseId", "id"), _first(answer, "response", "content"))
+        elif isinstance(part.get("text"), str) and "message" not in part and len(part) <= 3:
+            if part.get("thought"):
+                self.messages.append(Message("assistant", part["text"], "reasoning", author=author))
+            else:
+                self.say(part["text"], role, author)
+        else:
+            return False
+        return True
+
+    def _envelope(self, value: dict[str, Any], role: str, author: str, depth: int) -> None:
+        for key in _ENVELOPES:
+            if isinstance(inner := value.get(key), list | dict):
+                self.add(_first(value, "system", "instructions"), "system", depth=depth + 1)
+                self.add(inner, role, author, depth + 1)
+                return
+        if "tool_calls" in value or isinstance(value.get("content"), list | dict):
+            self._message(value, role, role, depth)
+        elif len(value) == 1 and (speaker := ROLES.get(next(iter(value)))):
+            self.add(next(iter(value.values())), speaker, author, depth + 1)
+        elif value:
+            self.say(value, role, author)
+
+    def _call(self, part: dict[str, Any]) -> None:
+        function = part["function"] if isinstance(part.get("function"), dict) else part
+        self.call(
+            _first(function, "name", "toolName", "tool_name"),
+            _first(part, "call_id", "toolCallId", "toolUseId", "tool_call_id", "id"),
+            _first(function, "arguments", "input", "args", "tool_kwargs"),
+        )
+
+
+def set_inputs(node: Node, call: ModelCall, transcript: Transcript) -> None:
+    call.inputs = transcript.recorded
+    call.partial |= transcript.hidden and call.inputs is not None
+    # When nothing follows the system prompt in a span that was cut, the cut fell inside it.
+    if transcript.system and call.system is None and (transcript.messages or not node.cut):
+        call.system = "\n".join(transcript.system)
+
+
+def read_system(node: Node, value: object) -> str | None:
+    """A system prompt, as text or as parts. None if it was cut, since half a prompt would look like an edit."""
+    if isinstance(value, str) and values.is_cut(value, node.limit):
+        node.cut = True
+        return None
+    transcript = Transcript(node.data(value), "system")
+    return "\n".join(transcript.system) if transcript.system and not transcript.hidden else None
+
+
+def result_text(value: Any) -> str | None:
+    """What a tool returned, without the content blocks or message object that carried it."""
+    if isinstance(value, str):
+        if value.startswith(('[{"text"', '[{"type"', '[{"json"', '{"type"', '{"content"', '{"lc"')):
+            inner = _unwrapped(parsed := values.parse(value))
+            return values.text(value if inner is parsed else inner)
+        return values.text(value)
+    return values.text(_unwrapped(value))
+
+
+def _unwrapped(value: Any) -> Any:
+    if isinstance(value, dict):
+        kind = value.get("type")
+        if kind in ("tool", "constructor"):
+            value = values.record(value.get("data") or value.get("kwargs") or value).get("content", value)
+        elif kind in ("json", "text", "error-text", "error-json", "content") and value.keys() == {"type", "value"}:
+            value = value["value"]
+        elif _are_blocks(value.get("content")):
+            value = value["content"]
+    if _are_blocks(value):
+        return "\n".join(
+            values.text(_first(block, "text", "json", "content")) or block.get("text", "") for block in value
+        )
+    return value
+
+
+def _are_blocks(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(_is_block, value))
+
+
+def _is_block(value: object) -> bool:
+    if not isinstance(value, dict):
+        return False
+    if value.get("type") == "text":
+        return isinstance(_first(value, "text", "content"), str)
+    return len(value) == 1 and (isinstance(value.get("text"), str) or "json" in value)
+
+
+def _holds_results(content: object) -> bool:
+    return isinstance(content, list) and any(
+        isinstance(part, dict)
+        and (str(part.get("type")) in _RESULTS or "toolResult" in part or "function_response" in part)
+        for part in content
+    )
+
+
+def last_words(messages: list[Message] | None) -> str | None:
+    """The text that a transcript ends with."""
+    return next((message.text for message in reversed(messages or ()) if message.kind == "text"), None)
+
+
+def all_words(messages: list[Message] | None) -> str | None:
+    return "\n\n".join(message.text for message in messages) if messages else None
+
+
+def _first(fields: dict[str, Any], *keys: str) -> Any:
+    for key in keys:
+        if (value := fields.get(key)) is not None:
+            return value
+    return None

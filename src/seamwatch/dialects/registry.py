@@ -1,0 +1,72 @@
+"""Every dialect. A new one is a file, a line here, and a sample in the conformance test."""
+
+from functools import lru_cache
+
+from seamwatch.config.mapping import Mapping
+from seamwatch.dialects.conventions.genai import GenAI
+from seamwatch.dialects.conventions.openinference import OpenInference
+from seamwatch.dialects.conventions.traceloop import Traceloop
+from seamwatch.dialects.conventions.vercel import VercelAI
+from seamwatch.dialects.dialect import Dialect, Gap
+from seamwatch.dialects.frameworks.adk import GoogleADK
+from seamwatch.dialects.frameworks.agent_framework import AgentFramework
+from seamwatch.dialects.frameworks.agno import Agno
+from seamwatch.dialects.frameworks.autogen import AutoGen
+from seamwatch.dialects.frameworks.crewai import CrewAI
+from seamwatch.dialects.frameworks.langgraph import LangGraph
+from seamwatch.dialects.frameworks.openai_agents import OpenAIAgents
+from seamwatch.dialects.frameworks.pydantic_ai import PydanticAI
+from seamwatch.dialects.frameworks.smolagents import Smolagents
+from seamwatch.dialects.frameworks.strands import Strands
+from seamwatch.dialects.marks import Marks
+from seamwatch.model.span import Span
+
+DIALECTS: tuple[Dialect, ...] = (
+    GenAI(),
+    OpenInference(),
+    Traceloop(),
+    VercelAI(),
+    AgentFramework(),
+    Agno(),
+    AutoGen(),
+    CrewAI(),
+    GoogleADK(),
+    LangGraph(),
+    OpenAIAgents(),
+    PydanticAI(),
+    Smolagents(),
+    Strands(),
+    Marks(),
+)
+"""From the general to the particular: a later one has the last word."""
+
+JUMPS = frozenset(name for dialect in DIALECTS for name in dialect.jumps)
+PAUSES = frozenset(name for dialect in DIALECTS for name in dialect.pauses)
+
+_KEYS = frozenset(key for dialect in DIALECTS for key in dialect.keys)
+_SESSION_KEYS = sorted({(rank, key) for dialect in DIALECTS for key, rank in dialect.session_keys.items()})
+_NO_SESSION = frozenset({"", "none", "null", "undefined", "unknown"})
+
+
+def session_hint(span: Span, mapping: Mapping) -> tuple[int, str] | None:
+    """The session that a span says it belongs to, and the rank of that claim: lower is stronger."""
+    attributes = span.attributes
+    for rank, key in [(0, mapping.session), *_SESSION_KEYS] if mapping.session else _SESSION_KEYS:
+        if key in attributes and (session := str(attributes[key])).lower() not in _NO_SESSION:
+            return rank, session
+    return None
+
+
+def recognise(span: Span) -> tuple[Dialect, ...]:
+    return _recognise(span.scope, _KEYS.intersection(span.attributes))
+
+
+@lru_cache(maxsize=1024)
+def _recognise(scope: str, keys: frozenset[str]) -> tuple[Dialect, ...]:
+    return tuple(d for d in DIALECTS if scope.startswith(d.scopes) or not keys.isdisjoint(d.keys))
+
+
+def switch(gap: Gap, names: tuple[str, ...]) -> str:
+    """What closes a gap for an agent whose spans were read as these dialects."""
+    known = [dialect for dialect in reversed(DIALECTS) if dialect.name in names and not isinstance(dialect, Marks)]
+    return next((dialect.switches[gap] for dialect in known if gap in dialect.switches), Marks.switches[gap])

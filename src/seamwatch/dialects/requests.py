@@ -1,0 +1,59 @@
+"""The parts of a model request that seldom change: tool definitions and sampling settings."""
+
+from functools import lru_cache
+from typing import Any
+
+from seamwatch.dialects import values
+from seamwatch.model.observation import ToolDefinition
+
+SETTINGS = {
+    **{name: name for name in ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty")},
+    **{"topP": "top_p", "topK": "top_k", "reasoning_effort": "reasoning_effort"},
+    **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"), "max_tokens"),
+}
+"""Each spelling, and the name that it is reported under. Seeds and ids vary from call to call, and are left out."""
+
+_SCHEMA_KEYS = ("parameters", "parameters_json_schema", "input_schema", "inputSchema")
+_LONGEST_CACHED = 32_768
+
+
+def settings(given: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    found = {}
+    for spelling, name in SETTINGS.items():
+        if (value := given.get(prefix + spelling)) is not None:
+            number = values.number(value)
+            found[name] = str(value) if number is None else f"{number:g}"
+    return found
+
+
+def tool_definitions(value: object) -> list[ToolDefinition] | None:
+    """From a list or one definition, as JSON or not. None if any is unreadable: a short list looks like a change."""
+    found = _cached(value) if isinstance(value, str) and len(value) <= _LONGEST_CACHED else _definitions(value)
+    return None if found is None else list(found)
+
+
+def _definitions(value: object) -> tuple[ToolDefinition, ...] | None:
+    value = values.parse(value) if isinstance(value, str) else value
+    if isinstance(value, dict):
+        return _definition(value)
+    if not isinstance(value, list):
+        return None
+    found: list[ToolDefinition] = []
+    for item in value:
+        if (more := tool_definitions(item) if isinstance(item, str | dict) else None) is None:
+            return None
+        found += more
+    return tuple(found)
+
+
+def _definition(tool: dict[str, Any]) -> tuple[ToolDefinition, ...] | None:
+    if isinstance(declared := tool.get("function_declarations"), list):
+        return _definitions(declared)
+    tool = values.record(tool.get("function") or tool.get("toolSpec")) or tool
+    if not (name := tool.get("name") or tool.get("type")):
+        return None
+    schema = next((tool[key] for key in _SCHEMA_KEYS if key in tool), None)
+    return (ToolDefinition(str(name), str(tool.get("description") or ""), values.text(schema) or ""),)
+
+
+_cached = lru_cache(maxsize=256)(_definitions)
