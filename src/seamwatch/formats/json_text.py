@@ -5,44 +5,35 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
-import orjson
+import msgspec
 
+CUT_OFF = "the JSON is cut off"
+NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 WHOLE = 4 * 2**20
 """A document with more characters than this is read piece by piece."""
 LARGEST = 256 * 2**20
 """The most characters in a piece that cannot be divided."""
 
-_DIVISIBLE = {
-    "resourceSpans": "",
-    "resourceLogs": "",
-    "resourceMetrics": "",
-    "batches": "",
-    "data": "",
-    "events": "",
-    "scopeSpans": "resource",
-    "scopeLogs": "resource",
-    "spans": "scope",
-    "logRecords": "scope",
-}
-"""The lists along which a document may be divided, each with the key that its members need to have come before."""
-
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s\ufeff]*")  # joining files leaves byte-order marks between documents
+_decode = msgspec.json.Decoder().decode  # orjson would round an id that is written as a 128-bit integer
+_NOT_STRICT = (msgspec.DecodeError, UnicodeError, RecursionError)
+_NEXT_DOCUMENT = re.compile(r"\n[{\[]")
 _LENIENT = json.JSONDecoder(parse_constant=str)
 
 
 def parse(text: str | bytes) -> Any:
     """Also takes what real senders write against the standard: NaN, and a string cut within a surrogate pair."""
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
+        return _decode(text)
+    except _NOT_STRICT:
         return _parse_leniently(text if isinstance(text, str) else text.decode("utf-8-sig"))
 
 
 def _parse_leniently(text: str) -> Any:
     if _UNDECODED.search(text):
-        raise ValueError("the text is not UTF-8; save the file as UTF-8")
+        raise ValueError(NOT_UTF8)
     try:
         return _LENIENT.decode(_ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text))
     except RecursionError:
@@ -59,8 +50,8 @@ def documents(text: TextIO, skip: Callable[[int, str], None]) -> Iterator[tuple[
     while True:
         if scanner.is_empty() and (line := text.readline(WHOLE)):
             try:
-                document = orjson.loads(line)
-            except orjson.JSONDecodeError:
+                document = _decode(line)
+            except _NOT_STRICT:
                 scanner.hold(line)
             else:
                 for member in document if isinstance(document, list) else [document]:
@@ -72,8 +63,23 @@ def documents(text: TextIO, skip: Callable[[int, str], None]) -> Iterator[tuple[
         try:
             yield from scanner.members() if scanner.peek() == "[" else scanner.pieces()
         except _Broken as broken:
-            skip(*broken.args)
-            scanner.find_next_document()
+            line_number, reason = broken.args
+            more = scanner.find_next_document()
+            if scanner.line > line_number + 1:
+                reason += f"; reading goes on at line {scanner.line}" if more else "; the rest is not read"
+            skip(line_number, reason)
+
+
+def _divides(key: str, earlier: dict[str, Any]) -> bool:
+    """Whether each member of the list under `key` can stand alone, given only the fields that came before it."""
+    match key:
+        case "resourceSpans" | "resourceLogs" | "resourceMetrics" | "batches":
+            return True
+        case "scopeSpans" | "scopeLogs":
+            return "resource" in earlier
+        case "spans" | "logRecords":
+            return "scope" in earlier
+    return key in ("data", "events") and len(earlier) <= 1  # a page from an API, and not a span with events
 
 
 class _Broken(Exception):
@@ -119,14 +125,14 @@ class _Scanner:
         for _ in self._entries("[", "]"):
             yield from self.pieces()
 
-    def find_next_document(self) -> None:
-        # A fault found at the start of a line may be the fault of the line before, but that line was passed by then.
-        while (found := self._window.find("\n{", self._at)) < 0:
+    def find_next_document(self) -> bool:
+        while not (found := _NEXT_DOCUMENT.search(self._window, self._at)):
             self._advance(max(self._at, len(self._window) - 1))
             if not self._widen():
                 self._advance(len(self._window))
-                return
-        self._advance(found + 1)
+                return False
+        self._advance(found.start() + 1)
+        return True
 
     def _divided(self) -> Iterator[tuple[int, Any]]:
         line, divided = self.line, False
@@ -134,7 +140,7 @@ class _Scanner:
         for _ in self._entries("{", "}"):
             key = str(self._value(LARGEST))
             self._expect(":")
-            if key in _DIVISIBLE and _DIVISIBLE[key] in ("", *fields) and self.peek() == "[":
+            if _divides(key, fields) and self.peek() == "[":
                 divided = True
                 yield from ((at, {**fields, key: [member]}) for at, member in self.members())
             else:
@@ -153,7 +159,7 @@ class _Scanner:
 
     def _expect(self, mark: str) -> None:
         if (found := self.peek()) != mark:
-            raise _Broken(self.line, f"not JSON: expected {mark!r}" if found else "the JSON is cut off")
+            raise _Broken(self.line, f"not JSON: expected {mark!r}" if found else CUT_OFF)
         self._advance(self._at + 1)
 
     def _value(self, longest: int) -> Any:
@@ -181,13 +187,16 @@ class _Scanner:
     def _widen_after(self, error: json.JSONDecodeError, longest: int) -> None:
         """Raises unless more text may mend the error."""
         at_edge = error.msg.startswith("Unterminated") or len(self._window) - error.pos <= len(r"\ud800\udc00")
-        line = self.line + self._window[self._at : error.pos + 1].rstrip().count("\n")
-        cut = (at_edge and not self._window[error.pos :].strip()) or self._window[error.pos : error.pos + 1] == "\n"
         if at_edge and len(self._window) - self._at >= longest:
             raise _TooLong(self.line, f"one value is longer than {longest // 2**20} MiB")
-        if not (at_edge and self._widen()):
-            cut = cut or error.msg.startswith("Unterminated")
-            raise _Broken(line, "the JSON is cut off" if cut else f"not JSON: {error.msg.removesuffix(' at').lower()}")
+        read, rest = self._window[self._at : error.pos].rstrip(), self._window[error.pos : error.pos + 2]
+        if at_edge and self._widen():
+            return
+        cut = at_edge or rest.startswith("\n") or _NEXT_DOCUMENT.match(error.doc, error.pos - 1)
+        if next_document := _NEXT_DOCUMENT.search(read):  # a cut line was taken to go on in the next
+            cut, read = True, read[: next_document.start()]
+        reason = CUT_OFF if cut and read else f"not JSON: {error.msg.removesuffix(' at').lower()}"
+        raise _Broken(self.line + read.count("\n"), reason)
 
     def _widen(self) -> bool:
         """Doubles what is held. It stops at the end of a line if it can, so that the quick path can take over."""

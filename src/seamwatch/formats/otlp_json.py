@@ -11,19 +11,32 @@ from seamwatch.formats.values import (
     TRACE_BYTES,
     TooDeep,
     bounded,
+    camel_case,
     finite,
     is_remote,
     optional_id,
     required_id,
+    why,
 )
 from seamwatch.model.span import Attributes, Event, Link, LogRecord, Span, Telemetry
 
+NAME = "OTLP JSON"
+
+_KEYS = ("resourceSpans", "resourceLogs", "resourceMetrics", "batches")
+_PROTO_KEYS = ("resource_spans", "resource_logs", "resource_metrics")
+"""As protobuf's printers write them when told to keep the schema's names."""
 _KINDS = {2: 2, 5: 5, "SPAN_KIND_SERVER": 2, "SPAN_KIND_CONSUMER": 5}
 _ERROR = (2, "STATUS_CODE_ERROR")
 _NOTHING: dict[str, Any] = {}
 
 
+def recognises(request: dict[str, Any]) -> bool:
+    return not request.keys().isdisjoint(_KEYS + _PROTO_KEYS)
+
+
 def read(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telemetry]:
+    if request.keys().isdisjoint(_KEYS):
+        request = _in_camel_case(request)
     yield from spans(request, skip)
     yield from logs(request, skip)
 
@@ -38,7 +51,7 @@ def spans(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Tele
                 try:
                     yield _span(span, resource, scope)
                 except MISSHAPEN as error:
-                    skip(str(error))
+                    skip(why(error))
 
 
 def logs(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telemetry]:
@@ -49,7 +62,13 @@ def logs(request: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telem
                 try:
                     yield _record(record, resource)
                 except MISSHAPEN as error:
-                    skip(str(error))
+                    skip(why(error))
+
+
+def _in_camel_case(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {camel_case(key): _in_camel_case(member) for key, member in value.items()}
+    return [_in_camel_case(member) for member in value] if isinstance(value, list) else value
 
 
 def _span(span: dict[str, Any], resource: Attributes, scope: str) -> Span:
@@ -119,7 +138,7 @@ def _attributes(holder: dict[str, Any]) -> tuple[Attributes, int]:
     attributes: Attributes = {}
     dropped = 0
     for pair in holder.get("attributes") or ():
-        key, value = pair["key"], pair.get("value")
+        key, value = pair.get("key", ""), pair.get("value")
         try:
             if value and type(text := value.get("stringValue")) is str and type(key) is str:
                 attributes[key] = text

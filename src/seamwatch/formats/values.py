@@ -1,8 +1,13 @@
 """What makes an id, a time or an attribute value usable, whichever format it came in."""
 
 import base64
+import hashlib
 import math
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
+
+from seamwatch.model.span import Attributes
 
 TRACE_BYTES = 16
 SPAN_BYTES = 8
@@ -14,6 +19,7 @@ MAX_DEPTH = 24
 MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
 """What reading JSON of the wrong shape raises. Readers assume the shape, and these are caught around each span."""
 
+_EPOCH = datetime.fromtimestamp(0, UTC)
 _SERVER, _CONSUMER = 2, 5
 KNOWS_REMOTE, IS_REMOTE = 0x100, 0x200
 
@@ -49,6 +55,59 @@ def required_id(text: Any, size: int, what: str) -> str:
     raise ValueError(f"{what} is missing or zero")
 
 
+def foreign_id(given: Any, size: int) -> str:
+    """Other tools take any text as an id. One that came from OpenTelemetry is kept, and the rest are hashed to fit."""
+    if not given:
+        return ""
+    digits = str(given).lower().replace("-", "")
+    if len(digits) == 2 * size and not digits.strip("0123456789abcdef") and digits.strip("0"):
+        return digits
+    return hashlib.blake2b(str(given).encode(), digest_size=size).hexdigest()
+
+
+def nanoseconds(given: Any) -> int:
+    """From Unix nanoseconds or from ISO 8601, which is in UTC unless it says otherwise."""
+    if given is None:
+        raise ValueError("a time is missing")
+    if isinstance(given, str) and not given.isdecimal():
+        moment = datetime.fromisoformat(given)
+        given = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1) * 1000
+    return max(0, min(int(given), LATEST))
+
+
+@lru_cache(maxsize=512)
+def camel_case(key: str) -> str:
+    first, *others = key.split("_")
+    return first + "".join(map(str.capitalize, others))
+
+
+def plain_attributes(given: dict[str, Any] | None) -> tuple[Attributes, int]:
+    """From a JSON object: the attributes that have a value, and how many were too deep to keep."""
+    attributes, dropped = {}, 0
+    for key, value in (given or {}).items():
+        try:
+            if value is not None:
+                attributes[key] = plain(value)
+        except TooDeep:
+            dropped += 1
+    return attributes, dropped
+
+
+def plain(value: Any, room: int = MAX_DEPTH) -> Any:
+    if isinstance(value, dict | list) and not room:
+        raise TooDeep
+    match value:
+        case dict():
+            return {key: plain(member, room - 1) for key, member in value.items()}
+        case list():
+            return [plain(member, room - 1) for member in value]
+        case int():
+            return bounded(value)
+        case float():
+            return finite(value)
+    return value
+
+
 def finite(number: float) -> float | str:
     """JSON has no NaN or infinity, so they become the words that OTLP's JSON has for them."""
     if math.isfinite(number):
@@ -58,3 +117,10 @@ def finite(number: float) -> float | str:
 
 def bounded(number: int) -> int | str:
     return number if -LATEST - 1 <= number <= LATEST else str(number)
+
+
+def why(error: Exception) -> str:
+    """One of `MISSHAPEN`, in words for a user."""
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    return f"{error!s:.200}" if isinstance(error, ValueError) else f"a field has the wrong type ({error!s:.200})"

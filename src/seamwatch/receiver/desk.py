@@ -15,13 +15,13 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from seamwatch.config.receiver import ReceiverSettings
+from seamwatch.formats.screening import Screened
 from seamwatch.metrics.catalogue import ACCEPTED, REFUSED, REJECTED
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable
+from seamwatch.model.errors import Unavailable, UnusableInput
 from seamwatch.model.export import Export, Intake, Signal
 from seamwatch.model.session import DEFAULT_TENANT
-from seamwatch.receiver.refusal import ANSWERS, Refusal
-from seamwatch.receiver.screening import Screened
+from seamwatch.receiver.refusal import ANSWERS, Refusal, shortened
 
 Transport = Literal["grpc", "http"]
 
@@ -111,6 +111,8 @@ class Desk:
     def _refusal(self, error: Exception) -> Refusal:
         if isinstance(error, Refusal):
             return error
+        if isinstance(error, UnusableInput):
+            return Refusal("malformed", str(error))
         if isinstance(error, Unavailable):
             return Refusal("unavailable", str(error))
         if isinstance(error, TimeoutError):
@@ -131,5 +133,5 @@ def _response(signal: Signal, screened: Screened) -> Any:
     if not screened.remark:
         return response()
     message = f"{screened.rejected} unusable; the first: {screened.remark}" if screened.rejected else screened.remark
-    partial: Any = {count: screened.rejected, "error_message": message}
+    partial: Any = {count: screened.rejected, "error_message": shortened(message)}
     return response(partial_success=partial)

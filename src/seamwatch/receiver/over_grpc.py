@@ -6,10 +6,10 @@ from typing import Any
 
 import grpc
 
+from seamwatch.formats.screening import screen_protobuf
 from seamwatch.model.export import Signal
 from seamwatch.receiver.desk import PATIENCE, Desk
 from seamwatch.receiver.refusal import Refusal, retry_info
-from seamwatch.receiver.screening import screen_protobuf
 
 SERVICES: dict[Signal, str] = {
     "traces": "opentelemetry.proto.collector.trace.v1.TraceService",

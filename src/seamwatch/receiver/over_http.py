@@ -1,6 +1,9 @@
 """OTLP over HTTP, in protobuf and JSON."""
 
 import asyncio
+import gzip
+import io
+import zlib
 from typing import Any
 
 from aiohttp import web
@@ -8,10 +11,10 @@ from aiohttp.http import HttpProcessingError
 from google.protobuf.json_format import MessageToJson
 from google.rpc import code_pb2, status_pb2
 
+from seamwatch.formats.screening import Screened, screen_json, screen_protobuf
 from seamwatch.model.export import Signal
 from seamwatch.receiver.desk import PATIENCE, Desk, Ticket
 from seamwatch.receiver.refusal import RETRY_SECONDS, Refusal
-from seamwatch.receiver.screening import Screened, inflate, screen_json, screen_protobuf
 
 _PROTOBUF, _JSON = "application/x-protobuf", "application/json"
 _ROUTES: dict[str, Signal] = {"/v1/traces": "traces", "/v1/logs": "logs"}
@@ -49,7 +52,7 @@ async def _export(desk: Desk, ticket: Ticket, request: web.Request) -> Any:
     body = await _body(desk, ticket, request)
 
     def screen() -> Screened:
-        return read(ticket.signal, inflate(body, encoding, desk.max_request_bytes) if compressed else body)
+        return read(ticket.signal, _inflate(body, encoding, desk.max_request_bytes) if compressed else body)
 
     return await desk.take(ticket, screen, quick=not compressed and len(body) < quick_bytes)
 
@@ -69,6 +72,23 @@ async def _body(desk: Desk, ticket: Ticket, request: web.Request) -> bytes:
     except (ConnectionError, HttpProcessingError, web.RequestPayloadError) as error:
         raise Refusal("malformed", f"the body did not arrive whole: {error}") from error
     return b"".join(chunks)
+
+
+def _inflate(body: bytes, encoding: str, limit: int) -> bytes:
+    """Stops at the limit, however much more the body holds."""
+    try:
+        if encoding == "gzip":
+            inflated = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
+        else:
+            inflater = zlib.decompressobj()
+            inflated = inflater.decompress(body, limit + 1)
+            if len(inflated) <= limit and not inflater.eof:
+                raise EOFError("it ends early")
+    except (OSError, EOFError, zlib.error) as error:
+        raise Refusal("malformed", f"the body is not valid {encoding}: {error}") from error
+    if len(inflated) > limit:
+        raise Refusal.too_large(limit)
+    return inflated
 
 
 def _reply(

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from seamwatch.formats import otlp
-from seamwatch.receiver.refusal import Refusal
-from seamwatch.receiver.screening import screen_json, screen_protobuf
+from seamwatch.formats.screening import screen_json, screen_protobuf
+from seamwatch.model.errors import UnusableInput
 from tests.support.telemetry import as_json, protobuf, record, span
 
 
@@ -46,8 +46,8 @@ def test_whatever_is_accepted_of_a_damaged_request_can_be_decoded(screen):
         body[dice.randrange(len(body))] = dice.randrange(256)
         try:
             screened = screen("traces", bytes(body))
-        except Refusal as refusal:
-            outcomes.add(refusal.reason)
+        except UnusableInput:
+            outcomes.add("malformed")
         else:
             outcomes.add("partial" if screened.rejected else "whole")
             assert len(otlp.decode("traces", screened.body)) == screened.accepted

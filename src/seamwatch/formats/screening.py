@@ -1,8 +1,5 @@
 """From a request's body to protobuf in which every span is usable. A sound request goes on as the bytes it came in."""
 
-import gzip
-import io
-import zlib
 from collections.abc import Callable, Iterator, MutableSequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +11,9 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from seamwatch.formats import json_text, otlp, otlp_json
 from seamwatch.formats.values import MISSHAPEN
+from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Signal
 from seamwatch.model.span import Telemetry
-from seamwatch.receiver.refusal import Refusal, shortened
 
 _REQUEST: dict[Signal, Any] = {"traces": TracesData, "logs": LogsData}
 
@@ -31,7 +28,7 @@ class Screened:
 
     def reject(self, reason: str) -> None:
         self.rejected += 1
-        self.remark = self.remark or shortened(reason)
+        self.remark = self.remark or reason
 
 
 def screen_protobuf(signal: Signal, body: bytes) -> Screened:
@@ -57,35 +54,16 @@ def screen_json(signal: Signal, body: bytes) -> Screened:
     try:
         request = json_text.parse(body or b"{}")
     except ValueError as error:
-        raise Refusal("malformed", f"the body is not JSON: {error}") from error
+        raise UnusableInput(f"the body is not JSON: {error}") from error
     try:
         items: list[Telemetry] = list(read(request, screened.reject))
     except MISSHAPEN as error:
-        raise Refusal(
-            "malformed", f"the body is not an OTLP request, an object with a list `{key}`: {error}"
-        ) from error
+        raise UnusableInput(f"the body is not an OTLP request, an object with a list `{key}`: {error}") from error
     if request and key not in request and not items:
         screened.remark = screened.remark or f"nothing was read, because the request has no `{key}`"
     screened.accepted = len(items)
     screened.body = b"".join(encoded for _, encoded in otlp.encode(items))
     return screened
-
-
-def inflate(body: bytes, encoding: str, limit: int) -> bytes:
-    """Stops at the limit, however much more the body holds."""
-    try:
-        if encoding == "gzip":
-            inflated = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
-        else:
-            inflater = zlib.decompressobj()
-            inflated = inflater.decompress(body, limit + 1)
-            if len(inflated) <= limit and not inflater.eof:
-                raise EOFError("it ends early")
-    except (OSError, EOFError, zlib.error) as error:
-        raise Refusal("malformed", f"the body is not valid {encoding}: {error}") from error
-    if len(inflated) > limit:
-        raise Refusal.too_large(limit)
-    return inflated
 
 
 def _sift(items: MutableSequence[Any], fault: Callable[[Any], str], screened: Screened) -> None:
@@ -118,7 +96,7 @@ def _salvage(signal: Signal, body: bytes, screened: Screened) -> Any:
             _sift(items, fault, screened)
         return _REQUEST[signal].FromString(envelope.SerializeToString())
     except DecodeError as error:
-        raise Refusal("malformed", f"the body is not an OTLP {signal} request in protobuf: {error}") from error
+        raise UnusableInput(f"the body is not an OTLP {signal} request in protobuf: {error}") from error
 
 
 def _item_lists(envelope: Any) -> Iterator[MutableSequence[bytes]]:

@@ -1,0 +1,94 @@
+"""`seamwatch pull`"""
+
+import os
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from seamwatch.cli.send import endpoint_option, warn
+from seamwatch.model.errors import Unavailable, UnusableInput
+
+if TYPE_CHECKING:
+    from seamwatch.receiver.forwarding.follow import Source
+
+_POLL_SECONDS = 30
+
+
+@click.command()
+@click.argument("tool", type=click.Choice(["langfuse", "braintrust"]))
+@click.option("--project", metavar="NAME", help="The Braintrust project, by name or id.")
+@endpoint_option
+@click.option(
+    "--cursor",
+    "cursor_path",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Where progress is saved.  [default: seamwatch-TOOL.cursor]",
+)
+@click.option("--since", default="1h", show_default=True, metavar="DURATION", help="How far back a new cursor starts.")
+@click.option("--once", is_flag=True, help="Send what there is, and stop.")
+def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None, since: str, once: bool) -> None:
+    """Follow a Langfuse or Braintrust project, and send its traces and scores on.
+
+    \b
+    Langfuse:   LANGFUSE_PUBLIC_KEY, LANGFUSE_SECRET_KEY, LANGFUSE_BASE_URL
+    Braintrust: BRAINTRUST_API_KEY, BRAINTRUST_API_URL
+    """
+    from seamwatch.receiver.forwarding.cursor import Cursor
+    from seamwatch.receiver.forwarding.follow import pull_once
+    from seamwatch.receiver.forwarding.sender import Sender
+
+    start = max(0, time.time_ns() - _nanoseconds(since))
+    source, sender = _source(tool, project), Sender(endpoint, warn)
+    path = cursor_path or Path(f"seamwatch-{tool}.cursor")
+    with closing(Cursor(path, source.name)) as cursor, suppress(KeyboardInterrupt):
+        click.echo(f"Pulling {source.name}; the cursor is in {path}", err=True)
+        while True:
+            before = sender.taken.total()
+            try:
+                pull_once(source, cursor, sender, since=start, now=time.time_ns(), last=once)
+            except Unavailable as error:
+                if once:
+                    raise click.ClickException(str(error)) from error
+                warn(f"{error}; trying again in {_POLL_SECONDS} s")
+            if once or sender.taken.total() > before:
+                click.echo(sender.summary())
+            if once:
+                return
+            time.sleep(_POLL_SECONDS)
+
+
+def _source(tool: str, project: str | None) -> "Source":
+    from seamwatch.receiver.forwarding.braintrust import Braintrust
+    from seamwatch.receiver.forwarding.langfuse import Langfuse
+
+    if tool == "langfuse":
+        if project:
+            raise UnusableInput("Langfuse's keys choose the project; leave out --project")
+        url = os.environ.get("LANGFUSE_BASE_URL") or os.environ.get("LANGFUSE_HOST") or "https://cloud.langfuse.com"
+        return Langfuse(url, _required("LANGFUSE_PUBLIC_KEY"), _required("LANGFUSE_SECRET_KEY"), warn)
+    if not project:
+        raise UnusableInput("name the Braintrust project with --project")
+    url = os.environ.get("BRAINTRUST_API_URL") or "https://api.braintrust.dev"
+    return Braintrust(url, _required("BRAINTRUST_API_KEY"), project, warn)
+
+
+def _required(variable: str) -> str:
+    if not (value := os.environ.get(variable, "").strip()):
+        raise UnusableInput(f"set {variable} in the environment")
+    if not value.isascii():
+        raise UnusableInput(f"{variable} holds a character that no key has, such as a typographic quote")
+    return value
+
+
+def _nanoseconds(duration: str) -> int:
+    from pydantic import TypeAdapter, ValidationError
+
+    from seamwatch.config.types import Duration
+
+    try:
+        return int(TypeAdapter(Duration).validate_python(duration) * 10**9)
+    except ValidationError as error:
+        raise click.BadParameter("expected a duration such as 30m, 12h or 7d", param_hint="--since") from error

@@ -1,0 +1,39 @@
+"""Every JSON format. A new one is a file, a line here, and a sample in the conformance test."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+from seamwatch.formats import braintrust, console, jaeger, langfuse, mlflow, otlp_json
+from seamwatch.model.span import Telemetry
+
+
+class Format(Protocol):
+    NAME: str
+
+    def recognises(self, document: dict[str, Any], /) -> bool:
+        """By its keys alone."""
+
+    def read(self, document: dict[str, Any], skip: Callable[[str], None], /) -> Iterator[Telemetry]:
+        """Tells `skip` why each unusable span is left out. If the whole is unusable, raises one of `MISSHAPEN`."""
+
+
+FORMATS: tuple[Format, ...] = (otlp_json, jaeger, langfuse, braintrust, mlflow, console)
+
+_ENVELOPES = ("data", "events", "spans", "result", "trace")
+"""Where APIs and recorders put what they return."""
+_DEEPEST_ENVELOPE = 4
+
+
+def recognise(document: Any, depth: int = 0) -> Iterator[tuple[Format | None, Any]]:
+    """The document, or else those that it wraps, each with its format or with None."""
+    if isinstance(document, list) and depth < _DEEPEST_ENVELOPE:
+        for member in document:
+            yield from recognise(member, depth + 1)
+    elif not isinstance(document, dict) or depth >= _DEEPEST_ENVELOPE:
+        yield None, document
+    elif known := next((known for known in FORMATS if known.recognises(document)), None):
+        yield known, document
+    elif key := next((key for key in _ENVELOPES if isinstance(document.get(key), dict | list)), None):
+        yield from recognise(document[key], depth + 1)
+    elif document:  # an empty object is an empty OTLP request
+        yield None, document
