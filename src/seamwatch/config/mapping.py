@@ -8,13 +8,13 @@ from seamwatch.config.types import Section
 
 
 class SpanRule(Section):
-    """In `agent` and the settings after it, `${key}` stands for an attribute of the span or of one of its events."""
+    """From `agent` on, `${key}` stands for an attribute of the span or its events, and `${a|b}` for the first set."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     named: str = "*"
     """The span names that the rule is for. `*` stands for any text."""
-    having: dict[str, str] = Field(default={})
+    having: dict[str, str | bool | int | float] = Field(default={})
     """Attributes that the span must have, with their values. `*` stands for any text."""
     kind: Literal["agent", "model", "tool", "handoff", "other"]
     """What such a span is. `other` overrules a convention that takes it for one of the rest."""

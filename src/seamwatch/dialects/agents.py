@@ -3,48 +3,11 @@
 Instrumentations mark too much (workflows, graph nodes, one agent twice) or too little (only the calls, or nothing).
 """
 
-from dataclasses import dataclass, field
-
-from seamwatch.dialects import values
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.run import Run
+from seamwatch.dialects.strays import adopt, find_callers
+from seamwatch.dialects.tree import Claim, Node, Role, walk
+from seamwatch.dialects.values import agent_name, slug
 from seamwatch.model.observation import ModelCall, ToolCall
-
-
-@dataclass(slots=True, eq=False)
-class Run:
-    """A visit in the making."""
-
-    id: str
-    agent: str
-    nodes: list[Node]
-    """The spans that stand for it, outermost and earliest first."""
-    start: int
-    end: int
-    caller: "Run | None" = None
-    through: Node | None = None
-    """The tool call or handoff span of its caller that it ran in."""
-    piece: bool = False
-    members: list[Node] = field(default_factory=list)
-    """Its calls and handoff spans."""
-    follows: list["Run"] = field(default_factory=list)
-    hands_to: list[str] = field(default_factory=list)
-
-    @property
-    def models(self) -> list[ModelCall]:
-        return [node.call for node in self.members if isinstance(node.call, ModelCall)]
-
-    @property
-    def tools(self) -> list[ToolCall]:
-        return [node.call for node in self.members if isinstance(node.call, ToolCall)]
-
-    def take(self, node: Node) -> None:
-        self.members.append(node)
-        self.start, self.end = min(self.start, node.start), max(self.end, node.end)
-
-    def absorb(self, later: "Run") -> None:
-        self.nodes += later.nodes
-        self.members += later.members
-        self.end = max(self.end, later.end)
 
 
 def find_runs(nodes: list[Node]) -> list[Run]:
@@ -56,7 +19,8 @@ def find_runs(nodes: list[Node]) -> list[Run]:
         runs = _runs_named_by_service(strays)
     else:
         runs.sort(key=lambda run: run.start)
-        _adopt(strays, runs)
+        adopt(strays, runs)
+        find_callers(runs, nodes)
     for run in runs:
         run.members.sort(key=lambda node: node.start)
     return runs
@@ -69,7 +33,8 @@ def _withdraw_false_claims(nodes: list[Node]) -> None:
     with_models = {node.span.service for node in nodes if node.role is Role.MODEL}
     heads = _heads(nodes)
     for node in nodes:
-        if node.role is Role.MODEL and (head := heads.get(node)):
+        head = heads.get(node)
+        if head and node.role is Role.MODEL and (head.claim > Claim.GUESS or node.agent in ("", head.agent)):
             thinking.add(head)
     for node in reversed(nodes):
         if heads.get(node) is not node:
@@ -79,7 +44,8 @@ def _withdraw_false_claims(nodes: list[Node]) -> None:
             alone = not with_models and not held and not node.piece
             real = alone or (node in thinking and (held < Claim.STATED or node.piece))
         else:
-            real = node.claim is Claim.DECLARED or node in thinking or not held or node.span.service not in with_models
+            is_workflow = held and node not in thinking and node.span.service in with_models
+            real = node.claim is Claim.DECLARED or node.piece or not is_workflow
         if node.parent and (above := heads.get(node.parent)):
             holding[above] = max(holding.get(above, Claim.NONE), node.claim if real else held)
         if not real:
@@ -94,12 +60,11 @@ def _heads(nodes: list[Node]) -> dict[Node, Node]:
     heads: dict[Node, Node] = {}
     for node in nodes:
         above = heads.get(node.parent) if node.parent else None
-        if node.claim > Claim.MEMBER and not (above and above.agent == node.agent):
+        if node.claim > Claim.MEMBER and not (above and slug(above.agent) == slug(node.agent)):
             heads[node] = node
         elif above:
             heads[node] = above
-            if above.agent == node.agent:
-                above.claim = max(above.claim, node.claim)
+            above.claim = max(above.claim, node.claim)
     return heads
 
 
@@ -110,29 +75,40 @@ def _group(nodes: list[Node]) -> tuple[list[Run], list[Node]]:
     places: dict[Node | None, tuple[Run | None, Node | None]] = {None: (None, None)}
     for node in nodes:
         run, through = places[node.parent]
-        if node.claim > Claim.MEMBER:
-            if run and run.agent == node.agent and not (through and node.claim is Claim.STATED and not node.piece):
-                if through is None and (node.claim >= Claim.STATED and not node.piece):
-                    run.nodes.append(node)
-            else:
-                run = Run(node.span.span_id, node.agent, [node], node.start, node.end, run, through, node.piece)
-                through = None
-                runs.append(run)
-        if node.call or node.role is Role.HANDOFF or node.target:
+        if _opens_run(node, run, through):
+            run, through = Run.of(node, node.agent, run, through if run else None), None
+            runs.append(run)
+        elif run and node.claim >= Claim.STATED and not (through or node.piece):
+            run.nodes.append(node)
+        # A model call inside a tool is that tool's own business, and not the agent's prompt or answer.
+        inside_tool = through and through.role is Role.TOOL and node.role is Role.MODEL
+        if (node.call and not inside_tool) or node.role is Role.HANDOFF or node.target:
             (run.members if run else strays).append(node)
         if node.role is Role.HANDOFF or isinstance(node.call, ToolCall):
             through = node
+        if node.callee and run and not any(below.claim > Claim.MEMBER for below in walk(node.children)):
+            run, through = Run.of(node, node.callee, run, through), None
+            runs.append(run)
         places[node] = run, through
     return runs, strays
 
 
+def _opens_run(node: Node, run: Run | None, through: Node | None) -> bool:
+    if node.claim is Claim.NONE:
+        return False
+    same = run is not None and slug(run.agent) == slug(node.agent)
+    if node.claim is Claim.MEMBER:
+        return bool(run and through and not same and isinstance(node.call, ModelCall))
+    return not same or bool(through and node.claim is Claim.STATED and not node.piece)
+
+
 def _runs_named_by_calls(strays: list[Node]) -> list[Run]:
     """For calls whose agent's span never came, or never existed. Takes them out of `strays`."""
-    runs = []
-    for node in strays:
-        if node.claim is Claim.MEMBER and node.role is Role.MODEL:
-            runs.append(Run(node.span.span_id, node.agent, [node], node.start, node.end, piece=True, members=[node]))
-    taken = {run.nodes[0] for run in runs}
+    named = [node for node in strays if node.claim is Claim.MEMBER and isinstance(node.call, ModelCall)]
+    runs = [Run.of(node, node.agent) for node in named]
+    for run in runs:
+        run.take(run.nodes[0])
+    taken = set(named)
     strays[:] = [node for node in strays if node not in taken]
     return runs
 
@@ -142,35 +118,7 @@ def _runs_named_by_service(strays: list[Node]) -> list[Run]:
     first = min((node for node in strays if node.role is Role.MODEL), key=lambda node: node.start, default=None)
     if first is None:
         return []
-    run = Run(first.span.span_id, values.agent_name(first.span.service) or "agent", [first], first.start, first.end)
+    run = Run.of(first, agent_name(first.span.service) or "agent")
     for node in strays:
         run.take(node)
     return [run]
-
-
-def _adopt(strays: list[Node], runs: list[Run]) -> None:
-    """A tool or handoff span beside the agents belongs to the one that ran last, if that one led to it."""
-    tops, index = [run for run in runs if run.caller is None], 0
-    for node in sorted(strays, key=lambda node: node.start):
-        while index < len(tops) and tops[index].start <= node.start:
-            index += 1
-        if node.role is Role.MODEL or not index:
-            continue
-        recent = tops[max(index - 8, 0) : index][::-1]
-        if node.call is None:
-            if sender := next((run for run in recent if node not in run.nodes[0].ancestors()), None):
-                sender.members.append(node)
-        elif owner := next((run for run in recent if _asked_for(run, node)), recent[0] if recent[0].piece else None):
-            owner.take(node)
-            for run in tops[index - 1 :]:
-                if run.start > node.end:
-                    break
-                if run is not owner and node in run.nodes[0].ancestors():
-                    run.caller, run.through = owner, node
-
-
-def _asked_for(run: Run, node: Node) -> bool:
-    if node.claim is Claim.MEMBER:
-        return node.agent == run.agent
-    tool = node.call.tool if isinstance(node.call, ToolCall) else ""
-    return any(message.tool == tool for call in run.models[-1:] for message in call.outputs or ())

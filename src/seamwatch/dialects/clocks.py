@@ -84,5 +84,4 @@ def _shift(roots: list[Node], by: int) -> None:
     """Sane times below an absurd one stay where they are."""
     absurd = not _is_sane(roots[0])
     for node in [node for node in walk(roots) if _is_sane(node) != absurd]:
-        node.start += by
-        node.end += by
+        node.start, node.end = (min(max(time + by, 0), 2**63 - 1) for time in (node.start, node.end))

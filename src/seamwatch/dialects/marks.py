@@ -55,7 +55,7 @@ class Mapped(Dialect):
 
     def fits(self, node: Node) -> bool:
         return _matches(node.span.name, self.rule.named) and all(
-            key in node.attributes and _matches(values.text(node.attributes[key]) or "", pattern)
+            key in node.attributes and _matches(values.text(node.attributes[key]) or "", values.text(pattern) or "")
             for key, pattern in self.rule.having.items()
         )
 
@@ -112,6 +112,20 @@ def _fill(template: str, node: Node) -> Any:
     return _PLACEHOLDER.sub(lambda match: node.text(found[match[1]]) or "", template)
 
 
-def _look_up(key: str, node: Node) -> Any:
+def _look_up(alternatives: str, node: Node) -> Any:
     holders = (node.attributes, *(event.attributes for event in node.events))
-    return next((attributes[key] for attributes in holders if key in attributes), None)
+    found = (_at(key.strip(), held) for key in alternatives.split("|") for held in holders)
+    return next((value for value in found if value is not None), None)
+
+
+def _at(path: str, held: Any) -> Any:
+    """A path goes on into an attribute that holds JSON, though attributes' own names have dots too."""
+    held = values.parse(held) if isinstance(held, str) else held
+    if isinstance(held, list):
+        held = {str(index): item for index, item in enumerate(held)}
+    key = path
+    while key and isinstance(held, dict):
+        if key in held:
+            return held[key] if key == path else _at(path[len(key) + 1 :], held[key])
+        key = key.rpartition(".")[0]
+    return None

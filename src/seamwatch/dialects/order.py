@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol, TypeVar
 
 from seamwatch.dialects import transfers, values
-from seamwatch.dialects.agents import Run
+from seamwatch.dialects.run import Run
 from seamwatch.dialects.tree import Node, Role
 from seamwatch.model.observation import ModelCall, ToolCall
 
@@ -38,6 +38,7 @@ def latest_before(earlier: Sequence[_Timed], later: Interval) -> list[_Timed]:
 def arrange(runs: list[Run], nodes: list[Node]) -> list[Run]:
     """Joins the pieces of each visit, and sets `caller`, `follows` and `hands_to`."""
     runs = _join(runs)
+    _break_caller_cycles(runs)
     agents = {values.slug(run.agent) for run in runs}
     for run in runs:
         _read_markers(run, agents)
@@ -68,20 +69,38 @@ def _join(runs: list[Run]) -> list[Run]:
         run.caller = merged.get(run.caller, run.caller)
         level = levels.setdefault(run.caller, [])
         at = next((i for i in range(len(level) - 1, -1, -1)[:WIDEST] if level[i].agent == run.agent), None)
-        if at is not None and precedes(first := level[at], run) and not _same_round(first, run):
-            between = level[at + 1 :]
-            if (run.piece and first.piece and not between and first.through is run.through) or (
-                between and _resumes(first, run)
-            ):
-                for callee in between:
-                    callee.caller, callee.through = first, None
-                del level[at + 1 :]
-                first.absorb(run)
-                merged[run] = first
-                continue
+        if at is not None and _continues(first := level[at], run, level[at + 1 :]):
+            for callee in level[at + 1 :]:
+                callee.caller, callee.through = first, None
+            del level[at + 1 :]
+            first.absorb(run)
+            merged[run] = first
+            continue
         level.append(run)
         kept.append(run)
+    for run in kept:
+        run.caller = merged.get(run.caller, run.caller)
     return kept
+
+
+def _break_caller_cycles(runs: list[Run]) -> None:
+    """Where the tree and the clock contradict each other, two runs can each seem to wait for the other."""
+    sound: set[Run | None] = {None}
+    for first in runs:
+        path, run = {first}, first
+        while run.caller and run.caller not in sound:
+            if run.caller in path:
+                run.caller = run.through = None
+            else:
+                path.add(run := run.caller)
+        sound |= path
+
+
+def _continues(first: Run, later: Run, between: list[Run]) -> bool:
+    in_turn = precedes(first, later) and not _same_round(first, later)
+    if between:
+        return in_turn and _resumes(first, later)
+    return first.piece and later.piece and first.through is later.through and (in_turn or not later.models)
 
 
 def _resumes(first: Run, later: Run) -> bool:
@@ -116,9 +135,8 @@ def _read_markers(run: Run, agents: set[str]) -> None:
 
 def _was_handed_over(run: Run, outer: Run) -> bool:
     """A run inside another's span is still a transfer if the other does not wait for it and go on."""
-    if any(
-        isinstance(node.call, ModelCall) and node.start > run.start and precedes(run, node) for node in outer.members
-    ):
+    last = next((node for node in reversed(outer.members) if isinstance(node.call, ModelCall)), None)
+    if last and last.start > run.start and precedes(run, last):
         return False
     through = run.through
     if through and (through.role is Role.HANDOFF or (isinstance(through.call, ToolCall) and _is_transfer(through))):

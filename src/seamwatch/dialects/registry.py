@@ -14,6 +14,7 @@ from seamwatch.dialects.frameworks.agno import Agno
 from seamwatch.dialects.frameworks.autogen import AutoGen
 from seamwatch.dialects.frameworks.crewai import CrewAI
 from seamwatch.dialects.frameworks.langgraph import LangGraph
+from seamwatch.dialects.frameworks.llamaindex import LlamaIndex
 from seamwatch.dialects.frameworks.openai_agents import OpenAIAgents
 from seamwatch.dialects.frameworks.pydantic_ai import PydanticAI
 from seamwatch.dialects.frameworks.smolagents import Smolagents
@@ -32,6 +33,7 @@ DIALECTS: tuple[Dialect, ...] = (
     CrewAI(),
     GoogleADK(),
     LangGraph(),
+    LlamaIndex(),
     OpenAIAgents(),
     PydanticAI(),
     Smolagents(),

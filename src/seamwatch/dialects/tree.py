@@ -52,6 +52,8 @@ class Node:
     """Siblings of one round are parallel branches, even if they ran one after the other."""
     target: str = ""
     """The agent that it hands control to."""
+    callee: str = ""
+    """The agent that a tool call runs, which may have no span of its own."""
 
     limit: int = 0
     """The length at which the SDK cut attribute values, if it did."""
@@ -79,7 +81,7 @@ class Node:
 
     def count(self, *keys: str) -> int:
         for key in keys:
-            if (value := values.number(self.attributes.get(key))) is not None:
+            if (value := values.number(self.attributes.get(key))) is not None and 0 <= value < 2**40:
                 return int(value)
         return 0
 

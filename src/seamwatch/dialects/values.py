@@ -21,6 +21,7 @@ _INSTANCE_ID = re.compile(
     r"|(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{8,}(?![a-z0-9]))[)\]]?",
     re.IGNORECASE,
 )
+_SHORTEST_LIMIT = 100
 _LONGEST_NAME = 120
 _LONGEST_LITERAL = 100_000
 
@@ -97,10 +98,14 @@ def salvage(raw: str) -> Any:
 
 def length_limit(attributes: Iterable[dict[str, Any]]) -> int:
     """The length at which an SDK cut these values, or 0. It leaves no mark, but nothing is longer than its limit."""
-    texts = [value for held in attributes for value in held.values() if type(value) is str]
-    longest = max(map(len, texts), default=0)
-    suspects = {value for value in texts if len(value) == longest}
-    if any(map(_is_unfinished_json, suspects)):
+    longest, suspects = _SHORTEST_LIMIT, list[str]()
+    for held in attributes:
+        for value in held.values():
+            if type(value) is str and len(value) >= longest:
+                if len(value) > longest:
+                    longest, suspects = len(value), []
+                suspects.append(value)
+    if any(parse(value) is None and _is_unfinished_json(value) for value in suspects):
         return longest
     unfinished = [value for value in suspects if not value.endswith((".", "!", "?", "}", "]", "`", "\n"))]
     return longest if unfinished and longest in _USUAL_LIMITS else 0
@@ -129,6 +134,7 @@ def _agent_name(raw: str) -> str:
     return "" if name.lower() in ("unknown", "none", "null") or name in _HIDDEN else name
 
 
+@lru_cache(maxsize=1024)
 def slug(name: str) -> str:
     """An agent's name as it is spelled inside a tool's name."""
     return re.sub(r"[\W_]+", "_", name.lower()).strip("_")

@@ -1,17 +1,18 @@
 """Turn runs into Visits: what each agent was given, what it did, and its last word."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
 from msgspec.structs import replace
 
 from seamwatch.dialects import transfers, values
-from seamwatch.dialects.agents import Run
 from seamwatch.dialects.failures import failure, is_paused
 from seamwatch.dialects.marks import PIPELINE
 from seamwatch.dialects.order import WIDEST, sole_runs
 from seamwatch.dialects.registry import DIALECTS
-from seamwatch.dialects.tree import Node, Role
+from seamwatch.dialects.run import Run
+from seamwatch.dialects.tree import Claim, Node
 from seamwatch.model.observation import Deployment, Message, ModelCall, Observation, ToolCall, Visit
 from seamwatch.model.span import Link
 
@@ -106,12 +107,13 @@ def _keep_what_is_new(models: list[ModelCall]) -> None:
             else:
                 old = set(history)
                 new = [message for message in inputs if message not in old]
-            tools.update((message.call_id, message.tool) for message in new if message.kind == "call")
             while answered and history and new and new[0].role == "assistant":
                 new = new[1:]
+            tools.update((message.call_id, message.tool) for message in new if message.kind == "call")
             call.inputs = [_with_tool(message, tools) for message in new]
             history = inputs
         answered = call.outputs is not None
+        tools.update((message.call_id, message.tool) for message in call.outputs or () if message.kind == "call")
 
 
 def _with_tool(message: Message, tools: dict[str, str]) -> Message:
@@ -123,12 +125,13 @@ def _with_tool(message: Message, tools: dict[str, str]) -> Message:
 def _complete_tools(models: list[ModelCall], tools: list[ToolCall], run: Run, callees: list[Run]) -> list[ToolCall]:
     """Fill in tool spans from the model's messages, and return the calls that only those messages show."""
     unrecorded = []
+    starts = [tool.start for tool in tools]
     by_id = {tool.call_id: tool for tool in tools if tool.call_id}
     for model, following in pairwise([*models, None]):
         if model is None or not (asked := [message for message in model.outputs or () if message.kind == "call"]):
             continue
         until = following.start if following else run.end
-        spans = [tool for tool in tools if model.start <= tool.start <= until]
+        spans = tools[bisect_left(starts, model.start) : bisect_right(starts, until)]
         answers = [message for message in (following.inputs if following else None) or () if message.kind == "result"]
         for request in asked:
             answer = next((message.text for message in answers if message.call_id == request.call_id), None)
@@ -164,13 +167,14 @@ def _span_of(request: Message, spans: list[ToolCall], by_id: dict[str, ToolCall]
 
 
 def _read_content(run: Run, visit: Visit, models: list[ModelCall], tools: list[ToolCall]) -> None:
-    own = [node for node in run.nodes if node.role is not Role.MODEL and node.role is not Role.TOOL]
+    own = [node for node in run.nodes if node.role is None or node.callee or node.claim is Claim.DECLARED]
     if not models or models[0].inputs is None:
         given = (dialect.read_input(node) for node in own[:2] for dialect in reversed(node.dialects))
         visit.input = next((text for text in given if text is not None), None)
     if models and models[-1].outputs is not None:
         visit.output = _last_word(models[-1], tools)
-        visit.partial = models[-1].partial
+        last = next(node for node in reversed(run.members) if node.call is models[-1])
+        visit.partial = last.cut or last.span.dropped_attributes > 0
     for node in sorted(own, key=lambda node: node.end)[-2:]:
         for dialect in node.dialects:
             dialect.read_output(node, visit)

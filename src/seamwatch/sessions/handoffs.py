@@ -30,7 +30,7 @@ def find_handoffs(earlier: Sequence[Visit], turn: Turn) -> list[Handoff]:
         if caller and visit.span_id not in followed and not visit.paused and visit.caller:
             handoffs.append(_handoff("return", visit, caller, visit.end))
     handoffs.sort(key=lambda handoff: handoff.start)
-    return [handoff for handoff in handoffs if handoff.sender != handoff.receiver]
+    return [handoff for handoff in handoffs if slug(handoff.sender) != slug(handoff.receiver)]
 
 
 def _earlier_caller(earlier: Sequence[Visit], visit: Visit) -> Visit | None:

@@ -12,6 +12,7 @@ from seamwatch.model.observation import ModelCall, ToolCall, Visit
 KIND = "openinference.span.kind"
 _ROLES = {"LLM": Role.MODEL, "TOOL": Role.TOOL}
 _METHOD = re.compile(r"\.(a?run|a?execute|a?invoke|kickoff)(_\w+)?$")
+_COUNTER = re.compile(r"(\.\w+)-\d+$")
 _RESPONSE_ID = re.compile(r"""["'](chatcmpl-[\w-]+|resp_\w+)["']""")
 _RESPONSE_MODEL = re.compile(r'"model": ?"([^"\\]+)"')
 
@@ -44,7 +45,7 @@ class OpenInference(Dialect):
             node.name_agent(name, Claim.STATED)
         else:
             title = node.span.name.removeprefix("invoke_agent ")
-            node.name_agent(node.word("graph.node.name") or _METHOD.sub("", title), Claim.GUESS)
+            node.name_agent(node.word("graph.node.name") or _COUNTER.sub(r"\1", _METHOD.sub("", title)), Claim.GUESS)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         attributes, dropped = node.attributes, node.span.dropped_attributes > 0
@@ -90,8 +91,9 @@ def _read_inputs(node: Node, call: ModelCall) -> None:
 
 def _read_request(node: Node, call: ModelCall) -> None:
     """`llm.model_name` is the model that answered if the request names one itself, and otherwise the one asked for."""
+    stated = node.word("llm.invocation_parameters")
     request = values.record(node.attributes.get("llm.invocation_parameters"))
-    if request or node.attributes.get("llm.invocation_parameters") == "{}":
+    if request or stated == "{}":
         call.parameters = requests.settings(request) | (call.parameters or {})
     named, asked = node.word("llm.model_name"), str(request.get("model") or request.get("model_name") or "")
     response = node.word("output.value")
@@ -99,8 +101,8 @@ def _read_request(node: Node, call: ModelCall) -> None:
         asked, answered = "", named
     elif asked and asked != named:
         answered = named
-    elif node.span.dropped_attributes and not request:
-        answered = ""
+    elif not request and (node.span.dropped_attributes or len(stated) == node.limit > 0):
+        answered = ""  # without the request, there is no telling which it is
     else:
         asked, answered = named, found[1] if (found := _RESPONSE_MODEL.search(response)) else ""
     call.request_model = call.request_model or node.word("llm.request.model_name") or asked
@@ -129,7 +131,7 @@ def _add(node: Node, transcript: Transcript, fields: dict[str, Any], default: st
     texts = [fields["content"]] if "content" in fields else _parts(fields)
     for given in texts:
         text = node.text(given)
-        if role == "system" and text != given:
+        if role == "system" and (text is None or values.is_cut(str(given), node.limit)):
             transcript.hidden = True
         elif role == "tool":
             transcript.result(fields.get("name"), fields.get("tool_call_id"), text)

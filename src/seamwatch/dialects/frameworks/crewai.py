@@ -1,11 +1,16 @@
 """CrewAI with OpenInference: one agent span for each task, named after the task."""
 
+import re
 from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.tree import Claim, Node
+from seamwatch.dialects.tree import Claim, Node, Role
 from seamwatch.model.observation import Visit
+
+# Depending on the release, these are in JSON, in a repr, or in JSON within JSON.
+_ROLE = re.compile(r"""\brole\\?["']?(?:=|: ?)\\?["']([^"'\\]+)""")
+_COWORKER = re.compile(r"""\bcoworker\\?["']: ?\\?["']([^"'\\]+)""")
 
 
 class CrewAI(Dialect):
@@ -18,11 +23,16 @@ class CrewAI(Dialect):
 
     def classify(self, node: Node) -> None:
         if node.claim > Claim.MEMBER:
-            role = node.word("graph.node.id", "agent.role") or values.record(_task(node).get("agent")).get("role")
+            role = node.word("graph.node.id", "agent.role") or _quoted(_ROLE, node)
             node.name_agent(role or node.agent.partition(".")[0], Claim.STATED)
+        elif node.role is Role.TOOL and "coworker" in node.word("tool.name"):
+            node.callee = values.agent_name(_quoted(_COWORKER, node))
 
     def read_input(self, node: Node) -> str | None:
         """The earlier tasks' outputs. The task's own description is not beside them."""
+        if node.callee:
+            request = _request(node)
+            return "\n".join(str(request[key]) for key in ("task", "question", "context") if key in request) or None
         if task := _task(node):
             node.cut = True
             return values.text(task.get("context")) or ""
@@ -34,6 +44,16 @@ class CrewAI(Dialect):
             visit.output = raw
 
 
+def _quoted(pattern: re.Pattern[str], node: Node) -> str:
+    return found[1] if (found := pattern.search(node.word("input.value"))) else ""
+
+
 def _task(node: Node) -> dict[str, object]:
     given = values.record(node.attributes.get("input.value"))
     return given if "agent" in given else {}
+
+
+def _request(node: Node) -> dict[str, object]:
+    """The arguments of a manager's call to a coworker."""
+    given = values.record(node.attributes.get("input.value"))
+    return values.record(given.get("kwargs")) or given

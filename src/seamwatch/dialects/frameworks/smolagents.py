@@ -9,6 +9,7 @@ from seamwatch.dialects.tree import Claim, Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall, Visit
 
 _TASK = re.compile(r"(?:New task:\n)?(?:You're a helpful agent named .{0,300}?\n---\nTask:\n)?", re.DOTALL)
+_NAMED = re.compile(r"(?:New task:\n)?You're a helpful agent named '([^']+)'")
 _TASK_END = "\n---\nYou're helping your manager"
 _OBSERVATION = re.compile(
     r"(?:Call id: (\S+)\n)?(?:Observation:\n)?(?:Here is the final answer from your managed agent '([^']*)':\n)?"
@@ -25,6 +26,9 @@ class Smolagents(Dialect):
     def classify(self, node: Node) -> None:
         if node.claim is Claim.GUESS:
             node.claim = Claim.STATED
+        # An agent that raises never exports its span, but its task still names it.
+        if named := _NAMED.match(node.word("llm.input_messages.1.message.contents.0.message_content.text")):
+            node.name_agent(named[1], Claim.MEMBER)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         call.inputs = call.inputs and [_unframed(message) for message in call.inputs]

@@ -1,0 +1,70 @@
+"""Places for the spans that the tree leaves outside: the framework flattens it, or context was lost on the way."""
+
+from seamwatch.dialects.run import Run
+from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.values import slug
+from seamwatch.model.observation import ToolCall
+
+_NEARBY = 16
+"""How many of the runs that started last are considered."""
+
+
+def adopt(strays: list[Node], runs: list[Run]) -> None:
+    """Give each call or handoff span that is in no run to the one that led to it, if any did."""
+    tops, index = [run for run in runs if run.caller is None], 0
+    hollow = {run for run in tops if not run.models}
+    for node in sorted(strays, key=lambda node: node.start):
+        while index < len(tops) and tops[index].start <= node.start:
+            index += 1
+        recent = [run for run in tops[max(index - _NEARBY, 0) : index][::-1] if run.nodes[0].parent is not node]
+        around = [run for run in recent if run in hollow and node.end <= run.end]
+        if not recent:
+            continue
+        if node.call is None:
+            recent[0].members.append(node)
+        elif len(around) == 1:
+            around[0].take(node)
+        elif node.role is Role.TOOL and (owner := _asker(recent, node)):
+            owner.take(node)
+            for run in tops[index - 1 : index + _NEARBY]:
+                if run is not owner and owner.start < run.start and node in run.nodes[0].ancestors():
+                    run.caller, run.through = owner, node
+
+
+def _asker(recent: list[Run], node: Node) -> Run | None:
+    """A graph runs tools in a node of their own, after the one whose model asked for them."""
+    tool = node.call.tool if isinstance(node.call, ToolCall) else ""
+    for run in recent:
+        if node.claim is Claim.MEMBER and node.agent == run.agent:
+            return run
+        if any(message.tool == tool for call in run.models[-1:] for message in call.outputs or ()):
+            return run
+    return recent[0] if recent[0].piece else None
+
+
+def find_callers(runs: list[Run], nodes: list[Node]) -> None:
+    """A run beside another may still be its delegate: it fills one of its tool calls, or its own parent was lost."""
+    roots: dict[Node, str] = {}
+    for node in nodes:
+        roots[node] = roots[node.parent] if node.parent else node.span.parent_id
+    for index, run in enumerate(runs):
+        if run.caller:
+            continue
+        lost = roots[run.nodes[0]]
+        for outer in reversed(runs[max(index - _NEARBY, 0) : index]):
+            if not (outer.start < run.start and run.end < outer.end):
+                continue
+            through = next((node for node in outer.members if _fills(run, node)), None)
+            if through or (lost and lost != roots[outer.nodes[0]] and _is_idle(outer, run)):
+                run.caller, run.through = outer, through
+                break
+
+
+def _fills(run: Run, node: Node) -> bool:
+    if not (isinstance(node.call, ToolCall) and node.start <= run.start and run.end <= node.end):
+        return False
+    return slug(run.agent) in slug(node.call.tool) or 20 * (run.end - run.start) > 19 * (node.end - node.start)
+
+
+def _is_idle(outer: Run, during: Run) -> bool:
+    return not any(call.start < during.end and during.start < call.end for call in outer.models)
