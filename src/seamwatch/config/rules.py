@@ -19,6 +19,8 @@ class SessionRules(Section):
     """How long a closed trace is remembered, so that a duplicate is dropped and a late span finds its session."""
     max_step: Duration = written("2s")
     """The most that a gap in the log, such as downtime, ages anything."""
+    sample_one_in: PositiveInt = 20
+    """Of sessions that went alike, the first few and then one in this many are offered as samples."""
 
 
 class LearningRules(Section):
@@ -37,7 +39,7 @@ class Limits(Section):
     """Past it, the trace that has been quiet longest closes early."""
     open_trace_bytes: PositiveInt = 256 * 2**20
     """The same, by the size of the spans held."""
-    remembered_traces: PositiveInt = 500_000
+    remembered_traces: PositiveInt = 200_000
     """Past it, the oldest closed trace is forgotten before `sessions.lateness` is over."""
     open_sessions: PositiveInt = 100_000
     """Past it, the session that has been quiet longest ends early."""

@@ -1,1 +1,8 @@
-"""One file per dimension."""
+"""One file per dimension. A grader that is listed here is run, and inherits the conformance tests."""
+
+from typing import Any
+
+from seamwatch.graders import error, payload, score
+from seamwatch.graders.base import Grader
+
+GRADERS: tuple[Grader[Any, Any], ...] = (payload.GRADER, error.GRADER, score.GRADER)

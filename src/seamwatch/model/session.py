@@ -48,3 +48,6 @@ class Session(Struct):
     id: str
     pipeline: PipelineKey
     turns: list[Turn]
+
+    def is_known_as(self, prefix: str) -> bool:
+        return self.id.startswith(prefix) or any(turn.trace_id.startswith(prefix.lower()) for turn in self.turns)

@@ -1,0 +1,129 @@
+"""The named values in a tool's result or an agent's message."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from pydantic_core import from_json
+
+from seamwatch.facts import currencies
+from seamwatch.facts.mentions import Mentions, phrase, words_of
+from seamwatch.facts.tokens import canonical_id, canonical_number, find_tokens
+from seamwatch.model.fact import Value
+
+MAX_DEPTH = 12
+MAX_LEAVES = 1_000
+_MAX_REPR = 100_000
+_MAX_NAME = 64
+
+_KEY = re.compile(r"[^\W\d](?:[^\W\d]|[ -]){0,48}\d{0,3}(?:[^\W\d]){0,16}")
+_LINE = re.compile(r"^[ \t>*|-]*([A-Za-z][\w ]{0,40}?)[*`]* ?[:=|][*`]* +([^\n|]+?)[ |]*$", re.MULTILINE)
+_BRACKET = re.compile(r"[{\[]")
+_REPR_STRING = re.compile(r"""[{\[(,:] ?['(]|\b(?:None|True|False)\b""")
+
+Leaf = tuple[str, Any]
+
+
+def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
+    """The JSON or Python repr in a text, also with prose or a code fence around it, or cut short."""
+    if not (opening := _BRACKET.search(text)):
+        return None
+    body = text[opening.start() :]
+    parsed = _parse(body[: body.rfind("}" if opening[0] == "{" else "]") + 1])
+    if parsed is None:
+        parsed = _parse_json(body, cut=True)
+    if isinstance(parsed, list) and opening.start() and not any(isinstance(item, dict) for item in parsed):
+        return None  # a footnote mark or a placeholder in prose
+    return parsed if isinstance(parsed, dict | list) and (parsed or text.strip() in ("{}", "[]")) else None
+
+
+def _parse(text: str) -> Any:
+    parsed = _parse_json(text, cut=False)
+    if parsed is not None or len(text) > _MAX_REPR or not _REPR_STRING.search(text):
+        return parsed
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _parse_json(text: str, *, cut: bool) -> Any:
+    try:
+        return from_json(text, allow_partial=cut, allow_inf_nan=False)
+    except ValueError:
+        return None
+
+
+def leaves(text: str) -> list[Leaf] | None:
+    """Each scalar with its dotted path, if the text is a structure or lines of `key: value`."""
+    structure = parse_structure(text)
+    if structure is None:
+        lines = _LINE.findall(text)
+        if len(lines) < 2:
+            return None
+        structure = [{phrase(key).replace(" ", "_"): value} for key, value in lines]
+    return list(islice(_walk(structure, "", 0), MAX_LEAVES))
+
+
+def _walk(node: Any, path: str, depth: int) -> Iterator[Leaf]:
+    """A path skips list positions, and has `*` for a key that is itself data, such as an id or a date."""
+    if isinstance(node, str) and node.startswith(("{", "[")) and (nested := parse_structure(node)) is not None:
+        node = nested
+    if depth > MAX_DEPTH:
+        return
+    if isinstance(node, dict):
+        for key, child in node.items():
+            is_name = isinstance(key, str) and _KEY.fullmatch(key)
+            child_path = f"{path}{'.' if path else ''}{key if is_name else '*'}"
+            if not is_name:
+                yield f"{path}{'.' if path else ''}key", str(key)
+            yield from _walk(child, child_path, depth + 1)
+    elif isinstance(node, list | tuple):
+        for child in node:
+            yield from _walk(child, path, depth + 1)
+    else:
+        yield path or "result", node
+
+
+def typed_values(pairs: list[Leaf]) -> Iterator[tuple[str, Value]]:
+    """A leaf of free text gives the values that it mentions, each under a path of its own."""
+    for path, leaf in pairs:
+        if value := as_value(leaf):
+            yield path, value
+        elif isinstance(leaf, str):
+            yield from ((f"{path}.{name}", found) for name, found in prose_values(Mentions(leaf)))
+
+
+def as_value(leaf: Any) -> Value | None:
+    """The one value that a scalar is, unless it is empty or free text."""
+    if isinstance(leaf, bool):
+        return Value("flag", str(leaf).lower())
+    if isinstance(leaf, int) and abs(leaf) >= 10**15:
+        return Value("id", str(abs(leaf)))
+    if isinstance(leaf, int | float):
+        return Value("number", canonical_number(leaf))
+    if not isinstance(leaf, str) or len(leaf) > _MAX_NAME:
+        return None
+    flat = leaf.lower().strip()
+    if flat in currencies.CODES:
+        return Value("currency", flat)
+    tokens = list(find_tokens(flat))
+    if len(tokens) == 1 and len(flat) - (tokens[0].end - tokens[0].start) <= 4:
+        token = tokens[0]
+        rest = (flat[: token.start] + flat[token.end :]).strip(" #-+%")
+        if not rest or (token.kind == "number" and (flat[0].isdigit() or rest in currencies.MEANINGS)):
+            is_code = token.kind == "number" and canonical_id(flat) in token.readings[1:]
+            return Value("id", canonical_id(flat)) if is_code else Value(token.kind, token.readings[0])
+    words = words_of(flat)
+    return Value("name", " ".join(words)) if words and len(flat.split()) <= 5 else None
+
+
+def prose_values(mentions: Mentions) -> Iterator[tuple[str, Value]]:
+    """Prose names nothing, so its values go by their type: `id`, `date`, `money` or `number`."""
+    for token in mentions.tokens[:MAX_LEAVES]:
+        name = "money" if token.kind == "number" and mentions.currency(token) else token.kind
+        yield name, Value(token.kind, token.readings[0])

@@ -1,0 +1,114 @@
+"""Finding ids, numbers and dates in text. One pass serves JSON, repr, markdown and prose alike."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_DAY = r"[0-3]?\d(?:st|nd|rd|th)?\b"
+_DAYS = rf"{_DAY}(?: ?[-–] ?{_DAY}(?![-:.,]\d))?"
+_YEAR = r"(?:,? (?:19|20)\d\d\b(?![.,]\d))?"
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
+
+_TOKEN = re.compile(
+    r"(?<!\w)(?=[\djfmasond]|[a-z][\w.+-]{0,64}[\d@])(?:"
+    r"(?P<iso>\d{4}[-/]\d\d[-/]\d\d)(?!\d)(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:z|[+-]\d\d:?\d\d)?)?"
+    r"|(?P<slashed>\d\d?(?:/\d\d?/|\.\d\d?\.|-\d\d?-)(?:19|20)\d\d\b|\d\d?/\d\d?/\d\d\b)"
+    rf"|(?P<named>{_MONTH} (?:the )?{_DAYS}(?![:.]\d){_YEAR}|(?:{_DAY} (?:to|and) )?{_DAYS} (?:of )?{_MONTH}{_YEAR})"
+    r"|(?P<clock>\d\d?:\d\d(?::\d\d)?\b)"
+    r"|(?P<email>[\w.+-]{1,64}@[\w-]{1,64}(?:\.[\w-]{1,64})+)"
+    r"|(?P<uuid>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
+    r"|(?:usd|eur|gbp)?(?P<number>\d+(?:[.,'’]\d+)*+(?:e[+-]\d\d?)?)"
+    r"(?: ?(?P<scale>thousand|million|billion|mn|bn)\b|(?P<suffix>[a-z]{1,3})\b(?![-_]\d)|(?!\w))"
+    r"|(?P<id>(?:[a-z]{1,24}+[-_]){0,3}[a-z]*+\d[a-z\d]*+(?:_[a-z\d]++|-[a-z]*+\d[a-z\d]*+|-[a-z]\b)*+)"
+    r")",
+    re.ASCII,
+)
+_ESCAPE = re.compile(r"""\\+(u[\da-fA-F]{4}|[nrt"'/_*$])""")
+_DIGITS = re.compile(r"\d+")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_GROUPED = re.compile(r"\d{1,3}(?:[,'’]\d{3})+(?:\.\d+)?|\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?")
+_CONTINENTAL = re.compile(r"\d{1,3}(?:\.\d{3})+(?:,\d+)?|\d+,\d\d?")
+_PLAIN = re.compile(r"\d+(?:\.\d+)?(?:e[+-]\d+)?")
+_SPACED_GROUPS = re.compile(r"(?:[ \xa0\u202f]\d{3}(?!\d))+(?:[.,]\d\d?(?!\d))?")
+
+
+class Token(NamedTuple):
+    kind: Literal["id", "number", "date"]
+    readings: tuple[str, ...]
+    """Canonical spellings, the likeliest first: `1.234` and `03/04/2026` have two. A date may lack its year."""
+    start: int
+    end: int
+
+
+def flatten_text(text: str) -> str:
+    """Lower case, and without the escapes that nesting JSON in JSON leaves. Tokens are found in this form."""
+    return (_ESCAPE.sub(_unescape, text) if "\\" in text else text).lower()
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    if len(code) == 1:
+        return {"n": "\n", "r": "\n", "t": " "}.get(code, code)
+    point = int(code[1:], 16)
+    return " " if 0xD800 <= point <= 0xDFFF else chr(point)
+
+
+def canonical_number(number: float) -> str:
+    """Without its sign, which prose turns into words such as "refund" or "below"."""
+    return f"{abs(number):.15g}"
+
+
+def canonical_id(text: str) -> str:
+    return _NOT_ALPHANUMERIC.sub("", text.lower())
+
+
+def find_tokens(flat: str) -> Iterator[Token]:
+    for match in _TOKEN.finditer(flat):
+        group = match.lastgroup
+        if group == "iso":
+            yield Token("date", (match["iso"].replace("/", "-"),), *match.span())
+        elif group in ("slashed", "named"):
+            yield from (Token("date", readings, *match.span()) for readings in _dates(match[0], group))
+        elif group in ("id", "uuid", "email", "clock"):
+            yield Token("id", (canonical_id(match[0]),), *match.span())
+        else:
+            yield Token("number", _numbers(match), *match.span())
+
+
+def _dates(text: str, form: str) -> list[tuple[str, ...]]:
+    numbers = [int(digits) for digits in _DIGITS.findall(text)]
+    if form == "slashed":
+        first, second, year = numbers
+        orders = [(first, second), (second, first)] if "/" in text else [(second, first), (first, second)]
+        year += 2000 if year < 100 else 0
+        readings = tuple(f"{year}-{month:02}-{day:02}" for month, day in orders if month <= 12)
+        return [readings] if readings else []
+    month = next(index for index, name in enumerate(_MONTHS, 1) if name in text)
+    prefix = str(numbers.pop()) if numbers[-1] > 99 else "-"
+    return [(f"{prefix}-{month:02}-{day:02}",) for day in numbers]
+
+
+def _numbers(match: re.Match[str]) -> tuple[str, ...]:
+    text = match["number"]
+    if len(text) > 15 and text.isdigit():
+        return (text,)
+    values = []
+    if _GROUPED.fullmatch(text) or _PLAIN.fullmatch(text):
+        values.append(float(re.sub("[,'’]", "", text)))
+    if _CONTINENTAL.fullmatch(text):
+        values.append(float(text.replace(".", "").replace(",", ".")))
+    if "," in text and not match.string[match.start() - 1 : match.start()].isspace():
+        values += [float(item) for item in text.split(",") if _PLAIN.fullmatch(item)]  # a list without spaces
+    if len(text) <= 3 and text.isdigit() and (rest := _SPACED_GROUPS.match(match.string, match.end())):
+        values.append(float(text + "".join(rest[0].split()).replace(",", ".")))
+    if scale := _SCALES.get(match["scale"] or match["suffix"]):
+        values = [value * scale for value in values] + (values if match["suffix"] else [])
+    readings = [canonical_number(value) for value in values]
+    if match["suffix"] or not readings or text.startswith("0"):
+        readings.append(canonical_id(match[0]))  # a seat such as 14c, a version, a postcode
+    return tuple(readings)

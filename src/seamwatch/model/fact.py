@@ -1,0 +1,42 @@
+"""Typed values, where they came from, and what became of them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+USER = "user"
+
+FactKind = Literal["id", "number", "date", "currency", "name", "flag"]
+
+Fate = Literal["arrived", "altered", "missing", "unseen"]
+"""`unseen` means not found in an input that was itself incomplete."""
+
+
+class Value(Struct, frozen=True, array_like=True):
+    """`$50,500`, `50500 USD` and `50500.0` all have the one `canonical` spelling."""
+
+    kind: FactKind
+    canonical: str
+
+    @property
+    def shown(self) -> str:
+        return self.canonical.upper() if self.kind in ("id", "currency") else self.canonical
+
+
+class Fact(Struct, frozen=True, array_like=True):
+    source: str
+    """A tool, an agent or `USER`."""
+    path: str
+    value: Value
+    agent: str
+    """The agent that learned it first."""
+    visit: str
+    span_id: str
+
+    @property
+    def field(self) -> str:
+        return f"{self.source}.{self.path}"
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]

@@ -1,0 +1,28 @@
+"""What the sessions stage tells the trends stage. Its only text, in fingerprints and samples, is redacted."""
+
+from msgspec import Struct
+
+from seamwatch.model.change import Fingerprint
+from seamwatch.model.session import PipelineKey, Session
+from seamwatch.model.verdict import Hop
+
+
+class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
+    """The evidence from one turn, or from a session's end."""
+
+    pipeline: PipelineKey
+    session_id: str
+    trace_id: str
+    segment: str = ""
+    began: int
+    """When the session's first span started."""
+    end: int
+    """When its last span so far ended."""
+    gap: int | None = None
+    """How much later than the previous turn this one ended; None for the first."""
+    handoffs: list[Hop] = []
+    evidence: dict[str, bytes] = {}
+    """By grader, in that grader's own format."""
+    fingerprints: list[Fingerprint] = []
+    sample: Session | None = None
+    final: bool = False

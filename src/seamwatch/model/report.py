@@ -1,0 +1,88 @@
+"""The report that `analyze --format json` prints and `/api/report` serves. Fields may be added, and never changed."""
+
+from msgspec import UNSET, Struct, UnsetType, convert
+
+from seamwatch.model.change import Change
+from seamwatch.model.incident import Incident
+from seamwatch.model.status import EdgeStatus, PipelineStatus
+from seamwatch.model.verdict import Dimension, Hop, Judged, Origin, Outcome
+
+SCHEMA = 1
+
+
+class Totals(Struct, kw_only=True):
+    spans: int
+    sessions: int
+    handoffs: int
+
+
+class VerdictReport(Struct):
+    dimension: Dimension
+    sender: str | None
+    receiver: str | None
+    field: str | None
+    outcome: Outcome
+    reason: str | None
+    span_id: str
+
+
+class SessionReport(Struct, kw_only=True):
+    id: str
+    pipeline: str
+    environment: str
+    trace_ids: list[str] = []
+    handoffs: list[Hop] = []
+    verdicts: list[VerdictReport] = []
+    origin: Origin | None = None
+
+    def add(self, judged: Judged) -> None:
+        if judged.trace_id not in self.trace_ids:
+            self.trace_ids.append(judged.trace_id)
+        self.handoffs += judged.handoffs
+        self.verdicts += [
+            VerdictReport(v.dimension, v.sender, v.receiver, v.field, v.outcome, v.reason, v.span_id)
+            for v in judged.verdicts
+        ]
+        self.origin = self.origin or judged.origin
+
+
+class VerdictCount(Struct):
+    dimension: Dimension
+    sender: str | None
+    receiver: str | None
+    outcome: Outcome
+    count: int
+
+
+class PipelineReport(Struct, kw_only=True):
+    tenant: str
+    name: str
+    environment: str
+    sessions: int
+    handoffs: int
+    watched: int
+    edges: list[EdgeStatus]
+    verdicts: list[VerdictCount]
+    changes: list[Change]
+
+
+class Report(Struct, kw_only=True):
+    schema: int = SCHEMA
+    totals: Totals
+    events: dict[str, int]
+    limit_hits: dict[str, int]
+    pipelines: list[PipelineReport]
+    incidents: list[Incident]
+    sessions: list[SessionReport] | UnsetType = UNSET
+
+    @classmethod
+    def of(
+        cls, totals: Totals, events: dict[str, int], limit_hits: dict[str, int], pipelines: list[PipelineStatus]
+    ) -> "Report":
+        return cls(
+            totals=totals,
+            events=events,
+            limit_hits=limit_hits,
+            pipelines=convert(pipelines, list[PipelineReport], from_attributes=True),
+            incidents=sorted((i for p in pipelines for i in p.incidents), key=lambda incident: incident.detected_at),
+        )

@@ -1,0 +1,68 @@
+"""What a stage shows of itself. Metrics and the report are made from these alone."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from seamwatch.model.change import Change
+from seamwatch.model.incident import Incident
+from seamwatch.model.verdict import Dimension, Outcome
+
+StageName = Literal["turns", "sessions", "trends"]
+
+
+class StageStatus(Struct, kw_only=True):
+    stage: StageName
+    partition: int
+    time: float
+    """The log time that it has reached."""
+    counts: dict[str, int]
+    """Events since the log began."""
+    limit_hits: dict[str, int]
+    open: int
+    """Traces, sessions or gradings that it holds."""
+
+
+class FieldStatus(Struct, kw_only=True):
+    field: str
+    seen: int
+    arrived: int
+    altered: int
+    expected: bool
+    wanted: bool
+    """It does not arrive, although a later tool call takes an argument of its name."""
+
+
+class EdgeStatus(Struct, kw_only=True):
+    sender: str
+    receiver: str
+    handoffs: int
+    readable: int
+    still_needed: int
+    """Readable handoffs to go before a missing field can fail here."""
+    fields: list[FieldStatus]
+
+
+class Tally(Struct, kw_only=True):
+    dimension: Dimension
+    sender: str | None
+    receiver: str | None
+    outcome: Outcome
+    count: int = 0
+    trace_id: str = ""
+    """The latest trace with this outcome."""
+
+
+class PipelineStatus(Struct, kw_only=True):
+    tenant: str
+    name: str
+    environment: str
+    partition: int
+    sessions: int
+    handoffs: int
+    watched: int
+    """Checks whose baseline is known well enough to find a drop."""
+    edges: list[EdgeStatus]
+    verdicts: list[Tally]
+    changes: list[Change]
+    incidents: list[Incident]

@@ -1,0 +1,82 @@
+"""What the graders conclude."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from seamwatch.model.observation import HandoffKind
+from seamwatch.model.session import PipelineKey, Session
+
+Dimension = Literal[
+    "payload", "state", "termination", "conflict", "routing", "contention", "error", "assertion", "score", "coverage"
+]
+Outcome = Literal["pass", "fail", "unknown"]
+
+LEARNING = "learning"
+"""The reason for an `unknown` that more sessions will settle, and which is therefore no gap in coverage."""
+
+OTHER = "(other)"
+"""Stands for the names past a limit."""
+
+
+class Check(Struct, frozen=True):
+    """One question that is asked of session after session."""
+
+    dimension: Dimension
+    sender: str | None
+    receiver: str | None
+    field: str | None
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    dimension: Dimension
+    sender: str | None
+    receiver: str | None
+    field: str | None
+    outcome: Outcome
+    reason: str | None
+    agent: str
+    """Who answers for it."""
+    span_id: str
+    """Where to look."""
+    position: float
+    """How far into the session: the number of handoffs before it, plus a half for what happens within an agent."""
+    inherited: bool = False
+    """It fails only because something earlier did."""
+    provisional: bool = False
+    """Given while the check is not yet asked of every session alike, so that its rate means nothing."""
+
+    @property
+    def check(self) -> Check:
+        return Check(self.dimension, self.sender, self.receiver, self.field)
+
+
+class Hop(Struct, frozen=True):
+    kind: HandoffKind
+    sender: str
+    receiver: str
+
+
+class Origin(Struct, frozen=True):
+    agent: str
+    span_id: str
+
+
+class Judged(Struct, kw_only=True, tag=True):
+    """The verdicts on one turn, or on a session's end."""
+
+    pipeline: PipelineKey
+    session_id: str
+    trace_id: str
+    handoffs: list[Hop]
+    verdicts: list[Verdict]
+    origin: Origin | None
+    opens: bool
+    final: bool
+
+
+class Sample(Struct):
+    """A whole redacted session, kept as an example."""
+
+    session: Session
+    verdicts: list[Verdict]

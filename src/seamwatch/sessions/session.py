@@ -1,0 +1,66 @@
+"""One session, between its turns."""
+
+from msgspec import Struct, field, structs
+
+from seamwatch.model.observation import ModelCall, Visit
+from seamwatch.model.session import PipelineKey, Turn
+from seamwatch.model.stored import pack
+from seamwatch.sessions.handoffs import find_handoffs
+from seamwatch.sessions.lineage import Lineage
+
+_REMEMBERED_SPANS = 256
+
+
+class Memento(Struct, kw_only=True):
+    """What outlives a session, so that a late score finds its place."""
+
+    pipeline: PipelineKey | None = None
+    """None until an agent has run."""
+    segment: str = ""
+    trace_id: str = ""
+    began: int = 0
+    end: int = 0
+    owners: dict[str, str] = {}
+    """By span id and response id, the agent."""
+    handoffs: int = 0
+
+
+class OpenSession(Struct, kw_only=True):
+    tenant: str
+    id: str
+    opened: float
+    memento: Memento = field(default_factory=Memento)
+    lineage: Lineage = field(default_factory=Lineage)
+    waiting: list[Turn] = []
+    """Closed turns that an earlier one, still open, must go before."""
+    turns: list[bytes] = []
+    notes: dict[str, bytes] = {}
+    sampled: bool = False
+
+    def join(self, turn: Turn) -> Turn:
+        """Give the turn its place in the session, and its handoffs."""
+        memento = self.memento
+        visits = turn.all(Visit)
+        if not memento.pipeline and visits:
+            deployment = visits[0].deployment
+            name = next((v.deployment.pipeline for v in visits if v.deployment.pipeline), deployment.service)
+            memento.pipeline = PipelineKey(self.tenant, name, deployment.environment)
+            memento.began, memento.segment = turn.start, visits[0].segment
+        memento.trace_id, memento.end = turn.trace_id, max(memento.end, turn.end)
+        owners = memento.owners | {visit.span_id: visit.agent for visit in visits}
+        for call in turn.all(ModelCall):
+            if agent := owners.get(call.visit):
+                owners |= dict.fromkeys(filter(None, (call.span_id, call.response_id)), agent)
+        memento.owners = dict(list(owners.items())[-max(_REMEMBERED_SPANS, len(owners) - len(memento.owners)) :])
+        handoffs = find_handoffs(self.lineage.visits, turn)
+        memento.handoffs += len(handoffs)
+        # A handoff goes before whatever its receiver does in the same instant.
+        return structs.replace(turn, observations=sorted([*handoffs, *turn.observations], key=lambda o: o.start))
+
+    def remember(self, turn: Turn, max_bytes: int) -> bool:
+        """False when that cost older turns, or there is no room even for this one."""
+        self.turns.append(pack(turn))
+        count = len(self.turns)
+        while sum(map(len, self.turns)) > max_bytes:
+            del self.turns[0]
+        return len(self.turns) == count
