@@ -1,0 +1,171 @@
+"""Which change explains a series' failures: the one whose exposed sessions fail, and not the one that came last."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from seamwatch.facts.mentions import phrase
+from seamwatch.model.change import Change
+from seamwatch.model.incident import Cause, Confidence, Counts, Suspect
+from seamwatch.trends.history import Row
+from seamwatch.trends.ledger import Ledger
+from seamwatch.trends.statistics import log_mean_exp, marginal, smoothed_rate
+
+_PRIOR_RECORDED, _PRIOR_UNRECORDED, _PRIOR_CHANCE = 0.7, 0.2, 0.1
+_NAMES_THE_FIELD = 4
+"""How much likelier a change is beforehand when the words that it moved include the failing field's name."""
+_NAMED = 0.9
+_CONTROLS = 15
+_BEYOND_TIMING = 4.0
+"""Nats by which a change must beat the best unrecorded step to be confirmed."""
+_PRIOR_SESSIONS = 50
+
+
+@dataclass
+class Candidate:
+    change: Change
+    ids: frozenset[int]
+    """The versions that have the change in them."""
+    exposure: list[bool]
+    fit: float
+    exposed: Counts
+    unexposed: Counts
+    probability: float = 0.0
+
+    @property
+    def controls(self) -> int:
+        """Sessions without the change that ran among those with it."""
+        met = [index for index, exposed in enumerate(self.exposure) if exposed]
+        return met[-1] - met[0] + 1 - len(met)
+
+
+@dataclass
+class Attribution:
+    cause: Cause
+    cohort: frozenset[int] = frozenset()
+    """The versions to blame, when only part of the traffic meets them."""
+    onset: int | None = None
+
+
+def attribute(
+    rows: list[Row], series: int, baseline: Counts, field: str | None, ledger: Ledger, upstream: Collection[str]
+) -> Attribution:
+    rows = [row for row in rows if series in row.failed]
+    scale = _Scale(rows, series, baseline)
+    candidates = _distinct(list(_candidates(rows, scale, ledger, upstream)))
+    if not candidates:
+        return Attribution(Cause())
+    steps = scale.steps()
+    priors = [_NAMES_THE_FIELD if _names(candidate.change, field) else 1 for candidate in candidates]
+    weights = [c.fit + math.log(_PRIOR_RECORDED * p / sum(priors)) for c, p in zip(candidates, priors, strict=True)]
+    weights += [log_mean_exp(steps) + math.log(_PRIOR_UNRECORDED), math.log(_PRIOR_CHANCE)]
+    total = log_mean_exp(weights) + math.log(len(weights))
+    for candidate, weight in zip(candidates, weights, strict=False):
+        candidate.probability = math.exp(weight - total)
+    candidates.sort(key=lambda candidate: -candidate.probability)
+    if sum(candidate.probability for candidate in candidates) < 0.6:
+        return Attribution(Cause())
+    top = candidates[0]
+    confidence = _confidence(top, max(steps))
+    suspects = [
+        Suspect(change=c.change, probability=round(c.probability, 3), exposed=c.exposed, unexposed=c.unexposed)
+        for c in candidates[: 4 if confidence == "ambiguous" else 1]
+        if c is top or c.probability >= 0.02
+    ]
+    change = top.change
+    cause = Cause(
+        kind=change.kind, agent=change.agent, subject=change.subject, confidence=confidence, suspects=suspects
+    )
+    onset = None if confidence == "ambiguous" else rows[top.exposure.index(True)].began
+    return Attribution(cause, top.ids if top.controls >= _CONTROLS else frozenset(), onset)
+
+
+def _confidence(top: Candidate, best_step: float) -> Confidence:
+    """A full rollout that lands on the onset looks just like a cause, so only concurrent controls can confirm."""
+    if top.probability < _NAMED:
+        return "ambiguous"
+    has_controls = top.controls >= _CONTROLS and top.fit >= best_step + _BEYOND_TIMING
+    return "confirmed" if has_controls and top.probability >= 0.95 else "likely"
+
+
+class _Scale:
+    """Weighs a split of the sessions, as a log Bayes factor against no difference.
+
+    Each segment is weighed alone, or a canary that goes to the hardest customers would always look guilty.
+    """
+
+    def __init__(self, rows: list[Row], series: int, baseline: Counts) -> None:
+        self.outcomes = [(row.segment, row.failed[series]) for row in rows]
+        self.totals = _by_segment(self.outcomes)
+        weight = min(baseline.sessions, _PRIOR_SESSIONS) if len(self.totals) == 1 else 0
+        self.prior = (0.5 + weight * smoothed_rate(baseline), 0.5 + weight * (1 - smoothed_rate(baseline)))
+        self.unsplit = {segment: marginal(counts, *self.prior) for segment, counts in self.totals.items()}
+
+    def split(self, exposure: list[bool]) -> tuple[float, Counts, Counts]:
+        parts = _by_segment([outcome for outcome, met in zip(self.outcomes, exposure, strict=True) if met])
+        exposed = sum(parts.values(), Counts())
+        fit = sum(self._fit(segment, counts) for segment, counts in parts.items())
+        return fit, exposed, sum(self.totals.values(), Counts()) - exposed
+
+    def steps(self) -> list[float]:
+        """The fit of an unrecorded change that reaches everyone, at each session."""
+        after = dict.fromkeys(self.totals, Counts())
+        fits = dict.fromkeys(self.totals, 0.0)
+        steps = []
+        for segment, failed in reversed(self.outcomes):
+            after[segment] += Counts(1, failed)
+            fits[segment] = self._fit(segment, after[segment])
+            steps.append(sum(fits.values()))
+        return steps
+
+    def _fit(self, segment: str, exposed: Counts) -> float:
+        others = self.totals[segment] - exposed
+        fit = marginal(exposed, 1, 1) + marginal(others, *self.prior) - self.unsplit[segment]
+        usual = (others.failed + self.prior[0]) / (others.sessions + sum(self.prior))
+        return fit if exposed.rate > usual else min(fit, 0.0)
+
+
+def _by_segment(outcomes: list[tuple[str, bool]]) -> dict[str, Counts]:
+    tally = Counter(outcomes)
+    return {name: Counts(tally[name, True] + tally[name, False], tally[name, True]) for name, _ in tally}
+
+
+def _candidates(rows: list[Row], scale: _Scale, ledger: Ledger, upstream: Collection[str]) -> Iterator[Candidate]:
+    for part, line in enumerate(ledger.lifelines):
+        if line.part.agent not in upstream:
+            continue
+        met = [row.versions.get(part) for row in rows]
+        for version in line.versions:
+            if not version.change or set(version.ids).isdisjoint(met):
+                continue
+            # A later version usually keeps the change, but may be its rollback or its rival.
+            later = [i for other in line.versions if other.first_session >= version.first_session for i in other.ids]
+            readings = []
+            for ids in dict.fromkeys([frozenset(later), frozenset(version.ids)]):
+                exposure = [version_id in ids for version_id in met]
+                readings.append(Candidate(version.change, ids, exposure, *scale.split(exposure)))
+            if (best := max(readings, key=lambda candidate: candidate.fit)).unexposed.sessions:
+                yield best
+
+
+def _distinct(candidates: list[Candidate]) -> list[Candidate]:
+    """A deploy that ships a specific change is that change, and a model asked for is the model that answers."""
+    kept: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda candidate: candidate.change.kind == "deploy"):
+        if not any(_restates(candidate, other) for other in kept):
+            kept.append(candidate)
+    return kept
+
+
+def _restates(candidate: Candidate, other: Candidate) -> bool:
+    ours, theirs = candidate.change, other.change
+    if ours.kind != "deploy" and (ours.kind, ours.agent, ours.subject) != (theirs.kind, theirs.agent, theirs.subject):
+        return False
+    apart = sum(one != two for one, two in zip(candidate.exposure, other.exposure, strict=True))
+    return apart <= min(0.02 * candidate.exposed.sessions, 3)
+
+
+def _names(change: Change, field: str | None) -> bool:
+    moved = change.summary.partition(";")[2]
+    return field is not None and f" {phrase(field.rpartition('.')[2])} " in f" {phrase(moved)} "

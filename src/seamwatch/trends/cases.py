@@ -1,0 +1,197 @@
+"""Working out one incident: which series belong to it, which is furthest upstream, why, and when it is over."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec import Struct, structs
+
+from seamwatch.model.incident import Counts, Example, Incident, Shift
+from seamwatch.model.stored import as_datetime
+from seamwatch.model.verdict import Check
+from seamwatch.trends.attribution import attribute
+from seamwatch.trends.history import History, Row, association, best_step, count
+from seamwatch.trends.ledger import Ledger
+from seamwatch.trends.series import MARGIN, TOLERANCE, Series
+from seamwatch.trends.statistics import rise, smoothed_rate
+
+_SHIFTED = 5.0
+_ASSOCIATED = 3.0
+_RECOVERED = 9.0
+_SATURATED = 0.9
+_COHORT_GONE = 200
+_SERIES_GONE = 3_000
+_LAST_REVIEW = 1_500
+_FAILING_EXAMPLES = 3
+
+
+@dataclass
+class Records:
+    """What a pipeline knows, lent to its cases."""
+
+    series: list[Series]
+    history: History
+    ledger: Ledger
+    upstream: Callable[[Check], set[str]]
+    is_sampled: Callable[[str], bool]
+
+
+class Case(Struct, kw_only=True):
+    """An open incident."""
+
+    incident: Incident
+    lead: int
+    members: dict[int, Shift] = {}
+    onset: int = 0
+    cohort: list[int] = []
+    age: int = 0
+    next_review: int = 0
+    recovery: float = 0.0
+    """Nats for the lead being back to normal, since `recovering_since`."""
+    recovering_since: int = 0
+    without_cohort: int = 0
+    without_lead: int = 0
+
+    def review(self, records: Records, taken: set[int]) -> None:
+        """Think again, with the sessions so far. `taken` are the series of other incidents."""
+        for _ in range(3):
+            self._find_cause(records)
+            rows = self._rows(records)
+            belonging = [
+                number
+                for number, series in enumerate(records.series)
+                if number == self.lead
+                or (number in self.members and series.confirmed)
+                or (number not in taken and self._explains(number, rows, records))
+            ]
+            fits = {number: rise(*self._split(rows, number)) for number in belonging}
+            lead, self.lead = self.lead, self._furthest_upstream(fits, rows, records)
+            if lead == self.lead:
+                break
+        order = sorted(fits, key=lambda number: (round(records.series[number].position, 1), -fits[number]))
+        self.members = {number: self._shift(number, records) for number in order}
+        self.incident.onset = as_datetime(self.onset)
+        self.incident.examples = self._examples(rows, records)
+        self.next_review = max(self.age + 10, self.age * 3 // 2)
+        self._publish()
+
+    def adopts(self, number: int, records: Records) -> bool:
+        """Whether a series that has just been confirmed is part of this problem."""
+        if number not in self.members and self._explains(number, self._rows(records), records):
+            self.members[number] = self._shift(number, records)
+            self._publish()
+        return number in self.members
+
+    @property
+    def is_due_for_review(self) -> bool:
+        return self.next_review <= self.age <= _LAST_REVIEW
+
+    def follow(self, row: Row, fresh: dict[int, bool], is_new: bool) -> None:
+        self.age += is_new
+        self.without_lead += is_new
+        for number in fresh.keys() & self.members.keys():
+            self.members[number].after += Counts(1, fresh[number])
+        if (failed := fresh.get(self.lead)) is not None:
+            self.without_lead = 0
+            self.without_cohort = 0 if self._in_cohort(row) else self.without_cohort + 1
+            if not 0 < self.without_cohort < _COHORT_GONE:
+                self._weigh_recovery(failed, row.time)
+        self._publish()
+
+    def is_over(self, now: int, blip: int) -> bool:
+        recovered = self.recovery >= _RECOVERED and now - self.recovering_since > blip
+        return recovered or self.without_lead >= _SERIES_GONE
+
+    def _weigh_recovery(self, failed: bool, time: int) -> None:
+        """Normal is weighed against only mildly bad, so that a partial mend does not pass for a whole one."""
+        shift = self.members[self.lead]
+        normal = smoothed_rate(shift.before)
+        tolerated = min(0.98, max(normal * TOLERANCE, normal + MARGIN))
+        bad = max(tolerated, min(shift.after.rate, 3 * tolerated / (1 + 2 * tolerated)))
+        if self.recovery == 0:
+            self.recovering_since = time
+        step = math.log(normal / bad if failed else (1 - normal) / (1 - bad))
+        self.recovery = min(max(0.0, self.recovery + step), 2 * _RECOVERED)
+
+    def _publish(self) -> None:
+        symptoms = [shift for number, shift in self.members.items() if number != self.lead]
+        lead = structs.asdict(self.members[self.lead])
+        self.incident = structs.replace(self.incident, symptoms=symptoms, **lead)
+
+    def _find_cause(self, records: Records) -> None:
+        lead = records.series[self.lead]
+        rows = records.history.since(lead.since)
+        if self.members and rows and rows[0].began >= self.onset:
+            return  # the sessions before the onset have been forgotten, and with them the comparison
+        suspects = records.upstream(lead.check)
+        found = attribute(rows, self.lead, lead.baseline, lead.check.field, records.ledger, suspects)
+        self.incident.cause, self.cohort = found.cause, sorted(found.cohort)
+        prior = Counts(50, round(50 * lead.baseline.rate))
+        self.onset = found.onset or (best_step(rows, self.lead, prior)[0] if rows else self.onset)
+
+    def _in_cohort(self, row: Row) -> bool:
+        return not self.cohort or any(version in self.cohort for version in row.versions.values())
+
+    def _rows(self, records: Records) -> list[Row]:
+        """The sessions before the onset, and the affected ones since."""
+        rows = records.history.since(records.series[self.lead].since)
+        return [row for row in rows if row.began < self.onset or self._in_cohort(row)]
+
+    def _split(self, rows: list[Row], number: int) -> tuple[Counts, Counts]:
+        after = count((row for row in rows if row.began >= self.onset), number)
+        return count(rows, number) - after, after
+
+    def _shift(self, number: int, records: Records) -> Shift:
+        series = records.series[number]
+        before, after = self._split(records.history.since(series.since), number)
+        if series.confirmed and (before.sessions < series.detector.warm_up or before.rate > 2 * series.confirmed.rate):
+            before = series.confirmed  # the history is too short, or has a blip or a slow ramp in it
+        return Shift(**structs.asdict(series.check), reason=series.reason, before=before, after=after)
+
+    def _explains(self, number: int, rows: list[Row], records: Records) -> bool:
+        """A series belongs when it rose too, and in the same sessions."""
+        lead, other = records.series[self.lead], records.series[number]
+        if (lead.check.dimension == "coverage") != (other.check.dimension == "coverage"):
+            return False
+        before, after = self._split(rows, number)
+        fit = rise(before if before.sessions >= other.detector.warm_up else other.baseline, after)
+        if fit < (_SHIFTED / 2 if other.confirmed else _SHIFTED):
+            return False
+        together = association([row for row in rows if row.began >= self.onset], self.lead, number) >= _ASSOCIATED
+        if together and other.position > lead.position - 0.1:
+            return True
+        # Where the earlier of the two always fails, no session can show whether the later would without it.
+        first = self._split(rows, self.lead)[1] if lead.position <= other.position else after
+        linked = together or _same_place(lead.check, other.check) or first.rate >= _SATURATED
+        best = best_step(rows, number, Counts())[1]
+        return linked and fit >= best - max(_SHIFTED, best / 4)
+
+    def _furthest_upstream(self, fits: dict[int, float], rows: list[Row], records: Records) -> int:
+        """Among the series that rose by enough to account for the lead's rise."""
+
+        def excess(number: int) -> float:
+            before, after = self._split(rows, number)
+            return after.rate - before.rate
+
+        able = [number for number in fits if number == self.lead or excess(number) >= excess(self.lead) / 3]
+        first = records.series[min(able, key=lambda number: records.series[number].position)]
+        there = [number for number in able if abs(records.series[number].position - first.position) < 0.1]
+        best = max(there, key=fits.__getitem__)
+        # The heading is what people were paged with, so it moves only for a clearly better one.
+        return self.lead if self.members and self.lead in there and fits[best] < 2 * fits[self.lead] else best
+
+    def _examples(self, rows: list[Row], records: Records) -> list[Example]:
+        def pick(failed: bool, among: list[Row], many: int) -> list[Example]:
+            found = [
+                Example(row.session_id, row.trace_id, failed, records.is_sampled(row.session_id))
+                for row in among
+                if row.failed.get(self.lead) is failed
+            ]
+            return sorted(found, key=lambda example: not example.sampled)[:many]
+
+        failing = pick(True, [row for row in rows if row.began >= self.onset], _FAILING_EXAMPLES)
+        return failing + pick(False, rows[::-1], 1)
+
+
+def _same_place(one: Check, other: Check) -> bool:
+    return (one.dimension, one.sender, one.receiver) == (other.dimension, other.sender, other.receiver)

@@ -1,0 +1,150 @@
+"""The versions that each part of a pipeline has had, and when each appeared."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from seamwatch.model.change import Change, Fingerprint, Part
+from seamwatch.trends import templates
+from seamwatch.trends.describe import describe
+
+_ESTABLISHED = 4
+"""Sessions after which a text is a version in its own right, and no longer perhaps one filling of a template."""
+_SETTLED = 20
+"""A version that appears within a part's first sessions was there from the start."""
+_RETIRED = 300
+"""Sessions without a version after which its return is a new change."""
+_FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT = 3, 8
+_MAX_DIGESTS = 512
+_MAX_PARTS = 2_000
+
+
+class Version(Struct, kw_only=True):
+    ids: list[int]
+    """Its own first, then those of the texts that turned out to be fillings of it."""
+    text: str
+    template: templates.Template | None = None
+    first_seen: int = 0
+    sessions: int = 0
+    first_session: int = 0
+    last_session: int = 0
+    change: Change | None = None
+
+
+class Lifeline(Struct):
+    """One part's versions, oldest first."""
+
+    part: Part
+    versions: list[Version] = []
+    digests: dict[str, int] = {}
+    sessions: int = 0
+
+    def find(self, version_id: int | None) -> Version | None:
+        return next((version for version in reversed(self.versions) if version_id in version.ids), None)
+
+
+class Ledger(Struct):
+    parts: dict[Part, int] = {}
+    lifelines: list[Lifeline] = []
+    next_id: int = 0
+
+    def identify(self, fingerprints: list[Fingerprint], limit: int, limit_hits: Counter[str]) -> dict[int, int]:
+        """The version of each part, as far as it can be told."""
+        found = {}
+        for fingerprint in fingerprints:
+            if fingerprint.part not in self.parts:
+                if len(self.parts) >= _MAX_PARTS:
+                    limit_hits["versions_per_part"] += 1
+                    continue
+                self.parts[fingerprint.part] = len(self.lifelines)
+                self.lifelines.append(Lifeline(fingerprint.part))
+            line = self.lifelines[self.parts[fingerprint.part]]
+            if version := self._version(line, fingerprint):
+                found[self.parts[fingerprint.part]] = version.ids[0]
+            if len(line.versions) > limit:
+                limit_hits["versions_per_part"] += 1
+                line.versions.remove(min(line.versions, key=lambda v: (v.sessions >= _SETTLED, v.last_session)))
+        return found
+
+    def count(self, versions: dict[int, int], began: int) -> list[int]:
+        """Note one session's versions, in span order. Gives those that have just proved to be changes."""
+        changed = []
+        for part, version_id in versions.items():
+            line = self.lifelines[part]
+            if version := line.find(version_id):
+                line.sessions += 1
+                if not version.sessions:
+                    version.first_seen, version.first_session = began, line.sessions
+                version.first_seen = min(version.first_seen, began)
+                version.sessions += 1
+                version.last_session = line.sessions
+                if version.sessions >= _ESTABLISHED and not version.change and _announce(line, version):
+                    changed.append(version.ids[0])
+        return changed
+
+    def changes(self) -> list[Change]:
+        found = [version.change for line in self.lifelines for version in line.versions if version.change]
+        return sorted(found, key=lambda change: change.first_seen)
+
+    def _version(self, line: Lifeline, fingerprint: Fingerprint) -> Version | None:
+        text = fingerprint.text
+        version = line.find(line.digests.get(fingerprint.digest))
+        if not version and text is not None:
+            fitting = (known for known in line.versions if known.template and templates.fits(known.template, text))
+            version = next(fitting, None) or self._add(line, text)
+        if not version:
+            return None
+        if version.sessions >= _SETTLED and line.sessions - version.last_session > _RETIRED:
+            version = self._revive(line, version)
+        line.digests[fingerprint.digest] = version.ids[0]
+        if len(line.digests) > _MAX_DIGESTS:
+            del line.digests[next(iter(line.digests))]
+        return version
+
+    def _add(self, line: Lifeline, text: str, template: templates.Template | None = None) -> Version:
+        self.next_id += 1
+        version = Version(ids=[self.next_id], text=text, template=template, last_session=line.sessions)
+        line.versions.append(version)
+        return (_merge_fillings(line) if line.part.kind == "prompt" and not template else None) or version
+
+    def _revive(self, line: Lifeline, old: Version) -> Version:
+        """A rollback gets an id of its own, so that the sessions before it are told from those after."""
+        version = self._add(line, old.text, old.template)
+        line.digests = {key: version.ids[0] if known in old.ids else known for key, known in line.digests.items()}
+        old.template = None
+        return version
+
+
+def _merge_fillings(line: Lifeline) -> Version | None:
+    """Texts that each come once or twice and differ in the same places are one template. An edit persists."""
+    young = [
+        version
+        for version in line.versions
+        if not version.template and version.sessions < _ESTABLISHED and line.sessions - version.last_session < _RETIRED
+    ]
+    for needed in (_FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT):
+        template = templates.generalise([version.text for version in young[-needed:]]) if len(young) >= needed else None
+        slots = [piece for piece in template or () if isinstance(piece, int)]
+        if template and (needed == _FILLINGS_OF_LONG_SLOT or max(slots, default=0) <= templates.SHORT_SLOT):
+            fillings = [v for v in line.versions if v in young[-needed:] or templates.fits(template, v.text)]
+            # A version that lasted on its own was the prompt before the slot was added.
+            oldest, *others = [v for v in fillings if v.sessions < _SETTLED or v.template]
+            oldest.template, oldest.text = template, templates.spell(template)
+            for other in others:
+                oldest.ids = (oldest.ids + other.ids)[:_MAX_DIGESTS]
+                oldest.sessions += other.sessions
+                line.versions.remove(other)
+            oldest.last_session = line.sessions
+            return oldest
+    return None
+
+
+def _announce(line: Lifeline, version: Version) -> bool:
+    if version.first_session <= _SETTLED:
+        return False
+    earlier = [other for other in line.versions if 0 < other.first_session < version.first_session]
+    if not earlier:
+        return False
+    previous = max(earlier, key=lambda other: (other.sessions >= _SETTLED, other.last_session))
+    version.change = describe(line.part, previous.text, version.text, version.first_seen)
+    return True

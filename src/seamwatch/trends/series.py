@@ -1,0 +1,119 @@
+"""One check's verdicts over time: from quiet, to on trial, to confirmed."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from seamwatch.model.incident import Counts
+from seamwatch.model.verdict import Check
+from seamwatch.trends.detector import RateRise
+from seamwatch.trends.statistics import smoothed_rate, standard_error
+from seamwatch.trends.trial import Trial
+
+TOLERANCE = 1.3
+"""A day's change in the mix of traffic moves a failure rate by about this much."""
+MARGIN = 0.02
+"""A smaller rise is not worth a page."""
+
+_COHORT_TOLERANCE = 1.15
+"""A new version is held against the sessions just before it, so less of the day's swing lies between."""
+_MAX_COHORTS = 8
+_BLOCK = 1_000
+_MIN_PER_DAY = 100_000 / 30
+
+
+class Budget(NamedTuple):
+    """About one false incident per pipeline in a month or in 100,000 sessions, whichever is longer.
+
+    Each series may start a trial by chance about once a day, and one such trial in thirty times the number of series
+    may succeed.
+    """
+
+    to_suspect: float
+    to_confirm: float
+    blip: int
+
+    @classmethod
+    def of(cls, sessions_per_day: float, series: int, blip: int) -> "Budget":
+        return cls(math.log(max(sessions_per_day, _MIN_PER_DAY)), math.log(30 * max(series, 4)), blip)
+
+
+class Series(Struct):
+    check: Check
+    detector: RateRise = field(default_factory=lambda: RateRise(tolerance=TOLERANCE, margin=MARGIN))
+    trial: Trial | None = None
+    cohorts: dict[int, Trial] = {}
+    """By version, a trial of only the sessions that met it, or a canary would drown in the overall rate."""
+    confirmed: Counts | None = None
+    """The baseline that it has been found to have left. It stays frozen until the incident resolves."""
+    since: int = 0
+    """When its last incident resolved. Earlier sessions say nothing about the next."""
+    position: float = 0.0
+    reason: str | None = None
+    block: Counts = Counts()
+    previous_block: Counts = Counts()
+
+    @property
+    def is_warm(self) -> bool:
+        return self.detector.seen.sessions >= self.detector.warm_up
+
+    @property
+    def baseline(self) -> Counts:
+        return self.confirmed or (self.trial.baseline if self.trial else self.detector.before_onset)
+
+    def update(self, failed: bool, time: int, versions: Collection[int], budget: Budget) -> bool:
+        """True when this session confirms a lasting rise."""
+        if self.confirmed:
+            return False
+        trials = [trial for version, trial in self.cohorts.items() if version in versions]
+        for trial in [*trials, self.trial] if self.trial else trials:
+            trial.update(failed, time, budget.blip)
+            if trial.evidence >= budget.to_confirm:
+                self.confirmed, self.trial, self.cohorts = trial.baseline, None, {}
+                return True
+        if trials:
+            self.cohorts = {version: trial for version, trial in self.cohorts.items() if not trial.dismissed}
+        if not self.trial:
+            self._watch(failed, budget)
+        elif self.trial.dismissed:
+            self.trial = None
+        return False
+
+    def meet(self, version: int) -> None:
+        if self.is_warm and not self.confirmed:
+            recent = self.previous_block + self.block
+            # A recent rate that is higher by chance or by the hour must not make the version look bad.
+            rate = max(smoothed_rate(self.baseline), 0 if self.trial else smoothed_rate(recent))
+            self.cohorts[version] = _trial(self.baseline, max(rate * _COHORT_TOLERANCE, rate + MARGIN))
+            if len(self.cohorts) > _MAX_COHORTS:
+                del self.cohorts[next(iter(self.cohorts))]
+
+    def recover(self, baseline: Counts, time: int) -> None:
+        self.detector.resume(baseline)
+        self.confirmed, self.trial, self.cohorts, self.since = None, None, {}, time
+        self.block = self.previous_block = Counts()
+
+    def _watch(self, failed: bool, budget: Budget) -> None:
+        self.detector.log_threshold = budget.to_suspect
+        self.detector.update(failed)
+        if self.detector.drift_detected:
+            baseline = self.detector.before_onset
+            self.trial = _trial(baseline, self.detector.tolerated(smoothed_rate(baseline)))
+            self.detector.resume(baseline)
+        self.block += Counts(1, failed)
+        if self.block.sessions == _BLOCK:
+            self._adopt_improvement()
+            self.block, self.previous_block = Counts(), self.block
+
+    def _adopt_improvement(self) -> None:
+        """The baseline never forgets, so that a slow ramp is caught. Only a clear improvement replaces it."""
+        recent = self.previous_block + self.block
+        if recent.rate + 3 * standard_error(recent) < self.detector.seen.rate / 2:
+            self.detector.resume(recent)
+
+
+def _trial(baseline: Counts, tolerated: float) -> Trial:
+    """A young baseline may be low by luck."""
+    return Trial(baseline, min(0.99, max(tolerated, smoothed_rate(baseline) + 2 * standard_error(baseline))))

@@ -1,0 +1,41 @@
+"""Likelihoods of counts of failures, in nats."""
+
+import math
+from collections.abc import Sequence
+
+from seamwatch.model.incident import Counts
+
+
+def log_mean_exp(values: Sequence[float]) -> float:
+    top = max(values)
+    return top + math.log(sum(math.exp(value - top) for value in values) / len(values))
+
+
+def smoothed_rate(counts: Counts) -> float:
+    """Never quite 0 or 1."""
+    return (counts.failed + 0.5) / (counts.sessions + 1)
+
+
+def standard_error(counts: Counts) -> float:
+    rate = smoothed_rate(counts)
+    return math.sqrt(rate * (1 - rate) / (counts.sessions + 1))
+
+
+def rise(before: Counts, after: Counts) -> float:
+    """How much better two rates fit than one, if the second is the higher."""
+    if after.rate <= before.rate or not before.sessions:
+        return 0.0
+    return _best_fit(before) + _best_fit(after) - _best_fit(before + after)
+
+
+def _best_fit(counts: Counts) -> float:
+    return sum(count * math.log(count / counts.sessions) for count in (counts.failed, counts.passed) if count)
+
+
+def marginal(counts: Counts, prior_failed: float, prior_passed: float) -> float:
+    """The log probability of these outcomes at an unknown rate with a Beta prior."""
+    return _log_beta(counts.failed + prior_failed, counts.passed + prior_passed) - _log_beta(prior_failed, prior_passed)
+
+
+def _log_beta(first: float, second: float) -> float:
+    return math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)

@@ -1,0 +1,57 @@
+"""The test that a suspicion must pass before it pages anyone."""
+
+import math
+
+from msgspec import Struct
+
+from seamwatch.model.incident import Counts
+from seamwatch.trends.detector import ODDS
+from seamwatch.trends.statistics import log_mean_exp
+
+_SLICES = 7
+"""A blip's length in slices of time. One more is left out, since a blip may straddle them, and one for slow ends."""
+_DISMISSED_AT = -3.5
+_MAX_SESSIONS = 2_000
+
+
+class Trial(Struct):
+    """A sequential test of fresh sessions against a frozen baseline, leaving out the worst stretch of a blip's length.
+
+    An outage can therefore start a trial but not win it, however many sessions it hits.
+    """
+
+    baseline: Counts
+    tolerated: float
+    total: Counts = Counts()
+    worst: Counts = Counts()
+    slices: dict[int, Counts] = {}
+    evidence: float = 0.0
+    """The log likelihood ratio of a lasting rise."""
+
+    def update(self, failed: bool, time: int, blip: int) -> None:
+        one = Counts(1, failed)
+        now = time * _SLICES // blip
+        if now not in self.slices:
+            self.slices = {at: counts for at, counts in self.slices.items() if abs(now - at) < _SLICES + 2}
+        self.slices[now] = self.slices.get(now, Counts()) + one
+        self.total += one
+        if failed:
+            self.worst = max(self.worst, *self._stretches(), key=self._excess)
+        rest = self.total - self.worst
+        self.evidence = log_mean_exp(
+            [rest.failed * math.log(odds) - rest.sessions * math.log1p(self.tolerated * (odds - 1)) for odds in ODDS]
+        )
+
+    @property
+    def dismissed(self) -> bool:
+        return self.evidence < _DISMISSED_AT or self.total.sessions >= _MAX_SESSIONS
+
+    def _stretches(self) -> list[Counts]:
+        """Each stretch that ends now."""
+        stretches = [Counts()]
+        for counts in reversed(self.slices.values()):
+            stretches.append(stretches[-1] + counts)
+        return stretches
+
+    def _excess(self, counts: Counts) -> float:
+        return counts.failed - self.tolerated * counts.sessions
