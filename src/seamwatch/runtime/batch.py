@@ -1,0 +1,117 @@
+"""Running the stages over recorded telemetry, with log time taken from the spans."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
+
+from msgspec import structs
+
+from seamwatch.config.rules import Rules
+from seamwatch.model.report import Report, SessionReport
+from seamwatch.model.session import DEFAULT_TENANT, PipelineKey
+from seamwatch.model.span import SECOND, LogRecord, Span, Telemetry
+from seamwatch.model.stored import pack, unpack
+from seamwatch.model.verdict import Judged
+from seamwatch.runtime.board import Board
+from seamwatch.runtime.chain import Chain
+from seamwatch.stages.records import Configure, Decoded, Message, Record, Tick
+
+OnProgress = Callable[[int, int | None], None]
+"""Takes how many items are done, and of how many once all have been read."""
+
+_FOREVER = 1e9
+_CHUNK = 1_000
+
+# A span arrives when it ends, and a root after its whole trace. One with a wrong date arrives with the rest of it.
+_IN_ORDER_OF_ARRIVAL = """
+WITH ranked AS (
+    SELECT trace, time, row_number() OVER (PARTITION BY trace ORDER BY time) AS rank,
+           count(*) OVER (PARTITION BY trace) AS size
+    FROM arrivals),
+middles AS MATERIALIZED (SELECT trace, time AS middle FROM ranked WHERE rank = size / 2 + 1),
+mended AS (
+    SELECT id, trace, is_span, is_root, iif(abs(time - middle) > :reach, middle, time) AS time
+    FROM arrivals JOIN middles USING (trace))
+SELECT iif(is_root, max(iif(is_span, time, 0)) OVER (PARTITION BY trace), time) AS arrival, id, is_span
+FROM mended ORDER BY arrival, id
+"""
+
+
+class Batch:
+    def __init__(self, rules: Rules, on_progress: OnProgress = lambda done, total: None) -> None:
+        # Here a gap between spans is real quiet, not downtime.
+        sessions = rules.sessions.model_copy(update={"max_step": _FOREVER})
+        self._rules = rules.model_copy(update={"sessions": sessions})
+        self._chain = Chain()
+        self._on_progress = on_progress
+        self._time = 1.0
+
+    def run(self, items: Iterable[Telemetry]) -> Iterator[Message]:
+        """Everything that the stages emit, until every session has ended."""
+        yield from self._apply(self._time, Configure(0, self._rules.model_dump_json()))
+        for second, decoded in _by_arrival(items, self._rules.sessions.max_age, self._on_progress):
+            yield from self._wait_until(second + 1.0)
+            yield from self._apply(second + 1.0, decoded)  # type: ignore[arg-type]
+        yield from self._wait_until(self._time + _FOREVER)
+
+    def report(self, items: Iterable[Telemetry], *, with_sessions: bool = True) -> Report:
+        sessions: list[SessionReport] = []
+        latest: dict[tuple[PipelineKey, str], SessionReport] = {}
+        for message in self.run(items):
+            if with_sessions and isinstance(message, Judged):
+                key = pipeline, session_id = message.pipeline, message.session_id
+                if message.opens or key not in latest:
+                    latest[key] = SessionReport(id=session_id, pipeline=pipeline.name, environment=pipeline.environment)
+                    sessions.append(latest[key])
+                latest[key].add(message)
+        report = self.board().report()
+        return structs.replace(report, sessions=sessions) if with_sessions else report
+
+    def board(self) -> Board:
+        """To be called once, after `run`."""
+        board = Board()
+        for name, stage in self._chain.stages.items():
+            board.post(name, 0, stage.snapshot().parts)
+        return board
+
+    def _wait_until(self, time: float) -> Iterator[Message]:
+        """Ticks at growing intervals close things about when they would close live, and cost little in a long gap."""
+        start, quiet = self._time, self._rules.sessions.turn_grace
+        while start + quiet < time and any(map(len, self._chain.stages.values())):
+            yield from self._apply(start + quiet, Tick())
+            quiet *= 1.3
+
+    def _apply(self, time: float, message: Message) -> Iterator[Message]:
+        self._time = max(self._time, time)
+        return (output.record.message for output in self._chain.apply(Record(time, message)))
+
+
+def _by_arrival(items: Iterable[Telemetry], reach: float, on_progress: OnProgress) -> Iterator[tuple[int, Decoded]]:
+    """Sorts on disk, so that memory depends neither on the size of the files nor on their order."""
+    with closing(sqlite3.connect("")) as spool:
+        spool.executescript(
+            "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768;"
+            "CREATE TABLE arrivals (id INTEGER PRIMARY KEY, trace, time, is_span, is_root);"
+            "CREATE TABLE bodies (id INTEGER PRIMARY KEY, body);"
+        )
+        total = done = 0
+        for total, item in enumerate(items, 1):
+            time, is_root = (item.end, not item.parent_id) if isinstance(item, Span) else (item.time, False)
+            arrival = (total, item.trace_id or total, max(time // SECOND, 0), isinstance(item, Span), is_root)
+            spool.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", arrival)
+            spool.execute("INSERT INTO bodies VALUES (?, ?)", (total, pack(item)))
+            if total % _CHUNK == 0:
+                on_progress(total, None)
+        for second, rows in groupby(spool.execute(_IN_ORDER_OF_ARRIVAL, {"reach": reach}), key=itemgetter(0)):
+            decoded = Decoded(DEFAULT_TENANT, [], 0)
+            for _, number, is_span in rows:
+                (body,) = spool.execute("SELECT body FROM bodies WHERE id = ?", (number,)).fetchone()
+                decoded.items.append(unpack(body, Span) if is_span else unpack(body, LogRecord))
+                decoded.size += len(body)
+                if (done := done + 1) % _CHUNK == 0:
+                    on_progress(done, total)
+                    yield second, decoded
+                    decoded = Decoded(DEFAULT_TENANT, [], 0)
+            yield second, decoded

@@ -1,0 +1,19 @@
+"""The lines that a running server logs about what its stages find."""
+
+import logging
+
+from seamwatch.model.incident import Incident
+from seamwatch.model.wording import cause_line, finding, printable
+from seamwatch.stages.records import Output, SetAside
+
+log = logging.getLogger("seamwatch")
+
+
+def log_output(output: Output) -> None:
+    match message := output.record.message:
+        case Incident(resolved_at=None):
+            log.warning("incident %s: %s", message.id, printable(f"{finding(message)} {cause_line(message.cause)}"))
+        case Incident():
+            log.info("incident %s has resolved", message.id)
+        case SetAside():
+            log.error("the %s stage set %r aside: %s", message.stage, message.key, printable(message.reason))

@@ -1,0 +1,23 @@
+"""What `serve` needs of a runtime, embedded or on Kafka."""
+
+from typing import Protocol
+
+from seamwatch.model.export import Intake
+from seamwatch.runtime.board import Board
+
+
+class Runtime(Intake, Protocol):
+    """Made by an async context manager, which on exit finishes what it can and saves its state."""
+
+    board: Board
+    """Every partition, for the report."""
+    own_board: Board
+    """The partitions that this process works on, for metrics."""
+
+    def why_not_ready(self) -> str | None: ...
+
+    def why_not_healthy(self) -> str | None:
+        """Only what a restart would mend."""
+
+    async def failure(self) -> BaseException:
+        """Returns if and when the runtime has stopped for good."""

@@ -1,0 +1,107 @@
+"""The embedded runtime's thread that follows the log through the stages.
+
+All three are saved in one transaction with the position that they have reached. After a crash the log is replayed
+from there, and since nothing was shown before it was saved, nothing is ever counted twice.
+"""
+
+import logging
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterator
+
+import msgspec
+
+from seamwatch.model.errors import Unavailable, UnusableInput
+from seamwatch.model.stored import unpack
+from seamwatch.runtime.board import Board
+from seamwatch.runtime.chain import Chain
+from seamwatch.runtime.journal import log_output
+from seamwatch.runtime.store import Store
+from seamwatch.stages.records import Record, SetAside
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, store: Store, checkpoint_every: float) -> None:
+        self.board = Board()
+        self.chain = Chain()
+        self.trouble: str | None = None
+        self.last_active = time.monotonic()
+        self.processed_bytes = 0
+        self._store, self._checkpoint_every = store, checkpoint_every
+        self._wake = threading.Event()
+        self._stop_by: float | None = None
+        self._unsaved: defaultdict[str, dict[str, bytes | None]] = defaultdict(dict)
+        self._set_aside: deque[tuple[float, str, str, str]] = deque(maxlen=1_000)
+        try:
+            self._done, self.initial_backlog = store.progress()
+            for name, stage in self.chain.stages.items():
+                stage.restore(parts := store.parts(name), self._needed())
+                self.board.post(name, 0, parts)
+        except (Unavailable, msgspec.DecodeError, KeyError) as error:
+            raise UnusableInput(f"the data directory is damaged ({error}): restore it, or use a new one") from error
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def stop(self, within: float) -> None:
+        """What is not processed by then stays in the log for the next start."""
+        self._stop_by = time.monotonic() + within
+        self._wake.set()
+
+    def run(self) -> None:
+        saved_at = 0.0
+        while True:
+            self._wake.clear()
+            stop_by = self._stop_by
+            rows = self._store.read_after(self._done)
+            for position, packed in rows:
+                self._process(position, packed)
+            now = self.last_active = time.monotonic()
+            stopping = stop_by is not None and (not rows or now > stop_by)
+            if stopping or now - saved_at >= self._checkpoint_every:
+                self._checkpoint()
+                saved_at = time.monotonic()
+            if stopping:
+                return
+            if not rows:
+                self._wake.wait(self._checkpoint_every)
+
+    def _needed(self) -> Iterator[tuple[int, Record]]:
+        position = 0
+        while rows := [row for row in self._store.read_after(position) if row[0] <= self._done]:
+            for position, packed in rows:
+                yield position, unpack(packed, Record)
+
+    def _process(self, position: int, packed: bytes) -> None:
+        try:
+            record = unpack(packed, Record)
+        except msgspec.DecodeError as error:
+            record = Record(0, SetAside("turns", f"offset {position}", f"unreadable record: {error}"))
+        for output in self.chain.apply(record, position):
+            log_output(output)
+            if isinstance(aside := output.record.message, SetAside):
+                self._set_aside.append((output.record.time, aside.stage, aside.key, aside.reason))
+        self._done = position
+        self.processed_bytes += len(packed)
+
+    def _checkpoint(self) -> None:
+        needs = []
+        for name, stage in self.chain.stages.items():
+            snapshot = stage.snapshot()
+            self._unsaved[name] |= snapshot.parts
+            needs += snapshot.needs
+        try:
+            self._store.checkpoint(self._done, self._unsaved, needs, self._set_aside)
+        except Unavailable as error:
+            if not self.trouble:
+                log.error("%s; trying again", error)
+            self.trouble = str(error)
+            return
+        for name, parts in self._unsaved.items():
+            self.board.post(name, 0, parts)
+        self._unsaved.clear()
+        self._set_aside.clear()
+        self.trouble = None

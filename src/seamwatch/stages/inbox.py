@@ -1,0 +1,42 @@
+"""Putting the records of several source partitions into one order, each once."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from seamwatch.model.stored import pack, unpack
+from seamwatch.stages.records import Record, Tick
+
+
+class Inbox:
+    """Releases the earliest record once every source has one waiting, so the order ignores how they interleaved."""
+
+    def __init__(self, sources: int) -> None:
+        self._highest = [0] * sources
+        self._queues: list[deque[Record]] = [deque() for _ in range(sources)]
+        self._ticked = 0.0
+
+    def admit(self, record: Record, limit: int, limit_hits: Counter[str]) -> Iterator[Record]:
+        if record.sequence <= self._highest[record.source]:
+            return
+        self._highest[record.source] = record.sequence
+        self._queues[record.source].append(record)
+        while (complete := all(self._queues)) or sum(map(len, self._queues)) > limit:
+            if not complete:
+                limit_hits["waiting_records"] += 1
+            ready = min(filter(None, self._queues), key=lambda queue: queue[0].time).popleft()
+            if not isinstance(ready.message, Tick) or self._is_news(ready):
+                yield ready
+
+    def _is_news(self, tick: Record) -> bool:
+        """Every source ticks. Forwarding them all would multiply them at each stage."""
+        if len(self._queues) > 1 and tick.time < self._ticked + 0.25:
+            return False
+        self._ticked = tick.time
+        return True
+
+    def save(self) -> bytes:
+        return pack((self._highest, self._ticked, [list(queue) for queue in self._queues]))
+
+    def load(self, saved: bytes) -> None:
+        self._highest, self._ticked, queues = unpack(saved, tuple[list[int], float, list[list[Record]]])
+        self._queues = [deque(queue) for queue in queues]

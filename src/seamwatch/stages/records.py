@@ -1,0 +1,101 @@
+"""What goes into a stage and what comes out."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from seamwatch.model.export import Export
+from seamwatch.model.grading import Grading
+from seamwatch.model.incident import Incident
+from seamwatch.model.session import Turn
+from seamwatch.model.span import Telemetry
+from seamwatch.model.status import StageName
+from seamwatch.model.verdict import Judged
+
+FORMAT = 1
+"""The version of every stored record and snapshot. New fields with defaults do not change it."""
+
+
+class Tick(Struct, tag=True):
+    """Time has passed. Forwarded, it promises that nothing earlier will come from that partition."""
+
+
+class Configure(Struct, tag=True):
+    """New rules, as JSON. Of two that cross during a rollout, the one issued later holds."""
+
+    issued: float
+    rules: str
+
+
+class Hold(Struct, tag=True):
+    """A session has an open turn, or, without a `start`, no longer has this one."""
+
+    tenant: str
+    session_id: str
+    trace_id: str
+    start: int | None
+
+
+class SetAside(Struct, tag=True):
+    """Input that a stage could not handle, without its content. A runtime passes one in for a record it cannot read."""
+
+    stage: StageName
+    key: str
+    reason: str
+
+
+class Decoded(Struct):
+    """An `Export` that came from a file. It is never stored."""
+
+    tenant: str
+    items: list[Telemetry]
+    size: int
+
+
+Message = Export | Tick | Configure | Hold | Turn | Grading | Judged | Incident | SetAside
+
+
+class Record(Struct, array_like=True):
+    time: float
+    """Log time in Unix seconds: when the input behind this record reached the first log."""
+    message: Message
+    source: int = 0
+    """The partition of the stage that emitted it."""
+    sequence: int = 0
+    """Counts from 1, for each source and destination. A replay repeats the same records under the same numbers."""
+
+
+Outlet = Literal["sessions", "trends", "verdicts", "incidents", "set_aside"]
+
+
+class Output(NamedTuple):
+    outlet: Outlet
+    partition: int
+    record: Record
+
+
+class Layout(NamedTuple):
+    """How many partitions each stage has. They are fixed for the life of the logs."""
+
+    turns: int = 1
+    sessions: int = 1
+    trends: int = 1
+
+
+UNPARTITIONED = Layout()
+
+
+class Snapshot(NamedTuple):
+    parts: dict[str, bytes | None]
+    """The parts of the state that changed since the last snapshot, with None for those that are gone.
+
+    Apply every snapshot, in order. Parts whose name starts with `PUBLIC` are also what `runtime.board` shows.
+    """
+    needs: list[int]
+    """The offsets of the input records that a restore must be given again."""
+
+
+PUBLIC = "public/"
+STATUS = PUBLIC + "status"
+PIPELINE_STATUS = PUBLIC + "pipeline/"
+SAMPLE = PUBLIC + "sample/"

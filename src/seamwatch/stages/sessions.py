@@ -1,0 +1,182 @@
+"""The second stage: turns, by session, to evidence."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from msgspec import Struct, structs
+
+from seamwatch.graders import GRADERS
+from seamwatch.graders.base import Scene
+from seamwatch.model.grading import Grading
+from seamwatch.model.observation import Handoff, Score, Visit
+from seamwatch.model.session import PipelineKey, Session, Turn
+from seamwatch.model.stored import pack, unpack
+from seamwatch.model.verdict import Hop
+from seamwatch.redaction import redact_turn
+from seamwatch.sessions.fingerprints import fingerprints
+from seamwatch.sessions.lineage import Crossing, Lineage, follow
+from seamwatch.sessions.session import Memento, OpenSession
+from seamwatch.stages.inbox import Inbox
+from seamwatch.stages.recent import Recent
+from seamwatch.stages.records import UNPARTITIONED, Hold, Layout, Message, Record
+from seamwatch.stages.sampler import Sampler
+from seamwatch.stages.stage import Stage
+
+_MAX_WAITING_TURNS = 32
+
+
+class _Saved(Struct):
+    holds: dict[str, dict[str, int]]
+    sampler: Sampler
+
+
+class Sessions(Stage):
+    name = "sessions"
+    feeds = "trends"
+    events = ("unplaced", "lone_agents")
+
+    def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
+        super().__init__(partition, layout)
+        self._inbox = Inbox(layout.turns)
+        # Sessions rest packed, which is small, and which a turn that raises cannot leave half changed.
+        self._open = Recent("open")
+        self._ended = Recent("ended")
+        self._holds: dict[str, dict[str, int]] = {}
+        """By session, when each of its open turns started."""
+        self._sampler = Sampler()
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def _admit(self, record: Record) -> Iterable[Record]:
+        return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
+
+    def _handle(self, message: Message, offset: int) -> None:
+        with self._guard(getattr(message, "session_id", f"offset {offset}")):
+            if not isinstance(message, Hold | Turn):
+                raise TypeError(f"a {type(message).__name__} does not belong in the log of turns")
+            key = f"{message.tenant}\0{message.session_id}"
+            holds = self._holds.setdefault(key, {})
+            if isinstance(message, Hold) and message.start is not None:
+                holds[message.trace_id] = message.start
+                return
+            holds.pop(message.trace_id, None)
+            if not holds:
+                del self._holds[key]
+            self._advance(key, message if isinstance(message, Turn) else None)
+        while len(self._open) > self.rules.limits.open_sessions:
+            self.limit_hits["open_sessions"] += 1
+            self._end(self._open.oldest() or "")
+
+    def _advance(self, key: str, turn: Turn | None) -> None:
+        session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
+        if session and turn and self.age - session.opened > self.rules.sessions.max_age:
+            self._end(key)
+            session = None
+        if not session and turn and not turn.all(Visit) and (ended := self._ended.get(key)):
+            self._grade_late(turn, unpack(ended, Memento))
+            return
+        if turn and not session:
+            session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age)
+        if session:
+            session.waiting = sorted([*session.waiting, turn] if turn else session.waiting, key=lambda t: t.start)
+            earliest_open = min(self._holds.get(key, {}).values(), default=None)
+            while session.waiting and (
+                earliest_open is None
+                or session.waiting[0].start <= earliest_open
+                or len(session.waiting) > _MAX_WAITING_TURNS
+            ):
+                self._grade(session, session.waiting.pop(0))
+            self._open.put(key, pack(session), self.age)
+
+    def _grade(self, session: OpenSession, turn: Turn) -> None:
+        previous_end = session.memento.end if session.memento.pipeline else None
+        turn = session.join(turn)
+        if not (pipeline := session.memento.pipeline):
+            self.counts["unplaced"] += len(turn.all(Score))
+            return
+        crossings = follow(session.lineage, turn)
+        if forgotten := max(0, len(session.lineage.facts) - self.rules.limits.facts_per_session):
+            self.limit_hits["facts_per_session"] += forgotten
+            del session.lineage.facts[:forgotten]
+        scene = self._scene(session, pipeline, turn, crossings)
+        evidence = [(grader, found) for grader in GRADERS if (found := grader.observe(scene)) is not None]
+        if not session.remember(turn, self.rules.limits.sample_bytes):
+            self.limit_hits["sample_bytes"] += 1
+        gist = [pipeline, *(grader.gist(found) for grader, found in evidence)]
+        session.sampled |= self._sampler.wants(gist, self.rules.sessions.sample_one_in)
+        self._send(
+            session,
+            pipeline,
+            {grader.name: found for grader, found in evidence},
+            gap=None if previous_end is None else session.memento.end - previous_end,
+            handoffs=[Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)],
+            fingerprints=[self._sampler.abridge(found, pipeline, self.age) for found in fingerprints(turn)],
+            sample=self._sample(session, pipeline),
+        )
+
+    def _grade_late(self, turn: Turn, memento: Memento) -> None:
+        """A score may come long after its session has ended."""
+        session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age, memento=memento)
+        session.lineage = Lineage(handoffs=memento.handoffs)
+        if memento.pipeline:
+            scene = self._scene(session, memento.pipeline, turn, [])
+            self._send(session, memento.pipeline, {grader.name: grader.observe(scene) for grader in GRADERS}, gap=0)
+
+    def _expire(self) -> None:
+        waits = self.rules.sessions
+        while (key := self._open.oldest(put_by=self.age - waits.idle)) is not None:
+            if key in self._holds:
+                self._open.put(key, self._open.get(key) or b"", self.age)
+            else:
+                self._end(key)
+        if surplus := self._ended.forget(self.age - waits.lateness, self.rules.limits.remembered_traces):
+            self.limit_hits["remembered_traces"] += surplus
+
+    def _end(self, key: str) -> None:
+        packed = self._open.pop(key) or b""
+        with self._guard(key.partition("\0")[2]):
+            session = unpack(packed, OpenSession)
+            for turn in session.waiting:
+                self._grade(session, turn)
+            if pipeline := session.memento.pipeline:
+                self._ended.put(key, pack(session.memento), self.age)
+                nothing = Turn(tenant=session.tenant, session_id=session.id, trace_id="", observations=[])
+                scene = self._scene(session, pipeline, nothing, [])
+                evidence = {grader.name: grader.conclude(scene) for grader in GRADERS if grader.conclude}
+                self.counts["lone_agents"] += not session.memento.handoffs
+                self._send(session, pipeline, evidence, gap=0, final=True)
+
+    def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> Scene:
+        owners = session.memento.owners
+        return Scene(self.rules, pipeline, turn, crossings, session.lineage, owners, session.turns[:], session.notes)
+
+    def _sample(self, session: OpenSession, pipeline: PipelineKey) -> Session | None:
+        if not (session.sampled and session.turns):
+            return None
+        return Session(session.id, pipeline, [redact_turn(unpack(turn, Turn)) for turn in session.turns])
+
+    def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: dict[str, Any], **details: Any) -> None:
+        memento = session.memento
+        grading = Grading(
+            pipeline=pipeline,
+            session_id=session.id,
+            trace_id=memento.trace_id,
+            segment=memento.segment,
+            began=memento.began,
+            end=memento.end,
+            evidence={name: pack(found) for name, found in evidence.items() if found is not None},
+            **details,
+        )
+        self._forward("\0".join(structs.astuple(pipeline)), grading)
+
+    def _save(self) -> dict[str, bytes | None]:
+        own = {"inbox": self._inbox.save(), "holds": pack(_Saved(self._holds, self._sampler))}
+        return self._open.save() | self._ended.save() | own
+
+    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
+        saved = unpack(parts["holds"], _Saved)
+        self._holds, self._sampler = saved.holds, saved.sampler
+        self._inbox.load(parts["inbox"])
+        self._open.load(parts)
+        self._ended.load(parts)

@@ -1,0 +1,168 @@
+"""What the three stages share. Each is a function of one partition's records: no clock, no I/O, no chance."""
+
+import traceback
+import zlib
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import PurePath
+from typing import ClassVar
+
+from msgspec import Struct
+
+from seamwatch.config.rules import Rules
+from seamwatch.model.errors import UnusableInput
+from seamwatch.model.status import StageName, StageStatus
+from seamwatch.model.stored import pack, unpack
+from seamwatch.redaction import redact
+from seamwatch.stages.records import (
+    FORMAT,
+    STATUS,
+    UNPARTITIONED,
+    Configure,
+    Layout,
+    Message,
+    Outlet,
+    Output,
+    Record,
+    SetAside,
+    Snapshot,
+    Tick,
+)
+
+_CORE = "core"
+
+
+class _Versioned(Struct):
+    format: int
+
+
+class _Core(_Versioned):
+    time: float
+    age: float
+    configured: Configure | None
+    sequences: dict[str, int]
+    counts: dict[str, int]
+    limit_hits: dict[str, int]
+
+
+def partition_of(key: str, partitions: int) -> int:
+    return zlib.crc32(key.encode(errors="replace")) % partitions
+
+
+class Stage(ABC):
+    name: ClassVar[StageName]
+    feeds: ClassVar[Outlet | None] = None
+    events: ClassVar[tuple[str, ...]] = ()
+    """What it counts, so that each count can be shown while it is still zero."""
+
+    def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
+        self.partition, self.layout = partition, layout
+        self.rules = Rules()
+        self.time = 0.0
+        """The latest log time."""
+        self.age = 0.0
+        """Log time without its gaps. All waits are measured in this."""
+        self.counts = Counter(dict.fromkeys(("set_aside", *self.events), 0))
+        self.limit_hits: Counter[str] = Counter()
+        self.configured: Configure | None = None
+        self._sequences: Counter[str] = Counter()
+        self._outputs: list[Output] = []
+
+    def apply(self, record: Record, offset: int = 0) -> list[Output]:
+        """Take the partition's next record. Bad content is set aside; an exception means that the state is unsound."""
+        for ready in (record,) if isinstance(record.message, SetAside) else self._admit(record):
+            if ready.time > self.time:
+                self.age += min(ready.time - self.time, self.rules.sessions.max_step) if self.time else 0
+                self.time = ready.time
+                self._expire()
+            if isinstance(ready.message, Configure):
+                self._configure(ready.message)
+            elif isinstance(ready.message, Tick):
+                self._broadcast(ready.message)
+            elif isinstance(ready.message, SetAside):
+                self._set_aside(ready.message)
+            else:
+                self._handle(ready.message, offset)
+        outputs, self._outputs = self._outputs, []
+        return outputs
+
+    def snapshot(self) -> Snapshot:
+        counts, hits = dict(self.counts), dict(self.limit_hits)
+        core = _Core(FORMAT, self.time, self.age, self.configured, self._sequences, counts, hits)
+        status = StageStatus(
+            stage=self.name, partition=self.partition, time=self.time, counts=counts, limit_hits=hits, open=len(self)
+        )
+        return Snapshot({_CORE: pack(core), STATUS: pack(status)} | self._save(), self._needs())
+
+    def restore(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]] = ()) -> None:
+        """Bring a new stage to where a snapshot was taken, given all its parts and the records that it needs."""
+        if not parts:
+            return
+        if (found := unpack(parts[_CORE], _Versioned).format) != FORMAT:
+            raise UnusableInput(f"the saved state has format {found}, and this seamwatch reads {FORMAT}: upgrade it")
+        core = unpack(parts[_CORE], _Core)
+        self.time, self.age, self.configured = core.time, core.age, core.configured
+        self.rules = Rules.model_validate_json(core.configured.rules) if core.configured else Rules()
+        self._sequences.update(core.sequences)
+        self.counts.update(core.counts)
+        self.limit_hits.update(core.limit_hits)
+        self._load(parts, records)
+
+    def _configure(self, message: Configure) -> None:
+        if not self.configured or message.issued > self.configured.issued:
+            with self._guard("rules"):
+                self.rules, self.configured = Rules.model_validate_json(message.rules), message
+                self._broadcast(message)
+
+    def _emit(self, outlet: Outlet, partition: int, message: Message) -> None:
+        self._sequences[name := f"{outlet}/{partition}"] += 1
+        record = Record(self.time, message, self.partition, self._sequences[name])
+        self._outputs.append(Output(outlet, partition, record))
+
+    def _forward(self, key: str, message: Message) -> None:
+        assert self.feeds
+        self._emit(self.feeds, partition_of(key, getattr(self.layout, self.feeds)), message)
+
+    def _broadcast(self, message: Message) -> None:
+        if self.feeds:
+            for partition in range(getattr(self.layout, self.feeds)):
+                self._emit(self.feeds, partition, message)
+
+    @contextmanager
+    def _guard(self, key: str) -> Iterator[None]:
+        """One trace or session that makes a stage raise must not stop the others."""
+        try:
+            yield
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            reason = f"{type(error).__name__} in {PurePath(frame.filename).name}, {frame.name}: {error}"
+            self._set_aside(SetAside(self.name, key, redact(reason)[:500]))
+
+    def _set_aside(self, aside: SetAside) -> None:
+        self.counts["set_aside"] += 1
+        self._emit("set_aside", 0, aside)
+
+    def _admit(self, record: Record) -> Iterable[Record]:
+        return (record,)
+
+    def _needs(self) -> list[int]:
+        return []
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """How many things it holds open."""
+
+    @abstractmethod
+    def _expire(self) -> None:
+        """Close what has waited long enough."""
+
+    @abstractmethod
+    def _handle(self, message: Message, offset: int) -> None: ...
+
+    @abstractmethod
+    def _save(self) -> dict[str, bytes | None]: ...
+
+    @abstractmethod
+    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None: ...
