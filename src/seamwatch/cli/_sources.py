@@ -1,0 +1,72 @@
+"""Getting telemetry from files, and results from files or a running server."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import click
+import msgspec
+import requests
+from rich.progress import BarColumn, Progress, TextColumn
+
+from seamwatch.cli._options import DEFAULT_SERVER
+from seamwatch.cli._terminal import err, warn
+from seamwatch.config.rules import Rules
+from seamwatch.formats import files
+from seamwatch.model.errors import UnusableInput
+from seamwatch.model.grading import Grading
+from seamwatch.model.report import Report
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.span import Telemetry
+from seamwatch.model.verdict import Judged, Sample
+from seamwatch.runtime.batch import Batch, OnProgress
+
+_T = TypeVar("_T")
+_MAX_SAMPLES = 500
+
+
+@contextmanager
+def reading(paths: Sequence[Path]) -> Iterator[tuple[Iterator[Telemetry], OnProgress]]:
+    """The files' content, and what shows a batch's progress through it if anyone is watching."""
+    columns = (TextColumn("{task.description}"), BarColumn(), TextColumn("{task.completed:,.0f} spans"))
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
+        task = progress.add_task("Reading", total=None)
+
+        def show(done: int, total: int | None) -> None:
+            progress.update(task, completed=done, total=total, description="Grading" if total else "Reading")
+
+        yield files.read(paths, warn), show
+
+
+def sampled(paths: Sequence[Path], server: str | None, rules: Rules, wanted: str = "") -> tuple[Report, list[Sample]]:
+    """The report, and redacted sessions whose session or trace id begins with `wanted`."""
+    if paths and server:
+        raise click.UsageError("give either files or --server")
+    if not paths:
+        url = server or DEFAULT_SERVER
+        return fetch(url, "/api/report", Report), fetch(url, "/api/samples", list[Sample], id=wanted)
+    every_session = rules.model_copy(update={"sessions": rules.sessions.model_copy(update={"sample_one_in": 1})})
+    samples: dict[tuple[PipelineKey, str], Sample] = {}
+    with reading(paths) as (items, on_progress):
+        batch = Batch(every_session, on_progress)
+        for message in batch.run(items):
+            if isinstance(message, Grading) and message.sample and message.sample.is_known_as(wanted):
+                key = (message.pipeline, message.session_id)
+                if key in samples or len(samples) < _MAX_SAMPLES:
+                    samples.setdefault(key, Sample(message.sample, [])).session = message.sample
+            elif isinstance(message, Judged) and (sample := samples.get((message.pipeline, message.session_id))):
+                sample.verdicts += message.verdicts
+    return batch.board().report(), list(samples.values())
+
+
+def fetch(server: str, route: str, kind: type[_T], **query: str) -> _T:
+    url = (server if "://" in server else f"http://{server}").rstrip("/") + route
+    try:
+        response = requests.get(url, query, timeout=30)
+        response.raise_for_status()
+        return msgspec.json.decode(response.content, type=kind)
+    except requests.ConnectionError as error:
+        raise UnusableInput(f"nothing answers at {server}: name trace files, or a web port with --server") from error
+    except (requests.RequestException, msgspec.DecodeError) as error:
+        raise UnusableInput(f"{server} did not answer as seamwatch's web port does: {error}") from error

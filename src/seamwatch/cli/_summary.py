@@ -1,0 +1,112 @@
+"""A report on one screen."""
+
+from collections import Counter
+
+from seamwatch.cli._terminal import Piece, many, say
+from seamwatch.model.incident import Incident
+from seamwatch.model.report import PipelineReport, Report
+from seamwatch.model.status import EdgeStatus, FieldStatus
+from seamwatch.model.verdict import Check
+from seamwatch.model.wording import cause_line, finding, percent, place, symptom_line
+
+_PIPELINES, _EDGES, _FIELDS, _SYMPTOMS, _INCIDENTS = 5, 8, 6, 3, 5
+
+_NOTEWORTHY = {
+    "duplicates": "duplicate spans were dropped",
+    "overflowed": "spans were past `limits.spans_per_trace`",
+    "unplaced": "log records or scores belong to no known trace",
+    "set_aside": "traces or sessions could not be processed and were set aside",
+}
+
+
+def show_report(report: Report) -> None:
+    totals = report.totals
+    say(f"{many(totals.spans, 'span')}, {many(totals.sessions, 'session')}, {many(totals.handoffs, 'handoff')}")
+    busiest = sorted(report.pipelines, key=lambda pipeline: -pipeline.sessions)
+    for pipeline in busiest[:_PIPELINES]:
+        _show_pipeline(pipeline)
+    _more(len(busiest) - _PIPELINES, "pipeline")
+    say()
+    for incident in report.incidents[-_INCIDENTS:]:
+        show_incident(incident)
+        say()
+    _more(len(report.incidents) - _INCIDENTS, "incident")
+    if not totals.sessions:
+        say("No agent was recognised in these spans. `seamwatch doctor` says why.")
+    elif not report.incidents:
+        young = "" if any(p.watched for p in report.pipelines) else " Finding a drop takes a few hundred sessions."
+        say(("No incidents.", "green"), young)
+    for event, meaning in _NOTEWORTHY.items():
+        if count := report.events.get(event):
+            say((f"{count:,} {meaning}.", "yellow"))
+    for limit, count in report.limit_hits.items():
+        say((f"`limits.{limit}` was reached {many(count, 'time')}.", "yellow"))
+
+
+def show_incident(incident: Incident) -> None:
+    state = (f"Resolved {incident.resolved_at:%b %d %H:%M}", "green") if incident.resolved_at else ("Open", "bold red")
+    say(state, f" incident {incident.id}, found {incident.detected_at:%b %d %H:%M} UTC")
+    say((finding(incident), "bold"), indent=2)
+    say(cause_line(incident.cause), indent=2)
+    for suspect in incident.cause.suspects[:1]:
+        if suspect.change.kind in ("prompt", "tool"):
+            say((suspect.change.diff[:400], "cyan"), indent=4)
+        sides = [f"{side.failed:,} of {side.sessions:,}" for side in (suspect.exposed, suspect.unexposed)]
+        say(f"{sides[0]} sessions failed with the change, and {sides[1]} without.", indent=4)
+    if symptoms := [symptom_line(shift) for shift in incident.symptoms]:
+        rest = f"; and {len(symptoms) - _SYMPTOMS} more" if len(symptoms) > _SYMPTOMS else ""
+        say(f"Also hit: {'; '.join(symptoms[:_SYMPTOMS])}{rest}.", indent=2)
+    if failing := [example.trace_id for example in incident.examples if example.failed]:
+        say("Look at one: ", (f"seamwatch explain {failing[0]}", "bold"), indent=2)
+
+
+def _show_pipeline(pipeline: PipelineReport) -> None:
+    say()
+    environment = f" ({pipeline.environment})" if pipeline.environment else ""
+    say((pipeline.name + environment, "bold"), f": {many(pipeline.sessions, 'session')}")
+    failures: Counter[Check] = Counter()
+    for counted in pipeline.verdicts:
+        if counted.outcome == "fail" and counted.count:
+            failures[Check(counted.dimension, counted.sender, counted.receiver, None)] += counted.count
+    for edge in pipeline.edges[:_EDGES]:
+        _show_edge(edge)
+    _more(len(pipeline.edges) - _EDGES, "edge")
+    if not pipeline.edges:
+        say("No handoffs: each session has one agent.", indent=2)
+    if failures:
+        listed = ", ".join(f"{c.dimension} at {place(c)} ({n:,})" for c, n in failures.most_common(_FIELDS))
+        say(("Failed: ", "red"), listed, indent=2)
+
+
+def _show_edge(edge: EdgeStatus) -> None:
+    notes = [many(edge.handoffs, "handoff")]
+    if edge.readable < edge.handoffs:
+        notes.append(f"{edge.handoffs - edge.readable:,} without content")
+    if edge.still_needed:
+        notes.append(f"still learning, {edge.still_needed} more needed")
+    say((f"{edge.sender} → {edge.receiver}", "bold"), f"  {', '.join(notes)}", indent=2)
+    shown = [field for field in edge.fields if field.expected or (edge.still_needed and field.arrived)]
+    _show_fields("arrives", sorted(shown, key=lambda field: field.arrived / field.seen), edge)
+    _show_fields("altered", [field for field in edge.fields if field.altered], edge)
+    if edge.still_needed:
+        _show_fields("dropped", [field for field in edge.fields if not field.arrived and not field.altered], edge)
+    for field in [field for field in edge.fields if field.wanted][:_SYMPTOMS]:
+        say((f"`{field.field}` never arrives, although a later tool call takes it as an argument.", "yellow"), indent=4)
+
+
+def _show_fields(fate: str, fields: list[FieldStatus], edge: EdgeStatus) -> None:
+    names = [field.field.rpartition(".")[2] for field in edge.fields]
+    pieces: list[Piece] = []
+    for field in fields[:_FIELDS]:
+        name = field.field.rpartition(".")[2]
+        count = {"arrives": field.arrived, "altered": field.altered}.get(fate, field.seen)
+        share = f"{count}/{field.seen}" if edge.still_needed else percent(count / field.seen)
+        pieces += [", " if pieces else "", name if names.count(name) == 1 else field.field, (f" {share}", "dim")]
+    if pieces:
+        rest = f", and {len(fields) - _FIELDS} more" if len(fields) > _FIELDS else ""
+        say((f"{fate}  ", "red" if fate == "altered" else "dim"), *pieces, rest, indent=4)
+
+
+def _more(count: int, noun: str) -> None:
+    if count > 0:
+        say((f"… and {many(count, 'more ' + noun)}, in --format json", "dim"))

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from seamwatch.cli._options import PATHS, config_option, server_option
+
+
+@click.command()
+@click.argument("wanted", metavar="ID")
+@click.argument("paths", nargs=-1, type=PATHS)
+@server_option
+@config_option
+def explain(wanted: str, paths: tuple[Path, ...], server: str | None, config: Path | None) -> None:
+    """Show one session: its handoffs, each fact's fate, each verdict's reason.
+
+    ID is a session id or a trace id, or the start of one. It is looked for in PATHS, or else among the samples that
+    a running server keeps.
+    """
+    from seamwatch.cli._explanation import show_sample
+    from seamwatch.cli._sources import sampled
+    from seamwatch.config.settings import load_settings
+    from seamwatch.model.errors import UnusableInput
+
+    _, samples = sampled(paths, server, load_settings(config).rules, wanted)
+    samples = [sample for sample in samples if sample.session.id == wanted] or samples
+    if not samples:
+        where = "in these files" if paths else "among the server's samples, which hold examples and not every session"
+        raise UnusableInput(f"no session or trace {wanted!r} {where}")
+    if len(names := sorted({sample.session.id for sample in samples})) > 1:
+        raise UnusableInput(f"{wanted!r} fits {len(names)} sessions, such as {names[0]!r} and {names[1]!r}")
+    for sample in samples:
+        show_sample(sample)

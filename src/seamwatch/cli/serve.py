@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import click
+
+from seamwatch.cli._options import config_option
+
+
+@click.command()
+@config_option
+@click.option("--data-dir", metavar="DIR", help="Where state is kept.  [default: seamwatch-data]")
+@click.option("--otlp-grpc", metavar="HOST:PORT", help="[default: 127.0.0.1:4317]")
+@click.option("--otlp-http", metavar="HOST:PORT", help="[default: 127.0.0.1:4318]")
+@click.option("--web", metavar="HOST:PORT", help="Metrics, health and the API.  [default: 127.0.0.1:9464]")
+def serve(config: Path | None, **flags: str | None) -> None:
+    """Take OTLP traffic, grade its handoffs and export incidents."""
+    import asyncio
+
+    from seamwatch.cli._server import log_to_stderr, running, stop_signal, until_stopped
+    from seamwatch.config.settings import load_settings
+
+    settings = load_settings(
+        config,
+        {
+            "embedded.data_dir": flags["data_dir"],
+            "receiver.grpc": flags["otlp_grpc"],
+            "receiver.http": flags["otlp_http"],
+            "web.address": flags["web"],
+        },
+    )
+
+    async def run() -> None:
+        stop = stop_signal()
+        async with running(settings) as server:
+            click.echo(server.banner())
+            await until_stopped(server.runtime, stop)
+
+    log_to_stderr()
+    asyncio.run(run())
