@@ -1,0 +1,54 @@
+"""The real server and a real exporter in one process."""
+
+import asyncio
+import tempfile
+
+import click
+from msgspec import structs
+
+from seamwatch.cli._server import Server, running, stop_signal, until_stopped
+from seamwatch.cli._summary import show_report
+from seamwatch.cli._terminal import say
+from seamwatch.config.settings import load_settings
+from seamwatch.lab import agents, demo
+
+_PATIENCE = 120
+_QUICK = {"sessions.turn_grace": "1s", "sessions.idle": "1s", "embedded.checkpoint_every": "500ms"}
+_ANY_PORTS = dict.fromkeys(("receiver.grpc", "receiver.http", "web.address"), "127.0.0.1:0")
+
+
+async def run_demo(depth: int, seed: int, keep_running: bool) -> None:
+    stop = stop_signal()
+    with tempfile.TemporaryDirectory(prefix="seamwatch-demo-") as folder:
+        flags = {"embedded.data_dir": folder, "kafka.brokers": "", **_QUICK, **({} if keep_running else _ANY_PORTS)}
+        async with running(load_settings(None, dict(flags))) as server:
+            traffic = demo.Traffic(f"http://{server.http}", seed, depth)
+            say(f"Sending an hour of scripted traffic over OTLP: {' → '.join(agents.names(depth))}.")
+            say(f"Four things change in it. One, a prompt edit at minute {demo.EDIT_MINUTE}, does harm.")
+            say()
+            story = asyncio.create_task(_tell(server, traffic, keep_running))
+            story.add_done_callback(lambda _: stop.set())
+            try:
+                await until_stopped(server.runtime, stop)
+            finally:
+                await asyncio.to_thread(traffic.close)
+            if not story.cancel():
+                story.result()
+
+
+async def _tell(server: Server, traffic: demo.Traffic, keep_running: bool) -> None:
+    await asyncio.to_thread(traffic.send_last_hour)
+    for _ in range(_PATIENCE * 4):
+        if (report := server.runtime.board.report()).totals.sessions >= demo.SESSIONS:
+            break
+        await asyncio.sleep(0.25)
+    else:
+        raise click.ClickException(f"only {report.totals.sessions} of {demo.SESSIONS} sessions were graded")
+    if keep_running:
+        show_report(report)
+        click.echo(f"{server.banner()}\nA session is sent every second. Ctrl-C stops it.")
+        await asyncio.to_thread(traffic.keep_sending)
+    else:
+        # The examples end with this server.
+        show_report(structs.replace(report, incidents=[structs.replace(i, examples=[]) for i in report.incidents]))
+        say("With --keep-running it stays up, for Prometheus and `seamwatch explain`.")
