@@ -127,6 +127,11 @@ def test_the_entry_agent_receives_a_handoff_if_it_is_given_the_last_answer(newes
     assert edges(traces + in_trace(3, agent("a", 2, 3, chat(2, 3, sent=sent)))) == expected
 
 
+def test_another_services_trace_inside_a_tool_call_is_a_delegation():
+    caller = in_trace(1, agent("a", 0, 9, chat(0, 1), tool("post", 1, 6), chat(7, 8)))
+    assert edges(caller + in_trace(2, agent("b", 2, 5, service="other"))) == ["a asks b"]
+
+
 def test_parallel_traces_hand_off_to_their_merge():
     visits = [("a", 0, 1), ("b", 1, 3), ("c", 1, 4), ("d", 4, 5)]
     traces = [span for n, visit in enumerate(visits) for span in in_trace(n, agent(*visit))]

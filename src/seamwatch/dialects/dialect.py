@@ -14,14 +14,16 @@ if TYPE_CHECKING:
 class Gap(Enum):
     """Something that traces can lack, and that a switch in the application supplies."""
 
+    AGENT_NAMES = "Agent names"
     CONTENT = "Message content"
     WHOLE_CONTENT = "Content in full"
     MODEL_CALLS = "Model calls"
     SYSTEM_PROMPT = "System prompt"
     RESPONSE_MODEL = "Answering model"
     SESSION = "Session id"
-    AGENT_NAMES = "Agent names"
     VERSION = "Deployed version"
+    WHOLE_TRACES = "Every span of a trace"
+    WHOLE_SESSIONS = "Every trace of a session"
 
 
 class Dialect:
@@ -39,7 +41,7 @@ class Dialect:
     pauses: ClassVar[tuple[str, ...]] = ()
     """Exceptions that suspend a run until a person answers."""
     switches: ClassVar[dict[Gap, str]] = {}
-    """What closes each gap, for `seamwatch doctor` and docs/frameworks.md."""
+    """What closes each gap, for `seamwatch doctor` and docs/switches.md."""
 
     def classify(self, node: Node) -> None:
         """Say what the span is, without reading content. Its ancestors are classified already."""

@@ -31,6 +31,10 @@ class Marks(Dialect):
         Gap.SESSION: "set `session.id` on any one span of each trace",
         Gap.AGENT_NAMES: "set `seamwatch.agent` on the span around each agent's work, or add a `mapping`",
         Gap.VERSION: "add `service.version=<release>` to `OTEL_RESOURCE_ATTRIBUTES`",
+        Gap.WHOLE_TRACES: "use a `parentbased_*` sampler, export from every service, raise `OTEL_BSP_MAX_QUEUE_SIZE`, "
+        "and call the tracer provider's `shutdown()` before exit",
+        Gap.WHOLE_SESSIONS: "set `OTEL_TRACES_SAMPLER=parentbased_always_on`, or open one span around the whole run so "
+        "that it is sampled as one trace",
     }
 
     def classify(self, node: Node) -> None:
@@ -48,7 +52,13 @@ class Marks(Dialect):
 
 
 class Mapped(Dialect):
-    name = "mapping"
+    name = "a mapping"
+    switches: ClassVar = {
+        Gap.CONTENT: "give its rules `input` and `output`",
+        Gap.WHOLE_CONTENT: "record all that the model is sent, name it in the rule's `input`, and remove `partial`",
+        Gap.SYSTEM_PROMPT: "give the rule for model calls `system`",
+        Gap.SESSION: "name the attribute in `mapping.session`",
+    }
 
     def __init__(self, rule: SpanRule) -> None:
         self.rule = rule

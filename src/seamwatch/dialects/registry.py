@@ -1,5 +1,6 @@
 """Every dialect. A new one is a file, a line here, and a sample in the conformance test."""
 
+from collections.abc import Collection
 from functools import lru_cache
 
 from seamwatch.config.mapping import Mapping
@@ -19,7 +20,7 @@ from seamwatch.dialects.frameworks.openai_agents import OpenAIAgents
 from seamwatch.dialects.frameworks.pydantic_ai import PydanticAI
 from seamwatch.dialects.frameworks.smolagents import Smolagents
 from seamwatch.dialects.frameworks.strands import Strands
-from seamwatch.dialects.marks import Marks
+from seamwatch.dialects.marks import Mapped, Marks
 from seamwatch.model.span import Span
 
 DIALECTS: tuple[Dialect, ...] = (
@@ -42,6 +43,10 @@ DIALECTS: tuple[Dialect, ...] = (
 )
 """From the general to the particular: a later one has the last word."""
 
+SWITCH_ORDER: tuple[type[Dialect], ...] = (
+    Mapped,
+    *(type(dialect) for dialect in reversed(DIALECTS) if not isinstance(dialect, Marks)),
+)
 JUMPS = frozenset(name for dialect in DIALECTS for name in dialect.jumps)
 PAUSES = frozenset(name for dialect in DIALECTS for name in dialect.pauses)
 
@@ -68,7 +73,9 @@ def _recognise(scope: str, keys: frozenset[str]) -> tuple[Dialect, ...]:
     return tuple(d for d in DIALECTS if scope.startswith(d.scopes) or not keys.isdisjoint(d.keys))
 
 
-def switch(gap: Gap, names: tuple[str, ...]) -> str:
-    """What closes a gap for an agent whose spans were read as these dialects."""
-    known = [dialect for dialect in reversed(DIALECTS) if dialect.name in names and not isinstance(dialect, Marks)]
-    return next((dialect.switches[gap] for dialect in known if gap in dialect.switches), Marks.switches[gap])
+def switch(gap: Gap, names: Collection[str]) -> str:
+    """What closes a gap for an agent whose spans were read as these dialects: the most particular one's switch."""
+    return next(
+        (kind.switches[gap] for kind in SWITCH_ORDER if kind.name in names and gap in kind.switches),
+        Marks.switches[gap],
+    )

@@ -17,6 +17,7 @@ from seamwatch.model.observation import Deployment, Message, ModelCall, Observat
 from seamwatch.model.span import Link
 
 _SEGMENT_KEYS = ("seamwatch.segment", "tenant.id", "customer.tier", "cloud.region")
+_MOST_WAITS = 8
 _RANKS = {dialect.name: rank for rank, dialect in enumerate(DIALECTS)}
 
 
@@ -34,6 +35,7 @@ def read_visits(runs: list[Run], nodes: list[Node]) -> Iterator[Observation]:
         _keep_what_is_new(models)
         tools += _complete_tools(models, tools, run, callees.get(run, []))
         visit = _visit(run, pipeline, segmented, links.get(run, []))
+        visit.waits = _waits(tools)
         _read_content(run, visit, models, tools)
         for node in (*run.nodes, *run.members):
             node.visit = visit
@@ -73,6 +75,11 @@ def _visit(run: Run, pipeline: str, segmented: bool, links: list[Link]) -> Visit
         hands_to=run.hands_to,
         dialects=tuple(sorted(names, key=lambda name: _RANKS.get(name, len(_RANKS)))),
     )
+
+
+def _waits(tools: list[ToolCall]) -> list[tuple[int, int]]:
+    spans = [(tool.start, tool.end) for tool in tools if not tool.control]
+    return sorted(spans, key=lambda span: span[0] - span[1])[:_MOST_WAITS]
 
 
 def _segment(head: Node) -> str:

@@ -69,6 +69,8 @@ class Visit(_Observation, kw_only=True):
     """Spans outside its turn that it was started from."""
     hands_to: list[str] = []
     """The agents that it said should go on, as it spelled them. They may never have run."""
+    waits: list[tuple[int, int]] = []
+    """The start and end of its longest tool calls, in which another service's agent may have run."""
     dialects: tuple[str, ...] = ()
     """The conventions and frameworks that its spans were read as, the most general first."""
 

@@ -23,21 +23,27 @@ def find_handoffs(earlier: Sequence[Visit], turn: Turn) -> list[Handoff]:
         if not senders and not caller:
             caller = _earlier_caller(earlier, visit)
             senders = [] if caller else _earlier_senders(earlier, visit, turn)
-        # Parallel runs of one agent that merge are still one handoff each: each has its own payload.
         handoffs += [_handoff("transfer", sender, visit, visit.start) for sender in senders]
         if caller and not senders:
             handoffs.append(_handoff("delegate", caller, visit, visit.start))
-        if caller and visit.span_id not in followed and not visit.paused and visit.caller:
+        # What a caller in an earlier turn got back has been graded with that turn, as a tool's result.
+        if caller and visit.caller and visit.span_id not in followed and not visit.paused:
             handoffs.append(_handoff("return", visit, caller, visit.end))
     handoffs.sort(key=lambda handoff: handoff.start)
     return [handoff for handoff in handoffs if slug(handoff.sender) != slug(handoff.receiver)]
 
 
 def _earlier_caller(earlier: Sequence[Visit], visit: Visit) -> Visit | None:
-    """The innermost visit that was running all the while, if a link or the trace id says that it is related."""
+    """The innermost visit that ran all the while, and is related to it or was waiting on a tool."""
     related = {visit.trace_id, *(link.trace_id for link in visit.links)} - {""}
-    around = [other for other in earlier if other.start < visit.start and visit.end < other.end]
-    return max((other for other in around if other.trace_id in related), key=lambda other: other.start, default=None)
+    callers = [
+        other
+        for other in earlier
+        if other.start < visit.start
+        and visit.end < other.end
+        and (other.trace_id in related or any(start <= visit.start and visit.end <= end for start, end in other.waits))
+    ]
+    return max(callers, key=lambda other: other.start, default=None)
 
 
 def _earlier_senders(earlier: Sequence[Visit], visit: Visit, turn: Turn) -> list[Visit]:

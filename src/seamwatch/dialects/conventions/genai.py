@@ -23,7 +23,8 @@ class GenAI(Dialect):
     session_keys: ClassVar = {"gen_ai.conversation.id": 3, "gen_ai.session.id": 3, "langfuse.session.id": 2}
     switches: ClassVar = {
         Gap.CONTENT: "set `OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental` and "
-        "`OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only`",
+        "`OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only`, "
+        "or export log records too if it writes messages there",
         Gap.AGENT_NAMES: "set `gen_ai.agent.name` on an `invoke_agent` span around each agent's work",
     }
 

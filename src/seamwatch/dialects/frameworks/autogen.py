@@ -19,6 +19,7 @@ class AutoGen(Dialect):
     scopes = ("autogen",)
     switches: ClassVar = {
         Gap.MODEL_CALLS: _INSTRUMENT_CLIENT,
+        Gap.SYSTEM_PROMPT: _INSTRUMENT_CLIENT,
         Gap.CONTENT: "give the team a `SingleThreadedAgentRuntime(tracer_provider=...)`, or " + _INSTRUMENT_CLIENT,
     }
 

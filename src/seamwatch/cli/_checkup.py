@@ -1,0 +1,150 @@
+"""What `doctor` prints: one screen for a pipeline."""
+
+from collections.abc import Iterable
+
+from seamwatch.cli._diagnosis import CAUSES, PER_SESSION, Diagnosis, Lack
+from seamwatch.cli._terminal import Piece, many, say
+from seamwatch.dialects.dialect import Gap
+from seamwatch.dialects.marks import Marks
+from seamwatch.model.report import PipelineReport, Report
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.status import EdgeStatus
+from seamwatch.model.verdict import Sample
+from seamwatch.model.wording import percent
+
+_PIPELINES, _NAMES = 3, 6
+
+_COSTS = {
+    Gap.CONTENT: "Messages are not recorded{}, so payloads cannot be graded",
+    Gap.WHOLE_CONTENT: "Messages are cut or incomplete{}, so a missing fact gives unknown",
+    Gap.MODEL_CALLS: "Model calls are not recorded{}, so no prompt or model can be named as a cause",
+    Gap.SYSTEM_PROMPT: "No system prompt is recorded{}, so an edit to one leaves no record",
+    Gap.RESPONSE_MODEL: "The model that answered is not recorded{}, so a provider's silent swap leaves no record",
+    Gap.SESSION: "There is no session id{}, so each trace stands alone and handoffs between traces are missed",
+    Gap.AGENT_NAMES: "No agent is named{}, so all calls count as one agent with no handoffs",
+    Gap.VERSION: "No version is recorded{}, so a deploy cannot be named as a cause",
+    Gap.WHOLE_TRACES: "Spans are missing{}, so an absence there gives unknown",
+    Gap.WHOLE_SESSIONS: "Whole traces are missing{}, and their handoffs with them",
+}
+_COUNTERS = {
+    "late": "spans came after their trace had closed; raise `sessions.turn_grace`",
+    "overflowed": "spans were past `limits.spans_per_trace`",
+    "unplaced": "log records or scores belong to no known trace",
+    "set_aside": "traces or sessions could not be processed and were set aside",
+}
+
+
+def show_checkup(report: Report, samples: list[Sample]) -> None:
+    totals = report.totals
+    say(f"{many(totals.spans, 'span')}, {many(totals.sessions, 'session')} ended, {many(totals.handoffs, 'handoff')}")
+    busiest = sorted(report.pipelines, key=lambda pipeline: -pipeline.sessions)
+    for pipeline in busiest[:_PIPELINES]:
+        key = PipelineKey(pipeline.tenant, pipeline.name, pipeline.environment)
+        _show_pipeline(pipeline, Diagnosis([sample.session for sample in samples if sample.session.pipeline == key]))
+    if not busiest:
+        _show_nothing_found(report)
+    elif rest := busiest[_PIPELINES:]:
+        say()
+        say(f"Not shown: {_listed(pipeline.name for pipeline in rest)}")
+    for event, meaning in _COUNTERS.items():
+        if count := report.events.get(event):
+            say((f"{count:,} {meaning}.", "yellow"))
+
+
+def _show_nothing_found(report: Report) -> None:
+    say()
+    if passed_over := report.events.get("traces_without_agents"):
+        say((f"No agent or model call was recognised in {many(passed_over, 'trace')}.", "yellow"))
+        say("They have no OpenTelemetry GenAI, OpenInference, OpenLLMetry or AI SDK attributes.", indent=2)
+        say(
+            ("Fix: ", "bold"),
+            f"turn on the framework's instrumentation, or {Marks.switches[Gap.AGENT_NAMES]}",
+            indent=2,
+        )
+    elif report.totals.spans:
+        say("Spans have arrived, and no turn has been graded yet. That follows a trace's root span by some seconds.")
+    else:
+        say(("No span has arrived.", "yellow"), " Point `OTEL_EXPORTER_OTLP_ENDPOINT` at the receiver.")
+
+
+def _show_pipeline(pipeline: PipelineReport, found: Diagnosis) -> None:
+    say()
+    environment = f" ({pipeline.environment})" if pipeline.environment else ""
+    say((pipeline.name + environment, "bold"), f", from {many(found.sessions, 'session')}")
+    if found.agents:
+        _row("Read as", _listed(found.dialects))
+        _row("Agents", _listed(found.agents))
+    _row("Edges", _listed(_arrows(pipeline.edges)) or "none")
+    if pipeline.edges:
+        _row("Graded", _graded(pipeline))
+        _show_blind_spots(pipeline)
+    if not found.agents:
+        say("No session has been sampled yet, so its gaps are not known.", indent=2)
+        return
+    _row("Causes", _causes(found))
+    cut = found.count(Gap.WHOLE_SESSIONS) or found.count(Gap.WHOLE_TRACES)
+    _row("Sampling", ("sampling or loss seems to be cutting sessions", "yellow") if cut else "no sign of cut sessions")
+    say()
+    for lack in found.lacks:
+        say(("Gap  ", "yellow"), _COSTS[lack.gap].format(_extent(lack, found)) + ".", indent=2)
+        say(("Fix  ", "bold"), lack.switch, indent=2)
+    if not found.lacks:
+        say(("No gaps.", "green"), indent=2)
+
+
+def _graded(pipeline: PipelineReport) -> str:
+    handoffs, readable = sum(e.handoffs for e in pipeline.edges), sum(e.readable for e in pipeline.edges)
+    words = f"{readable:,} of {many(handoffs, 'handoff')} can be read ({percent(readable / max(handoffs, 1))})"
+    if not readable:
+        return words
+    if needed := max(edge.still_needed for edge in pipeline.edges if edge.readable):
+        return f"{words}; a missing field can fail on every edge after {needed} more"
+    return f"{words}; {many(sum(f.expected for edge in pipeline.edges for f in edge.fields), 'field')} watched"
+
+
+def _show_blind_spots(pipeline: PipelineReport) -> None:
+    """A field that never arrived is not missed, since what is normal is learned. Only typed values are followed."""
+    edges = [edge for edge in pipeline.edges if edge.readable]
+    if not edges:
+        return
+    absent = [(f, edge) for edge in edges for f in edge.fields if f.seen and not (f.arrived or f.altered)]
+    absent.sort(key=lambda pair: not pair[0].wanted)
+    names = [f"{field.field.rpartition('.')[2]} (to {edge.receiver})" for field, edge in absent]
+    _row("Contract", f"only a declared one could require {_listed(names, 4) or 'a fixed value, range or order'}")
+    wordy = _arrows([edge for edge in edges if not any(field.arrived for field in edge.fields)])
+    unseen = f"anything on {_listed(wordy, 3)}, where no typed value crosses" if wordy else "reasoning and tone"
+    _row("Judge", f"only a judge could grade {unseen}")
+
+
+def _causes(found: Diagnosis) -> str:
+    named = []
+    for kind in CAUSES:
+        if agents := found.evidence[kind]:
+            # An agent without tools lacks nothing.
+            some = kind != "tool" and len(agents) < len(found.agents)
+            named.append(f"{kind} (of {len(agents)} in {many(len(found.agents), 'agent')})" if some else kind)
+    unnamed = [kind for kind in CAUSES if not found.evidence[kind]]
+    parts = {"can name": named, "cannot name": unnamed}
+    return "; ".join(f"{verb} {', '.join(kinds)}" for verb, kinds in parts.items() if kinds)
+
+
+def _extent(lack: Lack, found: Diagnosis) -> str:
+    if lack.gap in PER_SESSION:
+        return "" if lack.count == found.sessions else f" in {lack.count:,} of {many(found.sessions, 'session')}"
+    runs = sum(found.agents[agent] for agent in lack.agents)
+    who = "" if len(lack.agents) == len(found.agents) else f" for {_listed(lack.agents, 3)}"
+    return who + ("" if lack.count == runs else f" in {lack.count:,} of {many(runs, 'run')}")
+
+
+def _arrows(edges: list[EdgeStatus]) -> list[str]:
+    pairs = [(edge.sender, edge.receiver) for edge in edges]
+    return [f"{a} {'⇄' if (b, a) in pairs else '→'} {b}" for i, (a, b) in enumerate(pairs) if (b, a) not in pairs[:i]]
+
+
+def _row(label: str, value: Piece) -> None:
+    say((f"{label:10}", "dim"), value, indent=2)
+
+
+def _listed(names: Iterable[str], most: int = _NAMES) -> str:
+    every = list(dict.fromkeys(names))
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
