@@ -23,7 +23,7 @@ async def test_any_format_arrives_as_otlp_even_if_the_endpoint_stumbles():
         receiver.intake.troubles.append(Unavailable("busy"))
         endpoint = f"http://{receiver.bound.http}"
         result = await send([*exports.jaeger(), as_json(record())], f"{endpoint}/v1/traces")
-    assert (result.exit_code, result.output) == (0, f"Sent 7 spans and 1 log records to {endpoint}\n")
+    assert (result.exit_code, result.output) == (0, f"Sent 7 spans and 1 log record to {endpoint}\n")
     assert receiver.intake.items == [*exports.spans(), record()]
 
 

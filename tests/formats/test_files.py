@@ -56,6 +56,11 @@ def test_a_cut_array_gives_its_whole_members(read, warnings):
     assert "cut off" in warnings[0]
 
 
+def test_a_typing_mistake_is_not_called_a_cut(read, warnings):
+    assert read(LINES.removesuffix("}\n") + ",}\n") == THREE[:2]
+    assert ", line 3: not JSON" in warnings[0]
+
+
 def test_cut_gzip_gives_what_came_before(read, warnings):
     packed = gzip.compress(lines(as_json(span(n)) for n in range(2000)).encode())
     assert 500 < len(read(packed[: len(packed) // 2])) < 2000

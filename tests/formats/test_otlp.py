@@ -97,6 +97,12 @@ def test_the_names_from_before_otlp_1_are_read():
     assert list(otlp_json.read(json.loads(text), pytest.fail)) == [span(scope="old")]
 
 
+def test_enums_written_as_text_are_read():
+    request = as_json(span(parent_id="ef" * 8))
+    request["resourceSpans"][0]["scopeSpans"][0]["spans"][0] |= {"flags": "1", "kind": "2", "status": {"code": "2"}}
+    assert list(otlp_json.read(request, pytest.fail)) == [span(parent_id="ef" * 8, remote_parent=True, failed=True)]
+
+
 def test_garbage_is_unusable():
     with pytest.raises(UnusableInput, match="not an OTLP logs request"):
         otlp.decode("logs", b"\xff")

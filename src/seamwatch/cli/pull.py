@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from seamwatch.cli.send import endpoint_option, warn
+from seamwatch.cli.send import endpoint_option, summary
 from seamwatch.model.errors import Unavailable, UnusableInput
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None
     Langfuse:   LANGFUSE_PUBLIC_KEY, LANGFUSE_SECRET_KEY, LANGFUSE_BASE_URL
     Braintrust: BRAINTRUST_API_KEY, BRAINTRUST_API_URL
     """
+    from seamwatch.cli._terminal import warn
     from seamwatch.receiver.forwarding.cursor import Cursor
     from seamwatch.receiver.forwarding.follow import pull_once
     from seamwatch.receiver.forwarding.sender import Sender
@@ -54,13 +55,14 @@ def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None
                     raise click.ClickException(str(error)) from error
                 warn(f"{error}; trying again in {_POLL_SECONDS} s")
             if once or sender.taken.total() > before:
-                click.echo(sender.summary())
+                click.echo(summary(sender))
             if once:
                 return
             time.sleep(_POLL_SECONDS)
 
 
 def _source(tool: str, project: str | None) -> "Source":
+    from seamwatch.cli._terminal import warn
     from seamwatch.receiver.forwarding.braintrust import Braintrust
     from seamwatch.receiver.forwarding.langfuse import Langfuse
 

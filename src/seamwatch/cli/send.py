@@ -1,10 +1,14 @@
 """`seamwatch send`"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from seamwatch.model.errors import Unavailable
+
+if TYPE_CHECKING:
+    from seamwatch.receiver.forwarding.sender import Sender
 
 endpoint_option = click.option(
     "--endpoint",
@@ -15,10 +19,6 @@ endpoint_option = click.option(
 )
 
 
-def warn(message: str) -> None:
-    click.echo(f"warning: {message}", err=True)
-
-
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True))
 @endpoint_option
@@ -27,6 +27,7 @@ def send(paths: tuple[Path, ...], endpoint: str) -> None:
 
     PATHS are files or folders in any format that `analyze` reads, or - for standard input.
     """
+    from seamwatch.cli._terminal import warn
     from seamwatch.formats import files
     from seamwatch.receiver.forwarding.sender import Sender
 
@@ -37,4 +38,13 @@ def send(paths: tuple[Path, ...], endpoint: str) -> None:
         raise click.ClickException(f"{error}. Is `seamwatch serve` running, and is that its HTTP port?") from error
     finally:
         if sender.taken:
-            click.echo(sender.summary())
+            click.echo(summary(sender))
+
+
+def summary(sender: "Sender") -> str:
+    from seamwatch.cli._terminal import many
+
+    sent = (
+        f"Sent {many(sender.taken['traces'], 'span')} and {many(sender.taken['logs'], 'log record')} to {sender.name}"
+    )
+    return f"{sent}, which rejected {sender.rejected:,} more" if sender.rejected else sent

@@ -20,6 +20,7 @@ _SPACE = re.compile(r"[\s\ufeff]*")  # joining files leaves byte-order marks bet
 _decode = msgspec.json.Decoder().decode  # orjson would round an id that is written as a 128-bit integer
 _NOT_STRICT = (msgspec.DecodeError, UnicodeError, RecursionError)
 _NEXT_DOCUMENT = re.compile(r"\n[{\[]")
+_LAST_TOKEN = re.compile(r"[\w\\.+-]{0,12}")
 _LENIENT = json.JSONDecoder(parse_constant=str)
 
 
@@ -103,8 +104,8 @@ class _Scanner:
         self._pass_space()
         return self._at == len(self._window)
 
-    def hold(self, line: str) -> None:
-        self._window, self._at = line, 0
+    def hold(self, window: str) -> None:
+        self._window, self._at = window, 0
 
     def peek(self) -> str:
         """The next character that is not space, or nothing at the end."""
@@ -181,18 +182,18 @@ class _Scanner:
             except (RecursionError, ValueError) as error:
                 raise _Broken(self.line, "the JSON is nested too deeply, or holds an endless number") from error
             else:
-                if end < len(self._window) or not self._widen():  # a number may go on
+                if not (_LAST_TOKEN.fullmatch(self._window, end) and self._widen()):  # a number may go on
                     return end
 
     def _widen_after(self, error: json.JSONDecodeError, longest: int) -> None:
         """Raises unless more text may mend the error."""
-        at_edge = error.msg.startswith("Unterminated") or len(self._window) - error.pos <= len(r"\ud800\udc00")
+        at_edge = error.msg.startswith("Unterminated") or bool(_LAST_TOKEN.fullmatch(self._window, error.pos))
         if at_edge and len(self._window) - self._at >= longest:
             raise _TooLong(self.line, f"one value is longer than {longest // 2**20} MiB")
         read, rest = self._window[self._at : error.pos].rstrip(), self._window[error.pos : error.pos + 2]
         if at_edge and self._widen():
             return
-        cut = at_edge or rest.startswith("\n") or _NEXT_DOCUMENT.match(error.doc, error.pos - 1)
+        cut = at_edge or rest.startswith("\n") or _NEXT_DOCUMENT.match(self._window, error.pos - 1)
         if next_document := _NEXT_DOCUMENT.search(read):  # a cut line was taken to go on in the next
             cut, read = True, read[: next_document.start()]
         reason = CUT_OFF if cut and read else f"not JSON: {error.msg.removesuffix(' at').lower()}"
@@ -200,9 +201,9 @@ class _Scanner:
 
     def _widen(self) -> bool:
         """Doubles what is held. It stops at the end of a line if it can, so that the quick path can take over."""
-        held = self._window[self._at :]
-        more = self._text.read(max(len(held), WHOLE // 64)) + self._text.readline(WHOLE // 64)
-        self._window, self._at = held + more, 0
+        more = self._text.read(max(len(self._window) - self._at, WHOLE // 64)) + self._text.readline(WHOLE // 64)
+        if more:
+            self.hold(self._window[self._at :] + more)
         return bool(more)
 
     def _pass_space(self) -> None:

@@ -25,8 +25,8 @@ NAME = "OTLP JSON"
 _KEYS = ("resourceSpans", "resourceLogs", "resourceMetrics", "batches")
 _PROTO_KEYS = ("resource_spans", "resource_logs", "resource_metrics")
 """As protobuf's printers write them when told to keep the schema's names."""
-_KINDS = {2: 2, 5: 5, "SPAN_KIND_SERVER": 2, "SPAN_KIND_CONSUMER": 5}
-_ERROR = (2, "STATUS_CODE_ERROR")
+_KINDS = {2: 2, "2": 2, "SPAN_KIND_SERVER": 2, 5: 5, "5": 5, "SPAN_KIND_CONSUMER": 5}
+_ERROR = (2, "2", "STATUS_CODE_ERROR")
 _NOTHING: dict[str, Any] = {}
 
 

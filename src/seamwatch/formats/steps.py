@@ -58,7 +58,7 @@ class Step:
         made: dict[str, Any] = {}
         if keys := _CONTENT.get(self.kind):
             made |= zip(keys, (self.input, self.output), strict=True)
-        if self.kind == "TOOL":
+        if self.kind == "TOOL" and "gen_ai.operation.name" in self.original:  # the others name it in their own way
             made["gen_ai.tool.name"] = self.name
         elif self.kind == "LLM":
             made["gen_ai.request.model"] = self.model

@@ -29,18 +29,13 @@ class Sender:
         self._remote = Remote(endpoint.strip().rstrip("/").removesuffix("/v1/traces"), _explain)
         self._remote.session.headers.update({"Content-Type": _PROTOBUF, "Content-Encoding": "gzip"})
         self._warn = warn
+        self.name = self._remote.name
 
     def send(self, items: Iterable[Telemetry]) -> None:
         """Returns once the endpoint has acknowledged everything."""
         remaining = iter(items)
         while batch := list(islice(remaining, BATCH)):
             self._send_batch(batch)
-
-    def summary(self) -> str:
-        sent = f"{self.taken['traces']:,} spans and {self.taken['logs']:,} log records"
-        return f"Sent {sent} to {self._remote.name}" + (
-            f", which rejected {self.rejected:,} more" * bool(self.rejected)
-        )
 
     def _send_batch(self, batch: list[Telemetry]) -> None:
         bodies = otlp.encode(batch)
@@ -55,14 +50,14 @@ class Sender:
     def _post(self, signal: Signal, body: bytes, count: int) -> None:
         response = self._remote.call("POST", f"/v1/{signal}", data=gzip.compress(body, compresslevel=1))
         if "html" in response.headers.get("Content-Type", ""):
-            raise UnusableInput(f"{self._remote.name} answered with a web page, so it is not an OTLP endpoint")
+            raise UnusableInput(f"{self.name} answered with a web page, so it is not an OTLP endpoint")
         try:
             # The response for logs has the same fields.
             partial = ExportTraceServiceResponse.FromString(response.content).partial_success
         except DecodeError:  # some vendors acknowledge in JSON
             partial = ExportTraceServiceResponse().partial_success
         if partial.rejected_spans or partial.error_message:
-            self._warn(f"{self._remote.name} rejected {partial.rejected_spans}: {partial.error_message!r:.300}")
+            self._warn(f"{self.name} rejected {partial.rejected_spans}: {partial.error_message!r:.300}")
         self.taken[signal] += count - partial.rejected_spans
         self.rejected += partial.rejected_spans
 
