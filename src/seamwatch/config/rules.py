@@ -1,8 +1,11 @@
 """The settings that change results. They travel through the log, so that a replay meets the ones it met before."""
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
+from seamwatch.config.assertions import Assertions, Price
+from seamwatch.config.contracts import Contract
 from seamwatch.config.mapping import Mapping
+from seamwatch.config.scores import JudgeRules, ScoreRule
 from seamwatch.config.types import Duration, Section, written
 
 
@@ -68,3 +71,12 @@ class Rules(Section):
     learning: LearningRules = LearningRules()
     limits: Limits = Limits()
     mapping: Mapping = Mapping()
+    contracts: tuple[Contract, ...] = ()
+    """What each pipeline's edges should carry. See [contracts](contracts.md)."""
+    assertions: Assertions = ()
+    """Rules over a session's whole path. See [assertions](assertions.md)."""
+    prices: dict[str, Price] = Field(default={})
+    """By model, for a limit on cost. `*` stands for any text, and the first that fits is used."""
+    scores: dict[str, ScoreRule] = Field(default={})
+    """By name, how to read an outside score. See [scores](scores.md)."""
+    judge: JudgeRules = JudgeRules()

@@ -1,0 +1,41 @@
+"""JSON Schemas, from the config or from a tool's definition. The engine is imported when the first is compiled."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from seamwatch.config.expressions import cleaned
+
+
+class Breach(NamedTuple):
+    path: str
+    """Dotted, without list positions. For a missing property, its own path."""
+    keyword: str
+    """The part of the schema that was broken, such as `required` or `type`."""
+
+
+def check_schema(schema: str) -> None:
+    """Raises ValueError unless the text is a usable JSON Schema."""
+    if isinstance(compiled := _compiled(schema), str):
+        raise ValueError(f"not a usable JSON Schema: {compiled}")
+
+
+def first_breach(schema: str, instance: Any) -> Breach | None:
+    """`schema` is JSON text. One that is itself unusable is never breached."""
+    compiled, instance = _compiled(schema), cleaned(instance)
+    if isinstance(compiled, str) or compiled.is_valid(instance):
+        return None
+    error = next(compiled.iter_errors(instance))
+    keyword = str(error.schema_path[-1]) if error.schema_path else "false"
+    path = [*error.instance_path, error.kind.property] if keyword == "required" else error.instance_path
+    return Breach(".".join(part for part in path if isinstance(part, str)), keyword)
+
+
+@lru_cache(maxsize=512)
+def _compiled(schema: str) -> Any:
+    """A validator that follows no outside `$ref` and never backtracks, or else why there is none."""
+    import jsonschema_rs
+
+    try:
+        return jsonschema_rs.validator_for(schema, offline=True, pattern_options=jsonschema_rs.RegexOptions())
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        return str(error).partition("\n")[0]

@@ -1,0 +1,70 @@
+"""Looking up what the config declares for one pipeline. A declaration wins over anything learned."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from seamwatch.config.contracts import Contract, EdgeContract
+from seamwatch.config.expressions import Bindings
+from seamwatch.config.patterns import is_named, names_field
+from seamwatch.config.rules import Rules
+from seamwatch.model.fact import Fact, Value
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """The contracts that fit a pipeline, in the order written."""
+
+    contracts: tuple[Contract, ...]
+
+    @property
+    def intent(self) -> str:
+        return next((contract.intent for contract in self.contracts if contract.intent), "")
+
+    def edge(self, sender: str, receiver: str) -> EdgeContract | None:
+        edges = (edge for contract in self.contracts for edge in contract.edges)
+        return next((e for e in edges if is_named(sender, e.sender) and is_named(receiver, e.receiver)), None)
+
+    def needs(self, sender: str, receiver: str) -> tuple[str, ...] | None:
+        """Entries to match with `names_field`, or None where the learned fields hold."""
+        edge = self.edge(sender, receiver)
+        return edge.needs if edge else None
+
+    def is_stable(self, field: str) -> bool:
+        return any(names_field(entry, field) for contract in self.contracts for entry in contract.stable)
+
+    def receivers(self, sender: str, request: str | None, facts: Iterable[Fact]) -> tuple[str, ...] | None:
+        """Patterns for whom `sender` may hand this request to. None if no route applies, or that cannot be told."""
+        bindings = None
+        for route in (route for contract in self.contracts for route in contract.routes):
+            if not is_named(sender, route.sender):
+                continue
+            if route.when is None:
+                return route.receivers
+            bindings = bindings or Bindings("route", {"request": request, "facts": fact_values(facts)})
+            if (applies := bindings.holds(route.when)) is not False:
+                return route.receivers if applies else None
+        return None
+
+
+_NOTHING = Declared(())
+
+
+def declared(rules: Rules, pipeline: str) -> Declared:
+    if not rules.contracts:
+        return _NOTHING
+    return Declared(tuple(contract for contract in rules.contracts if is_named(pipeline, contract.pipeline)))
+
+
+def fact_values(facts: Iterable[Fact]) -> dict[str, Any]:
+    """CEL's `facts`: each field's latest value, under its whole name and under its last part."""
+    return {name: _plain(fact.value) for fact in facts for name in (fact.field, fact.name)}
+
+
+def _plain(value: Value) -> str | float | bool:
+    if value.kind == "number":
+        try:
+            return float(value.canonical)
+        except ValueError:
+            return value.canonical
+    return value.canonical == "true" if value.kind == "flag" else value.shown
