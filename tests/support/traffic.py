@@ -38,7 +38,7 @@ def spans(releases, **options):
 
 @cache
 def prompt_edit(before=250, after=150, **options):
-    """Spans in which intake's prompt is edited part-way: one incident, on `fetch_invoice.currency`. Do not change them."""
+    """Intake's prompt is edited part-way: one incident, on `fetch_invoice.currency`. The spans are shared."""
     return spans([HEALTHY] * before + [EDITED] * after, **options)
 
 

@@ -1,6 +1,7 @@
 """The real server and a real exporter in one process."""
 
 import asyncio
+import logging
 import tempfile
 
 import click
@@ -18,6 +19,7 @@ _ANY_PORTS = dict.fromkeys(("receiver.grpc", "receiver.http", "web.address"), "1
 
 
 async def run_demo(depth: int, seed: int, keep_running: bool) -> None:
+    logging.getLogger("seamwatch").setLevel(logging.ERROR)
     stop = stop_signal()
     with tempfile.TemporaryDirectory(prefix="seamwatch-demo-") as folder:
         flags = {"embedded.data_dir": folder, "kafka.brokers": "", **_QUICK, **({} if keep_running else _ANY_PORTS)}

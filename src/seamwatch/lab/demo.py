@@ -47,4 +47,4 @@ class Traffic:
 
     def close(self) -> None:
         self.stopped.set()
-        self._processor.shutdown()
+        self._processor.shutdown()  # type: ignore[no-untyped-call]
