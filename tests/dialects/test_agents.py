@@ -59,6 +59,11 @@ def test_calls_that_lost_their_parent_go_to_the_empty_agent_around_them():
     assert [call.visit for call in observed(ModelCall | ToolCall, trace)] == [trace[0].span_id] * 2
 
 
+def test_an_unnamed_agent_span_is_named_by_its_title_and_its_phases_are_not_agents():
+    phase = step("editor.polish", 1, 2, chat(1, 2), attributes={KIND: "AGENT"})
+    assert agents(step("editor.run", 0, 2, chat(0, 1), phase, attributes={KIND: "AGENT"})) == ["editor"]
+
+
 def test_one_agent_recorded_twice_in_two_spellings_is_one_visit():
     assert agents(agent("log-reader", 0, 4, agent("log_reader", 1, 3))) == ["log-reader"]
 

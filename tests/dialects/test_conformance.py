@@ -19,6 +19,8 @@ from tests.support.span_trees import NO_MAPPING, agents, observed, step, turns
 HEALTHY = captures.names("*healthy")
 ONE_EACH = captures.names("healthy")
 TEAMS = [("intake", "policy", "payout"), ("intake", "eligibility", "scoring"), ("desk", "rules", "ledger")]
+WITHOUT_PROMPTS = ("ag2-builtin", "autogen-builtin", "openai-agents-otel")
+WITHOUT_SESSION = ("ag2-builtin", "openai-agents-otel", "openai-agents-traceloop")
 CASE_ID = re.compile(r"\b(ORD|GA|LN)-\d+")
 ODD_VALUES = [None, "", "{", "[]", "{}", "[[[[]]]]", '[{"role": 1, "parts": 2}]', 7, -1.5, True, ["a", 1], {"a": {}}]
 
@@ -75,9 +77,7 @@ def test_business_tools_are_unwrapped(name):
         assert re.match(r"""\{["'](order|application|loan|refund)_id["']""", text)
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in ONE_EACH if not name.startswith(("autogen-b", "openai-agents-otel"))]
-)
+@pytest.mark.parametrize("name", [name for name in ONE_EACH if not name.startswith(WITHOUT_PROMPTS)])
 def test_model_calls_are_whole_and_repeat_nothing(name):
     calls = observed(ModelCall, capture(name))
     assert all(call.system and not call.partial and (call.request_model or call.response_model) for call in calls)
@@ -109,7 +109,7 @@ def test_a_failed_tool_is_seen_once(name):
     )
 
 
-@pytest.mark.parametrize("name", [name for name in HEALTHY if not name.startswith("openai-agents-otel")])
+@pytest.mark.parametrize("name", [name for name in HEALTHY if not name.startswith(WITHOUT_SESSION)])
 def test_the_strongest_hint_of_each_trace_is_the_session(name):
     traces = {}
     for span in spans_of(capture(name)):

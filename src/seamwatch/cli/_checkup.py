@@ -55,7 +55,7 @@ def _show_nothing_found(report: Report) -> None:
     say()
     if passed_over := report.events.get("traces_without_agents"):
         say((f"No agent or model call was recognised in {many(passed_over, 'trace')}.", "yellow"))
-        say("They have no OpenTelemetry GenAI, OpenInference, OpenLLMetry or AI SDK attributes.", indent=2)
+        say("They have no OpenTelemetry GenAI, OpenInference, OpenLLMetry, LangSmith or AI SDK attributes.", indent=2)
         say(
             ("Fix: ", "bold"),
             f"turn on the framework's instrumentation, or {Marks.switches[Gap.AGENT_NAMES]}",

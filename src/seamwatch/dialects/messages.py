@@ -3,6 +3,7 @@
 Conventions say where messages are kept, but instrumentors put whatever their framework gave them there.
 """
 
+from functools import lru_cache
 from typing import Any
 
 from seamwatch.dialects import values
@@ -24,6 +25,7 @@ _RESULTS = frozenset(
 _MEDIA = frozenset({"blob", "file", "uri", "image", "image_url", "input_image", "input_file", "input_audio", "audio"})
 _ENVELOPES = ("messages", "message", "choices", "generations", "candidates", "contents", "output", "update")
 _DEEPEST = 12
+_LONGEST_CACHED = 32_768
 
 
 class Transcript:
@@ -168,7 +170,18 @@ def read_system(node: Node, value: object) -> str | None:
     if isinstance(value, str) and values.is_cut(value, node.limit):
         node.cut = True
         return None
-    transcript = Transcript(node.data(value), "system")
+    if isinstance(value, str) and len(value) <= _LONGEST_CACHED and (system := _whole_system(value)):
+        return system
+    return _system(node.data(value))
+
+
+@lru_cache(maxsize=256)
+def _whole_system(raw: str) -> str | None:
+    return _system(values.parse(raw))
+
+
+def _system(value: object) -> str | None:
+    transcript = Transcript(value, "system")
     return "\n".join(transcript.system) if transcript.system and not transcript.hidden else None
 
 

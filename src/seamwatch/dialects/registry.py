@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from seamwatch.config.mapping import Mapping
 from seamwatch.dialects.conventions.genai import GenAI
+from seamwatch.dialects.conventions.langsmith import LangSmith
 from seamwatch.dialects.conventions.openinference import OpenInference
 from seamwatch.dialects.conventions.traceloop import Traceloop
 from seamwatch.dialects.conventions.vercel import VercelAI
@@ -25,6 +26,7 @@ from seamwatch.model.span import Span
 
 DIALECTS: tuple[Dialect, ...] = (
     GenAI(),
+    LangSmith(),
     OpenInference(),
     Traceloop(),
     VercelAI(),

@@ -1,6 +1,6 @@
 """The parts of a model request that seldom change: tool definitions and sampling settings."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from seamwatch.dialects import values
@@ -19,11 +19,16 @@ _LONGEST_CACHED = 32_768
 
 def settings(given: dict[str, Any], prefix: str = "") -> dict[str, str]:
     found = {}
-    for spelling, name in SETTINGS.items():
-        if (value := given.get(prefix + spelling)) is not None:
+    for key, name in _keys(prefix):
+        if key in given and (value := given[key]) is not None:
             number = values.number(value)
             found[name] = str(value) if number is None else f"{number:g}"
     return found
+
+
+@cache
+def _keys(prefix: str) -> list[tuple[str, str]]:
+    return [(prefix + spelling, name) for spelling, name in SETTINGS.items()]
 
 
 def tool_definitions(value: object) -> list[ToolDefinition] | None:
@@ -50,7 +55,7 @@ def _definition(tool: dict[str, Any]) -> tuple[ToolDefinition, ...] | None:
     if isinstance(declared := tool.get("function_declarations"), list):
         return _definitions(declared)
     tool = values.record(tool.get("function") or tool.get("toolSpec")) or tool
-    if not (name := tool.get("name") or tool.get("type")):
+    if not (name := tool.get("name") or tool.get("type")) or name == "object":  # a bare schema names no tool
         return None
     schema = next((tool[key] for key in _SCHEMA_KEYS if key in tool), None)
     return (ToolDefinition(str(name), str(tool.get("description") or ""), values.text(schema) or ""),)

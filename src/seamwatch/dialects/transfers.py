@@ -4,7 +4,7 @@ import re
 
 from seamwatch.dialects import values
 
-_NAMED = re.compile(r"(?:transfer|hand_?off|hand_?over)(?:_back)?_to_(.+)", re.IGNORECASE)
+_NAMED = re.compile(r"(?:transfer|hand_?off|hand_?over)(?:[_ ]back)?[_ ]to[_ ](.+)", re.IGNORECASE)
 _GENERAL = frozenset({"transfer_to_agent", "handoff_to_agent", "handoff", "hand_off"})
 _TARGET_KEYS = ("agent_name", "to_agent", "agent", "target", "to")
 

@@ -99,11 +99,14 @@ def _find(node: Node, key: str) -> Any:
     """Content is an attribute of the span, or of an event that gives the operation's details."""
     if key in node.attributes:
         return node.attributes[key]
-    return next((event.attributes[key] for event in node.events if key in event.attributes), None)
+    for event in node.events:
+        if key in event.attributes:
+            return event.attributes[key]
+    return None
 
 
 def _inputs(node: Node) -> Transcript:
-    if (messages := _find(node, "gen_ai.input.messages")) is not None:
+    if (messages := _find(node, "gen_ai.input.messages") or _find(node, "gen_ai.prompt")) is not None:
         return Transcript(node.data(messages))
     transcript = Transcript()
     for event in node.events:
@@ -117,7 +120,7 @@ def _inputs(node: Node) -> Transcript:
 
 
 def _outputs(node: Node) -> list[Message] | None:
-    if (messages := _find(node, "gen_ai.output.messages")) is not None:
+    if (messages := _find(node, "gen_ai.output.messages") or _find(node, "gen_ai.completion")) is not None:
         return Transcript(node.data(messages), "assistant").recorded
     choice = next((event.attributes for event in node.events if event.name == "gen_ai.choice"), {})
     message = choice.get("message")

@@ -44,8 +44,7 @@ class OpenInference(Dialect):
         elif name:
             node.name_agent(name, Claim.STATED)
         else:
-            title = node.span.name.removeprefix("invoke_agent ")
-            node.name_agent(node.word("graph.node.name") or _COUNTER.sub(r"\1", _METHOD.sub("", title)), Claim.GUESS)
+            node.name_agent(node.word("graph.node.name") or _name_in_title(node), Claim.GUESS)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         attributes, dropped = node.attributes, node.span.dropped_attributes > 0
@@ -76,6 +75,17 @@ class OpenInference(Dialect):
     def read_output(self, node: Node, visit: Visit) -> None:
         if visit.output is None:
             visit.output = last_words(Transcript(node.data(node.attributes.get("output.value")), "assistant").recorded)
+
+
+def _name_in_title(node: Node) -> str:
+    """A span is named `<agent>.<method>`. `graph.node.id` is sometimes the agent, and sometimes a hash."""
+    title, node_id = node.span.name.removeprefix("invoke_agent "), node.word("graph.node.id")
+    if node_id and title.startswith(node_id + "."):
+        return node_id
+    outer = next((above.agent for above in node.ancestors() if above.claim > Claim.MEMBER), "")
+    if outer and title.startswith(outer + "."):  # one of its phases
+        return outer
+    return _COUNTER.sub(r"\1", _METHOD.sub("", title))
 
 
 def _read_inputs(node: Node, call: ModelCall) -> None:
@@ -116,12 +126,12 @@ def _messages(node: Node, prefix: str, default: str) -> Transcript:
     skip = len(prefix)
     for key, value in node.attributes.items():
         if key.startswith(prefix):
-            number, _, field = key[skip:].partition(".message.")
-            messages.setdefault(number, {})[field] = value
+            number, _, field = key[skip:].partition(".")
+            messages.setdefault(number, {})[field.removeprefix("message.")] = value
     transcript = Transcript()
     for number in sorted(messages, key=lambda number: (len(number), number)):
         _add(node, transcript, messages[number], default)
-    if transcript.hidden or (node.span.dropped_attributes and "0" not in messages):
+    if "" in transcript.system or (node.span.dropped_attributes and "0" not in messages):
         transcript.system.clear()
     return transcript
 
@@ -133,6 +143,7 @@ def _add(node: Node, transcript: Transcript, fields: dict[str, Any], default: st
         text = node.text(given)
         if role == "system" and (text is None or values.is_cut(str(given), node.limit)):
             transcript.hidden = True
+            transcript.system.append("")  # spoils the rest of the system prompt
         elif role == "tool":
             transcript.result(fields.get("name"), fields.get("tool_call_id"), text)
         else:
@@ -144,6 +155,9 @@ def _add(node: Node, transcript: Transcript, fields: dict[str, Any], default: st
         index += 1
     if name := fields.get("function_call_name"):
         transcript.call(name, "", node.text(fields.get("function_call_arguments_json", "{}")))
+    elif results := _numbered(fields, "function.", ""):
+        for result in map(values.record, results):
+            transcript.result(result.get("name"), result.get("call_id"), result.get("content"))
     elif not texts and not index and role != "assistant":
         transcript.hidden = True
 

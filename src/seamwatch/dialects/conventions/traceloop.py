@@ -15,7 +15,7 @@ class Traceloop(Dialect):
     name = "OpenLLMetry"
     keys = (
         *("traceloop.span.kind", "traceloop.workflow.name", "llm.request.type"),
-        *("gen_ai.prompt.0.content", "gen_ai.prompt.0.role", "gen_ai.prompt"),
+        *("gen_ai.prompt.0.content", "gen_ai.prompt.0.role"),
     )
     session_keys: ClassVar = {PROPERTY + key: 2 for key in ("session_id", "thread_id", "conversation_id")}
     switches: ClassVar = {
@@ -76,7 +76,7 @@ def _entity(node: Node, side: str, role: str) -> Transcript:
 
 
 def _messages(node: Node, key: str, default: str) -> Transcript:
-    transcript = Transcript(node.data(node.attributes.get(key)), default)
+    transcript = Transcript()
     for fields in _numbered(node.attributes, key + "."):
         role, given = ROLES.get(str(fields.get("role")), default), fields.get("content")
         content = node.data(given) if isinstance(given, str) and given.startswith('[{"type"') else node.text(given)

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 from seamwatch.dialects import values
+from seamwatch.dialects.conventions.langsmith import METADATA
 from seamwatch.dialects.conventions.traceloop import PROPERTY
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import Transcript
@@ -10,7 +11,7 @@ from seamwatch.dialects.tree import Claim, Node
 from seamwatch.model.observation import Failure, ModelCall, ToolCall
 
 _FIELDS = ("lc_agent_name", "langgraph_checkpoint_ns", "langgraph_node", "langgraph_step")
-_PREFIXES = (PROPERTY, "langsmith.metadata.")
+_PREFIXES = (PROPERTY, METADATA)
 _LOOP_NODES = ("agent", "model", "tools")
 """The nodes inside the prebuilt agents."""
 
@@ -19,7 +20,6 @@ class LangGraph(Dialect):
     name = "LangGraph"
     keys = tuple(prefix + "langgraph_node" for prefix in _PREFIXES)
     scopes = ("openinference.instrumentation.langchain", "opentelemetry.instrumentation.langchain")
-    session_keys: ClassVar = {"langsmith.metadata.thread_id": 2, "langsmith.metadata.session_id": 2}
     jumps = ("ParentCommand", "GraphBubbleUp")
     pauses = ("GraphInterrupt", "NodeInterrupt")
     switches: ClassVar = {
