@@ -10,6 +10,7 @@ class RegressionCase(Struct, kw_only=True):
     """One line of the JSON lines file that `seamwatch gate --cases` reads."""
 
     incident: str
+    pipeline: str
     check: Check
     before: Counts = field(default_factory=Counts)
     """How the check did before the incident, which is what a candidate is held to."""
