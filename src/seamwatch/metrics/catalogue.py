@@ -31,6 +31,13 @@ REFUSED = _declare(
     "Requests refused whole: `malformed` and `too_large` for good, `overloaded` and `unavailable` for a retry.",
 )
 BACKLOG = _declare("backlog_bytes", "", "Embedded only: spans that are logged and not yet processed.")
+KAFKA_UP = _declare("kafka_up", "", "1 while this process can reach Kafka.")
+KAFKA_LAG = _declare(
+    "kafka_lag_records", "step partition", "Kafka records that the step has yet to save. Every process reports all."
+)
+COLLECTOR_LOST = _declare(
+    "collector_lost_records_total", "signal", "Records of the Collector's topic that were deleted before being read."
+)
 
 _PIPELINE = "tenant pipeline environment"
 _INCIDENT = f"{_PIPELINE} incident"
@@ -50,15 +57,34 @@ LEARNED = _declare(
 )
 WATCHED = _declare("watched_checks", _PIPELINE, "Checks whose baseline is known well enough to find a drop.")
 OPEN_INCIDENTS = _declare("incidents_open", _PIPELINE, "Incidents that have not resolved.")
-INCIDENT = _declare("incident_info", f"{_INCIDENT} {_CHECK}", "1 for each open incident.")
+INCIDENT = _declare(
+    "incident_info",
+    f"{_INCIDENT} {_CHECK} severity owner",
+    "1 for each open incident. Assertions set the last two.",
+)
 CAUSE = _declare(
     "incident_cause_info",
-    f"{_INCIDENT} {_CHECK} kind agent subject confidence",
+    f"{_INCIDENT} {_CHECK} severity owner kind agent subject confidence",
     "1 for each open incident, with its cause as now understood. The labels change when it is revised.",
 )
 FAILURE_RATIO = _declare("incident_failure_ratio", _INCIDENT, "The share of sessions that fail since the onset.")
 BASELINE_RATIO = _declare("incident_baseline_ratio", _INCIDENT, "The share that failed before.")
 ONSET = _declare("incident_onset_timestamp_seconds", _INCIDENT, "When the drop began, in the spans' own time.")
+
+_ASSERTION = f"{_PIPELINE} assertion"
+ASSERTED = _declare("assertion_sessions_total", f"{_ASSERTION} outcome", "Sessions that an assertion has graded.")
+BREACHED = _declare(
+    "assertion_breached", f"{_ASSERTION} severity owner", "1 while it is violated more than it tolerates, else 0."
+)
+STALE = _declare("assertion_stale_names", _ASSERTION, "Tools and agents that it names and that are no longer seen.")
+QUARANTINED = _declare(
+    "tool_quarantine_info", f"{_ASSERTION} tool", "1 for each tool that a breached assertion flags for quarantine."
+)
+CONFIG_LOADED = _declare("config_reload_successful", "", "0 while the config file is unusable and an older one holds.")
+JUDGED = _declare(
+    "judge_questions_total", "result", "By `pass`, `fail`, `unknown`, `error`, `too_long`, `over_budget` or `unlogged`."
+)
+JUDGE_TOKENS = _declare("judge_tokens_total", "", "Tokens that the judge's endpoint says it used.")
 
 EVENTS = {
     event: _declare(f"{name}_total", "step partition", help)
@@ -70,6 +96,7 @@ EVENTS = {
         ("unplaced", "unplaced_records", "Log records and scores that belong to no known trace or session."),
         ("traces_without_agents", "traces_without_agents", "Traces in which no agent, model or tool was recognised."),
         ("lone_agents", "sessions_without_handoffs", "Sessions with no handoff: one agent, or traces left unlinked."),
+        ("lost_records", "lost_records", "Kafka records that were deleted before they were graded, and were skipped."),
         ("set_aside", "set_aside", "Records, traces and sessions that made a stage raise."),
     ]
 }
@@ -80,4 +107,50 @@ PROCESSED = _declare(
     "processed_timestamp_seconds",
     "step partition",
     "The arrival time of the last record that is processed and saved. Its distance from now is the lag.",
+)
+
+CHANGE = _declare(
+    "change_timestamp_seconds",
+    f"{_PIPELINE} kind agent subject",
+    "When the latest change of this kind was first seen or announced, in the spans' own time.",
+)
+EDGE_SHARE = _declare(
+    "edge_share_ratio", f"{_PIPELINE} sender receiver", "Of the last 200 sessions, those on the edge."
+)
+EDGE_DRIFT = _declare(
+    "edge_drift_info", f"{_PIPELINE} sender receiver drift", "1 for an edge that is `new`, `vanished` or `reweighted`."
+)
+JACCARD = _declare("structure_jaccard_ratio", _PIPELINE, "From run to run, the share of distinct edges in common.")
+SEQUENCE = _declare(
+    "structure_sequence_ratio", _PIPELINE, "From run to run, the longest common subsequence of edges over the longer."
+)
+AGENT_PASSES = _declare(
+    "composition_agent_pass_ratio",
+    f"{_PIPELINE} agent basis",
+    "An agent's pass rate in the last 1,000 sessions, by its outside `score` or by our `verdicts`.",
+)
+AGENT_FIRST = _declare(
+    "composition_agent_first_failures", f"{_PIPELINE} agent", "Of those, where it was first to fail."
+)
+AGENT_GAIN = _declare(
+    "composition_agent_gain_ratio",
+    f"{_PIPELINE} agent",
+    "An estimate of the end-to-end success that fixing it would buy.",
+)
+FAIL_TOGETHER = _declare(
+    "composition_joint_failure_lift",
+    f"{_PIPELINE} agent other_agent",
+    "For agents that clearly fail together, how many times more often than by chance.",
+)
+PRODUCT = _declare("composition_product_ratio", _PIPELINE, "The product of the agents' pass rates.")
+OBSERVED = _declare("composition_observed_ratio", _PIPELINE, "Success by end-to-end outside scores, if there are any.")
+GAP = _declare("composition_gap_ratio", _PIPELINE, "The product less the observed rate.")
+CASCADE_RADIUS = _declare(
+    "cascade_radius_agents",
+    f"{_PIPELINE} dimension",
+    "In the last 1,000 failed sessions, by the dimension of the first fault: how many later agents it reached, on average.",
+)
+RECOVERED = _declare("cascade_recovered_ratio", f"{_PIPELINE} dimension", "The share of those that recovered.")
+NOTICE = _declare(
+    "cascade_notice_seconds", f"{_PIPELINE} dimension", "The median time to an error or a failing score, if one came."
 )
