@@ -2,6 +2,7 @@
 
 from pydantic import PositiveInt
 
+from seamwatch.config.security import MutualTls
 from seamwatch.config.types import Address, Section, written
 
 
@@ -14,3 +15,4 @@ class ReceiverSettings(Section):
     """The largest request, after decompression. A larger one is refused for good."""
     max_pending_bytes: PositiveInt = 128 * 2**20
     """Requests that are being read or logged, at 128 KiB or more each. Past it, exporters are asked to retry."""
+    tls: MutualTls = MutualTls()

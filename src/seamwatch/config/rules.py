@@ -33,6 +33,15 @@ class LearningRules(Section):
     """A drop that is over within this time is no incident."""
 
 
+class Retention(Section):
+    """Counted in real time, downtime included. See [security](security.md#what-is-stored)."""
+
+    samples: Duration = written("7d")
+    """How long a redacted session is kept as an example."""
+    history: Duration = written("30d")
+    """How long resolved incidents, retired prompts, set-aside reasons and pipelines without traffic are kept."""
+
+
 class Limits(Section):
     """Each has a series in `seamwatch_limit_hits_total`."""
 
@@ -69,6 +78,7 @@ class Limits(Section):
 class Rules(Section):
     sessions: SessionRules = SessionRules()
     learning: LearningRules = LearningRules()
+    retention: Retention = Retention()
     limits: Limits = Limits()
     mapping: Mapping = Mapping()
     contracts: tuple[Contract, ...] = ()

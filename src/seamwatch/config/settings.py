@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from seamwatch.config.kafka import KafkaSettings
 from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.config.rules import Rules
+from seamwatch.config.security import AccessSettings, PrivacySettings, Tls
 from seamwatch.config.types import Address, Duration, Section, written
 from seamwatch.model.errors import UnusableInput
 
@@ -26,11 +27,14 @@ class EmbeddedSettings(Section):
 class WebSettings(Section):
     address: Address = written("127.0.0.1:9464")
     """Where metrics, health and the API are served."""
+    tls: Tls = Tls()
 
 
 class Settings(Rules):
     receiver: ReceiverSettings = ReceiverSettings()
     web: WebSettings = WebSettings()
+    access: AccessSettings = AccessSettings()
+    privacy: PrivacySettings = PrivacySettings()
     embedded: EmbeddedSettings = EmbeddedSettings()
     kafka: KafkaSettings = KafkaSettings()
 
