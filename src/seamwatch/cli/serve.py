@@ -8,6 +8,8 @@ from seamwatch.cli._options import config_option
 @click.command()
 @config_option
 @click.option("--data-dir", metavar="DIR", help="Where state is kept.  [default: seamwatch-data]")
+@click.option("--kafka", metavar="HOST:PORT", help="Keep spans and state in Kafka instead. Commas separate brokers.")
+@click.option("--role", type=click.Choice(["all", "receiver", "worker"]), help="With --kafka.  [default: all]")
 @click.option("--otlp-grpc", metavar="HOST:PORT", help="[default: 127.0.0.1:4317]")
 @click.option("--otlp-http", metavar="HOST:PORT", help="[default: 127.0.0.1:4318]")
 @click.option("--web", metavar="HOST:PORT", help="Metrics, health and the API.  [default: 127.0.0.1:9464]")
@@ -22,6 +24,8 @@ def serve(config: Path | None, **flags: str | None) -> None:
         config,
         {
             "embedded.data_dir": flags["data_dir"],
+            "kafka.brokers": flags["kafka"],
+            "kafka.role": flags["role"],
             "receiver.grpc": flags["otlp_grpc"],
             "receiver.http": flags["otlp_http"],
             "web.address": flags["web"],

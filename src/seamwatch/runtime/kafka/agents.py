@@ -1,0 +1,131 @@
+"""The Faust app: membership of the workers' group, and an agent for each stage that delivers its records.
+
+Faust's acks, tables and transactions can each lose data, so none is used.
+"""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import faust
+from aiokafka import TopicPartition
+from faust.app.base import BootStrategy
+from faust.types import TP
+
+from seamwatch.model.status import StageName
+from seamwatch.runtime.kafka.client import Entry
+from seamwatch.runtime.kafka.cluster import Cluster
+from seamwatch.runtime.kafka.connection import Connection
+from seamwatch.runtime.kafka.topics import STAGES, Slot
+
+_STOPPING_SECONDS = 8
+
+
+class _ConsumerOnly(BootStrategy):
+    enable_kafka_producer = False
+
+
+class Agents:
+    def __init__(
+        self,
+        cluster: Cluster,
+        on_assigned: Callable[[set[Slot]], None],
+        on_record: Callable[[Slot, Entry], None],
+    ) -> None:
+        self._cluster, self._on_assigned, self._on_record = cluster, on_assigned, on_record
+        self._app: Any = None
+
+    @asynccontextmanager
+    async def member(self) -> AsyncIterator["asyncio.Task[None]"]:
+        """Gives a task that ends when Faust has crashed."""
+        with tempfile.TemporaryDirectory() as folder:
+            app = self._app = self._make_app(folder)
+            running = asyncio.create_task(_run(app))
+            try:
+                yield running
+            finally:
+                running.cancel()
+                self._app = None
+                await _stop(app)
+
+    def set_paused(self, slot: Slot, paused: bool) -> None:
+        where = TP(*self._cluster.topics.input_of(slot))
+        if self._app and not self._app.rebalancing:
+            consumer = self._app.consumer
+            (consumer.pause_partitions if paused else consumer.resume_partitions)({where})
+
+    async def commit(self, offsets: dict[TopicPartition, int]) -> None:
+        """On aiokafka's consumer, in its thread: Faust's own commit crashes the app whenever one fails."""
+        if self._app and not self._app.rebalancing and (thread := self._app.consumer._thread)._consumer:
+            committing = asyncio.run_coroutine_threadsafe(thread._consumer.commit(offsets), thread.thread_loop)
+            await asyncio.wrap_future(committing)
+
+    def _make_app(self, folder: str) -> Any:
+        settings, topics = self._cluster.settings, self._cluster.topics
+        connection = self._cluster.client.connection
+        app = faust.App(
+            topics.workers,
+            loop=asyncio.get_running_loop(),
+            broker=[f"kafka://{broker}" for broker in connection.brokers],
+            broker_client_id="seamwatch",
+            broker_credentials=_credentials(connection),
+            broker_session_timeout=settings.session_timeout,
+            broker_heartbeat_interval=settings.session_timeout / 10,
+            broker_rebalance_timeout=max(30, settings.session_timeout),
+            broker_request_timeout=max(60, 2 * settings.session_timeout),
+            consumer_auto_offset_reset="earliest",
+            stream_buffer_maxsize=256,
+            stream_wait_empty=False,
+            table_standby_replicas=0,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+            datadir=folder,
+        )
+        app.boot_strategy = _ConsumerOnly(app)
+        slots = {tuple(topics.input_of(slot)): slot for slot in topics.slots}
+
+        async def on_assigned(sender: Any, assigned: set[TP], **_: Any) -> None:
+            if app is self._app:
+                self._on_assigned({slots[tuple(where)] for where in assigned if tuple(where) in slots})
+
+        app.on_partitions_assigned.connect(on_assigned)
+        for stage in STAGES:
+            topic = app.topic(topics.inputs[stage], key_serializer="raw", value_serializer="raw", acks=False)
+            app.agent(topic, name=stage)(self._agent(stage))
+        app.finalize()
+        return app
+
+    def _agent(self, stage: StageName) -> Callable[[Any], Any]:
+        async def deliver(stream: Any) -> None:
+            async for event in stream.events():
+                message = event.message
+                entry = Entry(message.offset, message.timestamp, message.value)
+                self._on_record(Slot(stage, message.partition), entry)
+
+        return deliver
+
+
+async def _run(app: Any) -> None:
+    await app.start()
+    await app.wait_until_stopped()
+
+
+async def _stop(app: Any) -> None:
+    """After a crash, or without a broker, stopping may raise or hang."""
+    with suppress(Exception):
+        await asyncio.wait_for(app.stop(), _STOPPING_SECONDS)
+
+
+def _credentials(connection: Connection) -> Any:
+    security = connection.security
+    if "sasl_mechanism" in security:
+        return faust.SASLCredentials(
+            username=security["sasl_plain_username"],
+            password=security["sasl_plain_password"],
+            mechanism=security["sasl_mechanism"],
+            ssl_context=security["ssl_context"],
+        )
+    return faust.SSLCredentials(security["ssl_context"]) if security["ssl_context"] else None

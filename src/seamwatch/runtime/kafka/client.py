@@ -1,0 +1,137 @@
+"""Writing records, and reading a stretch of a partition."""
+
+import asyncio
+from bisect import bisect_left
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any, NamedTuple
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+
+from seamwatch.runtime.kafka.connection import TROUBLE, Connection
+
+MAX_VALUE_BYTES = 900_000
+"""With its key and framing, a record stays under Kafka's default limit."""
+
+_CLOSING_SECONDS = 2
+
+
+class Letter(NamedTuple):
+    """A record on its way to Kafka."""
+
+    topic: str
+    partition: int
+    value: bytes | None
+    key: bytes | None = None
+
+
+class Entry(NamedTuple):
+    """A record that has been read."""
+
+    offset: int
+    time: float
+    value: bytes | None
+    key: bytes | None = None
+
+    @classmethod
+    def of(cls, record: Any) -> "Entry":
+        return cls(record.offset, record.timestamp / 1000, record.value, record.key)
+
+
+class Client:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._producer: AIOKafkaProducer | None = None
+        self._starting = asyncio.Lock()
+
+    async def write(self, letters: Iterable[Letter]) -> list[int]:
+        """Their offsets, once every replica in sync has them. It waits out an outage; if it raises, any may be lost."""
+        producer = await self._started()
+        deliveries = []
+        try:
+            for topic, partition, value, key in letters:
+                deliveries.append(await producer.send(topic, value, key, partition))
+            return [receipt.offset for receipt in await asyncio.gather(*deliveries)]
+        except TROUBLE:
+            # One failed batch leaves a hole in an idempotent producer's numbers, and brokers refuse all that follows.
+            if self._producer is producer:
+                await self.close()
+            raise
+        finally:
+            for delivery in deliveries:
+                delivery.cancel()
+
+    async def close(self) -> None:
+        producer, self._producer = self._producer, None
+        if producer:
+            # Not `stop`, which waits for deliveries for as long as the broker is away.
+            producer._message_accumulator.fail_all(ConnectionAbortedError("an earlier write to Kafka failed"))
+            await _briefly(producer._sender.close())
+            await _briefly(producer.stop())
+
+    async def _started(self) -> AIOKafkaProducer:
+        async with self._starting:
+            if not self._producer:
+                producer = AIOKafkaProducer(**self.connection.options, enable_idempotence=True, max_batch_size=2**18)
+                try:
+                    await producer.start()
+                except BaseException:
+                    await _briefly(producer._sender.close())
+                    await _briefly(producer.stop())
+                    raise
+                self._producer = producer
+            return self._producer
+
+    @asynccontextmanager
+    async def consumer(self, **options: Any) -> AsyncIterator[AIOKafkaConsumer]:
+        options |= {"enable_auto_commit": False, "auto_offset_reset": "earliest"}
+        consumer = AIOKafkaConsumer(**self.connection.options, **options)
+        try:
+            await consumer.start()
+            yield consumer
+        finally:
+            await _briefly(consumer.stop())
+
+    @asynccontextmanager
+    async def admin(self) -> AsyncIterator[AIOKafkaAdminClient]:
+        admin = AIOKafkaAdminClient(**self.connection.options, request_timeout_ms=15_000)
+        try:
+            await admin.start()
+            yield admin
+        finally:
+            await _briefly(admin.close())
+
+    async def end(self, topic: str, partition: int) -> int:
+        """The offset that the next record will get."""
+        where = TopicPartition(topic, partition)
+        async with self.consumer() as consumer:
+            end: int = (await consumer.end_offsets([where]))[where]
+            return end
+
+    async def read(self, topic: str, partition: int, offsets: Sequence[int]) -> AsyncGenerator[Entry, None]:
+        """Those of the ascending offsets, all before the end, whose records have not been deleted."""
+        if not offsets:
+            return
+        where = TopicPartition(topic, partition)
+        wanted = offsets if isinstance(offsets, range) else set(offsets)
+        async with self.consumer(fetch_max_wait_ms=100) as consumer:
+            consumer.assign([where])
+            position = offsets[0]
+            consumer.seek(where, position)
+            while position <= offsets[-1]:
+                for record in (await consumer.getmany(timeout_ms=200)).get(where, ()):
+                    if record.offset in wanted:
+                        yield Entry.of(record)
+                position = await consumer.position(where)
+                if position < offsets[-1] and position not in wanted:
+                    consumer.seek(where, offsets[bisect_left(offsets, position)])
+
+
+async def _briefly(closing: Any) -> None:
+    """Closing must neither hang on a dead broker nor hide the error that led to it."""
+    task = asyncio.ensure_future(closing)
+    await asyncio.wait([task], timeout=_CLOSING_SECONDS)
+    if not task.cancel():
+        with suppress(asyncio.CancelledError):
+            task.exception()

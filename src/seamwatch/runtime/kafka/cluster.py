@@ -1,0 +1,144 @@
+"""What every process knows of Kafka: whether it answers, how far the workers are, and what they show."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Awaitable, Callable
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+
+from seamwatch.config.kafka import KafkaSettings
+from seamwatch.metrics.catalogue import KAFKA_LAG, KAFKA_UP
+from seamwatch.metrics.health import Health
+from seamwatch.model.errors import Unavailable, UnusableInput
+from seamwatch.model.status import StageStatus
+from seamwatch.model.stored import unpack
+from seamwatch.runtime.board import Board
+from seamwatch.runtime.kafka.checkpoints import Checkpoint, Scanner
+from seamwatch.runtime.kafka.client import Client, Entry
+from seamwatch.runtime.kafka.connection import TROUBLE, Connection, describe
+from seamwatch.runtime.kafka.topics import Slot, Topics
+from seamwatch.stages.records import STATUS
+
+_SURVEY_EVERY = 2
+_SURVEY_SECONDS = 15
+_FAILS_AGAIN_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class Cluster:
+    def __init__(self, settings: KafkaSettings, health: Health) -> None:
+        self.settings, self.health = settings, health
+        self.client = Client(Connection(settings))
+        self.topics = Topics(settings)
+        self.board = Board()
+        self.board_is_current = False
+        self.unreachable: str | None = None
+        self.behind: str | None = None
+        """Set while more spans would only join those that retention is about to delete."""
+        self.ends: dict[Slot, int] = {}
+        """The end of each slot's input, a moment ago."""
+        self._shown: dict[Slot, set[str]] = {slot: set() for slot in self.topics.slots}
+        self._times = dict.fromkeys(self.topics.slots, 0.0)
+        self._scanners = [Scanner() for _ in self.topics.slots]
+        self._followed = [0] * len(self.topics.slots)
+        health.set(KAFKA_UP, to=0)
+
+    async def prepare(self) -> None:
+        """Log in, and create or check the topics."""
+        await self.client.connection.probe()
+        try:
+            async with self.client.admin() as admin:
+                await self.topics.ensure(admin)
+        except Unavailable:
+            raise
+        except TROUBLE as error:
+            doubt = "are the addresses that the brokers advertise within reach?"
+            raise Unavailable(f"Kafka answers, but checking its topics failed ({describe(error)}): {doubt}") from error
+
+    def note(self, unreachable: str | None) -> None:
+        if unreachable and unreachable != self.unreachable:
+            log.error("%s; trying again", unreachable)
+        elif self.unreachable and not unreachable:
+            log.info("Kafka answers")
+        self.unreachable = unreachable
+        self.health.set(KAFKA_UP, to=not unreachable)
+
+    def slowest_beside(self, slot: Slot) -> float:
+        others = (at for other, at in self._times.items() if other.stage == slot.stage and other != slot)
+        return min(others, default=math.inf)
+
+    async def persist(self, job: Callable[[], Awaitable[None]]) -> None:
+        """Run a job that never ends, and again whenever Kafka fails it."""
+        failed_at = -math.inf
+        while True:
+            try:
+                await job()
+            except TROUBLE as error:
+                await self._check_reach()
+                # One failure is usual while a broker starts or a leader moves.
+                if not self.unreachable and time.monotonic() - failed_at < _FAILS_AGAIN_SECONDS:
+                    log.warning("a call to Kafka keeps failing: %s", describe(error))
+                failed_at = time.monotonic()
+            await asyncio.sleep(1)
+
+    async def survey(self) -> None:
+        async with self.client.admin() as admin, self.client.consumer() as consumer:
+            while True:
+                async with asyncio.timeout(_SURVEY_SECONDS):
+                    await self._measure(admin, consumer)
+                self.note(None)
+                await asyncio.sleep(_SURVEY_EVERY)
+
+    async def follow(self) -> None:
+        """Keep the board as the workers last saved it."""
+        partitions = [TopicPartition(self.topics.status, number) for number in range(len(self.topics.slots))]
+        async with self.client.consumer() as consumer:
+            consumer.assign(partitions)
+            ends = await consumer.end_offsets(partitions)
+            for where in partitions:
+                consumer.seek(where, self._followed[where.partition])
+            while True:
+                self.board_is_current |= all(self._followed[where.partition] >= end for where, end in ends.items())
+                for where, records in (await consumer.getmany(timeout_ms=1_000)).items():
+                    for record in records:
+                        if checkpoint := self._scanners[where.partition].take(Entry.of(record)):
+                            self._show(self.topics.slots[where.partition], checkpoint)
+                        self._followed[where.partition] = record.offset + 1
+
+    def _show(self, slot: Slot, checkpoint: Checkpoint) -> None:
+        changes = checkpoint.changes()
+        if checkpoint.full:
+            changes = dict.fromkeys(self._shown[slot]) | changes
+            self._shown[slot] = set()
+        self._shown[slot].update(name for name, part in changes.items() if part is not None)
+        self.board.post(*slot, changes)
+        if status := changes.get(STATUS):
+            self._times[slot] = unpack(status, StageStatus).time
+
+    async def _check_reach(self) -> None:
+        try:
+            await self.client.connection.probe()
+        except (Unavailable, UnusableInput) as error:
+            self.note(str(error))
+        else:
+            self.note(None)
+
+    async def _measure(self, admin: AIOKafkaAdminClient, consumer: AIOKafkaConsumer) -> None:
+        inputs = {self.topics.input_of(slot): slot for slot in self.topics.slots}
+        committed = await admin.list_consumer_group_offsets(self.topics.workers)
+        starts = await consumer.beginning_offsets(list(inputs))
+        ends = await consumer.end_offsets(list(inputs))
+        half_gone = int((time.time() - self.settings.retention / 2) * 1000)
+        recent = await consumer.offsets_for_times(dict.fromkeys(inputs, max(half_gone, 0)))
+        behind = None
+        for where, slot in inputs.items():
+            unread = max(starts[where], committed[where].offset if where in committed else 0)
+            self.ends[slot] = ends[where]
+            self.health.set(KAFKA_LAG, slot.stage, str(slot.partition), to=max(0, ends[where] - unread))
+            if unread < (recent[where].offset if recent[where] else ends[where]):
+                behind = behind or f"the workers are more than half of kafka.retention behind on {where.topic}"
+        self.behind = behind

@@ -1,0 +1,73 @@
+"""The receiver's side: spans, ticks and rules into the first topic."""
+
+import asyncio
+import time
+
+from msgspec import structs
+
+from seamwatch.config.rules import Rules
+from seamwatch.model.errors import Unavailable
+from seamwatch.model.export import Export
+from seamwatch.runtime.kafka.client import Letter
+from seamwatch.runtime.kafka.cluster import Cluster
+from seamwatch.runtime.kafka.connection import TROUBLE, describe
+from seamwatch.runtime.kafka.parcels import wrap
+from seamwatch.runtime.kafka.split import split
+from seamwatch.stages.records import Configure, Message, Record, Tick
+
+_WRITE_SECONDS = 20
+_QUICK_BYTES = 2**20
+
+
+class KafkaIntake:
+    def __init__(self, cluster: Cluster, rules: Rules) -> None:
+        self._cluster, self._rules = cluster, rules
+        self._topic, self._partitions = cluster.topics.inputs["turns"], cluster.topics.partitions
+        self._issued = 0.0
+        self._configured = False
+        self._failing: str | None = None
+
+    def why_closed(self) -> str | None:
+        starting = None if self._configured else "connecting to Kafka"
+        return self._cluster.unreachable or starting or self._cluster.behind or self._failing
+
+    async def append(self, export: Export) -> None:
+        if reason := self.why_closed():
+            raise Unavailable(reason)
+        quick = len(export.body) <= _QUICK_BYTES
+        await self._write(self._letters(export) if quick else await asyncio.to_thread(self._letters, export))
+
+    async def configure(self, rules: Rules) -> None:
+        self._issued = max(time.time(), self._issued + 0.001)
+        await self._broadcast(Configure(self._issued, rules.model_dump_json()))
+        self._rules, self._configured = rules, True
+
+    async def tick(self) -> None:
+        """Receivers tick, and only while they take spans: a backlog then holds the quiet, and an outage holds none."""
+        while True:
+            waits = self._rules.sessions
+            await asyncio.sleep(min(waits.max_step, waits.turn_grace) / 2)
+            if not (self._cluster.unreachable or self._cluster.behind):
+                try:
+                    await self._broadcast(Tick())
+                    self._failing = None
+                except Unavailable as error:
+                    self._failing = str(error)
+
+    def _letters(self, export: Export) -> list[Letter]:
+        return [
+            Letter(self._topic, partition, value)
+            for partition, body in split(export.signal, export.body, self._partitions).items()
+            for value in wrap([Record(0, structs.replace(export, body=body))])
+        ]
+
+    async def _broadcast(self, message: Message) -> None:
+        values = wrap([Record(0, message)])
+        await self._write([Letter(self._topic, n, value) for n in range(self._partitions) for value in values])
+
+    async def _write(self, letters: list[Letter]) -> None:
+        try:
+            async with asyncio.timeout(_WRITE_SECONDS):
+                await self._cluster.client.write(letters)
+        except TROUBLE as error:
+            raise Unavailable(f"Kafka did not take a write to {self._topic}: {describe(error)}") from error

@@ -1,0 +1,93 @@
+"""A stage's outputs, from when it emits them until they are in a checkpoint."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import structs
+
+from seamwatch.model.incident import Incident
+from seamwatch.model.stored import pack
+from seamwatch.model.verdict import Judged
+from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, Letter
+from seamwatch.runtime.kafka.parcels import wrap
+from seamwatch.runtime.kafka.topics import Slot, Topics
+from seamwatch.stages.records import Output, SetAside
+
+_QUOTED_BYTES = 512 * 2**10
+
+
+class Outbox:
+    def __init__(self, topics: Topics, slot: Slot) -> None:
+        self._topics, self._slot = topics, slot
+        self._onward: defaultdict[tuple[str, int], list[msgspec.Raw]] = defaultdict(list)
+        self._public: list[Letter] = []
+        self.size = 0
+        self.findings: list[Output] = []
+        """Those that no further stage reads."""
+
+    @property
+    def longest_run(self) -> int:
+        """The most records that it has for one partition of the next stage."""
+        return max(map(len, self._onward.values()), default=0)
+
+    def add(self, output: Output, unread: bytes | None = None) -> None:
+        """`unread` is the record that a `SetAside` is about, if it could not be decoded."""
+        if output.outlet in self._topics.inputs:
+            packed = pack(output.record)
+            self._onward[self._topics.inputs[output.outlet], output.partition].append(msgspec.Raw(packed))
+            self.size += len(packed)
+            return
+        self.findings.append(output)
+        for letter in self._announce(output, unread):
+            self._public.append(letter)
+            self.size += len(letter.value or b"")
+
+    def letters(self) -> list[Letter]:
+        """One parcel for each partition, so that no failure can deliver a later record without an earlier one."""
+        onward = [Letter(*where, value) for where, records in self._onward.items() for value in wrap(records)]
+        return onward + self._public
+
+    def _announce(self, output: Output, unread: bytes | None) -> Iterator[Letter]:
+        topics, (_, partition, record) = self._topics, output
+        name = f"{self._slot.stage}-{record.source}-{record.sequence}"
+        match message := record.message:
+            case Judged():
+                for value in _verdicts(name, record.time, message):
+                    yield Letter(topics.verdicts, partition, value, message.session_id[:256].encode())
+            case Incident():
+                yield Letter(topics.incidents, partition, _incident(name, record.time, message), message.id.encode())
+            case SetAside():
+                yield dead_letter(topics, name, record.time, message.stage, message.key, message.reason, unread)
+
+
+def dead_letter(topics: Topics, name: str, time: float, step: str, key: str, reason: str, data: bytes | None) -> Letter:
+    value = _json(name, time, step=step, key=key[:1_000], reason=reason, record=data and data[:_QUOTED_BYTES])
+    return Letter(topics.dead_letters, 0, value)
+
+
+def _verdicts(name: str, time: float, judged: Judged) -> Iterator[bytes]:
+    """A turn with more than fits in a record goes in several."""
+    value = _json(name, time, turn=judged)
+    if len(value) <= MAX_VALUE_BYTES:
+        yield value
+    elif len(judged.verdicts) + len(judged.handoffs) <= 2:
+        yield _json(name, time, turn=None)
+    else:
+        verdicts, handoffs = len(judged.verdicts) // 2, len(judged.handoffs) // 2
+        first = structs.replace(judged, verdicts=judged.verdicts[:verdicts], handoffs=judged.handoffs[:handoffs])
+        rest = structs.replace(judged, verdicts=judged.verdicts[verdicts:], handoffs=judged.handoffs[handoffs:])
+        yield from _verdicts(f"{name}a", time, structs.replace(first, final=False))
+        yield from _verdicts(f"{name}b", time, structs.replace(rest, opens=False))
+
+
+def _incident(name: str, time: float, incident: Incident) -> bytes:
+    """One that is too large goes without its details, which the report still has."""
+    brief = structs.replace(incident, symptoms=[], examples=[], cause=structs.replace(incident.cause, suspects=[]))
+    values = (_json(name, time, incident=version) for version in (incident, brief, None))
+    return next(value for value in values if len(value) <= MAX_VALUE_BYTES)
+
+
+def _json(name: str, time: float, **content: object) -> bytes:
+    return msgspec.json.encode({"schema": 1, "id": name, "time": datetime.fromtimestamp(time, UTC), **content})

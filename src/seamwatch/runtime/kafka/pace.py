@@ -1,0 +1,39 @@
+"""Keeping the partitions of one stage abreast.
+
+The next stage holds a partition's records back until the slowest partition has reached their time. If one ran far
+ahead through a backlog, that queue would overflow, and the backlog would give other sessions than live traffic.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+_LEAD_BYTES = 8 * 2**20
+
+
+class _Sent(NamedTuple):
+    time: float
+    records: int
+    size: int
+
+
+class Pace:
+    def __init__(self, partitions: int) -> None:
+        self._partitions = partitions
+        self._lead: deque[_Sent] = deque()
+
+    def is_a_stride(self, records: int, size: int, room: int) -> bool:
+        """Whether this is as much as may be sent at once, given the `room` in the next stage's queue.
+
+        A partition is at most two strides ahead, so all of them together fit.
+        """
+        return size >= _LEAD_BYTES or records >= max(1, room // (2 * self._partitions))
+
+    def sent(self, time: float, records: int, size: int) -> None:
+        if records:
+            self._lead.append(_Sent(time, records, size))
+
+    def must_wait(self, slowest: float, room: int) -> bool:
+        """`slowest` is the least log time that another partition has reached. The one that is last never waits."""
+        while self._lead and self._lead[0].time <= slowest:
+            self._lead.popleft()
+        return self.is_a_stride(sum(sent.records for sent in self._lead), sum(sent.size for sent in self._lead), room)

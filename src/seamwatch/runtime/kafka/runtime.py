@@ -1,0 +1,114 @@
+"""Putting the roles together."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from seamwatch.config.rules import Rules
+from seamwatch.config.settings import Settings
+from seamwatch.metrics.health import Health
+from seamwatch.model.errors import Unavailable
+from seamwatch.model.export import Export, Signal
+from seamwatch.runtime.board import Board
+from seamwatch.runtime.kafka.cluster import Cluster
+from seamwatch.runtime.kafka.intake import KafkaIntake
+from seamwatch.runtime.kafka.relay import Relay
+
+if TYPE_CHECKING:
+    from seamwatch.runtime.kafka.worker import KafkaWorker
+
+_QUICK_START_SECONDS = 10
+
+
+class OnKafka:
+    def __init__(self, settings: Settings, health: Health) -> None:
+        self._settings, self._rules = settings.kafka, settings.rules
+        self._cluster = Cluster(settings.kafka, health)
+        self._intake = KafkaIntake(self._cluster, settings.rules)
+        self.board, self.own_board = self._cluster.board, Board()
+        self._worker: KafkaWorker | None = None
+        if self._settings.role != "receiver":
+            # Here, because Faust and the stages take seconds and much memory to import.
+            from seamwatch.runtime.kafka import worker
+
+            self._worker = worker.KafkaWorker(self._cluster, self.own_board)
+        self._tasks: list[asyncio.Task[None]] = []
+        self._failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+
+    async def append(self, export: Export) -> None:
+        await self._intake.append(export)
+
+    async def configure(self, rules: Rules) -> None:
+        await self._intake.configure(rules)
+        self._rules = rules
+
+    def why_not_ready(self) -> str | None:
+        closed = self._cluster.unreachable if self._settings.role == "worker" else self._intake.why_closed()
+        return closed or (None if self._cluster.board_is_current else "reading the workers' status from Kafka")
+
+    def why_not_healthy(self) -> str | None:
+        return self._worker.why_not_healthy() if self._worker else None
+
+    async def failure(self) -> BaseException:
+        return await asyncio.shield(self._failure)
+
+    async def start(self) -> None:
+        """Raises for wrong settings if Kafka is there to tell. If it is not, the start goes on in the background."""
+        self._spawn(self._connect())
+        for _ in range(_QUICK_START_SECONDS * 20):
+            if self._failure.done():
+                raise self._failure.result()
+            if not self.why_not_ready() or self._cluster.unreachable or self._cluster.behind:
+                return
+            await asyncio.sleep(0.05)
+
+    async def stop(self) -> None:
+        if self._worker and not self._failure.done():
+            await self._worker.leave()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._cluster.client.close()
+
+    async def _connect(self) -> None:
+        cluster, settings = self._cluster, self._settings
+        while True:
+            try:
+                await cluster.prepare()
+                await self.configure(self._rules)
+                break
+            except Unavailable as error:
+                cluster.note(str(error))
+                await asyncio.sleep(1)
+        cluster.note(None)
+        jobs = [cluster.survey, cluster.follow]
+        if self._worker:
+            jobs.append(self._worker.run)
+        if settings.role != "worker":
+            topics: dict[Signal, str] = {
+                "traces": settings.collector_traces_topic,
+                "logs": settings.collector_logs_topic,
+            }
+            jobs += [Relay(cluster, self._intake, signal, topic).run for signal, topic in topics.items() if topic]
+            jobs.append(self._intake.tick)
+        for job in jobs:
+            self._spawn(cluster.persist(job))
+
+    def _spawn(self, job: Coroutine[Any, Any, None]) -> None:
+        def on_done(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()) and not self._failure.done():
+                self._failure.set_result(error)
+
+        self._tasks.append(asyncio.create_task(job))
+        self._tasks[-1].add_done_callback(on_done)
+
+
+@asynccontextmanager
+async def on_kafka(settings: Settings, health: Health) -> AsyncIterator[OnKafka]:
+    runtime = OnKafka(settings, health)
+    try:
+        await runtime.start()
+        yield runtime
+    finally:
+        await runtime.stop()

@@ -1,0 +1,133 @@
+"""Which topics there are, and making sure that they are as they must be."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, get_args
+
+from aiokafka import TopicPartition, errors
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+
+from seamwatch.config.kafka import KafkaSettings
+from seamwatch.model.errors import Unavailable, UnusableInput
+from seamwatch.model.status import StageName
+
+STAGES: tuple[StageName, ...] = get_args(StageName)
+_RECORD_BYTES = 1_000_000
+
+# Small segments, soon compacted, keep short what a worker must read to take over.
+_COMPACT_SOON = {
+    "segment.bytes": 2**26,
+    "segment.ms": 600_000,
+    "min.cleanable.dirty.ratio": 0.1,
+    "min.compaction.lag.ms": 60_000,
+    "delete.retention.ms": 600_000,
+}
+
+
+class Slot(NamedTuple):
+    """One partition of one stage."""
+
+    stage: StageName
+    partition: int
+
+    def __str__(self) -> str:
+        return f"{self.stage}/{self.partition}"
+
+
+class _Need(NamedTuple):
+    setting: str
+    value: object
+    is_met_by: Callable[[str], bool]
+    wording: str
+
+
+def _exactly(setting: str, value: object) -> _Need:
+    return _Need(setting, value, lambda found: found == str(value), str(value))
+
+
+def _at_least(setting: str, value: int) -> _Need:
+    return _Need(setting, value, lambda found: int(found) >= value or int(found) < 0, f"at least {value}")
+
+
+class _Plan(NamedTuple):
+    partitions: int
+    needs: list[_Need]
+    preferences: dict[str, Any]
+
+
+class Topics:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._settings = settings
+        prefix, self.partitions = settings.prefix, settings.partitions
+        self.inputs = {"turns": f"{prefix}.spans", "sessions": f"{prefix}.turns", "trends": f"{prefix}.gradings"}
+        """By the stage that reads it."""
+        self.state, self.status = f"{prefix}.state", f"{prefix}.status"
+        self.verdicts, self.incidents = f"{prefix}.verdicts", f"{prefix}.incidents"
+        self.dead_letters = f"{prefix}.dead-letters"
+        self.workers, self.receivers = f"{prefix}.workers", f"{prefix}.receivers"
+        """Consumer groups."""
+        self.slots = [Slot(stage, partition) for stage in STAGES for partition in range(self.partitions)]
+        """In the order of their partitions in `state` and `status`."""
+
+    def input_of(self, slot: Slot) -> TopicPartition:
+        return TopicPartition(self.inputs[slot.stage], slot.partition)
+
+    async def ensure(self, admin: AIOKafkaAdminClient) -> None:
+        """Create those that are missing, and check them all."""
+        plans = self._plans()
+        # Asking for a topic by name would make some brokers create it, with their own defaults.
+        if missing := plans.keys() - set(await admin.list_topics()):
+            await self._create(admin, {name: plan for name, plan in plans.items() if name in missing})
+        partitions = {topic["topic"]: len(topic["partitions"]) for topic in await admin.describe_topics()}
+        if unseen := [name for name in plans if not partitions.get(name)]:
+            raise Unavailable(f"Kafka does not list the topic {unseen[0]} yet")
+        configs = await _configs(admin, list(plans))
+        faults = [fault for name in plans for fault in _mismatches(name, plans[name], partitions[name], configs[name])]
+        if faults:
+            advice = "Change the topics or the settings under `kafka`, or start afresh under another kafka.prefix."
+            raise UnusableInput("\n  ".join(["the Kafka topics do not fit:", *faults]) + f"\n{advice}")
+
+    def _plans(self) -> dict[str, _Plan]:
+        size = _at_least("max.message.bytes", _RECORD_BYTES)
+        kept = {"retention.ms": (retention := int(self._settings.retention * 1000))}
+        log = [size, _exactly("cleanup.policy", "delete"), _at_least("retention.ms", retention)]
+        log += [_exactly("retention.bytes", -1), _exactly("message.timestamp.type", "LogAppendTime")]
+        compacted = _Plan(len(self.slots), [size, _exactly("cleanup.policy", "compact")], _COMPACT_SOON)
+        return {
+            **dict.fromkeys(self.inputs.values(), _Plan(self.partitions, log, {})),
+            **dict.fromkeys((self.state, self.status), compacted),
+            **dict.fromkeys((self.verdicts, self.incidents), _Plan(self.partitions, [size], kept)),
+            self.dead_letters: _Plan(1, [size], kept),
+        }
+
+    async def _create(self, admin: AIOKafkaAdminClient, plans: dict[str, _Plan]) -> None:
+        replicas = self._settings.replicas or min(3, len((await admin.describe_cluster())["brokers"]))
+        topics = []
+        for name, plan in plans.items():
+            config = {"min.insync.replicas": 2 if replicas >= 3 else 1, **plan.preferences}
+            config |= {need.setting: need.value for need in plan.needs}
+            topics.append(NewTopic(name, plan.partitions, replicas, None, {k: str(v) for k, v in config.items()}))
+        for name, code, reason in (await admin.create_topics(topics)).topic_errors:
+            if (error := errors.for_code(code)) not in (errors.NoError, errors.TopicAlreadyExistsError):
+                trouble = Unavailable if error.retriable else UnusableInput
+                raise trouble(f"Kafka would not create the topic {name}: {reason or error.__name__}")
+
+
+async def _configs(admin: AIOKafkaAdminClient, names: list[str]) -> dict[str, dict[str, str]]:
+    configs = {}
+    for response in await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name) for name in names]):
+        for code, reason, _, name, entries in response.resources:
+            if (error := errors.for_code(code)) is not errors.NoError:
+                trouble = UnusableInput if error is errors.TopicAuthorizationFailedError else Unavailable
+                raise trouble(f"Kafka would not describe the topic {name}: {reason or error.__name__}")
+            configs[name] = {setting: value for setting, value, *_ in entries}
+    return configs
+
+
+def _mismatches(name: str, plan: _Plan, partitions: int, config: dict[str, str]) -> Iterator[str]:
+    if partitions != plan.partitions:
+        yield f"{name} has {partitions} partitions and needs {plan.partitions} (kafka.partitions)"
+    for need in plan.needs:
+        # Services that only speak Kafka's protocol do not report every setting.
+        if (found := config.get(need.setting)) is not None and not need.is_met_by(found):
+            yield f"{name} has {need.setting}={found} and needs {need.wording}"

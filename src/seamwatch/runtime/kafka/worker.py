@@ -1,0 +1,95 @@
+"""The worker's side: the partitions that the group has assigned to this process."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from functools import partial
+
+from seamwatch.model.errors import Unavailable
+from seamwatch.runtime.board import Board
+from seamwatch.runtime.kafka.agents import Agents
+from seamwatch.runtime.kafka.client import Entry
+from seamwatch.runtime.kafka.cluster import Cluster
+from seamwatch.runtime.kafka.connection import TROUBLE, describe
+from seamwatch.runtime.kafka.mailbox import Mailbox
+from seamwatch.runtime.kafka.partition import Partition
+from seamwatch.runtime.kafka.topics import Slot
+
+STALLED_SECONDS = 120
+_LEAVING_SECONDS = 10
+_COMMIT_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class KafkaWorker:
+    def __init__(self, cluster: Cluster, own_board: Board) -> None:
+        self._cluster, self._board = cluster, own_board
+        self._agents = Agents(cluster, self._assign, self._deliver)
+        self._working: dict[Slot, tuple[Partition, asyncio.Task[None]]] = {}
+        self._leaving = False
+
+    def why_not_healthy(self) -> str | None:
+        for slot, (partition, _) in self._working.items():
+            if (stalled := partition.stalled_for()) > STALLED_SECONDS and not self._cluster.unreachable:
+                return f"the input of {slot} has waited for {stalled:.0f} s"
+        return None
+
+    async def run(self) -> None:
+        """One membership of the group. It raises what a partition cannot get over, and `Unavailable` for Faust."""
+        if self._cluster.unreachable:
+            return
+        async with self._agents.member() as faust:
+            try:
+                while not faust.done():
+                    await self._supervise()
+                    await asyncio.wait([faust], timeout=min(1.0, self._cluster.settings.checkpoint_every))
+            finally:
+                self._assign(set())
+            cause = None if faust.cancelled() else faust.exception()
+            raise Unavailable(f"Faust has stopped ({describe(cause) if cause else 'it crashed'})")
+
+    async def leave(self) -> None:
+        """Save every partition, so that whoever comes next repeats nothing."""
+        self._leaving = True
+        if self._working and not self._cluster.unreachable:
+            for partition, _ in self._working.values():
+                partition.leave()
+            await asyncio.wait([task for _, task in self._working.values()], timeout=_LEAVING_SECONDS)
+            await self._commit()
+
+    async def _supervise(self) -> None:
+        for partition, task in self._working.values():
+            if task.done():
+                task.result()
+            if self._cluster.unreachable:
+                partition.excuse()
+        await self._commit()
+
+    async def _commit(self) -> None:
+        """Commits only tell Faust where to start and receivers how far we are, so one may fail."""
+        offsets = {
+            self._cluster.topics.input_of(slot): partition.saved_position
+            for slot, (partition, _) in self._working.items()
+            if partition.saved_position is not None
+        }
+        if offsets:
+            with suppress(*TROUBLE):
+                async with asyncio.timeout(_COMMIT_SECONDS):
+                    await self._agents.commit(offsets)
+
+    def _assign(self, slots: set[Slot]) -> None:
+        """A partition that stays is not loaded again. If another worker had it between, its next checkpoint shows."""
+        if slots and slots != self._working.keys():
+            log.info("working on %s", ", ".join(str(slot) for slot in self._cluster.topics.slots if slot in slots))
+        for slot in self._working.keys() - slots:
+            _, task = self._working.pop(slot)
+            task.cancel()
+            self._board.withdraw(*slot)
+        for slot in () if self._leaving else slots - self._working.keys():
+            partition = Partition(self._cluster, slot, Mailbox(partial(self._agents.set_paused, slot)), self._board)
+            self._working[slot] = (partition, asyncio.create_task(partition.run()))
+
+    def _deliver(self, slot: Slot, entry: Entry) -> None:
+        if slot in self._working:
+            self._working[slot][0].mailbox.put(entry)
