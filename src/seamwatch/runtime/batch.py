@@ -40,11 +40,13 @@ FROM mended ORDER BY arrival, id
 
 
 class Batch:
-    def __init__(self, rules: Rules, on_progress: OnProgress = lambda done, total: None) -> None:
+    def __init__(
+        self, rules: Rules, on_progress: OnProgress = lambda done, total: None, *, with_trends: bool = True
+    ) -> None:
         # Here a gap between spans is real quiet, not downtime.
         sessions = rules.sessions.model_copy(update={"max_step": _FOREVER})
         self._rules = rules.model_copy(update={"sessions": sessions})
-        self._chain = Chain()
+        self._chain = Chain(with_trends=with_trends)
         self._on_progress = on_progress
         self._time = 1.0
 

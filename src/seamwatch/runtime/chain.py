@@ -10,8 +10,9 @@ from seamwatch.stages.turns import Turns
 
 
 class Chain:
-    def __init__(self) -> None:
-        self.stages: dict[str, Stage] = {stage.name: stage for stage in (Turns(), Sessions(), Trends())}
+    def __init__(self, *, with_trends: bool = True) -> None:
+        stages = (Turns(), Sessions(), Trends()) if with_trends else (Turns(), Sessions())
+        self.stages: dict[str, Stage] = {stage.name: stage for stage in stages}
 
     def apply(self, record: Record, offset: int = 0, stage: str = "turns") -> Iterator[Output]:
         """Everything that any stage emits because of the record."""
