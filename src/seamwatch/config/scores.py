@@ -19,6 +19,8 @@ class ScoreRule(Section):
     """A lower number fails."""
     at_most: FiniteFloat | None = None
     """A higher number fails."""
+    lower_is_better: bool = False
+    """Without a threshold, a rise is the regression. Its verdicts then carry the number negated."""
     passing: Names = ()
     """The labels that pass. Any other fails."""
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from seamwatch.config.assertions import Assertion
 from seamwatch.config.contracts import Contract, EdgeContract
 from seamwatch.config.expressions import Bindings
-from seamwatch.config.patterns import is_named, names_field
+from seamwatch.config.patterns import is_among, is_named, names_field
 from seamwatch.config.rules import Rules
 from seamwatch.model.fact import Fact, Value
 
@@ -54,6 +55,10 @@ def declared(rules: Rules, pipeline: str) -> Declared:
     if not rules.contracts:
         return _NOTHING
     return Declared(tuple(contract for contract in rules.contracts if is_named(pipeline, contract.pipeline)))
+
+
+def assertions_for(rules: Rules, pipeline: str) -> list[Assertion]:
+    return [assertion for assertion in rules.assertions if is_among(pipeline, assertion.pipelines)]
 
 
 def fact_values(facts: Iterable[Fact]) -> dict[str, Any]:

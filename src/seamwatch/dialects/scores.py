@@ -8,6 +8,7 @@ from seamwatch.model.observation import Score
 from seamwatch.model.span import Event, LogRecord
 
 _EVENT = "gen_ai.evaluation.result"
+_SESSION_KEYS = ("seamwatch.session", "gen_ai.conversation.id", "session.id")
 _LABELS = {
     **dict.fromkeys(("pass", "passed", "correct", "true", "yes", "success", "ok", "good", "relevant"), True),
     **dict.fromkeys(("fail", "failed", "incorrect", "false", "no", "failure", "bad", "not_relevant"), False),
@@ -23,6 +24,12 @@ def read_scores(nodes: list[Node], logs: list[LogRecord]) -> list[Score]:
     return found
 
 
+def scored_session(log: LogRecord) -> str:
+    """The session that a score without a trace names, if any."""
+    attributes = as_event(log).attributes
+    return next((str(attributes[key]) for key in _SESSION_KEYS if attributes.get(key)), "")
+
+
 def _scores_of(node: Node) -> Iterator[Score]:
     for event in node.events:
         if score := _score(event, node.span.span_id, node.end):
@@ -36,9 +43,16 @@ def _score(event: Event, span_id: str, time: int) -> Score | None:
     given = event.attributes.get("gen_ai.evaluation.score.value")
     label = str(event.attributes.get("gen_ai.evaluation.score.label", "")).strip().lower()
     value, passed = values.number(given), _LABELS.get(label, given if isinstance(given, bool) else None)
-    if value is None and passed is None:
+    if value is None and passed is None and not label and "error.type" not in event.attributes:
         return None
-    response_id = str(event.attributes.get("gen_ai.response.id", ""))
     return Score(
-        span_id=span_id, start=time, end=time, name=str(name), value=value, passed=passed, response_id=response_id
+        span_id=span_id,
+        start=time,
+        end=time,
+        name=str(name),
+        value=value,
+        passed=passed,
+        label=label,
+        agent=str(event.attributes.get("seamwatch.score.agent", "")),
+        response_id=str(event.attributes.get("gen_ai.response.id", "")),
     )

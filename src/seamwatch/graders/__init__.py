@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from seamwatch.graders import error, payload, score
+from seamwatch.graders import assertion, contract, error, payload, score
 from seamwatch.graders.base import Grader
 
-GRADERS: tuple[Grader[Any, Any], ...] = (payload.GRADER, error.GRADER, score.GRADER)
+GRADERS: tuple[Grader[Any, Any], ...] = (payload.GRADER, error.GRADER, score.GRADER, contract.GRADER, assertion.GRADER)

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from seamwatch.config.scores import ScoreRule
 from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.observation import Score
-from seamwatch.model.verdict import Verdict
+from seamwatch.model.verdict import Outcome, Verdict
+
+_AS_GIVEN = ScoreRule()
 
 
 class Opinion(Struct, array_like=True):
@@ -15,34 +18,53 @@ class Opinion(Struct, array_like=True):
     """None when it judges the whole run."""
     span_id: str
     position: float
-    passed: bool
+    outcome: Outcome
+    reason: str | None
+    value: float | None
 
 
 def observe(scene: Scene) -> list[Opinion] | None:
-    return [
-        Opinion(
-            score.name,
-            scene.owners.get(score.visit or score.span_id),
-            score.span_id,
-            scene.position(score.start) + 0.4,
-            score.passed,
-        )
-        for score in scene.turn.all(Score)
-        if score.passed is not None
-    ] or None
+    opinions = []
+    for score in scene.turn.all(Score):
+        rule = scene.rules.scores.get(score.name, _AS_GIVEN)
+        agent = None if rule.end_to_end else _agent(score, scene.owners)
+        position = scene.position(score.start) + 0.4 if agent else scene.lineage.handoffs - 0.1
+        value = -score.value if rule.lower_is_better and score.value else score.value
+        opinions.append(Opinion(score.name, agent, score.span_id, position, *_read(score, rule), value))
+    return opinions or None
+
+
+def _agent(score: Score, owners: dict[str, str]) -> str | None:
+    if score.agent or score.on_root:
+        return score.agent or None
+    return owners.get(score.visit or score.span_id) or owners.get(score.response_id)
+
+
+def _read(score: Score, rule: ScoreRule) -> tuple[Outcome, str | None]:
+    """The config's reading goes before the evaluator's own."""
+    if score.value is not None and (rule.at_least is not None or rule.at_most is not None):
+        too_low = rule.at_least is not None and score.value < rule.at_least
+        too_high = rule.at_most is not None and score.value > rule.at_most
+        return ("fail", "past_threshold") if too_low or too_high else ("pass", None)
+    if rule.passing and score.label:
+        return ("pass", None) if score.label in map(str.lower, rule.passing) else ("fail", "failed")
+    if score.passed is not None:
+        return ("pass", None) if score.passed else ("fail", "failed")
+    if score.value is not None:
+        return "unknown", "numeric"
+    return "unknown", "unread_label" if score.label else "no_opinion"
 
 
 def decide(opinions: list[Opinion], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
     for opinion in opinions:
+        check = (None, opinion.agent, opinion.name)
         where = (opinion.agent or "", opinion.span_id, opinion.position)
-        if opinion.passed:
-            yield Verdict("score", None, opinion.agent, opinion.name, "pass", None, *where)
-        else:
-            yield Verdict("score", None, opinion.agent, opinion.name, "fail", "failed", *where, opinion.agent is None)
+        inherited = opinion.outcome == "fail" and opinion.agent is None
+        yield Verdict("score", *check, opinion.outcome, opinion.reason, *where, inherited, value=opinion.value)
 
 
 def _gist(opinions: list[Opinion]) -> object:
-    return [opinion.name for opinion in opinions if not opinion.passed]
+    return [opinion.name for opinion in opinions if opinion.outcome == "fail"]
 
 
 GRADER = Grader("score", list[Opinion], NothingLearned, observe, decide, _gist)

@@ -69,6 +69,8 @@ class Visit(_Observation, kw_only=True):
     """Spans outside its turn that it was started from."""
     hands_to: list[str] = []
     """The agents that it said should go on, as it spelled them. They may never have run."""
+    expected_route: str = ""
+    """The agent that should get the work next, if the application says so."""
     waits: list[tuple[int, int]] = []
     """The start and end of its longest tool calls, in which another service's agent may have run."""
     dialects: tuple[str, ...] = ()
@@ -122,6 +124,11 @@ class Score(_Observation, kw_only=True):
     name: str
     value: float | None = None
     passed: bool | None = None
+    label: str = ""
+    """In lower case. With no value and no label, the evaluator could not tell."""
+    agent: str = ""
+    """Whom it judges, if it says so itself."""
+    on_root: bool = False
     visit: str = ""
     """Empty when it judges the whole run, or came without the span that it judges."""
     response_id: str = ""

@@ -1,6 +1,7 @@
 """Masking of the text that leaves the sessions stage. Equal values get equal masks, so facts can still be followed."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -25,13 +26,23 @@ def redact(text: str) -> str:
     return _SENSITIVE.sub(_mask, text)
 
 
-def _mask(match: re.Match[str]) -> str:
+def sensitive_values(text: str) -> Iterator[tuple[str, str]]:
+    """What `redact` would mask, each with its kind: `secret`, `credential`, `card` or `email`."""
+    return filter(None, map(_found, _SENSITIVE.finditer(text)))
+
+
+def _found(match: re.Match[str]) -> tuple[str, str] | None:
     kind = str(match.lastgroup)
-    value = match[kind]
-    if kind == "card":
-        value = re.sub("[ -]", "", value)
-        if not _passes_luhn(value):
-            return match[0]
+    if kind != "card":
+        return kind, match[kind]
+    digits = re.sub("[ -]", "", match[kind])
+    return (kind, digits) if _passes_luhn(digits) else None
+
+
+def _mask(match: re.Match[str]) -> str:
+    if not (found := _found(match)):
+        return match[0]
+    kind, value = found
     # Too short to be turned back into the value by trying them all.
     return f"{match.string[match.start() : match.start(kind)]}{kind}_0{digest(value.lower())[:5]}"
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 
+from seamwatch.config.rules import Rules
 from seamwatch.config.settings import Settings
 from seamwatch.metrics.catalogue import BACKLOG
 from seamwatch.metrics.health import Health
@@ -23,6 +24,9 @@ class Embedded:
     def __init__(self, store: Store, worker: Worker, settings: Settings, health: Health) -> None:
         self.board = self.own_board = worker.board
         self._store, self._worker, self._settings, self._health = store, worker, settings, health
+        self._waits = settings.sessions
+        current = worker.chain.stages["turns"].configured
+        self._issued = current.issued if current else 0.0
         self._logged_bytes = worker.initial_backlog
         self._pending: list[tuple[Message, asyncio.Future[str | None]]] = []
         self._has_pending = asyncio.Event()
@@ -34,6 +38,12 @@ class Embedded:
         if reason := self._why_full():
             raise Unavailable(reason)
         await self.log(export)
+
+    async def configure(self, rules: Rules) -> None:
+        # Later than the rules in force, even if the clock has been set back.
+        self._issued = max(time.time(), self._issued + 1)
+        await self.log(Configure(self._issued, rules.model_dump_json()))
+        self._waits = rules.sessions
 
     async def log(self, message: Message) -> None:
         written: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
@@ -84,9 +94,8 @@ class Embedded:
                     written.set_result(self._trouble)
 
     async def _tick(self) -> None:
-        waits = self._settings.sessions
         while True:
-            await asyncio.sleep(min(waits.max_step, waits.turn_grace) / 2)
+            await asyncio.sleep(min(self._waits.max_step, self._waits.turn_grace) / 2)
             self._why_full()
             with suppress(Unavailable):
                 await self.log(Tick())
@@ -96,12 +105,9 @@ class Embedded:
 async def embedded(settings: Settings, health: Health) -> AsyncIterator[Embedded]:
     with closing(Store(settings.embedded.data_dir)) as store:
         worker = Worker(store, settings.embedded.checkpoint_every)
-        current = worker.chain.stages["turns"].configured
         runtime = Embedded(store, worker, settings, health)
         try:
-            # Later than the rules in force, even if the clock has been set back.
-            issued = max(time.time(), current.issued + 1 if current else 0)
-            await runtime.log(Configure(issued, settings.rules.model_dump_json()))
+            await runtime.configure(settings.rules)
             yield runtime
         finally:
             await runtime.drain()

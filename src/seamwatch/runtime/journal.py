@@ -3,6 +3,7 @@
 import logging
 
 from seamwatch.model.incident import Incident
+from seamwatch.model.verdict import Judged
 from seamwatch.model.wording import cause_line, finding, printable
 from seamwatch.stages.records import Output, SetAside
 
@@ -15,5 +16,9 @@ def log_output(output: Output) -> None:
             log.warning("incident %s: %s", message.id, printable(f"{finding(message)} {cause_line(message.cause)}"))
         case Incident():
             log.info("incident %s has resolved", message.id)
+        case Judged():
+            for notice in message.notices:
+                names = (notice.subject, message.pipeline.name, notice.assertion)
+                log.warning("%s: %r of pipeline %r, for assertion %s", notice.action, *names)
         case SetAside():
             log.error("the %s stage set %r aside: %s", message.stage, message.key, printable(message.reason))

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from seamwatch.config.rules import Rules
 from seamwatch.model.export import Intake
 from seamwatch.runtime.board import Board
 
@@ -13,6 +14,9 @@ class Runtime(Intake, Protocol):
     """Every partition, for the report."""
     own_board: Board
     """The partitions that this process works on, for metrics."""
+
+    async def configure(self, rules: Rules) -> None:
+        """Log new rules, which hold for whatever is logged after them. Raise `Unavailable` if they may not be."""
 
     def why_not_ready(self) -> str | None: ...
 

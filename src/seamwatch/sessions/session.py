@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field, structs
 
-from seamwatch.model.observation import ModelCall, Visit
+from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.stored import pack
 from seamwatch.sessions.handoffs import find_handoffs
@@ -51,6 +51,7 @@ class OpenSession(Struct, kw_only=True):
         for call in turn.all(ModelCall):
             if agent := owners.get(call.visit):
                 owners |= dict.fromkeys(filter(None, (call.span_id, call.response_id)), agent)
+        owners |= {tool.span_id: owners[tool.visit] for tool in turn.all(ToolCall) if tool.visit in owners}
         memento.owners = dict(list(owners.items())[-max(_REMEMBERED_SPANS, len(owners) - len(memento.owners)) :])
         handoffs = find_handoffs(self.lineage.visits, turn)
         memento.handoffs += len(handoffs)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from seamwatch.config.mapping import Mapping
 from seamwatch.dialects import read_trace, session_hint
+from seamwatch.model.observation import Score
 from seamwatch.model.session import Turn
 from seamwatch.model.span import LogRecord, Span, Telemetry
 
@@ -26,6 +27,8 @@ class TraceState(Struct, kw_only=True, omit_defaults=True):
     """The identities of the items in the parts of this trace that have closed."""
     settled_session: str = ""
     """The session that those parts went to."""
+    root: str = ""
+    """The top span of those parts."""
     held_session: str = ""
     overflowed: bool = False
     kept: int = 0
@@ -88,12 +91,28 @@ class OpenTrace:
         ]
         return min(links)[1] if links else ""
 
+    @property
+    def root(self) -> str:
+        """The span with no parent or, behind a gateway, the only one whose parent is elsewhere."""
+        if self.state.earlier or not self.has_root:
+            return self.state.root or (next(iter(self.awaited.values())).span_id if self._has_one_top() else "")
+        return min(span.span_id for span in self.spans.values() if not span.parent_id)
+
+    def _has_one_top(self) -> bool:
+        tops = [span for span in self.spans.values() if span.parent_id in self.awaited]
+        return len(tops) == 1 and tops[0].remote_parent
+
     def close(self, session_id: str, mapping: Mapping) -> Turn:
+        observations = read_trace(list(self.spans.values()), self.logs, mapping)
+        root = self.root
+        for observation in observations:
+            if isinstance(observation, Score):
+                observation.on_root = observation.span_id == root != ""
         return Turn(
             tenant=self.state.tenant,
             session_id=session_id,
             trace_id=self.state.trace_id,
-            observations=read_trace(list(self.spans.values()), self.logs, mapping),
+            observations=observations,
             whole=not self.state.overflowed and all(child.remote_parent for child in self.awaited.values()),
             late=bool(self.state.earlier),
         )

@@ -1,0 +1,206 @@
+"""Assertion: did the session keep the rules that the config declares over its whole path?
+
+A session gets one verdict for each: `fail` in the turn that breaks it, or else whatever holds at the session's end.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from seamwatch.config.assertions import Assertion
+from seamwatch.config.expressions import Bindings, cleaned
+from seamwatch.config.patterns import is_named
+from seamwatch.contracts import paths, usage
+from seamwatch.contracts.declared import assertions_for
+from seamwatch.contracts.progress import Broken, Progress, Spot
+from seamwatch.contracts.steps import Step, steps_of
+from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
+from seamwatch.model.observation import ModelCall, Visit
+from seamwatch.model.stored import pack, unpack
+from seamwatch.model.verdict import Outcome, Verdict
+
+RESUMED = "resumed"
+"""In a session's notes when it continues one that had ended."""
+
+_NAME = "assertion"
+
+
+class Finding(Struct, array_like=True):
+    assertion: str
+    outcome: Outcome
+    reason: str | None = None
+    spot: Spot | None = None
+    is_news: bool = True
+    """False when the session's end repeats a violation."""
+    seen: list[str] = []
+
+
+def observe(scene: Scene) -> list[Finding] | None:
+    if not (assertions := assertions_for(scene.rules, scene.pipeline.name)):
+        return None
+    if not (steps := steps_of(scene.turn, scene.visits)):
+        return None
+    earlier, latest, findings = _recall(scene), {}, []
+    for assertion in assertions:
+        progress = earlier.get(assertion.id)
+        if not progress or progress.version != assertion.version:
+            progress = Progress(assertion.version, gap="" if _is_the_start(scene) else "start_unseen")
+        if not scene.turn.whole:
+            progress.gap = "spans_missing"
+        latest[assertion.id] = progress
+        progress.seen += _newly_seen(assertion, steps, progress)
+        if not progress.violation and (broken := _advance(assertion, steps, progress, scene)):
+            progress.violation = (broken.reason, _spot(broken.step, scene))
+            findings.append(Finding(assertion.id, "fail", *progress.violation))
+        progress.trim(scene.rules.limits.facts_per_session)
+    scene.notes[_NAME] = pack(latest)
+    return findings or None
+
+
+def conclude(scene: Scene) -> list[Finding] | None:
+    known, findings = _recall(scene), []
+    for assertion in assertions_for(scene.rules, scene.pipeline.name):
+        if not (progress := known.get(assertion.id)) or progress.version != assertion.version:
+            continue
+        if violation := progress.violation or _unfulfilled(assertion, progress):
+            findings.append(Finding(assertion.id, "fail", *violation, not progress.violation, progress.seen))
+        else:
+            doubt = progress.doubt or (progress.gap if _gap_matters(assertion, progress) else "")
+            findings.append(Finding(assertion.id, "unknown" if doubt else "pass", doubt or None, seen=progress.seen))
+    return findings or None
+
+
+def _gap_matters(assertion: Assertion, progress: Progress) -> bool:
+    """What an earlier part of the session did wrong was that part's failure."""
+    if assertion.require:
+        return not progress.counts.get("met")
+    return bool(assertion.cel) or progress.gap != "start_unseen"
+
+
+def _recall(scene: Scene) -> dict[str, Progress]:
+    return unpack(packed, dict[str, Progress]) if (packed := scene.notes.get(_NAME)) else {}
+
+
+def _is_the_start(scene: Scene) -> bool:
+    """Tool results in the very first request are from turns that we did not see."""
+    if _NAME in scene.notes or RESUMED in scene.notes or scene.packed_earlier or scene.turn.late:
+        return False
+    calls = scene.turn.all(ModelCall)
+    if not calls or any(step.end <= calls[0].start for step in scene.turn.observations if step.end > step.start):
+        return True
+    return not any(message.kind == "result" for message in calls[0].inputs or ())
+
+
+def _newly_seen(assertion: Assertion, steps: list[Step], progress: Progress) -> list[str]:
+    """A tool that is offered to a model is alive, even if it is rightly never called."""
+    if len(progress.seen) == len(assertion.names):
+        return []
+    offered = (tool.name for step in steps if isinstance(step.source, ModelCall) for tool in step.source.tools or ())
+    shown = {"agent": {step.agent for step in steps}, "tool": {*offered, *(step.tool for step in steps)}}
+    return [
+        f"{kind} {pattern}"
+        for kind, pattern in assertion.names
+        if f"{kind} {pattern}" not in progress.seen and any(is_named(name, pattern) for name in shown[kind])
+    ]
+
+
+def _advance(assertion: Assertion, steps: list[Step], progress: Progress, scene: Scene) -> Broken | None:
+    if assertion.require:
+        _note_requirement(assertion, steps, progress, scene)
+    elif assertion.cel:
+        _keep_steps(steps, progress, scene)
+    elif assertion.limits:
+        return usage.limits(assertion.limits, steps, progress, scene.rules.prices)
+    else:
+        return _STEP_BY_STEP[assertion.kind](getattr(assertion, assertion.kind), steps, progress)
+    return None
+
+
+_STEP_BY_STEP: dict[str, Callable[[Any, list[Step], Progress], Broken | None]] = {
+    "order": paths.order,
+    "forbid": paths.forbid,
+    "stop": paths.stop,
+    "retrieved": paths.retrieved,
+    "single": paths.single,
+    "no_leak": usage.no_leak,
+}
+
+
+def _note_requirement(assertion: Assertion, steps: list[Step], progress: Progress, scene: Scene) -> None:
+    """The step that made it necessary answers for it or, without `when`, the agent that had the last word."""
+    assert assertion.require
+    if progress.counts.get("met"):
+        return
+    for step in steps:
+        if achieved := step.achieves(assertion.require):
+            progress.counts, progress.doubt, progress.answerable = {"met": 1}, "", None
+            return
+        obliges = step.fits(assertion.when) if assertion.when else step.kind == "agent" and not step.within
+        if obliges and not (assertion.when and progress.answerable):
+            progress.answerable = _spot(step, scene)
+        if achieved is None or obliges is None:
+            progress.doubt = step.doubt
+    progress.counts["paused"] = any(isinstance(step.source, Visit) and step.source.paused for step in steps)
+
+
+def _keep_steps(steps: list[Step], progress: Progress, scene: Scene) -> None:
+    if progress.doubt:
+        return
+    progress.kept += [(_spot(step, scene), pack(cleaned(step.variables))) for step in steps if step.kind != "model"]
+    if sum(len(packed) for _, packed in progress.kept) > scene.rules.limits.sample_bytes:
+        progress.kept, progress.doubt = [], "session_too_long"
+
+
+def _unfulfilled(assertion: Assertion, progress: Progress) -> tuple[str, Spot] | None:
+    """What can only be told at the session's end."""
+    if progress.doubt or progress.gap:
+        return None
+    if progress.answerable and progress.counts.get("paused"):
+        progress.doubt = "paused"
+    elif progress.answerable:
+        return "never_happened", progress.answerable
+    elif assertion.cel and progress.kept:
+        return _evaluate(assertion.cel, progress)
+    return None
+
+
+def _evaluate(expression: str, progress: Progress) -> tuple[str, Spot] | None:
+    steps = [unpack(packed, dict[str, Any]) for _, packed in progress.kept]
+
+    def holds(count: int) -> bool | None:
+        return Bindings("session", {"steps": steps[:count]}).holds(expression)
+
+    if (outcome := holds(len(steps))) is None:
+        progress.doubt = (
+            "rule_error" if all("args" in step and "result" in step for step in steps) else "content_missing"
+        )
+    if outcome is not False:
+        return None
+    # The step that turned it false, or the last if it never was true.
+    turning = len(steps) if holds(0) is False else bisect_left(range(len(steps)), True, key=lambda n: holds(n) is False)
+    return "rule_false", progress.kept[turning - 1][0]
+
+
+def _spot(step: Step, scene: Scene) -> Spot:
+    start = step.source.start
+    return Spot(scene.turn.trace_id, step.source.span_id, step.agent, step.tool, start, scene.position(start))
+
+
+def decide(findings: list[Finding], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
+    """Provisional, because `trends.assertions` opens their incidents and the drift watch must not open another."""
+    for found in findings:
+        where = (found.spot.agent, found.spot.span_id, found.spot.position) if found.spot else ("", "", 0.0)
+        if found.is_news:
+            yield Verdict(
+                "assertion", None, None, found.assertion, found.outcome, found.reason, *where, provisional=True
+            )
+
+
+def _gist(findings: list[Finding]) -> object:
+    """No two violations are alike, so that each can be reviewed."""
+    return [(finding.assertion, finding.spot and finding.spot.span_id) for finding in findings]
+
+
+GRADER = Grader(_NAME, list[Finding], NothingLearned, observe, decide, _gist, conclude)
