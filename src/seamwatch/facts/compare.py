@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from seamwatch.facts.mentions import Mentions, phrase, squash
-from seamwatch.facts.tokens import Token, canonical_number
+from seamwatch.facts.tokens import Token, canonical_number, day_of
 from seamwatch.model.fact import Fact, Value
 
 _MINOR_UNITS = re.compile(r"\b(?:cents?|pence|minor)\b")
@@ -16,21 +16,14 @@ Explained = Callable[[Token], bool]
 """Whether a token has some other origin in the session, and so stands in for nothing."""
 
 
-def is_same(value: Value, reading: str) -> bool:
-    """A date without its year is the same as that day in any year."""
-    if value.kind == "date" and "--" in (reading[:2], value.canonical[:2]):
-        return reading[-6:] == value.canonical[-6:]
-    return reading == value.canonical
-
-
 def carries(text: Mentions, fact: Fact) -> bool:
     value = fact.value
     match value.kind:
         case "id":
             return value.canonical in text.readings or text.says(phrase(value.canonical))
         case "date":
-            dates = (reading for token in text.tokens if token.kind == "date" for reading in token.readings)
-            return value.canonical in text.readings or any(is_same(value, reading) for reading in dates)
+            day = day_of(value.canonical)
+            return value.canonical in text.readings or day in (text.days if day == value.canonical else text.readings)
         case "currency":
             return value.canonical in text.currencies
         case "name":

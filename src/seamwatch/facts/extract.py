@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -25,6 +26,8 @@ _BRACKET = re.compile(r"[{\[]")
 _REPR_STRING = re.compile(r"""[{\[(,:] ?['(]|\b(?:None|True|False)\b""")
 
 Leaf = tuple[str, Any]
+Trail = tuple[int, ...]
+"""The place of a record in a structure. That of a record within another begins with the other's."""
 
 
 def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
@@ -60,33 +63,39 @@ def _parse_json(text: str, *, cut: bool) -> Any:
 
 def leaves(text: str) -> list[Leaf] | None:
     """Each scalar with its dotted path, if the text is a structure or lines of `key: value`."""
+    placed = placed_leaves(text)
+    return None if placed is None else [leaf for leaf, _ in placed]
+
+
+def placed_leaves(text: str) -> list[tuple[Leaf, Trail]] | None:
     structure = parse_structure(text)
     if structure is None:
         lines = _LINE.findall(text)
         if len(lines) < 2:
             return None
         structure = [{phrase(key).replace(" ", "_"): value} for key, value in lines]
-    return list(islice(_walk(structure, "", 0), MAX_LEAVES))
+        return [(leaf, ()) for leaf, _ in islice(_walk(structure, "", (), 0), MAX_LEAVES)]
+    return list(islice(_walk(structure, "", (), 0), MAX_LEAVES))
 
 
-def _walk(node: Any, path: str, depth: int) -> Iterator[Leaf]:
+def _walk(node: Any, path: str, trail: Trail, place: int) -> Iterator[tuple[Leaf, Trail]]:
     """A path skips list positions, and has `*` for a key that is itself data, such as an id or a date."""
     if isinstance(node, str) and node.startswith(("{", "[")) and (nested := parse_structure(node)) is not None:
         node = nested
-    if depth > MAX_DEPTH:
+    if not isinstance(node, dict | list | tuple):
+        yield (path or "result", node), trail
         return
-    if isinstance(node, dict):
-        for key, child in node.items():
-            is_name = isinstance(key, str) and _KEY.fullmatch(key)
-            child_path = f"{path}{'.' if path else ''}{key if is_name else '*'}"
-            if not is_name:
-                yield f"{path}{'.' if path else ''}key", str(key)
-            yield from _walk(child, child_path, depth + 1)
-    elif isinstance(node, list | tuple):
-        for child in node:
-            yield from _walk(child, path, depth + 1)
-    else:
-        yield path or "result", node
+    if len(trail := (*trail, place)) > MAX_DEPTH:
+        return
+    prefix = f"{path}." if path else ""
+    for index, child in enumerate(node):
+        if not isinstance(node, dict):
+            yield from _walk(child, path, trail, index)
+        elif isinstance(child, str) and _KEY.fullmatch(child):
+            yield from _walk(node[child], prefix + child, trail, index)
+        else:
+            yield (f"{prefix}key", str(child)), (*trail, index)
+            yield from _walk(node[child], f"{prefix}*", trail, index)
 
 
 def typed_values(pairs: list[Leaf]) -> Iterator[tuple[str, Value]]:
@@ -108,7 +117,11 @@ def as_value(leaf: Any) -> Value | None:
         return Value("number", canonical_number(leaf))
     if not isinstance(leaf, str) or len(leaf) > _MAX_NAME:
         return None
-    flat = leaf.lower().strip()
+    return _text_as_value(leaf.lower().strip())
+
+
+@lru_cache(maxsize=4_096)
+def _text_as_value(flat: str) -> Value | None:
     if flat in currencies.CODES:
         return Value("currency", flat)
     tokens = list(find_tokens(flat))
@@ -123,7 +136,7 @@ def as_value(leaf: Any) -> Value | None:
 
 
 def prose_values(mentions: Mentions) -> Iterator[tuple[str, Value]]:
-    """Prose names nothing, so its values go by their type: `id`, `date`, `money` or `number`."""
+    """Prose names nothing, so its values go by their sort, such as `date` or `money`."""
     for token in mentions.tokens[:MAX_LEAVES]:
-        name = "money" if token.kind == "number" and mentions.currency(token) else token.kind
-        yield name, Value(token.kind, token.readings[0])
+        if sort := mentions.sort(token):
+            yield sort, Value(token.kind, token.readings[0])

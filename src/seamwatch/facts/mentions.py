@@ -2,19 +2,27 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Literal, Self
 
 from seamwatch.facts import currencies
-from seamwatch.facts.tokens import Token, find_tokens, flatten_text
+from seamwatch.facts.tokens import Token, day_of, find_spelled_numbers, find_tokens, flatten_text
 
 _WORD = re.compile(r"[^\W\d_]+|\d+|[$€£¥₹₩₪]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LABEL = re.compile(r"""([a-z][a-z_ -]{0,40}?)["'*` ]*[:=|]["'*`\[ ]*(?:[$€£¥₹#-]|[a-z]{3} )?$""")
 _CURRENCY_BEFORE = re.compile(rf"({currencies.ANY}) ?$")
-_CURRENCY_AFTER = re.compile(rf" ?({currencies.ANY})")
+_CURRENCY_AFTER = re.compile(rf" ?({currencies.ANY})(?! ?\d)")
+_CURRENCY_WITHIN = re.compile(r"(usd|eur|gbp)")
 _HEDGE = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|under|over|than|some|up to|[~≈])\W{0,3}$")
-_COUNTS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_SPAN_OF_TIME = re.compile(r"[ -](?:(?:more|extra|full|business|working) )?(night|day|week|month|year|hour|minute)s?\b")
+_LIST_MARK = re.compile(r"(?:^|\n)[ *#]*\d\d?[.)] ")
+_YEARS = range(1900, 2100)
+
+Sort = Literal["id", "date", "money", "duration", "number"]
+"""What a value in prose is, as far as its spelling and its neighbours tell."""
 
 
 def words_of(text: str) -> list[str]:
@@ -38,26 +46,70 @@ class Mentions:
         self.flat = flatten_text(text)
         self.tokens = list(find_tokens(self.flat))
         self.readings = {reading for token in self.tokens for reading in token.readings}
+        self._parts: Sequence[Mentions] = ()
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Several texts as one, without reading any of them again."""
+        if len(parts) == 1:
+            return parts[0]
+        whole, offset = cls(""), 0
+        whole.flat, whole._parts = "\n".join(part.flat for part in parts), parts
+        for part in parts:
+            whole.tokens += [Token(t.kind, t.readings, t.start + offset, t.end + offset) for t in part.tokens]
+            whole.readings |= part.readings
+            offset += len(part.flat) + 1
+        return whole
 
     @cached_property
-    def _words(self) -> list[str]:
-        return words_of(self.flat)
+    def words(self) -> list[str]:
+        return [word for part in self._parts for word in part.words] if self._parts else words_of(self.flat)
 
     @cached_property
     def _spaced(self) -> str:
-        return f" {' '.join(self._words)} "
+        return f" {' '.join(self.words)} "
 
     @cached_property
     def currencies(self) -> list[str]:
         """Every code that a sign, a word or the code itself may stand for."""
-        return [code for word in self._words for code in currencies.MEANINGS.get(word, ())]
+        return [code for word in self.words if word in currencies.MEANINGS for code in currencies.MEANINGS[word]]
+
+    @cached_property
+    def days(self) -> set[str]:
+        """Its dates without their years."""
+        return {day_of(reading) for token in self.tokens if token.kind == "date" for reading in token.readings}
+
+    @cached_property
+    def spelled(self) -> list[Token]:
+        """Its numbers that are written as words."""
+        return list(find_spelled_numbers(self.flat))
 
     def says(self, words: str) -> bool:
         """`words` are as `words_of` gives them, joined by spaces."""
         return f" {words} " in self._spaced
 
     def spells_out(self, number: str) -> bool:
-        return number.isdigit() and int(number) < len(_COUNTS) and self.says(_COUNTS[int(number)])
+        return len(number) <= 2 and any(number in token.readings for token in self.spelled)
+
+    def sort(self, token: Token) -> Sort | None:
+        """None for what only looks like a value: a time of day, a year, the number of a list's item."""
+        spelling = self.spelling(token)
+        if token.kind != "number":
+            return None if ":" in spelling and token.kind == "id" else token.kind
+        if self.currency(token):
+            return "money"
+        if self.unit_of_time(token):
+            return "duration"
+        if not spelling.isdigit():
+            return "number"
+        if len(spelling) >= 6:
+            return "id"
+        mark = _LIST_MARK.search(self.flat, max(0, token.start - 6), token.end + 2)
+        return None if int(spelling) in _YEARS or (mark and mark.end() == token.end + 2) else "number"
+
+    def unit_of_time(self, token: Token) -> str:
+        match = _SPAN_OF_TIME.match(self.flat, token.end)
+        return match[1] if match else ""
 
     def label(self, token: Token) -> str:
         """The key that the token is the value of, as in `"due_date": ...` or `**Due date:** ...`."""
@@ -67,7 +119,7 @@ class Mentions:
     def currency(self, token: Token) -> str:
         """The sign or word for a currency that stands beside the token."""
         before = _CURRENCY_BEFORE.search(self.flat, max(0, token.start - 5), token.start)
-        match = _CURRENCY_AFTER.match(self.flat, token.end) or before
+        match = before or _CURRENCY_AFTER.match(self.flat, token.end) or _CURRENCY_WITHIN.match(self.flat, token.start)
         return match[1] if match else ""
 
     def is_hedged(self, token: Token) -> bool:

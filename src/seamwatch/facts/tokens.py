@@ -28,6 +28,17 @@ _TOKEN = re.compile(
     r")",
     re.ASCII,
 )
+_UNITS = "zero one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBER_WORDS = (
+    {word: number for number, word in enumerate(f"{_UNITS} {_TEENS}".split())}
+    | {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
+    | {"dozen": 12}
+)
+_SPELLED = re.compile(
+    r"\b(?:(?:{})[ -](?:{})|{})\b".format(_TENS.replace(" ", "|"), _UNITS.replace(" ", "|"), "|".join(_NUMBER_WORDS))
+)
 _ESCAPE = re.compile(r"""\\+(u[\da-fA-F]{4}|[nrt"'/_*$])""")
 _DIGITS = re.compile(r"\d+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -65,6 +76,17 @@ def canonical_number(number: float) -> str:
 
 def canonical_id(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text.lower())
+
+
+def day_of(date: str) -> str:
+    """A date as it is written without its year."""
+    return "-" + date[-6:]
+
+
+def find_spelled_numbers(flat: str) -> Iterator[Token]:
+    for match in _SPELLED.finditer(flat):
+        number = sum(_NUMBER_WORDS[word] for word in match[0].replace("-", " ").split())
+        yield Token("number", (str(number),), *match.span())
 
 
 def find_tokens(flat: str) -> Iterator[Token]:

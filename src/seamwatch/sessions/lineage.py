@@ -4,16 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 
 from msgspec import Struct
 
 from seamwatch.facts.compare import carries, stand_in
-from seamwatch.facts.extract import leaves, prose_values, typed_values
+from seamwatch.facts.extract import prose_values
 from seamwatch.facts.mentions import Mentions
-from seamwatch.facts.tokens import Token
+from seamwatch.facts.text import read
+from seamwatch.facts.tokens import Token, day_of
 from seamwatch.model.fact import USER, Fact, Fate, Value
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
+from seamwatch.sessions.outcomes import trouble
 
 _RECENT_VISITS = 32
 
@@ -48,10 +51,29 @@ class Crossing:
     position: int
     span_id: str
     """The span that shows what the receiver got."""
-    received: str | None
+    messages: list[str] | None
+    """What the receiver got, or None if that was not captured."""
     partial: bool = False
     sources: list[str] = field(default_factory=list)
     followed: list[Followed] = field(default_factory=list)
+
+    @property
+    def received(self) -> str | None:
+        return None if self.messages is None else "\n".join(self.messages)
+
+
+def user_text(visit: Visit, first: ModelCall | None) -> str:
+    """What a visit was newly told. Earlier messages in its first model call are a chat's history."""
+    if not first:
+        return visit.input or ""
+    newest = takewhile(lambda message: message.role == "user" and message.kind == "text", reversed(first.inputs or ()))
+    return "\n".join(reversed([message.text for message in newest]))
+
+
+def entries(turn: Turn) -> list[Visit]:
+    """The visits that the user, and no agent, set going."""
+    receivers = {handoff.receiver_visit for handoff in turn.all(Handoff) if handoff.kind != "return"}
+    return [visit for visit in turn.all(Visit) if visit.span_id not in receivers and not visit.caller]
 
 
 def follow(lineage: Lineage, turn: Turn) -> list[Crossing]:
@@ -65,21 +87,22 @@ def follow(lineage: Lineage, turn: Turn) -> list[Crossing]:
 class _Walk:
     def __init__(self, lineage: Lineage, turn: Turn) -> None:
         self.lineage, self.turn = lineage, turn
-        self.read = cache(Mentions)
+        self.read = cache(read)
         self.visits = {visit.span_id: visit for visit in (*lineage.visits, *turn.all(Visit))}
         self.calls: defaultdict[str, list[ModelCall]] = defaultdict(list)
         for call in turn.all(ModelCall):
             self.calls[call.visit].append(call)
         self.by_field: dict[str, dict[Value, Fact]] = {}
         self.known: set[str] = set()
+        self.named: set[Value] = set()
         for fact in lineage.facts:
             self._index(fact)
 
     def run(self) -> list[Crossing]:
-        receivers = {handoff.receiver_visit for handoff in self.turn.all(Handoff) if handoff.kind != "return"}
+        entered = {visit.span_id for visit in entries(self.turn)}
         crossings = []
         for observation in self.turn.observations:
-            if isinstance(observation, Visit) and observation.span_id not in receivers and not observation.caller:
+            if isinstance(observation, Visit) and observation.span_id in entered:
                 self._learn_from_user(observation)
             elif isinstance(observation, ToolCall) and observation.visit in self.visits:
                 self._learn_from_tool(observation)
@@ -90,90 +113,86 @@ class _Walk:
     def _index(self, fact: Fact) -> None:
         self.by_field.setdefault(fact.field, {})[fact.value] = fact
         self.known.add(fact.value.canonical)
+        if fact.source != USER:
+            self.named.add(fact.value)
         if fact.value.kind == "date":
-            self.known.add("-" + fact.value.canonical[-6:])
+            self.known.add(day_of(fact.value.canonical))
 
     def _learn(self, source: str, values: Iterable[tuple[str, Value]], visit: Visit, span_id: str) -> None:
         held = self.lineage.held.setdefault(visit.agent, {})
-        for path, value in values:
+        for path, value in dict.fromkeys(values):
             fact = Fact(source, path, value, visit.agent, visit.span_id, span_id)
             self.lineage.facts.append(fact)
             self._index(fact)
             held[fact.field] = None
 
     def _learn_from_user(self, visit: Visit) -> None:
-        calls = self.calls[visit.span_id]
-        said: list[str] = [] if calls or not visit.input else [visit.input]
-        for message in (calls[0].inputs or ()) if calls else ():
-            said = [*said, message.text] if message.role == "user" and message.kind == "text" else []
-        text = "\n".join(said)
-        pairs = leaves(text)
-        values = typed_values(pairs) if pairs else _numbered(prose_values(self.read(text)))
-        self._learn(USER, values, visit, calls[0].span_id if calls else visit.span_id)
+        first = next(iter(self.calls[visit.span_id]), None)
+        text = self.read(user_text(visit, first))
+        values = text.values if text.is_structured else _numbered(prose_values(text.mentions))
+        self._learn(USER, values, visit, (first or visit).span_id)
 
     def _learn_from_tool(self, call: ToolCall) -> None:
-        if call.control or call.failure or call.result is None:
+        if call.control or call.result is None or trouble(call) is not None:
             return
-        pairs = leaves(call.result)
-        values = typed_values([("result", call.result)] if pairs is None else pairs)
-        self._learn(call.tool, values, self.visits[call.visit], call.span_id)
+        self._learn(call.tool, self.read(call.result).values, self.visits[call.visit], call.span_id)
         if not call.partial:
             self.lineage.sources[call.tool] = call.visit
 
-    def _learn_from_output(self, visit: Visit) -> None:
+    def _learn_from_output(self, visit: Visit) -> list[str]:
         """A key of a structured answer is the agent's own fact, such as a decision, unless it repeats another."""
         if not visit.output or self.lineage.sources.get(visit.agent) == visit.span_id:
-            return
-        if pairs := leaves(visit.output):
-            taken = {name.rpartition(".")[2] for name in self.by_field if not name.startswith(f"{visit.agent}.")}
-            own = [
-                (path, value)
-                for path, value in typed_values(pairs)
-                if path.rpartition(".")[2] not in taken
-                and (value.canonical not in self.known or f"{visit.agent}.{path}" in self.by_field)
-            ]
-            self._learn(visit.agent, own, visit, visit.span_id)
+            return []
+        if not (text := self.read(visit.output)).is_structured:
+            return []
+        taken = {name.rpartition(".")[2] for name in self.by_field if not name.startswith(f"{visit.agent}.")}
+        own = [
+            (path, value)
+            for path, value in text.values
+            if path.rpartition(".")[2] not in taken
+            and (value.canonical not in self.known or f"{visit.agent}.{path}" in self.by_field)
+        ]
+        self._learn(visit.agent, own, visit, visit.span_id)
+        if not visit.partial:
             self.lineage.sources[visit.agent] = visit.span_id
+        return [f"{visit.agent}.{path}" for path, _ in own]
 
     def _cross(self, handoff: Handoff) -> Crossing:
-        sender = self.visits.get(handoff.sender_visit)
+        sender = self.visits.get(handoff.sender_visit) if handoff.kind != "delegate" else None
         crossing = self._receipt(handoff)
         self.lineage.handoffs += 1
         in_scope = self._scope(handoff)
-        if crossing.received is not None:
-            sent = sender.output if sender and handoff.kind != "delegate" else None
+        fields = self._fields(in_scope)
+        received = Mentions.joined([self.read(message).mentions for message in crossing.messages or ()])
+        followed = {}
+        if crossing.messages is not None:
             # Before the sender's own facts are added, or a value that it altered would have an origin.
-            earlier = self._fields(in_scope)
-            crossing.followed = [self._fate(facts, crossing, sent) for facts in earlier.values()]
-        if sender and handoff.kind != "delegate":
-            self._learn_from_output(sender)
-        if crossing.received is not None:
-            added = (facts for name, facts in self._fields(in_scope).items() if name not in earlier)
-            crossing.followed += [self._fate(facts, crossing, None) for facts in added]
+            sent = self.read(sender.output).mentions if sender and sender.output and not sender.partial else None
+            followed = {name: self._fate(facts, crossing, received, sent) for name, facts in fields.items()}
+        for name in dict.fromkeys(self._learn_from_output(sender) if sender else ()):
+            fields[name] = [fact for fact in self.by_field[name].values() if not in_scope or fact.visit in in_scope]
+            if crossing.messages is not None:
+                followed[name] = self._fate(fields[name], crossing, received, None)
+        crossing.followed = list(followed.values())
         crossing.sources = [name for name, visit in self.lineage.sources.items() if not in_scope or visit in in_scope]
-        lost = {followed.fact.field for followed in crossing.followed if followed.fate in ("missing", "altered")}
+        lost = {name for name, found in followed.items() if found.fate in ("missing", "altered")}
         held = self.lineage.held.setdefault(handoff.receiver, {})
-        held.update(dict.fromkeys(name for name in self._fields(in_scope) if name not in lost))
+        held.update(dict.fromkeys(name for name in fields if name not in lost))
         return crossing
 
     def _receipt(self, handoff: Handoff) -> Crossing:
         """What the receiver got is the input of its next model call."""
-        calls = self.calls[handoff.receiver_visit]
-        position = self.lineage.handoffs
-        if handoff.kind == "return":
-            calls = [call for call in calls if call.start >= handoff.start]
-        if not calls:
-            # No model read it, so the agents' own spans are all there is.
-            visit = self.visits.get(handoff.sender_visit if handoff.kind == "return" else handoff.receiver_visit)
-            text = (visit.output if handoff.kind == "return" else visit.input) if visit else None
-            return Crossing(
-                handoff, position, visit.span_id if visit else handoff.span_id, text, not visit or visit.partial
-            )
-        call = calls[0]
-        if call.inputs is None:
-            return Crossing(handoff, position, call.span_id, None)
-        texts = [message.text for message in call.inputs]
-        return Crossing(handoff, position, call.span_id, "\n".join(texts), call.partial)
+        returns, position = handoff.kind == "return", self.lineage.handoffs
+        calls = (call for call in self.calls[handoff.receiver_visit] if not returns or call.start >= handoff.start)
+        if call := next(calls, None):
+            messages = None if call.inputs is None else [message.text for message in call.inputs]
+            return Crossing(handoff, position, call.span_id, messages, call.partial)
+        # No model read it, so the agents' own spans are all there is.
+        if not (visit := self.visits.get(handoff.sender_visit if returns else handoff.receiver_visit)):
+            return Crossing(handoff, position, handoff.span_id, None)
+        text = visit.output if returns else visit.input
+        partial = visit.partial or not self.turn.whole
+        return Crossing(handoff, position, visit.span_id, None if text is None else [text], partial)
 
     def _scope(self, handoff: Handoff) -> set[str]:
         """A return is to carry what the callee and its own callees found. Otherwise empty, for everything."""
@@ -187,24 +206,22 @@ class _Walk:
 
     def _fields(self, scope: set[str]) -> dict[str, list[Fact]]:
         """What the user said and a tool repeated is followed once, under the tool's name for it."""
-        named = {value for name, facts in self.by_field.items() if not name.startswith("user.") for value in facts}
         fields = {
             name: [
                 fact
                 for value, fact in facts.items()
-                if (not scope or fact.visit in scope) and not (fact.source == USER and value in named)
+                if (not scope or fact.visit in scope) and not (fact.source == USER and value in self.named)
             ]
             for name, facts in self.by_field.items()
         }
         return {name: facts for name, facts in fields.items() if facts}
 
-    def _fate(self, facts: list[Fact], crossing: Crossing, sent: str | None) -> Followed:
-        received = self.read(crossing.received or "")
+    def _fate(self, facts: list[Fact], crossing: Crossing, received: Mentions, sent: Mentions | None) -> Followed:
         arrived = next((fact for fact in reversed(facts) if carries(received, fact)), None)
-        if arrived and sent and sent != crossing.received and not carries(self.read(sent), arrived):
+        if arrived and sent and sent is not received and not any(carries(sent, fact) for fact in facts):
             # The history still shows the right value, but the sender's own word for it is wrong.
-            instead = stand_in(self.read(sent), facts, self._explained)
-            if instead and instead in received.flat and not any(carries(self.read(sent), fact) for fact in facts):
+            instead = stand_in(sent, facts, self._explained)
+            if instead and instead in received.flat:
                 return Followed(arrived, "altered", instead)
         if arrived or (arrived := self._in_prompt(facts, crossing)):
             return Followed(arrived, "arrived")
@@ -219,7 +236,8 @@ class _Walk:
         calls = self.calls[crossing.handoff.receiver_visit]
         if crossing.handoff.kind == "return" or not calls or not calls[0].system:
             return None
-        return next((fact for fact in facts if carries(self.read(calls[0].system), fact)), None)
+        prompt = self.read(calls[0].system).mentions
+        return next((fact for fact in facts if carries(prompt, fact)), None)
 
     def _explained(self, token: Token) -> bool:
         return not self.known.isdisjoint(token.readings)

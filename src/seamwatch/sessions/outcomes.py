@@ -1,0 +1,51 @@
+"""Whether a tool call worked. Many tools report a failure as an ordinary result."""
+
+import re
+
+from seamwatch.facts.mentions import phrase
+from seamwatch.facts.text import read
+from seamwatch.model.observation import ToolCall
+
+_LONGEST_REPORT = 2_000
+_ERROR_TEXT = re.compile(
+    r"""["'\s]*(?:\w*(?:error|exception)(?: \d{3})?\s*[:(\-]|(?:failed|unable) to |failed:)""", re.I
+)
+_ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "error message", "error code", "is error", "failed"})
+_SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
+_STATUS_KEYS = frozenset({"status", "outcome", "result", "state"})
+_FAILED = frozenset({"error", "failed", "failure", "fail", "timeout"})
+_REFUSED = frozenset({"rejected", "declined", "denied", "refused"})
+_READING_VERBS = frozenset(
+    "get list find search lookup look fetch read query retrieve load check verify validate view show describe "  # noqa: SIM905
+    "inspect browse count calculate compute estimate quote compare track think".split()
+)
+
+
+def only_reads(tool: str) -> bool:
+    """Whether its name says that a tool finds something out and changes nothing."""
+    words = phrase(tool).split()
+    return bool(words) and (words[0] in _READING_VERBS or words[-1] in ("search", "lookup", "query"))
+
+
+def trouble(call: ToolCall) -> str | None:
+    """How a call failed, in its own words. None if it worked, or its result was not captured."""
+    if call.failure:
+        return call.failure.message or call.failure.type
+    if not call.result or len(call.result) > _LONGEST_REPORT:
+        return None
+    if _ERROR_TEXT.match(call.result):
+        return call.result
+    leaves = [leaf for leaf, _ in read(call.result).leaves or ()]
+    reads = only_reads(call.tool)
+    # What a look-up finds may itself be something that failed, such as a payment, and then it says more about it.
+    is_about_call = not reads or len(leaves) <= 3
+    for path, leaf in leaves:
+        key = phrase(path.partition(".")[0])
+        if (
+            (key in _SUCCESS_KEYS and leaf is False)
+            or (key in _ERROR_KEYS and is_about_call and leaf and str(leaf).lower() not in ("none", "null", "false"))
+            or (path in _STATUS_KEYS and is_about_call and str(leaf).lower() in _FAILED)
+            or (path in _STATUS_KEYS and not reads and str(leaf).lower() in _REFUSED)
+        ):
+            return " ".join(leaf for _, leaf in leaves if isinstance(leaf, str))
+    return None
