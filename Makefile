@@ -19,6 +19,8 @@ lint: .venv/installed
 docs: .venv/installed
 	$(BIN)/python -m seamwatch.metrics.reference > docs/metrics.md
 	$(BIN)/python -m seamwatch.config.reference > docs/settings.md
+	$(BIN)/python -m seamwatch.dialects.reference > docs/switches.md
+	$(BIN)/python -m seamwatch.config.schema > config/seamwatch.schema.json
 
 pins: .venv/installed
 	$(BIN)/pip install -q uv

@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+from urllib.error import HTTPError
 from urllib.parse import urlencode
+from urllib.request import Request
 
 import pytest
 from click.testing import CliRunner
@@ -96,3 +98,24 @@ def test_an_incidents_examples_can_be_explained(server):
     assert [result.exit_code for result in shown] == [0, 0]
     assert "fail     fetch_invoice.currency" in shown[0].output
     assert "pass     fetch_invoice.currency" in shown[1].output
+
+
+def post_change(server, **change):
+    request = Request(
+        f"http://{server.web}/api/changes", json.dumps(change).encode(), {"Content-Type": "application/json"}
+    )
+    return HTTP.open(request, timeout=30)
+
+
+def test_a_change_that_ci_posts_is_listed_once(server):
+    change = {"pipeline": "invoice-desk", "summary": "rebuilt the index", "time": "2026-11-01T10:00:00Z"}
+    assert [post_change(server, **change).status for _ in range(2)] == [202, 202]
+    until(lambda: 'kind="deploy"' in server.get("/metrics"), "the change")
+    assert [c["summary"] for c in server.report()["pipelines"][0]["changes"]].count("rebuilt the index") == 1
+
+
+def test_a_bad_change_is_refused_with_the_reason(server):
+    with pytest.raises(HTTPError) as refusal:
+        post_change(server, pipeline="invoice-desk", summary="?", kind="weather")
+    assert refusal.value.code == 400
+    assert "$.kind" in refusal.value.read().decode()

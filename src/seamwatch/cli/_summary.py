@@ -3,13 +3,16 @@
 from collections import Counter
 
 from seamwatch.cli._terminal import Piece, many, say
+from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.incident import Incident
+from seamwatch.model.insight import Composition
 from seamwatch.model.report import PipelineReport, Report
 from seamwatch.model.status import EdgeStatus, FieldStatus
 from seamwatch.model.verdict import Check
-from seamwatch.model.wording import cause_line, finding, percent, place, symptom_line
+from seamwatch.model.wording import cause_line, context_line, finding, percent, place, symptom_line
 
 _PIPELINES, _EDGES, _FIELDS, _SYMPTOMS, _INCIDENTS = 5, 8, 6, 3, 5
+_ENOUGH_TO_COMPOSE = 100
 
 _NOTEWORTHY = {
     "duplicates": "duplicate spans were dropped",
@@ -49,13 +52,15 @@ def show_incident(incident: Incident) -> None:
     say((finding(incident), "bold"), indent=2)
     say(cause_line(incident.cause), indent=2)
     for suspect in incident.cause.suspects[:1]:
-        if suspect.change.kind in ("prompt", "tool"):
+        if suspect.change.kind in ("prompt", "tool") and suspect.change.diff:
             say((suspect.change.diff[:400], "cyan"), indent=4)
         sides = [f"{side.failed:,} of {side.sessions:,}" for side in (suspect.exposed, suspect.unexposed)]
         say(f"{sides[0]} sessions failed with the change, and {sides[1]} without.", indent=4)
     if symptoms := [symptom_line(shift) for shift in incident.symptoms]:
         rest = f"; and {len(symptoms) - _SYMPTOMS} more" if len(symptoms) > _SYMPTOMS else ""
         say(f"Also hit: {'; '.join(symptoms[:_SYMPTOMS])}{rest}.", indent=2)
+    if incident.context:
+        say(f"At the same time: {'; '.join(map(context_line, incident.context[:_SYMPTOMS]))}.", indent=2)
     if failing := [example.trace_id for example in incident.examples if example.failed]:
         say("Look at one: ", (f"seamwatch explain {failing[0]}", "bold"), indent=2)
 
@@ -66,7 +71,7 @@ def _show_pipeline(pipeline: PipelineReport) -> None:
     say((pipeline.name + environment, "bold"), f": {many(pipeline.sessions, 'session')}")
     failures: Counter[Check] = Counter()
     for counted in pipeline.verdicts:
-        if counted.outcome == "fail" and counted.count:
+        if counted.outcome == "fail" and counted.count and counted.dimension != "assertion":
             failures[Check(counted.dimension, counted.sender, counted.receiver, None)] += counted.count
     for edge in pipeline.edges[:_EDGES]:
         _show_edge(edge)
@@ -76,6 +81,29 @@ def _show_pipeline(pipeline: PipelineReport) -> None:
     if failures:
         listed = ", ".join(f"{c.dimension} at {place(c)} ({n:,})" for c, n in failures.most_common(_FIELDS))
         say(("Failed: ", "red"), listed, indent=2)
+    for assertion in pipeline.assertions:
+        _show_assertion(assertion)
+    if pipeline.composition:
+        _show_composition(pipeline.composition)
+
+
+def _show_assertion(assertion: AssertionStatus) -> None:
+    notes = [f"broken in {assertion.failed:,} of {many(assertion.passed + assertion.failed, 'session')}"]
+    notes += [f"{assertion.unknown:,} unknown"] if assertion.unknown else []
+    notes += [f"detected in {assertion.time_to_detection:,.1f} s"] if assertion.time_to_detection is not None else []
+    notes += ["blocks the gate"] if assertion.blocks_gate else []
+    notes += [f"flags {tool} for quarantine" for tool in assertion.quarantined]
+    say((f"Assertion {assertion.id}: ", "red" if assertion.breached else ""), ", ".join(notes), indent=2)
+    if assertion.stale:
+        say((f"It may be stale: {', '.join(assertion.stale)} not seen lately.", "yellow"), indent=4)
+
+
+def _show_composition(composition: Composition) -> None:
+    if composition.observed is not None and len(composition.stages) > 1 and composition.sessions >= _ENOUGH_TO_COMPOSE:
+        best = max(composition.stages, key=lambda stage: stage.gain or 0)
+        advice = f" Fixing {best.agent} could add about {best.gain * 100:.0f} points." if best.gain else ""
+        rates = f"{percent(composition.observed)}; the agents' pass rates multiply to {percent(composition.product)}"
+        say(f"End to end: {rates}.{advice}", indent=2)
 
 
 def _show_edge(edge: EdgeStatus) -> None:

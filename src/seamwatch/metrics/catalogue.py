@@ -30,6 +30,7 @@ REFUSED = _declare(
     "signal transport reason",
     "Requests refused whole: `malformed` and `too_large` for good, `overloaded` and `unavailable` for a retry.",
 )
+SERVER = _declare("server_info", "version public_url", "1 for each process. Alerts take their links from it.")
 BACKLOG = _declare("backlog_bytes", "", "Embedded only: spans that are logged and not yet processed.")
 KAFKA_UP = _declare("kafka_up", "", "1 while this process can reach Kafka.")
 KAFKA_LAG = _declare(
@@ -76,6 +77,7 @@ ASSERTED = _declare("assertion_sessions_total", f"{_ASSERTION} outcome", "Sessio
 BREACHED = _declare(
     "assertion_breached", f"{_ASSERTION} severity owner", "1 while it is violated more than it tolerates, else 0."
 )
+TARGET = _declare("assertion_target_ratio", _ASSERTION, "The share of sessions that must pass. 1 is zero tolerance.")
 STALE = _declare("assertion_stale_names", _ASSERTION, "Tools and agents that it names and that are no longer seen.")
 QUARANTINED = _declare(
     "tool_quarantine_info", f"{_ASSERTION} tool", "1 for each tool that a breached assertion flags for quarantine."
@@ -148,7 +150,7 @@ GAP = _declare("composition_gap_ratio", _PIPELINE, "The product less the observe
 CASCADE_RADIUS = _declare(
     "cascade_radius_agents",
     f"{_PIPELINE} dimension",
-    "In the last 1,000 failed sessions, by the dimension of the first fault: how many later agents it reached, on average.",
+    "The mean number of later agents that a first fault of this dimension reached, in the last 1,000 failed sessions.",
 )
 RECOVERED = _declare("cascade_recovered_ratio", f"{_PIPELINE} dimension", "The share of those that recovered.")
 NOTICE = _declare(

@@ -8,6 +8,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.samples import Exemplar
 
 from seamwatch.metrics import catalogue as m
+from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.incident import Incident
 from seamwatch.model.status import PipelineStatus, StageStatus
 
@@ -17,7 +18,8 @@ _MAX_LABEL = 200
 class _Point(NamedTuple):
     metric: m.Metric
     labels: tuple[object, ...]
-    value: float
+    value: float | None
+    """None leaves the series out."""
     trace_id: str = ""
 
 
@@ -30,6 +32,8 @@ class Results(Collector):
         points = [point for stage in self._stages() for point in _of_stage(stage)]
         points += [point for pipeline in self._pipelines() for point in _of_pipeline(pipeline)]
         for metric, values, value, trace_id in points:
+            if value is None:
+                continue
             if metric not in families:
                 families[metric] = Family(metric.name.removesuffix("_total"), metric.help, metric.kind)
             labels = {
@@ -61,12 +65,49 @@ def _of_pipeline(pipeline: PipelineStatus) -> Iterator[_Point]:
         yield _Point(m.VERDICTS, labels, tally.count, tally.trace_id)
     for edge in pipeline.edges:
         yield _Point(m.LEARNED, (*key, edge.sender, edge.receiver), edge.readable / (edge.readable + edge.still_needed))
+    yield from _of_insights(key, pipeline)
     for incident in open_incidents:
         yield from _of_incident((*key, incident.id), incident)
+    for assertion in pipeline.assertions:
+        yield from _of_assertion((*key, assertion.id), assertion)
+
+
+def _of_assertion(key: tuple[str, ...], assertion: AssertionStatus) -> Iterator[_Point]:
+    for outcome, count in (("pass", assertion.passed), ("fail", assertion.failed), ("unknown", assertion.unknown)):
+        yield _Point(m.ASSERTED, (*key, outcome), count)
+    yield _Point(m.BREACHED, (*key, assertion.severity, assertion.owner), assertion.breached)
+    yield _Point(m.TARGET, key, assertion.target)
+    yield _Point(m.STALE, key, len(assertion.stale))
+    yield from (_Point(m.QUARANTINED, (*key, tool), 1) for tool in assertion.quarantined)
+
+
+def _of_insights(key: tuple[str, ...], pipeline: PipelineStatus) -> Iterator[_Point]:
+    for labels, change in {(*key, c.kind, c.agent, c.subject): c for c in pipeline.changes}.items():
+        yield _Point(m.CHANGE, labels, change.first_seen.timestamp())
+    yield _Point(m.JACCARD, key, pipeline.structure.jaccard)
+    yield _Point(m.SEQUENCE, key, pipeline.structure.sequence)
+    for edge in pipeline.structure.edges:
+        yield _Point(m.EDGE_SHARE, (*key, edge.sender, edge.receiver), edge.share)
+        yield _Point(m.EDGE_DRIFT, (*key, edge.sender, edge.receiver, edge.drift), 1 if edge.drift else None)
+    for cascades in pipeline.cascades:
+        yield _Point(m.CASCADE_RADIUS, (*key, cascades.dimension), cascades.mean_radius)
+        yield _Point(m.RECOVERED, (*key, cascades.dimension), cascades.recovered / cascades.sessions)
+        yield _Point(m.NOTICE, (*key, cascades.dimension), cascades.median_seconds_to_notice)
+    if composition := pipeline.composition:
+        yield _Point(m.PRODUCT, key, composition.product)
+        yield _Point(m.OBSERVED, key, composition.observed)
+        yield _Point(m.GAP, key, composition.gap)
+        for stage in composition.stages:
+            yield _Point(m.AGENT_PASSES, (*key, stage.agent, stage.basis), stage.pass_rate)
+            yield _Point(m.AGENT_FIRST, (*key, stage.agent), stage.first_to_fail)
+            yield _Point(m.AGENT_GAIN, (*key, stage.agent), stage.gain)
+        for pair in composition.fail_together:
+            yield _Point(m.FAIL_TOGETHER, (*key, *pair.agents), pair.sessions / max(pair.by_chance, 0.1))
 
 
 def _of_incident(key: tuple[str, ...], incident: Incident) -> Iterator[_Point]:
-    heading = (*key, incident.dimension, incident.sender, incident.receiver, incident.field)
+    check = (incident.dimension, incident.sender, incident.receiver, incident.field)
+    heading = (*key, *check, incident.severity, incident.owner)
     cause = incident.cause
     yield _Point(m.INCIDENT, heading, 1)
     yield _Point(m.CAUSE, (*heading, cause.kind, cause.agent, cause.subject, cause.confidence), 1)

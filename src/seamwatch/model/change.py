@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from seamwatch.model.session import PipelineKey
+
 ChangeKind = Literal["prompt", "model", "tool", "parameters", "deploy"]
 
 
@@ -25,9 +27,29 @@ class Fingerprint(Struct, frozen=True, array_like=True):
     """None when a long text has been sent lately."""
 
 
+class Reading(Struct, frozen=True, array_like=True):
+    """One field of a tool's result: a number's power of ten, or a digest of a word."""
+
+    agent: str
+    tool: str
+    path: str
+    value: float | str
+
+
+class Posted(Struct, kw_only=True, tag=True):
+    """A change that somebody announced, since the spans would not show it."""
+
+    pipeline: PipelineKey
+    kind: ChangeKind
+    agent: str | None
+    subject: str | None
+    summary: str
+    time: int
+
+
 class Change(Struct, kw_only=True):
     kind: ChangeKind
-    agent: str
+    agent: str | None
     subject: str | None
     first_seen: datetime
     summary: str

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from seamwatch.model.change import Fingerprint
+from seamwatch.model.change import Fingerprint, Reading
 from seamwatch.model.session import PipelineKey, Session
 from seamwatch.model.verdict import Hop
 
@@ -23,6 +23,11 @@ class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
     handoffs: list[Hop] = []
     evidence: dict[str, bytes] = {}
     """By grader, in that grader's own format."""
+    efforts: dict[str, tuple[float, int]] = {}
+    """By agent, the seconds and the tokens that it took."""
+    times: dict[str, int] = {}
+    """When each span ended, by its id, and when each score was given, by its name."""
+    readings: list[Reading] = []
     fingerprints: list[Fingerprint] = []
     sample: Session | None = None
     final: bool = False

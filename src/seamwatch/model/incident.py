@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from seamwatch.model.assertion import Severity
 from seamwatch.model.change import Change, ChangeKind
 from seamwatch.model.verdict import Check, Dimension
 
@@ -38,6 +39,8 @@ class Shift(Struct, kw_only=True):
     receiver: str | None
     field: str | None
     reason: str | None
+    below: float | None = None
+    """For a numeric score, the usual low mark. A session fails when its score is under it."""
     before: Counts
     after: Counts
 
@@ -62,6 +65,15 @@ class Cause(Struct, kw_only=True):
     """The change named above, then any that cannot be told from it."""
 
 
+class Context(Struct, kw_only=True):
+    """Something else that moved at the onset, and would page nobody alone."""
+
+    measure: Literal["seconds", "tokens", "edge_share", "error_rate"]
+    subject: str
+    before: float
+    after: float
+
+
 class Example(Struct, frozen=True):
     session_id: str
     trace_id: str
@@ -83,3 +95,8 @@ class Incident(Shift, kw_only=True, tag=True):
     symptoms: list[Shift]
     cause: Cause
     examples: list[Example]
+    severity: Severity = "warning"
+    owner: str = ""
+    description: str = ""
+    """These three come from an assertion."""
+    context: list[Context] = []

@@ -2,10 +2,12 @@
 
 from msgspec import UNSET, Struct, UnsetType, convert
 
+from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
+from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.status import EdgeStatus, PipelineStatus
-from seamwatch.model.verdict import Dimension, Hop, Judged, Origin, Outcome
+from seamwatch.model.verdict import Dimension, Fault, Hop, Judged, Origin, Outcome
 
 SCHEMA = 1
 
@@ -24,6 +26,7 @@ class VerdictReport(Struct):
     outcome: Outcome
     reason: str | None
     span_id: str
+    value: float | None = None
 
 
 class SessionReport(Struct, kw_only=True):
@@ -34,16 +37,17 @@ class SessionReport(Struct, kw_only=True):
     handoffs: list[Hop] = []
     verdicts: list[VerdictReport] = []
     origin: Origin | None = None
+    fault: Fault | None = None
 
     def add(self, judged: Judged) -> None:
         if judged.trace_id not in self.trace_ids:
             self.trace_ids.append(judged.trace_id)
         self.handoffs += judged.handoffs
         self.verdicts += [
-            VerdictReport(v.dimension, v.sender, v.receiver, v.field, v.outcome, v.reason, v.span_id)
+            VerdictReport(v.dimension, v.sender, v.receiver, v.field, v.outcome, v.reason, v.span_id, v.value)
             for v in judged.verdicts
         ]
-        self.origin = self.origin or judged.origin
+        self.origin, self.fault = judged.origin or self.origin, judged.fault or self.fault
 
 
 class VerdictCount(Struct):
@@ -64,6 +68,10 @@ class PipelineReport(Struct, kw_only=True):
     edges: list[EdgeStatus]
     verdicts: list[VerdictCount]
     changes: list[Change]
+    assertions: list[AssertionStatus] = []
+    structure: Structure
+    composition: Composition | None
+    cascades: list[Cascades]
 
 
 class Report(Struct, kw_only=True):

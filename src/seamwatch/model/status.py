@@ -4,8 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
+from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.verdict import Dimension, Outcome
 
 StageName = Literal["turns", "sessions", "trends"]
@@ -65,4 +67,8 @@ class PipelineStatus(Struct, kw_only=True):
     edges: list[EdgeStatus]
     verdicts: list[Tally]
     changes: list[Change]
+    structure: Structure
+    composition: Composition | None
+    cascades: list[Cascades]
     incidents: list[Incident]
+    assertions: list[AssertionStatus] = []

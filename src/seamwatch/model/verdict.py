@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from seamwatch.model.assertion import Notice
 from seamwatch.model.observation import HandoffKind
 from seamwatch.model.session import PipelineKey, Session
 
@@ -14,6 +15,9 @@ Outcome = Literal["pass", "fail", "unknown"]
 
 LEARNING = "learning"
 """The reason for an `unknown` that more sessions will settle, and which is therefore no gap in coverage."""
+
+LEFT_OUT = "left_out"
+"""The reason for an `unknown` on a field that did not arrive and may not have been needed. Its rate is watched."""
 
 OTHER = "(other)"
 """Stands for the names past a limit."""
@@ -45,6 +49,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """It fails only because something earlier did."""
     provisional: bool = False
     """Given while the check is not yet asked of every session alike, so that its rate means nothing."""
+    value: float | None = None
+    """A numeric score. With the outcome `unknown`, it is watched for a drop from its usual level."""
 
     @property
     def check(self) -> Check:
@@ -62,6 +68,17 @@ class Origin(Struct, frozen=True):
     span_id: str
 
 
+class Fault(Struct, kw_only=True):
+    """How a failed session's first fault played out."""
+
+    dimension: Dimension
+    reached: list[str]
+    """The later agents that the bad value or the failure reached. Their number is the cascade radius."""
+    recovered: bool
+    seconds_to_notice: float | None
+    """Until an error or a failing outside score. None when the fleet itself never showed a sign."""
+
+
 class Judged(Struct, kw_only=True, tag=True):
     """The verdicts on one turn, or on a session's end."""
 
@@ -71,8 +88,11 @@ class Judged(Struct, kw_only=True, tag=True):
     handoffs: list[Hop]
     verdicts: list[Verdict]
     origin: Origin | None
+    fault: Fault | None = None
+    """Like `origin`, of the whole session so far."""
     opens: bool
     final: bool
+    notices: list[Notice] = []
 
 
 class Sample(Struct):

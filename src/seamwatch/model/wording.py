@@ -2,7 +2,7 @@
 
 import re
 
-from seamwatch.model.incident import Cause, Incident, Shift
+from seamwatch.model.incident import Cause, Context, Incident, Shift
 from seamwatch.model.verdict import Check
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -16,6 +16,27 @@ REASONS = {
     "input_incomplete": "part of the receiver's input was cut or not recorded",
     "raised": "its last attempt raised an error",
     "failed": "the evaluator failed it",
+    "past_threshold": "the score is past its declared threshold",
+    "numeric": "a number with no declared threshold, which is watched for drift",
+    "unread_label": "its label is not one known to pass or fail: list those that do under `scores`",
+    "no_opinion": "the evaluator failed, or could not tell",
+    "outside_vocabulary": "its value is not among the declared ones",
+    "not_stated": "the message gives no value for it",
+    "not_structured": "a schema is declared, and the message is prose",
+    "rule_false": "the declared expression is false",
+    "rule_error": "the declared rule could not be evaluated, as when a key is absent",
+    "content_missing": "content that it needs was cut or not captured",
+    "out_of_order": "the step that must come first had not succeeded",
+    "forbidden": "this step is forbidden",
+    "after_refusal": "it went ahead after a refusal",
+    "not_retrieved": "no earlier result of its source holds this argument's value",
+    "second_value": "a field that must have one value has a second",
+    "never_happened": "the session ended without the required step",
+    "start_unseen": "the session began before what was seen of it",
+    "spans_missing": "some of the session's spans never came",
+    "session_too_long": "the session outgrew what is remembered of it",
+    "no_usage": "a model call reported no tokens",
+    "no_price": "a model has no entry under `prices`",
 }
 """What a verdict's `reason` means."""
 
@@ -23,6 +44,9 @@ _PAYLOAD_TROUBLE = {
     "missing": "is missing from",
     "missing_at_source": "is missing at its source for",
     "altered": "arrives altered in",
+    "left_out": "is missing from",
+    "invented": "is replaced by a value with no origin in",
+    "placeholder": "is replaced by an unfilled placeholder in",
 }
 
 
@@ -46,9 +70,17 @@ def finding(incident: Incident) -> str:
         what = f"`{incident.field}` {trouble} {now} of {where} handoffs"
     elif incident.dimension == "coverage":
         what = f"the content of {now} of {where} handoffs cannot be seen"
+    elif incident.below is not None:
+        what = f"{_subject(incident)} is under {incident.below:.3g} in {now} of sessions"
     else:
         what = f"{_subject(incident)} fails in {now} of sessions"
     pipeline = incident.pipeline + (f" ({incident.environment})" if incident.environment else "")
+    if incident.dimension == "assertion":
+        broken = (
+            f"the assertion `{incident.field}` is broken in {incident.after.failed:,} of {incident.after.sessions:,}"
+        )
+        demand = f" {incident.description}" if incident.description else ""
+        return f"{pipeline}: {broken} sessions since {incident.onset:%b %d %H:%M} UTC, first by {where}.{demand}"
     return f"{pipeline}: {what} (was {percent(incident.before.rate)}) since {incident.onset:%b %d %H:%M} UTC."
 
 
@@ -60,6 +92,16 @@ def cause_line(cause: Cause) -> str:
 
 def symptom_line(shift: Shift) -> str:
     return f"{_subject(shift)} ({percent(shift.before.rate)} → {percent(shift.after.rate)} failing)"
+
+
+def context_line(context: Context) -> str:
+    if context.measure in ("seconds", "tokens"):
+        places = 1 if context.measure == "seconds" else 0
+        return (
+            f"{context.subject} takes {context.after:,.{places}f} {context.measure} (was {context.before:,.{places}f})"
+        )
+    verb = "is taken by" if context.measure == "edge_share" else "raises in"
+    return f"{context.subject} {verb} {percent(context.after)} of sessions (was {percent(context.before)})"
 
 
 def _subject(shift: Shift) -> str:

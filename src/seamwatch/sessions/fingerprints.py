@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from seamwatch.facts.extract import leaves
+from seamwatch.facts.extract import Leaf
 from seamwatch.facts.tokens import find_tokens
 from seamwatch.model.change import Fingerprint, Part
-from seamwatch.model.observation import ModelCall, ToolCall, Visit
+from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.stored import digest
 from seamwatch.redaction import redact
+from seamwatch.sessions.measures import tool_results
 
 MAX_TEXT = 32_000
 
@@ -43,9 +44,8 @@ def _parts(turn: Turn) -> Iterator[tuple[Part, str | None]]:
     for call in turn.all(ModelCall):
         if not call.failure and (agent := unread.pop(call.visit, None)):
             yield from _parts_of_call(agent, call)
-    for tool in turn.all(ToolCall):
-        if tool.visit in agents and tool.result and not (tool.control or tool.partial or tool.failure):
-            yield Part("tool", agents[tool.visit], "result", tool.tool), _shape(tool.result)
+    for agent, tool, pairs in tool_results(turn):
+        yield Part("tool", agent, "result", tool), _shape(pairs)
 
 
 def _parts_of_call(agent: str, call: ModelCall) -> Iterator[tuple[Part, str | None]]:
@@ -61,8 +61,7 @@ def _parts_of_call(agent: str, call: ModelCall) -> Iterator[tuple[Part, str | No
         yield Part("tool", agent, "list of tools"), " ".join(sorted(tool.name for tool in call.tools)) or "(none)"
 
 
-def _shape(result: str) -> str:
-    pairs = leaves(result)
+def _shape(pairs: list[Leaf] | None) -> str:
     if pairs is None:
         return "(text)"
     types: dict[str, str] = {}

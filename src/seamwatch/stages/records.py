@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from seamwatch.model.change import Posted
 from seamwatch.model.export import Export
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
@@ -52,7 +53,7 @@ class Decoded(Struct):
     size: int
 
 
-Message = Export | Tick | Configure | Hold | Turn | Grading | Judged | Incident | SetAside
+Message = Export | Tick | Configure | Hold | Turn | Grading | Posted | Judged | Incident | SetAside
 
 
 class Record(Struct, array_like=True):

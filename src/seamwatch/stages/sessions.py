@@ -6,13 +6,16 @@ from typing import Any
 from msgspec import Struct, structs
 
 from seamwatch.graders import GRADERS
+from seamwatch.graders.assertion import RESUMED
 from seamwatch.graders.base import Scene
+from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.observation import Handoff, Score, Visit
 from seamwatch.model.session import PipelineKey, Session, Turn
 from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Hop
 from seamwatch.redaction import redact_turn
+from seamwatch.sessions import measures
 from seamwatch.sessions.fingerprints import fingerprints
 from seamwatch.sessions.lineage import Crossing, Lineage, follow
 from seamwatch.sessions.session import Memento, OpenSession
@@ -20,6 +23,7 @@ from seamwatch.stages.inbox import Inbox
 from seamwatch.stages.recent import Recent
 from seamwatch.stages.records import UNPARTITIONED, Hold, Layout, Message, Record
 from seamwatch.stages.sampler import Sampler
+from seamwatch.stages.scores import LooseScores, is_only_scores
 from seamwatch.stages.stage import Stage
 
 _MAX_WAITING_TURNS = 32
@@ -44,14 +48,18 @@ class Sessions(Stage):
         self._holds: dict[str, dict[str, int]] = {}
         """By session, when each of its open turns started."""
         self._sampler = Sampler()
+        self._scores = LooseScores()
 
     def __len__(self) -> int:
-        return len(self._open)
+        return len(self._open) + len(self._scores)
 
     def _admit(self, record: Record) -> Iterable[Record]:
         return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
 
     def _handle(self, message: Message, offset: int) -> None:
+        if isinstance(message, Posted):
+            self._forward(_routing_key(message.pipeline), message)
+            return
         with self._guard(getattr(message, "session_id", f"offset {offset}")):
             if not isinstance(message, Hold | Turn):
                 raise TypeError(f"a {type(message).__name__} does not belong in the log of turns")
@@ -63,7 +71,9 @@ class Sessions(Stage):
             holds.pop(message.trace_id, None)
             if not holds:
                 del self._holds[key]
-            self._advance(key, message if isinstance(message, Turn) else None)
+            if isinstance(message, Turn) and is_only_scores(message):
+                self._place_scores(message)
+            self._advance(key, message if isinstance(message, Turn) and not is_only_scores(message) else None)
         while len(self._open) > self.rules.limits.open_sessions:
             self.limit_hits["open_sessions"] += 1
             self._end(self._open.oldest() or "")
@@ -78,6 +88,8 @@ class Sessions(Stage):
             return
         if turn and not session:
             session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age)
+            if self._ended.get(key):
+                session.notes[RESUMED] = b""
         if session:
             session.waiting = sorted([*session.waiting, turn] if turn else session.waiting, key=lambda t: t.start)
             earliest_open = min(self._holds.get(key, {}).values(), default=None)
@@ -105,15 +117,35 @@ class Sessions(Stage):
             self.limit_hits["sample_bytes"] += 1
         gist = [pipeline, *(grader.gist(found) for grader, found in evidence)]
         session.sampled |= self._sampler.wants(gist, self.rules.sessions.sample_one_in)
+        session.sampled |= self.rules.judge.picks(session.id)
         self._send(
             session,
             pipeline,
             {grader.name: found for grader, found in evidence},
             gap=None if previous_end is None else session.memento.end - previous_end,
             handoffs=[Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)],
+            efforts=measures.efforts(turn),
+            times=measures.times(turn),
+            readings=measures.readings(turn),
             fingerprints=[self._sampler.abridge(found, pipeline, self.age) for found in fingerprints(turn)],
             sample=self._sample(session, pipeline),
         )
+        for scores in self._scores.claim(turn, self.age):
+            self._grade_late(structs.replace(scores, session_id=session.id), session.memento)
+
+    def _place_scores(self, turn: Turn, may_wait: bool = True) -> None:
+        """Scores are no activity of their session's, so they neither lengthen it nor move its time."""
+        turn = structs.replace(turn, session_id=self._scores.session_of(turn))
+        key = f"{turn.tenant}\0{turn.session_id}"
+        session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
+        memento = session.memento if session else unpack(self._ended.get(key) or pack({}), Memento)
+        is_ready = memento.pipeline and not (session and session.waiting) and not self._scores.is_early(turn)
+        if may_wait and not is_ready and self._scores.park(turn, self.age):
+            return
+        if memento.pipeline:
+            self._grade_late(turn, memento)
+        elif turn.session_id or self.layout.sessions == 1:  # else another partition may have had its response
+            self.counts["unplaced"] += len(turn.observations)
 
     def _grade_late(self, turn: Turn, memento: Memento) -> None:
         """A score may come long after its session has ended."""
@@ -121,7 +153,13 @@ class Sessions(Stage):
         session.lineage = Lineage(handoffs=memento.handoffs)
         if memento.pipeline:
             scene = self._scene(session, memento.pipeline, turn, [])
-            self._send(session, memento.pipeline, {grader.name: grader.observe(scene) for grader in GRADERS}, gap=0)
+            self._send(
+                session,
+                memento.pipeline,
+                {grader.name: grader.observe(scene) for grader in GRADERS},
+                gap=0,
+                times=measures.times(turn),
+            )
 
     def _expire(self) -> None:
         waits = self.rules.sessions
@@ -130,7 +168,11 @@ class Sessions(Stage):
                 self._open.put(key, self._open.get(key) or b"", self.age)
             else:
                 self._end(key)
-        if surplus := self._ended.forget(self.age - waits.lateness, self.rules.limits.remembered_traces):
+        limits, horizon = self.rules.limits, self.age - waits.lateness
+        for turn in self._scores.overdue(self.age - waits.rootless_quiet, limits.waiting_records):
+            with self._guard(turn.session_id):
+                self._place_scores(turn, may_wait=False)
+        if surplus := sum(kept.forget(horizon, limits.remembered_traces) for kept in (self._ended, self._scores)):
             self.limit_hits["remembered_traces"] += surplus
 
     def _end(self, key: str) -> None:
@@ -168,11 +210,11 @@ class Sessions(Stage):
             evidence={name: pack(found) for name, found in evidence.items() if found is not None},
             **details,
         )
-        self._forward("\0".join(structs.astuple(pipeline)), grading)
+        self._forward(_routing_key(pipeline), grading)
 
     def _save(self) -> dict[str, bytes | None]:
         own = {"inbox": self._inbox.save(), "holds": pack(_Saved(self._holds, self._sampler))}
-        return self._open.save() | self._ended.save() | own
+        return self._open.save() | self._ended.save() | self._scores.save() | own
 
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
         saved = unpack(parts["holds"], _Saved)
@@ -180,3 +222,8 @@ class Sessions(Stage):
         self._inbox.load(parts["inbox"])
         self._open.load(parts)
         self._ended.load(parts)
+        self._scores.load(parts)
+
+
+def _routing_key(pipeline: PipelineKey) -> str:
+    return "\0".join(structs.astuple(pipeline))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
+from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
 from seamwatch.model.session import PipelineKey
@@ -47,27 +48,37 @@ class Trends(Stage):
         return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
 
     def _handle(self, message: Message, offset: int) -> None:
+        if isinstance(message, Posted):
+            if self._has_room_for(message.pipeline):
+                self._pipeline(message.pipeline).watch.post(message)
+            return
         with self._guard(getattr(message, "session_id", f"offset {offset}")):
             if not isinstance(message, Grading):
                 raise TypeError(f"a {type(message).__name__} does not belong in the log of gradings")
             grading = self._within_limit(message)
             # Now, because only the first grading to arrive has a long prompt's text.
-            ledger = self._pipeline(grading.pipeline).watch.ledger
-            versions = ledger.identify(grading.fingerprints, self.rules.limits.versions_per_part, self.limit_hits)
+            watch = self._pipeline(grading.pipeline).watch
+            fingerprints = grading.fingerprints + watch.values.fingerprints(grading.readings)
+            versions = watch.ledger.identify(fingerprints, self.rules.limits.versions_per_part, self.limit_hits)
             self.counts["gradings"] += 1
             order = (grading.end, grading.session_id, self.counts["gradings"])
-            heapq.heappush(self._waiting, (*order, structs.replace(grading, fingerprints=[]), versions))
+            heapq.heappush(self._waiting, (*order, structs.replace(grading, fingerprints=[], readings=[]), versions))
             self._arrivals.append((self.age, grading.end))
         if len(self._waiting) > self.rules.limits.waiting_records:
             self.limit_hits["waiting_records"] += 1
             self._judge_next()
 
-    def _within_limit(self, grading: Grading) -> Grading:
-        if grading.pipeline in self._pipelines or len(self._pipelines) < self.rules.limits.pipelines:
-            return grading
+    def _has_room_for(self, key: PipelineKey) -> bool:
+        if key in self._pipelines or len(self._pipelines) < self.rules.limits.pipelines:
+            return True
         self.limit_hits["pipelines"] += 1
+        return False
+
+    def _within_limit(self, grading: Grading) -> Grading:
+        if self._has_room_for(grading.pipeline):
+            return grading
         other = PipelineKey(grading.pipeline.tenant, OTHER)
-        return structs.replace(grading, pipeline=other, evidence={}, fingerprints=[], sample=None)
+        return structs.replace(grading, pipeline=other, evidence={}, fingerprints=[], readings=[], sample=None)
 
     def _pipeline(self, key: PipelineKey) -> Pipeline:
         if key not in self._pipelines:

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+from seamwatch.dialects.changes import read_change
+from seamwatch.dialects.scores import read_scores, scored_session
 from seamwatch.formats import otlp
 from seamwatch.model.export import Export
-from seamwatch.model.span import Span, Telemetry
-from seamwatch.model.stored import pack, unpack
+from seamwatch.model.session import Turn
+from seamwatch.model.span import LogRecord, Span, Telemetry
+from seamwatch.model.stored import digest, pack, unpack
 from seamwatch.sessions.gateways import Gateways
 from seamwatch.sessions.trace import OpenTrace, TraceState
 from seamwatch.stages.recent import Recent
@@ -21,6 +24,7 @@ _GRACES_FOR_A_CALLER = 3
 class _Closed(Struct, array_like=True):
     session_id: str
     identities: bytes
+    root: str = ""
 
 
 class _Saved(Struct):
@@ -51,8 +55,11 @@ class Turns(Stage):
     def _handle(self, message: Message | Decoded, offset: int) -> None:
         with self._guard(f"offset {offset}"):
             tenant, traces, size = _by_trace(message)
-            if loose := traces.pop("", None):
-                self.counts["unplaced"] += len(loose)
+            for item in traces.pop("", ()):
+                if posted := read_change(item, tenant):
+                    self._forward(posted.pipeline.name, posted)
+                else:
+                    self._take_loose(tenant, item)
             for trace_id, items in traces.items():
                 with self._guard(trace_id):
                     self._take(tenant, trace_id, items, size, offset)
@@ -69,6 +76,7 @@ class Turns(Stage):
             closed = unpack(packed, _Closed) if (packed := self._closed.get(key)) else _Closed("", b"")
             state = TraceState(tenant=tenant, trace_id=trace_id, opened=self.age, touched=self.age)
             state.earlier, state.settled_session = closed.identities, closed.session_id
+            state.root = closed.root
             trace = OpenTrace(state)
         state, before = trace.state, len(trace)
         for item in items:
@@ -84,6 +92,23 @@ class Turns(Stage):
             self._close(trace)
         elif trace.session_id != state.held_session:
             self._hold(trace, trace.session_id)
+
+    def _take_loose(self, tenant: str, item: Telemetry) -> None:
+        """A score may name a session in place of a trace, or only a response, which any partition may have seen."""
+        scores = read_scores([], [item]) if isinstance(item, LogRecord) else []
+        session_id = scored_session(item) if isinstance(item, LogRecord) else ""
+        key = _key(tenant, f"score {digest(repr(item))}")
+        if not scores or not (session_id or scores[0].response_id):
+            self.counts["unplaced"] += 1
+        elif self._closed.get(key):
+            self.counts["duplicates"] += 1
+        else:
+            self._closed.put(key, pack(_Closed(session_id, b"")), self.age)
+            turn = Turn(tenant=tenant, session_id=session_id, trace_id="", observations=[*scores], late=True)
+            if session_id:
+                self._forward(_key(tenant, session_id), turn)
+            else:
+                self._broadcast(turn)
 
     def _add(self, trace: OpenTrace, item: Telemetry) -> None:
         if item in trace:
@@ -158,7 +183,7 @@ class Turns(Stage):
             queue.pop(key, None)
         self._size -= state.size
         session_id = trace.session_id or self._linked_session(trace) or state.trace_id
-        self._closed.put(key, pack(_Closed(session_id, trace.identities)), self.age)
+        self._closed.put(key, pack(_Closed(session_id, trace.identities, trace.root)), self.age)
         with self._guard(state.trace_id):
             turn = trace.close(session_id, self.rules.mapping)
             if turn.observations:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from seamwatch.facts.mentions import phrase
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Cause, Confidence, Counts, Suspect
+from seamwatch.model.span import SECOND
 from seamwatch.trends.history import Row
 from seamwatch.trends.ledger import Ledger
 from seamwatch.trends.statistics import log_mean_exp, marginal, smoothed_rate
@@ -20,6 +21,7 @@ _CONTROLS = 15
 _BEYOND_TIMING = 4.0
 """Nats by which a change must beat the best unrecorded step to be confirmed."""
 _PRIOR_SESSIONS = 50
+_EARLY, _ROLLOUT = 30 * SECOND, 300 * SECOND
 
 
 @dataclass
@@ -53,10 +55,10 @@ def attribute(
 ) -> Attribution:
     rows = [row for row in rows if series in row.failed]
     scale = _Scale(rows, series, baseline)
-    candidates = _distinct(list(_candidates(rows, scale, ledger, upstream)))
+    steps = scale.steps()
+    candidates = _distinct([*_seen(rows, scale, ledger, upstream), *_posted(rows, scale, steps, ledger, upstream)])
     if not candidates:
         return Attribution(Cause())
-    steps = scale.steps()
     priors = [_NAMES_THE_FIELD if _names(candidate.change, field) else 1 for candidate in candidates]
     weights = [c.fit + math.log(_PRIOR_RECORDED * p / sum(priors)) for c, p in zip(candidates, priors, strict=True)]
     weights += [log_mean_exp(steps) + math.log(_PRIOR_UNRECORDED), math.log(_PRIOR_CHANCE)]
@@ -117,7 +119,7 @@ class _Scale:
             after[segment] += Counts(1, failed)
             fits[segment] = self._fit(segment, after[segment])
             steps.append(sum(fits.values()))
-        return steps
+        return steps[::-1]
 
     def _fit(self, segment: str, exposed: Counts) -> float:
         others = self.totals[segment] - exposed
@@ -131,7 +133,7 @@ def _by_segment(outcomes: list[tuple[str, bool]]) -> dict[str, Counts]:
     return {name: Counts(tally[name, True] + tally[name, False], tally[name, True]) for name, _ in tally}
 
 
-def _candidates(rows: list[Row], scale: _Scale, ledger: Ledger, upstream: Collection[str]) -> Iterator[Candidate]:
+def _seen(rows: list[Row], scale: _Scale, ledger: Ledger, upstream: Collection[str]) -> Iterator[Candidate]:
     for part, line in enumerate(ledger.lifelines):
         if line.part.agent not in upstream:
             continue
@@ -149,10 +151,25 @@ def _candidates(rows: list[Row], scale: _Scale, ledger: Ledger, upstream: Collec
                 yield best
 
 
+def _posted(
+    rows: list[Row], scale: _Scale, steps: list[float], ledger: Ledger, upstream: Collection[str]
+) -> Iterator[Candidate]:
+    """An announced change takes effect at some time soon after, for everyone."""
+    for change in ledger.posted:
+        time = change.first_seen.timestamp() * SECOND
+        starts = [at for at, row in enumerate(rows) if at and -_EARLY <= row.began - time <= _ROLLOUT]
+        starts = starts or [at for at in range(1, len(rows)) if rows[at - 1].began < time <= rows[at].began]
+        if starts and (change.agent is None or change.agent in upstream):
+            start = max(starts, key=steps.__getitem__)
+            exposure = [at >= start for at in range(len(rows))]
+            fit = log_mean_exp([steps[at] for at in starts])
+            yield Candidate(change, frozenset(), exposure, fit, *scale.split(exposure)[1:])
+
+
 def _distinct(candidates: list[Candidate]) -> list[Candidate]:
     """A deploy that ships a specific change is that change, and a model asked for is the model that answers."""
     kept: list[Candidate] = []
-    for candidate in sorted(candidates, key=lambda candidate: candidate.change.kind == "deploy"):
+    for candidate in sorted(candidates, key=lambda candidate: (not candidate.ids, candidate.change.kind == "deploy")):
         if not any(_restates(candidate, other) for other in kept):
             kept.append(candidate)
     return kept

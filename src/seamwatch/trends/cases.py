@@ -10,8 +10,10 @@ from seamwatch.model.incident import Counts, Example, Incident, Shift
 from seamwatch.model.stored import as_datetime
 from seamwatch.model.verdict import Check
 from seamwatch.trends.attribution import attribute
+from seamwatch.trends.context import context
 from seamwatch.trends.history import History, Row, association, best_step, count
 from seamwatch.trends.ledger import Ledger
+from seamwatch.trends.roster import Roster
 from seamwatch.trends.series import MARGIN, TOLERANCE, Series
 from seamwatch.trends.statistics import rise, smoothed_rate
 
@@ -29,11 +31,14 @@ _FAILING_EXAMPLES = 3
 class Records:
     """What a pipeline knows, lent to its cases."""
 
-    series: list[Series]
+    roster: Roster
     history: History
     ledger: Ledger
-    upstream: Callable[[Check], set[str]]
     is_sampled: Callable[[str], bool]
+
+    @property
+    def series(self) -> list[Series]:
+        return self.roster.series
 
 
 class Case(Struct, kw_only=True):
@@ -44,6 +49,8 @@ class Case(Struct, kw_only=True):
     members: dict[int, Shift] = {}
     onset: int = 0
     cohort: list[int] = []
+    severity: float = 0.0
+    """The highest failure rate of the lead that a review has found among the affected sessions."""
     age: int = 0
     next_review: int = 0
     recovery: float = 0.0
@@ -70,8 +77,10 @@ class Case(Struct, kw_only=True):
                 break
         order = sorted(fits, key=lambda number: (round(records.series[number].position, 1), -fits[number]))
         self.members = {number: self._shift(number, records) for number in order}
+        self.severity = max(self.severity, self._split(rows, self.lead)[1].rate)
         self.incident.onset = as_datetime(self.onset)
         self.incident.examples = self._examples(rows, records)
+        self.incident.context = context(rows, self.onset, records.roster, self.members)
         self.next_review = max(self.age + 10, self.age * 3 // 2)
         self._publish()
 
@@ -107,7 +116,7 @@ class Case(Struct, kw_only=True):
         shift = self.members[self.lead]
         normal = smoothed_rate(shift.before)
         tolerated = min(0.98, max(normal * TOLERANCE, normal + MARGIN))
-        bad = max(tolerated, min(shift.after.rate, 3 * tolerated / (1 + 2 * tolerated)))
+        bad = max(tolerated, min(self.severity, 3 * tolerated / (1 + 2 * tolerated)))
         if self.recovery == 0:
             self.recovering_since = time
         step = math.log(normal / bad if failed else (1 - normal) / (1 - bad))
@@ -123,7 +132,7 @@ class Case(Struct, kw_only=True):
         rows = records.history.since(lead.since)
         if self.members and rows and rows[0].began >= self.onset:
             return  # the sessions before the onset have been forgotten, and with them the comparison
-        suspects = records.upstream(lead.check)
+        suspects = records.roster.upstream(lead.check)
         found = attribute(rows, self.lead, lead.baseline, lead.check.field, records.ledger, suspects)
         self.incident.cause, self.cohort = found.cause, sorted(found.cohort)
         prior = Counts(50, round(50 * lead.baseline.rate))
@@ -146,7 +155,8 @@ class Case(Struct, kw_only=True):
         before, after = self._split(records.history.since(series.since), number)
         if series.confirmed and (before.sessions < series.detector.warm_up or before.rate > 2 * series.confirmed.rate):
             before = series.confirmed  # the history is too short, or has a blip or a slow ramp in it
-        return Shift(**structs.asdict(series.check), reason=series.reason, before=before, after=after)
+        check = structs.asdict(series.check)
+        return Shift(**check, reason=series.reason, below=series.low_mark.value, before=before, after=after)
 
     def _explains(self, number: int, rows: list[Row], records: Records) -> bool:
         """A series belongs when it rose too, and in the same sessions."""

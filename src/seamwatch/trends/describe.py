@@ -3,6 +3,7 @@
 from seamwatch.model.change import Change, Part
 from seamwatch.model.stored import as_datetime
 from seamwatch.trends.templates import matching_runs
+from seamwatch.trends.values import VALUES
 
 _CONTEXT = 6
 _QUOTED_WORDS = 8
@@ -15,7 +16,9 @@ def describe(part: Part, before: str, after: str, first_seen: int) -> Change:
         what = f"the {part.aspect} of {part.agent}'s tool {part.subject}"
     else:
         what = f"{part.subject or part.agent}'s {part.aspect}"
-    if part.kind in ("model", "deploy", "parameters"):
+    if part.aspect == VALUES:
+        summary = f"{what} changed; {after}"
+    elif part.kind in ("model", "deploy", "parameters"):
         summary = f"{what} changed from {before} to {after}"
     else:
         moves = [(_only_in(before, after), "removed"), (_only_in(after, before), "added")]
@@ -26,7 +29,7 @@ def describe(part: Part, before: str, after: str, first_seen: int) -> Change:
         subject=part.subject,
         first_seen=as_datetime(first_seen),
         summary=summary,
-        diff=word_diff(before, after)[:_MAX_DIFF],
+        diff="" if part.aspect == VALUES else word_diff(before, after)[:_MAX_DIFF],
     )
 
 

@@ -23,7 +23,7 @@ class RateRise(base.BinaryDriftDetector):
     ...     detector.update(failed)
     ...     if detector.drift_detected:
     ...         print(index, detector.before_onset)
-    501 Counts(sessions=499, failed=0)
+    502 Counts(sessions=472, failed=0)
     """
 
     def __init__(self, log_threshold: float = 11.25, tolerance: float = 1.0, margin: float = 0.0, warm_up: int = 50):

@@ -9,6 +9,7 @@ from seamwatch.model.span import SECOND
 from seamwatch.trends.statistics import rise
 
 LENGTH = 3_000
+_MAX_HOPS = 64
 _PER_SECOND = 4
 """Heavy traffic is thinned to this, so that the history always reaches back well beyond a blip."""
 
@@ -23,6 +24,21 @@ class Row(Struct, array_like=True):
     """By series."""
     versions: dict[int, int]
     """By part."""
+    hops: list[int] = []
+    """Its edges, in order."""
+    efforts: dict[int, tuple[float, int]] = {}
+    """By agent, in order of first visit: seconds and tokens."""
+    culprits: list[int] = []
+    """The agents with which a failure started, by our own verdicts."""
+
+    def absorb(self, later: "Row") -> None:
+        """Take in a further turn, but for its verdicts."""
+        self.versions = later.versions | self.versions
+        self.hops = (self.hops + later.hops)[:_MAX_HOPS]
+        self.culprits += [agent for agent in later.culprits if agent not in self.culprits]
+        for agent, (seconds, tokens) in later.efforts.items():
+            so_far = self.efforts.get(agent, (0.0, 0))
+            self.efforts[agent] = (so_far[0] + seconds, so_far[1] + tokens)
 
 
 class History(Struct):

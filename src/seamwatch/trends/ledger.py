@@ -4,7 +4,8 @@ from collections import Counter
 
 from msgspec import Struct
 
-from seamwatch.model.change import Change, Fingerprint, Part
+from seamwatch.model.change import Change, Fingerprint, Part, Posted
+from seamwatch.model.stored import as_datetime
 from seamwatch.trends import templates
 from seamwatch.trends.describe import describe
 
@@ -17,6 +18,7 @@ _RETIRED = 300
 _FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT = 3, 8
 _MAX_DIGESTS = 512
 _MAX_PARTS = 2_000
+_MAX_POSTED = 100
 
 
 class Version(Struct, kw_only=True):
@@ -46,6 +48,7 @@ class Lifeline(Struct):
 class Ledger(Struct):
     parts: dict[Part, int] = {}
     lifelines: list[Lifeline] = []
+    posted: list[Change] = []
     next_id: int = 0
 
     def identify(self, fingerprints: list[Fingerprint], limit: int, limit_hits: Counter[str]) -> dict[int, int]:
@@ -82,9 +85,24 @@ class Ledger(Struct):
                     changed.append(version.ids[0])
         return changed
 
+    def post(self, posted: Posted) -> None:
+        change = Change(
+            kind=posted.kind,
+            agent=posted.agent,
+            subject=posted.subject,
+            first_seen=as_datetime(posted.time),
+            summary=posted.summary,
+            diff="",
+        )
+        if change not in self.posted:
+            self.posted = [*self.posted, change][-_MAX_POSTED:]
+
     def changes(self) -> list[Change]:
         found = [version.change for line in self.lifelines for version in line.versions if version.change]
-        return sorted(found, key=lambda change: change.first_seen)
+        # Each agent of a service meets its deploy.
+        deploys = {change.summary: change for change in reversed(found) if change.kind == "deploy"}
+        found = [change for change in found if change.kind != "deploy" or deploys[change.summary] is change]
+        return sorted(found + self.posted, key=lambda change: change.first_seen)
 
     def _version(self, line: Lifeline, fingerprint: Fingerprint) -> Version | None:
         text = fingerprint.text

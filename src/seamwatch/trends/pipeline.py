@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, get_args
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.learned import LearnedContract
@@ -15,9 +15,14 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.status import PipelineStatus, Tally
 from seamwatch.model.stored import pack, unpack
-from seamwatch.model.verdict import OTHER, Dimension, Judged, Origin, Outcome, Verdict
+from seamwatch.model.verdict import OTHER, Dimension, Judged, Outcome, Verdict
+from seamwatch.trends.aftermath import Aftermaths
+from seamwatch.trends.assertions import Assertions
+from seamwatch.trends.composition import composition
+from seamwatch.trends.docket import Tools
 from seamwatch.trends.samples import Samples
-from seamwatch.trends.watch import Tools, Watch
+from seamwatch.trends.structure import structure
+from seamwatch.trends.watch import Watch
 
 _LISTED_CHANGES = 50
 
@@ -27,9 +32,11 @@ class PipelineState(Struct):
     learned: dict[str, bytes] = {}
     """By grader, in that grader's own format."""
     tallies: dict[tuple[Dimension, str | None, str | None, Outcome], Tally] = {}
+    aftermaths: Aftermaths = field(default_factory=Aftermaths)
     sampled: dict[str, bool] = {}
     sessions: int = 0
     handoffs: int = 0
+    assertions: Assertions = field(default_factory=Assertions)
 
 
 class Pipeline:
@@ -45,6 +52,10 @@ class Pipeline:
     @classmethod
     def new(cls, key: PipelineKey) -> "Pipeline":
         return cls(PipelineState(Watch(key)), {})
+
+    @property
+    def incidents(self) -> list[Incident]:
+        return [*self.watch.incidents, *self._state.assertions.incidents]
 
     def state(self) -> PipelineState:
         self._state.learned = {name: pack(learned) for name, learned in self._learned.items()}
@@ -70,18 +81,23 @@ class Pipeline:
         for verdict in verdicts:
             self._tally(verdict, grading.trace_id, bench)
         if grading.sample:
-            pinned = {example.session_id for incident in self.watch.incidents for example in incident.examples}
+            pinned = {example.session_id for incident in self.incidents for example in incident.examples}
+            pinned.update(self._state.assertions.awaiting_review(rules))
             self.samples.keep(grading.sample, verdicts, pinned)
-        self.watch.add(grading, verdicts, versions, Tools(rules, limit_hits, self.samples.__contains__, announce))
+        tools = Tools(rules, limit_hits, self.samples.__contains__, announce)
+        self.watch.add(grading, verdicts, versions, tools)
+        origin, fault = self._state.aftermaths.follow(grading, verdicts)
         return Judged(
             pipeline=self.key,
             session_id=grading.session_id,
             trace_id=grading.trace_id,
             handoffs=grading.handoffs,
             verdicts=verdicts,
-            origin=_origin(verdicts),
+            origin=origin,
+            fault=fault,
             opens=grading.gap is None,
             final=grading.final,
+            notices=self._state.assertions.add(grading, self.watch, tools),
         )
 
     def _tally(self, verdict: Verdict, trace_id: str, bench: Bench) -> None:
@@ -100,6 +116,7 @@ class Pipeline:
 
     def status(self, partition: int, rules: Rules) -> PipelineStatus:
         contract: LearnedContract = self._learned[payload.GRADER.name]
+        rows = list(self.watch.history.rows.values())
         return PipelineStatus(
             tenant=self.key.tenant,
             name=self.key.name,
@@ -107,15 +124,13 @@ class Pipeline:
             partition=partition,
             sessions=self._state.sessions,
             handoffs=self._state.handoffs,
-            watched=sum(series.is_warm for series in self.watch.series),
+            watched=sum(series.is_warm for series in self.watch.roster.series),
             edges=[edge.status(rules.learning.sessions) for edge in contract.edges.values()],
             verdicts=list(self._state.tallies.values()),
             changes=self.watch.ledger.changes()[-_LISTED_CHANGES:],
-            incidents=self.watch.incidents,
+            structure=structure(rows, self.watch.roster.edges),
+            composition=composition(rows, self.watch.roster),
+            cascades=self._state.aftermaths.cascades(),
+            incidents=self.incidents,
+            assertions=self._state.assertions.status(rules, self.key.name),
         )
-
-
-def _origin(verdicts: list[Verdict]) -> Origin | None:
-    failures = [verdict for verdict in verdicts if verdict.outcome == "fail" and verdict.agent]
-    first = min(failures, key=lambda verdict: (verdict.inherited, verdict.position), default=None)
-    return Origin(first.agent, first.span_id) if first else None

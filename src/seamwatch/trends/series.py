@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import Check
 from seamwatch.trends.detector import RateRise
+from seamwatch.trends.numeric import LowMark
 from seamwatch.trends.statistics import smoothed_rate, standard_error
 from seamwatch.trends.trial import Trial
 
@@ -52,6 +53,7 @@ class Series(Struct):
     """When its last incident resolved. Earlier sessions say nothing about the next."""
     position: float = 0.0
     reason: str | None = None
+    low_mark: LowMark = field(default_factory=LowMark)
     block: Counts = Counts()
     previous_block: Counts = Counts()
 

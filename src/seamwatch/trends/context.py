@@ -1,0 +1,48 @@
+"""What else moved at an incident's onset: latency, tokens, the call graph and error rates."""
+
+from collections.abc import Collection, Iterator
+from statistics import median
+from typing import Literal
+
+from seamwatch.model.incident import Context, Counts
+from seamwatch.trends.history import Row, count
+from seamwatch.trends.roster import Roster
+from seamwatch.trends.statistics import rise
+from seamwatch.trends.structure import edge_shares
+
+_CLEARLY = 8.0
+_MUCH = 1.25
+_MOST = 10
+_EFFORTS: tuple[Literal["seconds", "tokens"], ...] = ("seconds", "tokens")
+
+
+def context(rows: list[Row], onset: int, roster: Roster, members: Collection[int]) -> list[Context]:
+    before, after = [row for row in rows if row.began < onset], [row for row in rows if row.began >= onset]
+    found = [
+        Context(measure="edge_share", subject=f"{e.sender} → {e.receiver}", before=e.earlier or 0, after=e.share)
+        for e in edge_shares(before, after, roster.edges)
+        if e.drift
+    ]
+    for number, series in enumerate(roster.series):
+        if series.check.dimension == "error" and number not in members:
+            was, now = count(before, number), count(after, number)
+            if rise(was, now) >= _CLEARLY:
+                subject = " ".join(filter(None, (series.check.receiver, series.check.field)))
+                found.append(Context(measure="error_rate", subject=subject, before=was.rate, after=now.rate))
+    for agent, name in enumerate(roster.agents):
+        found += _efforts(
+            name, *([row.efforts[agent] for row in rows if agent in row.efforts] for rows in (before, after))
+        )
+    return found[:_MOST]
+
+
+def _efforts(agent: str, before: list[tuple[float, int]], after: list[tuple[float, int]]) -> Iterator[Context]:
+    """Mood's median test, which a few very slow sessions cannot sway."""
+    for at, measure in enumerate(_EFFORTS if before and after else ()):
+        was, now = [effort[at] for effort in before], [effort[at] for effort in after]
+        usual, latest = median(was), median(now)
+        if max(usual, latest) > _MUCH * min(usual, latest):
+            middle = (usual + latest) / 2
+            above = [Counts(len(values), sum(value > middle for value in values)) for values in (was, now)]
+            if max(rise(*above), rise(*reversed(above))) >= _CLEARLY:
+                yield Context(measure=measure, subject=agent, before=round(usual, 3), after=round(latest, 3))

@@ -1,0 +1,26 @@
+"""Watching a numeric score through the share of its values that are unusually low."""
+
+from msgspec import Struct
+
+_LEARNED_FROM = 100
+_USUALLY_BELOW = 0.15
+
+
+class LowMark(Struct, omit_defaults=True):
+    """Turns numbers into passes and failures, which need no scale and have guards against false alarms."""
+
+    value: float | None = None
+    first: list[float] = []
+
+    def is_low(self, score: float) -> bool | None:
+        """None while the mark is being learned."""
+        if self.value is not None:
+            return score < self.value
+        self.first.append(score)
+        if len(self.first) == _LEARNED_FROM:
+            scores = sorted(self.first)
+            mark = scores[int(_USUALLY_BELOW * _LEARNED_FROM)]
+            # On a coarse scale the lowest step may be common, and nothing could ever be under it.
+            self.value = mark if mark > scores[0] else next((score for score in scores if score > mark), mark)
+            self.first = []
+        return None

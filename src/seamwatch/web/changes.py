@@ -1,0 +1,48 @@
+"""`POST /api/changes`: a change that the spans would not show, announced by whatever deploys it."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from seamwatch.dialects.changes import as_record
+from seamwatch.model.change import ChangeKind, Posted
+from seamwatch.model.export import Intake
+from seamwatch.model.session import DEFAULT_TENANT, PipelineKey
+from seamwatch.model.span import SECOND
+from seamwatch.web.posting import json_body, log_records
+
+_Text = Annotated[str, Meta(min_length=1, max_length=300)]
+
+
+class _Announcement(Struct, forbid_unknown_fields=True, kw_only=True):
+    pipeline: _Text
+    summary: _Text
+    environment: str = ""
+    kind: ChangeKind = "deploy"
+    agent: _Text | None = None
+    subject: _Text | None = None
+    time: Annotated[datetime, Meta(tz=True)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.time and not 2000 <= self.time.year < 2200:
+            raise ValueError("`time` must be when the change went out")
+
+
+async def post_change(request: web.Request, intake: Intake, tenant: str = DEFAULT_TENANT) -> web.Response:
+    try:
+        body = msgspec.convert(await json_body(request), _Announcement)
+    except msgspec.ValidationError as error:
+        raise web.HTTPBadRequest(text=f"{error}\n") from error
+    posted = Posted(
+        pipeline=PipelineKey(tenant, body.pipeline, body.environment),
+        kind=body.kind,
+        agent=body.agent,
+        subject=body.subject,
+        summary=body.summary,
+        time=int((body.time or datetime.now(UTC)).timestamp()) * SECOND,
+    )
+    await log_records([as_record(posted)], intake, tenant)
+    return web.json_response({"accepted": 1}, status=202)

@@ -1,0 +1,69 @@
+"""Streams of verdicts fed straight to a watch, for tests and benchmarks that need many sessions."""
+
+from collections import Counter
+from itertools import pairwise
+
+from seamwatch.config.rules import Rules
+from seamwatch.model.change import Fingerprint, Part
+from seamwatch.model.grading import Grading
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.span import SECOND
+from seamwatch.model.verdict import Hop, Verdict
+from seamwatch.trends.docket import Tools
+from seamwatch.trends.watch import Watch
+
+AGENTS = "abcde"
+KEY = PipelineKey("default", "desk")
+START = 1_796_000_000 * SECOND
+
+
+def field(edge, name, failed, inherited=False):
+    """A payload verdict on an edge such as "ab"."""
+    outcome, reason = ("fail", "missing") if failed else ("pass", None)
+    return Verdict("payload", *edge, name, outcome, reason, edge[0], "", AGENTS.index(edge[0]), inherited)
+
+
+def own(dimension, agent, name, failed=None, value=None):
+    """A verdict on one agent, or with None on the whole run."""
+    outcome = "unknown" if failed is None else "fail" if failed else "pass"
+    position = AGENTS.index(agent or AGENTS[-1]) - 0.5
+    return Verdict(dimension, None, agent, name, outcome, None, agent or "", "", position, value=value)
+
+
+def model(agent):
+    return Part("model", agent, "model")
+
+
+def prompt(agent):
+    return Part("prompt", agent, "prompt")
+
+
+class Stream:
+    def __init__(self, spacing=3.0):
+        self.watch, self.spacing, self.sessions = Watch(KEY), spacing, 0
+        self.announced = []
+        self._tools = Tools(Rules(), Counter(), lambda session_id: False, self.announced.append)
+
+    @property
+    def incidents(self):
+        return self.watch.incidents
+
+    @property
+    def now(self):
+        return START + int(self.sessions * self.spacing * SECOND)
+
+    def add(self, verdicts, versions=None, path=AGENTS, readings=(), **details):
+        """One session. `versions` gives parts their text."""
+        fingerprints = [Fingerprint(part, text, text) for part, text in (versions or {}).items()]
+        fingerprints += self.watch.values.fingerprints(list(readings))
+        defaults = {
+            "session_id": f"s{self.sessions}",
+            "trace_id": f"t{self.sessions}",
+            "began": self.now,
+            "end": self.now + SECOND,
+            "handoffs": [Hop("transfer", *edge) for edge in pairwise(path)],
+            "efforts": dict.fromkeys(path, (1.0, 100)),
+        }
+        met = self.watch.ledger.identify(fingerprints, 32, self._tools.limit_hits)
+        self.watch.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._tools)
+        self.sessions += 1
