@@ -67,6 +67,8 @@ class Limits(Section):
     """Further edges are counted under the agent `(other)`, and not graded."""
     fields_per_edge: PositiveInt = 200
     """Past it, a new field replaces one that does not arrive, or is not learned."""
+    habits_per_table: PositiveInt = 2_000
+    """Regularities of one kind learned per pipeline, such as arguments that agree. Further ones fail nothing."""
     series_per_pipeline: PositiveInt = 1_000
     """Further checks are graded, and not watched for drift."""
     versions_per_part: PositiveInt = 32
