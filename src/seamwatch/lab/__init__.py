@@ -1,1 +1,1 @@
-"""The demo."""
+"""The demo, and what runs over recorded traces before a release: the gate, impact and fault injection."""

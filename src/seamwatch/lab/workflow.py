@@ -53,30 +53,33 @@ class Workflow:
         with self._span("invoke_workflow", self._service, None, session) as root:
             note = self._intake(root, invoice)
             for agent in agents.names(self._depth)[1:-1]:
-                with self._agent(agent, root) as visit:
-                    history = [_says("user", note)]
-                    note = agents.review(agent, note, release, dice)
-                    self._chat(agent, visit, history, _says("assistant", note))
+                note = self._review(agent, root, note)
             paid_right = self._payment(root, note, invoice)
             self._score(root, "invoice_settled", paid_right and dice.random() > _BANK_DECLINES)
 
     def _intake(self, root: Span, invoice: Case) -> str:
         with self._agent("intake", root) as visit:
-            history = [_says("user", f"Please settle invoice {invoice['invoice_id']}.")]
+            history = [says("user", f"Please settle invoice {invoice['invoice_id']}.")]
             record = agents.fetch_invoice(invoice, self._release)
             self._use_tool("intake", visit, history, "fetch_invoice", {"invoice_id": invoice["invoice_id"]}, record)
             note = agents.intake(record, self._release, self._dice)
-            self._chat("intake", visit, history, _says("assistant", note))
+            self._chat("intake", visit, history, says("assistant", note))
         return note
+
+    def _review(self, agent: str, root: Span, note: str) -> str:
+        with self._agent(agent, root) as visit:
+            answer = agents.review(agent, note, self._release, self._dice)
+            self._chat(agent, visit, [says("user", note)], says("assistant", answer))
+        return answer
 
     def _payment(self, root: Span, note: str, invoice: Case) -> bool:
         with self._agent("payment", root) as visit:
-            history = [_says("user", note)]
+            history = [says("user", note)]
             order = agents.payment_order(note)
             receipt = {"payment_id": f"PAY-{self._dice.randrange(10**5, 10**6)}", "status": "sent"}
             self._use_tool("payment", visit, history, "send_payment", order, receipt)
             answer = f"Invoice {order['invoice_id']} is paid, with reference {receipt['payment_id']}."
-            self._chat("payment", visit, history, _says("assistant", answer))
+            self._chat("payment", visit, history, says("assistant", answer))
             right = all(invoice[name] == value for name, value in order.items())
             self._score(visit, "payment_correct", right)
         return right
@@ -148,5 +151,5 @@ class Workflow:
         return self._tracers[version]
 
 
-def _says(role: str, text: str) -> _Json:
+def says(role: str, text: str) -> _Json:
     return {"role": role, "parts": [{"type": "text", "content": text}]}

@@ -1,0 +1,32 @@
+"""A document of the lab's, in the terminal."""
+
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+
+from seamwatch.cli._terminal import out, say, text
+from seamwatch.lab.document import Block, Heading, Line, Table
+from seamwatch.model.wording import printable
+
+_STYLES = {"plain": "", "good": "green", "doubt": "yellow", "bad": "red"}
+
+
+def show(blocks: Iterable[Block]) -> None:
+    for number, block in enumerate(blocks):
+        if isinstance(block, Heading):
+            if number:
+                say()
+            say((block.text, f"bold {_STYLES[block.tone]}"))
+        elif isinstance(block, Line):
+            say((block.text, _STYLES[block.tone]), indent=2 * block.depth)
+        else:
+            _show_table(block)
+
+
+def _show_table(table: Table) -> None:
+    """Cells are padded and never cut, whatever width a CI log claims to have."""
+    rows = [[printable(cell) for cell in row] for row in (table.columns, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for number, row in enumerate(rows):
+        line = "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        out.print(text(("  " + line.rstrip(), "" if number else "dim")), soft_wrap=True)

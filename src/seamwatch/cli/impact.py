@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from seamwatch.cli._options import PATHS, config_option
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATHS)
+@click.option(
+    "--diff",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    default="-",
+    metavar="FILE",
+    help="The output of `git diff`. By default, standard input.",
+)
+@config_option
+@click.option("--format", "form", type=click.Choice(["text", "json", "markdown"]), default="text", show_default=True)
+def impact(paths: tuple[Path, ...], diff: TextIO, config: Path | None, form: str) -> None:
+    """Say which agents, handoffs and checks a diff touches.
+
+    PATHS are recorded traces, which show each agent's prompt and tools:
+
+    \b
+        git diff main... | seamwatch impact traces/
+    """
+    import msgspec
+
+    from seamwatch.cli._document import show
+    from seamwatch.cli._sources import reading
+    from seamwatch.config.settings import load_settings
+    from seamwatch.lab.document import markdown
+    from seamwatch.lab.impact import reach
+    from seamwatch.lab.impact.edits import read_diff
+    from seamwatch.lab.impact.inventory import Inventory
+    from seamwatch.lab.impact.report import document
+    from seamwatch.lab.recordings import record
+
+    if diff.isatty():
+        raise click.UsageError("pipe the output of `git diff` in, or name a file with --diff")
+    settings = load_settings(config)
+    files, inventory = read_diff(diff.read()), Inventory()
+    with reading(paths) as (items, on_progress):
+        recordings = record(items, settings.rules, on_progress, inventory.add)
+    found = reach.impact(files, inventory, recordings, settings.rules, settings.impact.paths)
+    if form == "text":
+        show(document(found))
+    else:
+        click.echo(msgspec.json.encode(found) if form == "json" else markdown(document(found)).rstrip())

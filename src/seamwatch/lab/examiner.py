@@ -1,0 +1,64 @@
+"""Grading sessions against what a fixed set of others taught, so that no session excuses the next."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from seamwatch.config.rules import Rules
+from seamwatch.lab.recordings import Recording
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.verdict import Check, Fault, Hop, Judged, Verdict
+from seamwatch.trends.pipeline import Pipeline, PipelineState
+from seamwatch.trends.watch import Watch
+
+_FEWEST_TO_REPEAT = 5
+
+
+@dataclass
+class Run:
+    """One session, graded."""
+
+    id: str
+    trace_id: str
+    case: str
+    hops: list[Hop]
+    verdicts: list[Verdict]
+    fault: Fault | None = None
+
+    @property
+    def failures(self) -> list[Verdict]:
+        """The likeliest origin first."""
+        failed = (verdict for verdict in self.verdicts if verdict.outcome == "fail")
+        return sorted(failed, key=lambda verdict: (verdict.inherited, verdict.position))
+
+    @property
+    def failed(self) -> set[Check]:
+        return {verdict.check for verdict in self.verdicts if verdict.outcome == "fail"}
+
+
+class Examiner:
+    def __init__(self, rules: Rules, pipeline: str, teachers: Sequence[Recording]) -> None:
+        """A small suite is read several times over, since no more sessions will come to settle what is usual."""
+        self._rules = rules
+        self._key = PipelineKey("", pipeline)
+        pupil = Pipeline.new(self._key)
+        rounds = ceil(2 * rules.learning.sessions / len(teachers)) if len(teachers) >= _FEWEST_TO_REPEAT else 1
+        for recording in [*teachers] * rounds:
+            self._judge(pupil, recording)
+        self._learned = pupil.state().learned
+
+    def grade(self, recording: Recording) -> Run:
+        turns = self._judge(Pipeline(PipelineState(Watch(self._key), self._learned), {}), recording)
+        failing = (turn for turn in turns if any(verdict.outcome == "fail" for verdict in turn.verdicts))
+        return Run(
+            id=recording.id,
+            trace_id=next(failing, turns[0]).trace_id,
+            case=recording.case,
+            hops=[hop for turn in turns for hop in turn.handoffs],
+            verdicts=[verdict for turn in turns for verdict in turn.verdicts],
+            fault=turns[-1].fault,
+        )
+
+    def _judge(self, pipeline: Pipeline, recording: Recording) -> list[Judged]:
+        return [pipeline.judge(grading, {}, self._rules, Counter(), lambda _: None) for grading in recording.gradings]

@@ -1,0 +1,68 @@
+"""Regression cases: a confirmed fault must not be back, and must still be one that the checks can see."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from seamwatch.config.rules import Rules
+from seamwatch.lab.document import title
+from seamwatch.lab.examiner import Examiner
+from seamwatch.lab.gate import statistics
+from seamwatch.lab.gate.result import Finding, Status
+from seamwatch.lab.gate.tally import Tally, counts
+from seamwatch.lab.gate.wording import example, share, trouble
+from seamwatch.lab.recordings import Replayer
+from seamwatch.model.errors import UnusableInput
+from seamwatch.model.regression import RegressionCase
+
+
+def read_cases(path: Path) -> list[RegressionCase]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeError) as error:
+        raise UnusableInput(f"cannot read the regression cases in {path}: {error}") from error
+    cases = []
+    for number, line in enumerate(lines, 1):
+        try:
+            cases += [msgspec.json.decode(line, type=RegressionCase)] if line.strip() else []
+        except msgspec.DecodeError as error:
+            raise UnusableInput(f"{path}, line {number}: expected one regression case a line: {error}") from error
+    for case in cases:
+        if not 0 <= case.before.failed <= case.before.sessions:
+            raise UnusableInput(f"{path}: incident {case.incident} has {share(case.before)} failing under `before`")
+    return cases
+
+
+def case_findings(cases: Sequence[RegressionCase], tally: Tally, examiner: Examiner, rules: Rules) -> Iterator[Finding]:
+    replayer = Replayer(rules)
+    distinct = len({case.check for case in cases})
+    for case in cases:
+        judged = _is_back(case, tally, statistics.ALPHA / distinct) or _is_still_caught(case, replayer, examiner)
+        if judged:
+            message = f"Incident {case.incident}: {title(case.check)} {judged[1]}"
+            yield Finding(status=judged[0], rule="regression_case", check=case.check, message=message)
+
+
+def _is_back(case: RegressionCase, tally: Tally, threshold: float) -> tuple[Status, str] | None:
+    """Held to the days before the incident, because by now the baseline may have the fault too."""
+    answers = tally.answers.get(case.check)
+    if not (answers and answers.failures):
+        return None
+    if not case.before.sessions:
+        return "fail", f"{trouble(answers)} again.{example(answers)}"
+    if statistics.exact_test([(case.before, counts(answers.candidate))]).p_value > threshold:
+        return None
+    return "fail", f"{trouble(answers)} again, against {share(case.before)} before the incident.{example(answers)}"
+
+
+def _is_still_caught(case: RegressionCase, replayer: Replayer, examiner: Examiner) -> tuple[Status, str] | None:
+    if not case.sample:
+        return None
+    recording = replayer.replay(case.sample.session.turns)
+    if recording and case.check in examiner.grade(recording).failed:
+        return None
+    return "fail", (
+        "no longer fails the session that was kept from it, so the gate would not see the fault return. "
+        "Declare the check in a contract, or remove the case if it no longer applies."
+    )

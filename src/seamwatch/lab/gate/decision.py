@@ -1,0 +1,93 @@
+"""The gate's rules, put together."""
+
+from collections.abc import Sequence
+
+from seamwatch.config.rules import Rules
+from seamwatch.contracts.declared import assertions_for, declared
+from seamwatch.lab.document import many, some
+from seamwatch.lab.examiner import Examiner
+from seamwatch.lab.gate.cases import case_findings
+from seamwatch.lab.gate.changes import changes
+from seamwatch.lab.gate.compare import Compared
+from seamwatch.lab.gate.declared import assertion_findings, contract_findings
+from seamwatch.lab.gate.divergence import divergences
+from seamwatch.lab.gate.result import Finding, GateResult, PipelineResult, worst
+from seamwatch.lab.gate.tally import Tally
+from seamwatch.lab.recordings import Recording, Recordings
+from seamwatch.model.errors import UnusableInput
+from seamwatch.model.regression import RegressionCase
+
+_ORDER = {"fail": 0, "inconclusive": 1, "pass": 2}
+
+
+def decide(
+    candidate: Recordings,
+    baseline: Recordings | None,
+    rules: Rules,
+    cases: Sequence[RegressionCase] = (),
+    last: int | None = None,
+) -> GateResult:
+    _insist_on_runs(candidate, baseline)
+    results = []
+    for name, recordings in sorted(candidate.by_pipeline.items()):
+        before = baseline.by_pipeline.get(name, []) if baseline else []
+        own_cases = [case for case in cases if case.pipeline == name]
+        result = _decide_pipeline(name, recordings[-last:] if last else recordings, before, rules, own_cases)
+        if candidate.set_aside:
+            message = f"{many(candidate.set_aside, 'candidate trace')} could not be processed, and went unchecked."
+            result.findings.append(Finding(status="inconclusive", rule="sample", message=message))
+        result.status = worst(finding.status for finding in result.findings)
+        results.append(result)
+    return GateResult(status=worst(result.status for result in results), pipelines=results)
+
+
+def _insist_on_runs(candidate: Recordings, baseline: Recordings | None) -> None:
+    for side, recordings in (("candidate", candidate), ("baseline", baseline)):
+        if recordings and not recordings.by_pipeline:
+            raise UnusableInput(f"no agent was recognised in the {side}'s traces: `seamwatch doctor` says why")
+    if baseline and baseline.by_pipeline.keys().isdisjoint(candidate.by_pipeline):
+        theirs, ours = (some(sorted(side.by_pipeline)) for side in (candidate, baseline))
+        raise UnusableInput(
+            f"the candidate ({theirs!r}) and the baseline ({ours!r}) have no pipeline in common: "
+            "give both the same `service.name` or `seamwatch.pipeline`"
+        )
+
+
+def _decide_pipeline(
+    name: str, candidate: list[Recording], baseline: list[Recording], rules: Rules, cases: list[RegressionCase]
+) -> PipelineResult:
+    examiner = Examiner(rules, name, baseline or candidate)
+    tally = Tally([examiner.grade(run) for run in baseline], [examiner.grade(run) for run in candidate])
+    compared = Compared(tally)
+    findings = [
+        *assertion_findings(tally, rules, name),
+        *case_findings(cases, tally, examiner, rules),
+        *contract_findings(tally, rules, name, {case.check for case in cases if case.before.failed}),
+    ]
+    result = PipelineResult(
+        name=name, status="pass", baseline_runs=len(baseline), candidate_runs=len(candidate), findings=[]
+    )
+    if baseline:
+        findings += compared.findings()
+        result.paired_cases = len(tally.shared_cases)
+        result.threshold, result.smallest_drop = compared.threshold, compared.smallest_drop
+        result.changes = changes(baseline, candidate, rules)
+        result.divergences = divergences(tally.baseline, tally.candidate)
+    elif not (cases or assertions_for(rules, name) or declared(rules, name).contracts):
+        message = "There is nothing to hold it to: no baseline runs, contracts, assertions or regression cases."
+        findings.append(Finding(status="inconclusive", rule="sample", message=message))
+    result.checks, result.findings = compared.rows(), _in_order(findings, tally)
+    return result
+
+
+def _in_order(findings: list[Finding], tally: Tally) -> list[Finding]:
+    """The gravest first, and of those the furthest upstream. A check is named once."""
+
+    def rank(finding: Finding) -> tuple[int, tuple[bool, float]]:
+        answers = tally.answers.get(finding.check) if finding.check else None
+        return _ORDER[finding.status], answers.depth if answers else (True, float("inf"))
+
+    first: dict[object, Finding] = {}
+    for finding in sorted(findings, key=rank):
+        first.setdefault(finding.check or finding.message, finding)
+    return list(first.values())

@@ -1,0 +1,76 @@
+"""What the gate concludes, as `gate --format json` prints it. Fields may be added, and never changed."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from seamwatch.model.incident import Counts
+from seamwatch.model.verdict import Check
+
+Status = Literal["pass", "inconclusive", "fail"]
+Rule = Literal["zero_tolerance", "target", "contract", "regression", "regression_case", "sample"]
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    found = set(statuses)
+    return "fail" if "fail" in found else "inconclusive" if "inconclusive" in found else "pass"
+
+
+class Finding(Struct, kw_only=True):
+    """A reason to fail or to doubt or, with the status `pass`, something that is merely worth knowing."""
+
+    status: Status
+    rule: Rule
+    check: Check | None = None
+    message: str
+
+
+class Comparison(Struct, kw_only=True):
+    check: Check
+    baseline: Counts
+    candidate: Counts
+    """Runs in which it was asked, and those in which it failed."""
+    reason: str | None = None
+    """The commonest in the candidate."""
+    below: float | None = None
+    """For a numeric score, the value under which a run counts as failed."""
+    change: float | None = None
+    """In the pass rate."""
+    interval: tuple[float, float] | None = None
+    p_value: float | None = None
+    """For a drop, before the correction for the number of checks."""
+
+
+class Divergence(Struct, kw_only=True):
+    session_id: str
+    trace_id: str
+    case: str
+    position: float
+    """The number of handoffs before it."""
+    kind: Literal["check", "extra_handoff", "missing_handoff"]
+    what: str
+    span_id: str = ""
+
+
+class PipelineResult(Struct, kw_only=True):
+    name: str
+    status: Status
+    baseline_runs: int
+    candidate_runs: int
+    paired_cases: int = 0
+    threshold: float | None = None
+    """The p-value at or under which a drop is significant."""
+    smallest_drop: float | None = None
+    """That these runs could prove of a check that always passed. None if they could prove none."""
+    findings: list[Finding]
+    changes: list[str] = []
+    """How the candidate's prompts, models, tools and versions differ from the baseline's."""
+    checks: list[Comparison] = []
+    divergences: list[Divergence] = []
+
+
+class GateResult(Struct, kw_only=True):
+    schema: int = 1
+    status: Status
+    pipelines: list[PipelineResult]

@@ -1,0 +1,122 @@
+"""Verdicts to counts: a check is asked of a run once, and fails it if it failed anywhere in it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, median_high
+
+from seamwatch.lab.examiner import Run
+from seamwatch.lab.gate.statistics import Stratum
+from seamwatch.model.incident import Counts
+from seamwatch.model.verdict import LEARNING, Check, Verdict
+
+Outcomes = dict[int, bool]
+"""By the run's place in its list, whether it failed."""
+
+
+@dataclass
+class Answers:
+    """One check, over both sides."""
+
+    baseline: Outcomes = field(default_factory=dict)
+    candidate: Outcomes = field(default_factory=dict)
+    failures: list[tuple[Run, Verdict]] = field(default_factory=list)
+    """The candidate's."""
+    below: float | None = None
+
+    @property
+    def reason(self) -> str | None:
+        reasons = Counter(verdict.reason for _, verdict in self.failures)
+        return reasons.most_common(1)[0][0] if reasons else None
+
+    @property
+    def depth(self) -> tuple[bool, float]:
+        """Sorts a fault before its symptoms."""
+        if not self.failures:
+            return True, float("inf")
+        verdicts = [verdict for _, verdict in self.failures]
+        return fmean(v.inherited for v in verdicts) > 0.5, fmean(v.position for v in verdicts)
+
+
+def counts(outcomes: Outcomes) -> Counts:
+    return Counts(len(outcomes), sum(outcomes.values()))
+
+
+class Tally:
+    def __init__(self, baseline: Sequence[Run], candidate: Sequence[Run]) -> None:
+        self.baseline, self.candidate = baseline, candidate
+        self.shared_cases = {run.case for run in baseline} & {run.case for run in candidate}
+        answers: defaultdict[Check, Answers] = defaultdict(Answers)
+        for runs, is_candidate in ((baseline, False), (candidate, True)):
+            for number, run in enumerate(runs):
+                for check, verdict, failed in _outcomes(run):
+                    found = answers[check]
+                    side = found.candidate if is_candidate else found.baseline
+                    if is_candidate and failed and not side.get(number):
+                        found.failures.append((run, verdict))
+                    side[number] = failed or side.get(number, False)
+        self.answers = dict(answers)
+        self._fill_in_silent_passes()
+        self._add_numeric_scores()
+
+    def strata(self, answers: Answers) -> list[Stratum]:
+        return self._grouped(answers, lone="")
+
+    def cases(self, answers: Answers) -> list[Stratum]:
+        return self._grouped(answers, lone=None)
+
+    def _grouped(self, answers: Answers, lone: str | None) -> list[Stratum]:
+        """By case. Those that only one side has go together under `lone`, if that is given."""
+        groups: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+        for runs, outcomes, column in ((self.baseline, answers.baseline, 0), (self.candidate, answers.candidate, 2)):
+            for number, failed in outcomes.items():
+                case = runs[number].case
+                group = groups[case if lone is None or case in self.shared_cases else lone]
+                group[column] += 1
+                group[column + 1] += failed
+        return [(Counts(*group[:2]), Counts(*group[2:])) for _, group in sorted(groups.items())]
+
+    def everyone(self) -> Answers:
+        """A check that every run passed."""
+        return Answers(
+            dict.fromkeys(range(len(self.baseline)), False), dict.fromkeys(range(len(self.candidate)), False)
+        )
+
+    def _fill_in_silent_passes(self) -> None:
+        """Some checks speak only when they fail. Their rate is over all runs."""
+        everyone = self.everyone()
+        for check, answers in self.answers.items():
+            never_passes = all(answers.baseline.values()) and all(answers.candidate.values())
+            if never_passes and check.dimension not in ("score", "assertion", "coverage"):
+                answers.baseline = everyone.baseline | answers.baseline
+                answers.candidate = everyone.candidate | answers.candidate
+
+    def _add_numeric_scores(self) -> None:
+        """A number with no threshold fails under the median of both sides together, which favours neither."""
+        ours, theirs = _numbers(self.baseline), _numbers(self.candidate)
+        for check in (check for check in theirs if check in ours and check not in self.answers):
+            values = [*ours[check].values(), *theirs[check].values()]
+            lowest = min(values)
+            below = max(median_high(values), min((value for value in values if value > lowest), default=lowest))
+            sides = ({number: value < below for number, value in side[check].items()} for side in (ours, theirs))
+            self.answers[check] = Answers(next(sides), next(sides), below=below)
+
+
+def _outcomes(run: Run) -> Iterator[tuple[Check, Verdict, bool]]:
+    for verdict in run.verdicts:
+        unknown = verdict.outcome == "unknown"
+        if not unknown:
+            yield verdict.check, verdict, verdict.outcome == "fail"
+        if verdict.dimension == "payload":
+            # A candidate that hides its content must not pass for want of failures.
+            blind = unknown and verdict.reason != LEARNING and not (verdict.provisional and verdict.field)
+            yield Check("coverage", verdict.sender, verdict.receiver, None), verdict, blind
+
+
+def _numbers(runs: Iterable[Run]) -> dict[Check, dict[int, float]]:
+    found: dict[Check, dict[int, float]] = {}
+    for number, run in enumerate(runs):
+        for verdict in run.verdicts:
+            if verdict.outcome == "unknown" and verdict.value is not None:
+                found.setdefault(verdict.check, {})[number] = verdict.value
+    return found

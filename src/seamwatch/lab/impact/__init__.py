@@ -1,0 +1,1 @@
+"""What a diff touches: agents, handoffs, checks and needed fields."""
