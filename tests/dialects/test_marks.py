@@ -43,6 +43,15 @@ def test_a_marked_handoff_picks_the_sender_among_parallel_ones():
     assert edges(trace) == ["a -> c"]
 
 
+def test_an_expected_route_belongs_to_the_visit_it_is_in_or_else_to_the_first():
+    def route(name):
+        return {"seamwatch.expected_route": name}
+
+    second = marked("b", 1, 2, step("decide", 1, 2, attributes=route("d")))
+    trace = step("run", 0, 3, marked("a", 0, 1), second, marked("c", 2, 3), attributes=route("b"))
+    assert [visit.expected_route for visit in observed(Visit, trace)] == ["b", "d", ""]
+
+
 def test_a_mapping_reads_into_attributes_that_hold_json():
     mapping = Mapping(spans=[{"named": "job [*]", "kind": "agent", "agent": "${job.role|job.meta.crew.0}"}])
     first = step("job [1]", 0, 1, attributes={"job.role": "a"})

@@ -46,6 +46,15 @@ def read_visits(runs: list[Run], nodes: list[Node]) -> Iterator[Observation]:
             yield call
     for node in nodes:
         node.visit = node.visit or (node.parent.visit if node.parent else None)
+    _read_expected_routes(runs, nodes)
+
+
+def _read_expected_routes(runs: list[Run], nodes: list[Node]) -> None:
+    """On a span outside every visit, the mark is for the agent that the request enters at."""
+    entry = runs[0].nodes[0].visit if runs else None
+    for node in nodes:
+        if "seamwatch.expected_route" in node.attributes and (visit := node.visit or entry):
+            visit.expected_route = values.agent_name(node.word("seamwatch.expected_route"))
 
 
 def _visit(run: Run, pipeline: str, segmented: bool, links: list[Link]) -> Visit:
