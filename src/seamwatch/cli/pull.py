@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from seamwatch.cli.send import endpoint_option, summary
+from seamwatch.cli.send import endpoint_option, sender_to, summary
 from seamwatch.model.errors import Unavailable, UnusableInput
 
 if TYPE_CHECKING:
@@ -39,10 +39,9 @@ def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None
     from seamwatch.cli._terminal import warn
     from seamwatch.receiver.forwarding.cursor import Cursor
     from seamwatch.receiver.forwarding.follow import pull_once
-    from seamwatch.receiver.forwarding.sender import Sender
 
     start = max(0, time.time_ns() - _nanoseconds(since))
-    source, sender = _source(tool, project), Sender(endpoint, warn)
+    source, sender = _source(tool, project), sender_to(endpoint)
     path = cursor_path or Path(f"seamwatch-{tool}.cursor")
     with closing(Cursor(path, source.name)) as cursor, suppress(KeyboardInterrupt):
         click.echo(f"Pulling {source.name}; the cursor is in {path}", err=True)

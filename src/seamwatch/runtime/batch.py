@@ -45,7 +45,8 @@ class Batch:
     ) -> None:
         # Here a gap between spans is real quiet, not downtime.
         sessions = rules.sessions.model_copy(update={"max_step": _FOREVER})
-        self._rules = rules.model_copy(update={"sessions": sessions})
+        retention = rules.retention.model_copy(update={"samples": _FOREVER, "history": _FOREVER})
+        self._rules = rules.model_copy(update={"sessions": sessions, "retention": retention})
         self._chain = Chain(with_trends=with_trends)
         self._on_progress = on_progress
         self._time = 1.0

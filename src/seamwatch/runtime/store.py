@@ -105,6 +105,10 @@ class Store:
             db.execute("UPDATE progress SET done = ?", (done,))
             db.execute("PRAGMA incremental_vacuum(256)").fetchall()
 
+    def forget_set_aside(self, before: float) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM set_aside WHERE time < ?", (before,))
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:

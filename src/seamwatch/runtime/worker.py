@@ -93,7 +93,9 @@ class Worker:
             snapshot = stage.snapshot()
             self._unsaved[name] |= snapshot.parts
             needs += snapshot.needs
+        turns = self.chain.stages["turns"]
         try:
+            self._store.forget_set_aside(before=turns.time - turns.rules.retention.history)
             self._store.checkpoint(self._done, self._unsaved, needs, self._set_aside)
         except Unavailable as error:
             if not self.trouble:

@@ -30,7 +30,7 @@ def fingerprints(turn: Turn) -> list[Fingerprint]:
 
 @lru_cache(maxsize=256)
 def _fingerprint(part: Part, text: str) -> Fingerprint:
-    text = redact(_without_dates_and_ids(text) if part.kind == "prompt" else text)
+    text = _without_dates_and_ids(redact(text, alike=True)) if part.kind == "prompt" else redact(text)
     return Fingerprint(part, digest(text), text)
 
 

@@ -79,7 +79,7 @@ class OpenTrace:
         """The services that are waiting for a remote parent, if no other span is missing."""
         if self.has_root or not all(child.remote_parent for child in self.awaited.values()):
             return []
-        return sorted({child.service for child in self.awaited.values()})
+        return sorted({f"{self.state.tenant}\0{child.service}" for child in self.awaited.values()})
 
     def linked_trace(self) -> str:
         """The other trace that this one's earliest link points to."""

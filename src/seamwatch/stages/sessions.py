@@ -14,7 +14,7 @@ from seamwatch.model.observation import Handoff, Score, Visit
 from seamwatch.model.session import PipelineKey, Session, Turn
 from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Hop
-from seamwatch.redaction import redact_turn
+from seamwatch.redaction import redact_session_id, redact_turn
 from seamwatch.sessions import measures
 from seamwatch.sessions.fingerprints import fingerprints
 from seamwatch.sessions.lineage import Crossing, Lineage, follow
@@ -117,7 +117,7 @@ class Sessions(Stage):
             self.limit_hits["sample_bytes"] += 1
         gist = [pipeline, *(grader.gist(found) for grader, found in evidence)]
         session.sampled |= self._sampler.wants(gist, self.rules.sessions.sample_one_in)
-        session.sampled |= self.rules.judge.picks(session.id)
+        session.sampled |= self.rules.judge.picks(redact_session_id(session.id, session.memento.began))
         self._send(
             session,
             pipeline,

@@ -138,7 +138,7 @@ class Stage(ABC):
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             reason = f"{type(error).__name__} in {PurePath(frame.filename).name}, {frame.name}: {error}"
-            self._set_aside(SetAside(self.name, key, redact(reason)[:500]))
+            self._set_aside(SetAside(self.name, redact(key), redact(reason)[:500]))
 
     def _set_aside(self, aside: SetAside) -> None:
         self.counts["set_aside"] += 1

@@ -12,12 +12,14 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.stored import digest, pack, unpack
 from seamwatch.model.verdict import OTHER
+from seamwatch.redaction import redact_grading, redact_record
 from seamwatch.stages.inbox import Inbox
 from seamwatch.stages.records import PIPELINE_STATUS, SAMPLE, UNPARTITIONED, Layout, Message, Record
 from seamwatch.stages.stage import Stage
 from seamwatch.trends.pipeline import Pipeline, PipelineState
+from seamwatch.trends.retention import Ages, sweep_every
 
-_PIPELINE = "pipeline/"
+_PIPELINE, _AGES = "pipeline/", "ages/"
 
 _Waiting = tuple[int, str, int, Grading, dict[int, int]]
 """Span time, session id and order of arrival, to sort by; then the grading and the versions that it met."""
@@ -26,6 +28,7 @@ _Waiting = tuple[int, str, int, Grading, dict[int, int]]
 class _Saved(Struct):
     waiting: list[_Waiting]
     arrivals: list[tuple[float, int]]
+    swept: float = 0.0
 
 
 class Trends(Stage):
@@ -40,6 +43,9 @@ class Trends(Stage):
         self._dirty: dict[PipelineKey, Pipeline] = {}
         self._waiting: list[_Waiting] = []
         self._arrivals: deque[tuple[float, int]] = deque()
+        self._ages: dict[PipelineKey, Ages] = {}
+        self._swept = 0.0
+        self._swept_parts: dict[str, bytes | None] = {}
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -49,13 +55,14 @@ class Trends(Stage):
 
     def _handle(self, message: Message, offset: int) -> None:
         if isinstance(message, Posted):
+            message = redact_record(message)
             if self._has_room_for(message.pipeline):
                 self._pipeline(message.pipeline).watch.post(message)
             return
         with self._guard(getattr(message, "session_id", f"offset {offset}")):
             if not isinstance(message, Grading):
                 raise TypeError(f"a {type(message).__name__} does not belong in the log of gradings")
-            grading = self._within_limit(message)
+            grading = self._within_limit(redact_grading(message))
             # Now, because only the first grading to arrive has a long prompt's text.
             watch = self._pipeline(grading.pipeline).watch
             fingerprints = grading.fingerprints + watch.values.fingerprints(grading.readings)
@@ -91,6 +98,32 @@ class Trends(Stage):
             _, up_to = self._arrivals.popleft()
             while self._waiting and self._waiting[0][0] <= up_to:
                 self._judge_next()
+        if self.time - self._swept >= sweep_every(self.rules.retention):
+            self._sweep()
+
+    def _sweep(self) -> None:
+        """By `time` and not by `age`: what is kept through a downtime has been kept that much longer."""
+        retention, last_sweep, self._swept = self.rules.retention, self._swept or self.time, self.time
+        awaited = {grading.pipeline for *_, grading, _ in self._waiting}
+        for key, pipeline in list(self._pipelines.items()):
+            with self._guard(key.name):
+                ages = self._ages.setdefault(key, Ages())
+                before = ages.since
+                if ages.sweep(pipeline, retention, last_sweep, self.time):
+                    self._dirty[key] = pipeline
+                if ages.idle_for(pipeline, self.time) >= retention.history and key not in awaited:
+                    self._forget(pipeline)
+                elif ages.since != before:
+                    self._swept_parts[_AGES + _name(key)] = pack(ages)
+
+    def _forget(self, pipeline: Pipeline) -> None:
+        for session_id in list(pipeline.samples.failed):
+            pipeline.samples.drop(session_id)
+        names = [SAMPLE + sample for sample in pipeline.samples.changes()]
+        names += [prefix + _name(pipeline.key) for prefix in (_PIPELINE, PIPELINE_STATUS, _AGES)]
+        self._swept_parts |= dict.fromkeys(names)
+        del self._pipelines[pipeline.key], self._ages[pipeline.key]
+        self._dirty.pop(pipeline.key, None)
 
     def _judge_next(self) -> None:
         *_, grading, versions = heapq.heappop(self._waiting)
@@ -106,10 +139,12 @@ class Trends(Stage):
     def _save(self) -> dict[str, bytes | None]:
         parts: dict[str, bytes | None] = {
             "inbox": self._inbox.save(),
-            "waiting": pack(_Saved(self._waiting, list(self._arrivals))),
+            "waiting": pack(_Saved(self._waiting, list(self._arrivals), self._swept)),
+            **self._swept_parts,
         }
+        self._swept_parts = {}
         for key, pipeline in self._dirty.items():
-            name = digest(*structs.astuple(key))
+            name = _name(key)
             parts[_PIPELINE + name] = pack(pipeline.state())
             parts[PIPELINE_STATUS + name] = pack(pipeline.status(self.partition, self.rules))
             parts |= {SAMPLE + sample: packed for sample, packed in pipeline.samples.changes().items()}
@@ -118,10 +153,15 @@ class Trends(Stage):
 
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
         saved = unpack(parts["waiting"], _Saved)
-        self._waiting, self._arrivals = saved.waiting, deque(saved.arrivals)
+        self._waiting, self._arrivals, self._swept = saved.waiting, deque(saved.arrivals), saved.swept
         self._inbox.load(parts["inbox"])
         samples = {name.removeprefix(SAMPLE): packed for name, packed in parts.items() if name.startswith(SAMPLE)}
         for name, packed in parts.items():
             if name.startswith(_PIPELINE):
                 pipeline = Pipeline(unpack(packed, PipelineState), samples)
                 self._pipelines[pipeline.key] = pipeline
+                self._ages[pipeline.key] = unpack(parts.get(_AGES + _name(pipeline.key)) or pack({}), Ages)
+
+
+def _name(key: PipelineKey) -> str:
+    return digest(*structs.astuple(key))

@@ -90,8 +90,12 @@ class Turns(Stage):
         self._enqueue(key, trace)
         if self.age - state.opened > self.rules.sessions.max_age:
             self._close(trace)
-        elif trace.session_id != state.held_session:
-            self._hold(trace, trace.session_id)
+        elif (session_id := self._session_to_hold(trace)) != state.held_session:
+            self._hold(trace, session_id)
+
+    def _session_to_hold(self, trace: OpenTrace) -> str:
+        """One without a session id holds its own, lest a trace that links to it overtake it on another partition."""
+        return trace.session_id or (trace.state.trace_id if self.layout.turns > 1 else "")
 
     def _take_loose(self, tenant: str, item: Telemetry) -> None:
         """A score may name a session in place of a trace, or only a response, which any partition may have seen."""
@@ -120,9 +124,10 @@ class Turns(Stage):
         else:
             if isinstance(item, Span):
                 self.counts["spans"] += 1
+                self.counts[f"spans/{trace.state.tenant}"] += 1
                 self.counts["late"] += bool(trace.state.earlier)
                 if (child := trace.awaited.get(item.span_id)) and child.remote_parent:
-                    self._gateways.came(child.service)
+                    self._gateways.came(_key(trace.state.tenant, child.service))
             trace.add(item, self.rules.mapping)
 
     def _find(self, key: str) -> OpenTrace | None:
