@@ -55,6 +55,6 @@ def _is_declared(check: Check, contracts: Declared) -> bool:
     if check.dimension == "payload" and (edge := contracts.edge(sender, check.receiver or "")):
         clauses = {"json_schema", *(f"rule.{n}" for n in edge.rules), *(f"vocabulary.{n}" for n in edge.vocabularies)}
         return field in clauses or any(names_field(entry, field) for entry in edge.needs or ())
-    if check.dimension == "routing" and check.receiver:
+    if check.dimension == "routing" and not check.receiver:
         return any(is_named(sender, route.sender) for contract in contracts.contracts for route in contract.routes)
     return check.dimension == "state" and contracts.is_stable(field)

@@ -124,7 +124,7 @@ def _unmentioned(
         edits = [touch.edit for touch in edited if touch.edit]
         needs = declared(rules, pipeline).needs(edge.sender, edge.receiver)
         learned = [c.field or "" for c in checks if c == Check("payload", edge.sender, edge.receiver, c.field)]
-        for field in learned if needs is None else needs:
-            name = field.rpartition(".")[2]
+        by_name = {field.rpartition(".")[2]: field for field in reversed(learned if needs is None else needs)}
+        for name, field in sorted(by_name.items()):
             if any(passages.no_longer_mentions(name, touch.prompt, edits) for touch in edited):
                 yield Unmentioned(edge.sender, edge.receiver, field)

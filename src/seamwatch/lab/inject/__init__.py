@@ -1,0 +1,1 @@
+"""Fault injection: which faults the checks catch, and how far a fault spreads."""
