@@ -5,49 +5,71 @@ import logging
 import signal
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
 from typing import NamedTuple
 
-from seamwatch.config.settings import Settings
+from seamwatch.access.exposure import exposures
+from seamwatch.access.tls import Certificate
+from seamwatch.access.tokens import Tokens
+from seamwatch.cli._reload import Reloader
+from seamwatch.config.settings import Settings, Sources
 from seamwatch.config.types import HostPort
+from seamwatch.judge.loop import Judge
+from seamwatch.metrics.catalogue import SERVER
 from seamwatch.metrics.health import Health
+from seamwatch.receiver.scrubbing import scrubbed
 from seamwatch.receiver.server import serving
+from seamwatch.redaction import redact
 from seamwatch.runtime.protocol import Runtime
 from seamwatch.web.app import Site
+
+log = logging.getLogger(__name__)
 
 
 class Server(NamedTuple):
     runtime: Runtime
+    settings: Settings
     web: HostPort
     grpc: HostPort | None = None
     http: HostPort | None = None
     """A worker has neither."""
 
     def banner(self) -> str:
-        results = f"Results: http://{self.web}/metrics and http://{self.web}/api/report"
+        web, otlp = ("https" if part.tls.cert_file else "http" for part in (self.settings.web, self.settings.receiver))
+        results = f"Results: {web}://{self.web}/metrics and {web}://{self.web}/api/report"
         trouble = self.runtime.why_not_ready()
         heading = f"seamwatch is not ready yet: {trouble}." if trouble else "seamwatch is ready."
         if not self.http:
             return f"{heading}\n{results}"
         return (
             f"{heading} Send it traces:\n"
-            f"  OTLP/HTTP  OTEL_EXPORTER_OTLP_ENDPOINT=http://{self.http} OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\n"
-            f"  OTLP/gRPC  OTEL_EXPORTER_OTLP_ENDPOINT=http://{self.grpc} OTEL_EXPORTER_OTLP_PROTOCOL=grpc\n"
+            f"  OTLP/HTTP  OTEL_EXPORTER_OTLP_ENDPOINT={otlp}://{self.http} OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\n"
+            f"  OTLP/gRPC  OTEL_EXPORTER_OTLP_ENDPOINT={otlp}://{self.grpc} OTEL_EXPORTER_OTLP_PROTOCOL=grpc\n"
             f"{results}"
         )
 
 
 @asynccontextmanager
-async def running(settings: Settings) -> AsyncIterator[Server]:
+async def running(settings: Settings, sources: Sources | None = None) -> AsyncIterator[Server]:
     """On the way out it stops taking spans, and then drains."""
     health = Health()
-    site = Site(health)
+    health.set(SERVER, version("seamwatch"), settings.web.public_url, to=1)
+    tokens = Tokens(settings.access)
+    site = Site(health, tokens)
+    for exposure in exposures(settings):
+        log.warning("%s", exposure)
     async with AsyncExitStack() as stack:
-        web = await stack.enter_async_context(site.listening(settings.web.address))
+        web = await stack.enter_async_context(site.listening(settings.web.address, Certificate.of(settings.web.tls)))
         runtime = await stack.enter_async_context(_runtime(settings, health))
-        site.attach(runtime)
-        server = Server(runtime, web)
+        intake = scrubbed(runtime, settings.privacy)
+        site.attach(runtime, intake)
+        if settings.kafka.role != "receiver":
+            reloader = Reloader(settings, sources or Sources(), runtime, health)
+            await stack.enter_async_context(reloader.following())
+            await stack.enter_async_context(Judge(lambda: reloader.rules, runtime, health).sitting())
+        server = Server(runtime, settings, web)
         if settings.kafka.role != "worker":
-            receiver = await stack.enter_async_context(serving(settings.receiver, runtime, health))
+            receiver = await stack.enter_async_context(serving(settings.receiver, intake, health, tokens))
             server = server._replace(grpc=receiver.grpc, http=receiver.http)
         site.phase = None
         stack.callback(setattr, site, "phase", "stopping")
@@ -82,8 +104,17 @@ async def until_stopped(runtime: Runtime, stop: asyncio.Event) -> None:
         raise failure.result()
 
 
+class _Redacting(logging.Formatter):
+    """For whole lines, since a traceback or a library may quote a request."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
 def log_to_stderr() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("seamwatch").setLevel(logging.INFO)
     # These log every retry of every connection. The Kafka runtime says once what is wrong.
     for library in ("aiokafka", "faust", "mode"):

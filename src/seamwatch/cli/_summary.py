@@ -81,8 +81,11 @@ def _show_pipeline(pipeline: PipelineReport) -> None:
     if failures:
         listed = ", ".join(f"{c.dimension} at {place(c)} ({n:,})" for c, n in failures.most_common(_FIELDS))
         say(("Failed: ", "red"), listed, indent=2)
-    for assertion in pipeline.assertions:
+    troubled = [a for a in pipeline.assertions if a.failed or a.unknown or a.stale]
+    for assertion in troubled:
         _show_assertion(assertion)
+    if held := len(pipeline.assertions) - len(troubled):
+        say((f"{many(held, 'assertion')} held in every session.", "green"), indent=2)
     if pipeline.composition:
         _show_composition(pipeline.composition)
 

@@ -18,9 +18,9 @@ def serve(config: Path | None, **flags: str | None) -> None:
     import asyncio
 
     from seamwatch.cli._server import log_to_stderr, running, stop_signal, until_stopped
-    from seamwatch.config.settings import load_settings
+    from seamwatch.config.settings import Sources, load_settings
 
-    settings = load_settings(
+    sources = Sources(
         config,
         {
             "embedded.data_dir": flags["data_dir"],
@@ -31,10 +31,11 @@ def serve(config: Path | None, **flags: str | None) -> None:
             "web.address": flags["web"],
         },
     )
+    settings = load_settings(*sources)
 
     async def run() -> None:
         stop = stop_signal()
-        async with running(settings) as server:
+        async with running(settings, sources) as server:
             click.echo(server.banner())
             await until_stopped(server.runtime, stop)
 

@@ -1,10 +1,12 @@
 """Prints docs/settings.md."""
 
-from collections.abc import Iterator
+from itertools import groupby
 
 import orjson
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
+from seamwatch.config.outline import ITEM, Key, keys
 from seamwatch.config.settings import Settings
 
 _HEAD = """\
@@ -22,27 +24,43 @@ sessions:
 web:
   address: 0.0.0.0:9464
 ```
+
+`seamwatch check-config FILE` names the line and key of each mistake. For completion in an editor that has the YAML
+language server, save `seamwatch check-config --schema` as `seamwatch.schema.json` and start the file with
+`# yaml-language-server: $schema=seamwatch.schema.json`. `NO`, `on`, `010` and `12:30` are read as text, and a key that
+is given twice is an error.
+
+`serve --config FILE` reloads the file when its content changes, and on SIGHUP. A file that does not load is logged,
+sets `seamwatch_config_reload_successful` to 0, and leaves the old settings in force. The sections from `receiver` on
+take a restart.
 """
+
+
+_COLUMNS = ["", "| Setting | Default | Meaning |", "|---|---|---|"]
 
 
 def page() -> str:
     lines = [_HEAD]
-    for name, section in Settings():
-        if isinstance(section, BaseModel):
-            lines += [f"## {name}", "", "| Setting | Default | Meaning |", "|---|---|---|", *_rows(name, section), ""]
+    first_use: dict[type[BaseModel], tuple[str, ...]] = {}
+    for name, section in groupby(keys(Settings), key=lambda key: key.path[0]):
+        lines += [f"## {name}", *_COLUMNS]
+        for key in section:
+            # A kind of item that many keys of a list take, such as a choice of steps, is listed under the first.
+            is_repeat = first_use.setdefault(key.owner, key.path[:-1]) != key.path[:-1] and ITEM in key.path
+            if not is_repeat and not isinstance(key.field.default, BaseModel):
+                lines.append(_row(key))
+            elif not is_repeat and key.field.description:
+                lines.append(f"| `{key.dotted}` | | {key.field.description} |")
+        lines.append("")
     return "\n".join(lines)
 
 
-def _rows(prefix: str, section: BaseModel) -> Iterator[str]:
-    defaults = section.model_dump(mode="json")
-    for name, field in type(section).model_fields.items():
-        if isinstance(inner := getattr(section, name), BaseModel):
-            yield from _rows(f"{prefix}.{name}", inner)
-            continue
-        default = defaults.get(name)
-        spelled = default if isinstance(default, str) else orjson.dumps(default).decode()
-        shown = "" if default in (None, "", [], {}) else f"`{spelled}`"
-        yield f"| `{prefix}.{name}` | {shown} | {' '.join((field.description or '').split())} |"
+def _row(key: Key) -> str:
+    default = None if key.field.is_required() else to_jsonable_python(key.field.default)
+    spelled = default if isinstance(default, str) else orjson.dumps(default).decode()
+    shown = "needed" if key.field.is_required() else "" if default in (None, "", [], {}) else f"`{spelled}`"
+    meaning = " ".join((key.field.description or "").split()).replace("|", r"\|")
+    return f"| `{key.dotted}` | {shown} | {meaning} |"
 
 
 if __name__ == "__main__":

@@ -1,18 +1,24 @@
 """All settings, from flags, the environment and a YAML file, in that order of precedence."""
 
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import yaml
 from pydantic import PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
+from seamwatch.config.document import Document, Location
+from seamwatch.config.faults import describe
+from seamwatch.config.impact import ImpactSettings
 from seamwatch.config.kafka import KafkaSettings
 from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.config.rules import Rules
 from seamwatch.config.security import AccessSettings, PrivacySettings, Tls
-from seamwatch.config.types import Address, Duration, Section, written
+from seamwatch.config.types import Address, BaseUrl, Duration, Section, written
 from seamwatch.model.errors import UnusableInput
+from seamwatch.model.wording import printable
+
+_PREFIX = "SEAMWATCH_"
 
 
 class EmbeddedSettings(Section):
@@ -27,6 +33,8 @@ class EmbeddedSettings(Section):
 class WebSettings(Section):
     address: Address = written("127.0.0.1:9464")
     """Where metrics, health and the API are served."""
+    public_url: BaseUrl = ""
+    """Where a browser reaches that port, such as `https://seamwatch.example.com`. Alerts link to it."""
     tls: Tls = Tls()
 
 
@@ -37,6 +45,7 @@ class Settings(Rules):
     privacy: PrivacySettings = PrivacySettings()
     embedded: EmbeddedSettings = EmbeddedSettings()
     kafka: KafkaSettings = KafkaSettings()
+    impact: ImpactSettings = ImpactSettings()
 
     @property
     def rules(self) -> Rules:
@@ -44,34 +53,57 @@ class Settings(Rules):
 
 
 class _Environment(BaseSettings, Settings):
-    model_config = SettingsConfigDict(env_prefix="SEAMWATCH_", env_nested_delimiter="__")
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_nested_delimiter="__")
+
+
+class Sources(NamedTuple):
+    """The arguments of `load_settings`, for loading them again."""
+
+    file: Path | None = None
+    flags: dict[str, object] | None = None
 
 
 def load_settings(file: Path | None = None, flags: dict[str, object] | None = None) -> Settings:
     """`flags` maps names such as `web.address` to values, with None for a flag that was not given."""
-    values = _read(file) if file else {}
+    document = Document(file) if file else None
+    values, from_environment = document.values if document else {}, _environment()
+    given = {name: value for name, value in (flags or {}).items() if value is not None}
+    _merge(values, from_environment)
+    for name, value in given.items():
+        section, key = name.split(".")
+        _merge(values, {section: {key: value}})
+
+    def source(location: Location) -> str:
+        if ".".join(map(str, location[:2])) in given:
+            return "the command line"
+        return _variable(location) or (document.place(location) if document else "the environment")
+
     try:
-        _merge(values, EnvSettingsSource(_Environment)())
-        for name, value in (flags or {}).items():
-            section, key = name.split(".")
-            _merge(values, {} if value is None else {section: {key: value}})
         return Settings.model_validate(values)
-    except SettingsError as error:
-        raise UnusableInput(f"bad settings in the environment: {error}") from error
     except ValidationError as error:
-        faults = [f"{'.'.join(map(str, fault['loc']))}: {_reason(fault['msg'])}" for fault in error.errors()]
-        raise UnusableInput("\n  ".join([f"bad settings{f' (reading {file})' if file else ''}:", *faults])) from error
+        faults = [*(document.odd_spaces() if document else ()), *describe(error, Settings, source)]
+        # Without its cause, whose text quotes the values.
+        raise UnusableInput("\n  ".join(["bad settings:", *map(printable, faults)])) from None
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _environment() -> dict[str, Any]:
+    """Only a variable with `__` is surely meant for us: Kubernetes sets the likes of SEAMWATCH_PORT by itself."""
     try:
-        with file.open("rb") as stream:
-            values = yaml.safe_load(stream) or {}
-    except (OSError, yaml.YAMLError) as error:
-        raise UnusableInput(f"cannot read the settings in {file}: {error}") from error
-    if not isinstance(values, dict):
-        raise UnusableInput(f"{file} must hold sections such as `sessions:`, not a {type(values).__name__}")
-    return {name: section for name, section in values.items() if section is not None}
+        values = EnvSettingsSource(_Environment)()
+    except SettingsError as error:
+        raise UnusableInput(f"bad settings in the environment, where a list or a map is JSON: {error}") from None
+    for name in os.environ:
+        section, nests, _ = name.upper().removeprefix(_PREFIX).partition("__")
+        if name.upper().startswith(_PREFIX) and nests and section.lower() not in Settings.model_fields:
+            values.setdefault(section.lower(), {})
+    return values
+
+
+def _variable(location: Location) -> str | None:
+    """The environment variable that set a key, or what is around or within it."""
+    wanted = f"{_PREFIX}{'__'.join(map(str, location))}__".upper()
+    names = {f"{name.upper()}__": name for name in sorted(os.environ) if name.upper().startswith(_PREFIX)}
+    return next((name for key, name in names.items() if wanted.startswith(key) or key.startswith(wanted)), None)
 
 
 def _merge(values: dict[str, Any], overrides: dict[str, Any]) -> None:
@@ -80,7 +112,3 @@ def _merge(values: dict[str, Any], overrides: dict[str, Any]) -> None:
             _merge(values[key], value)
         else:
             values[key] = value
-
-
-def _reason(message: str) -> str:
-    return message.removeprefix("Value error, ").replace("Extra inputs are not permitted", "no such setting")

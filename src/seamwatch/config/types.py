@@ -3,11 +3,13 @@
 import re
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WithJsonSchema
 from pydantic_settings import NoDecode
 
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION_PART = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?")
+_DURATION_TEXT = WithJsonSchema({"type": "string", "pattern": f"^({_DURATION_PART.pattern})+$"})
+_ADDRESS_TEXT = WithJsonSchema({"type": "string", "pattern": r"^[^/]+:\d+$"})
 
 
 class Section(BaseModel):
@@ -35,7 +37,7 @@ def _spell(seconds: float) -> str:
     return f"{seconds * 1000:.0f}ms"
 
 
-Duration = Annotated[float, Field(gt=0), BeforeValidator(_seconds), PlainSerializer(_spell)]
+Duration = Annotated[float, Field(gt=0), BeforeValidator(_seconds), PlainSerializer(_spell), _DURATION_TEXT]
 """Seconds in the program, and text such as `10s` outside it."""
 
 
@@ -54,4 +56,14 @@ def _host_and_port(value: object) -> HostPort:
     return HostPort(host.strip("[]"), int(port))
 
 
-Address = Annotated[HostPort, NoDecode, BeforeValidator(_host_and_port), PlainSerializer(str)]
+Address = Annotated[HostPort, NoDecode, BeforeValidator(_host_and_port), PlainSerializer(str), _ADDRESS_TEXT]
+
+
+def _base_url(url: str) -> str:
+    url = url.strip().rstrip("/")
+    if url and not re.fullmatch(r"(?i)https?://[^\s@?#/][^\s@?#]*", url):
+        raise ValueError("expected a URL with no login or query, such as https://seamwatch.example.com")
+    return url
+
+
+BaseUrl = Annotated[str, AfterValidator(_base_url)]

@@ -9,6 +9,7 @@ from seamwatch.config.contracts import Contract, EdgeContract
 from seamwatch.config.expressions import Bindings
 from seamwatch.config.patterns import is_among, is_named, names_field
 from seamwatch.config.rules import Rules
+from seamwatch.contracts import canary
 from seamwatch.model.fact import Fact, Value
 
 
@@ -49,15 +50,20 @@ class Declared:
 
 
 _NOTHING = Declared(())
+_BUILT_IN = Declared((canary.CONTRACT,))
 
 
 def declared(rules: Rules, pipeline: str) -> Declared:
+    if pipeline == canary.PIPELINE:
+        return _BUILT_IN
     if not rules.contracts:
         return _NOTHING
     return Declared(tuple(contract for contract in rules.contracts if is_named(pipeline, contract.pipeline)))
 
 
 def assertions_for(rules: Rules, pipeline: str) -> list[Assertion]:
+    if pipeline == canary.PIPELINE:
+        return []
     return [assertion for assertion in rules.assertions if is_among(pipeline, assertion.pipelines)]
 
 

@@ -30,6 +30,22 @@ def scored_session(log: LogRecord) -> str:
     return next((str(attributes[key]) for key in _SESSION_KEYS if attributes.get(key)), "")
 
 
+def as_record(score: Score, trace_id: str, session_id: str = "") -> LogRecord:
+    """The log record from which that score is read again."""
+    label = score.label if score.passed is None else "pass" if score.passed else "fail"
+    attributes = {
+        "gen_ai.evaluation.name": score.name,
+        "gen_ai.evaluation.score.value": score.value,
+        "gen_ai.evaluation.score.label": label,
+        "gen_ai.response.id": score.response_id,
+        "session.id": session_id,
+        "seamwatch.score.agent": score.agent,
+        "error.type": "" if label or score.value is not None else "no_opinion",
+    }
+    given = {key: value for key, value in attributes.items() if value not in (None, "")}
+    return LogRecord(trace_id=trace_id, span_id=score.span_id, time=score.start, event_name=_EVENT, attributes=given)
+
+
 def _scores_of(node: Node) -> Iterator[Score]:
     for event in node.events:
         if score := _score(event, node.span.span_id, node.end):

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+
+@click.command("check-config")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--schema", is_flag=True, help="Print the settings' JSON Schema instead, for an editor.")
+def check_config(file: Path | None, schema: bool) -> None:
+    """Check a settings file, with any SEAMWATCH_ variables, as serve would read it."""
+    from seamwatch.cli._terminal import many, say
+    from seamwatch.config import schema as settings_schema
+    from seamwatch.config.settings import load_settings
+
+    if schema == bool(file):
+        raise click.UsageError("give either a FILE or --schema")
+    if schema:
+        click.echo(settings_schema.page(), nl=False)
+        return
+    settings = load_settings(file)
+    edges = sum(len(contract.edges) for contract in settings.contracts)
+    held = [many(edges, "declared edge"), many(len(settings.assertions), "assertion")]
+    held += [many(len(settings.scores), "score rule"), f"the judge {'on' if settings.judge.endpoint else 'off'}"]
+    say(f"{file} is ", ("valid", "green"), f": {', '.join(held)}.")
