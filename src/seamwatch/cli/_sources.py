@@ -10,6 +10,7 @@ import msgspec
 import requests
 from rich.progress import BarColumn, Progress, TextColumn
 
+from seamwatch.cli._credentials import HOW_TO_GIVE_A_TOKEN, present
 from seamwatch.cli._options import DEFAULT_SERVER
 from seamwatch.cli._terminal import err, warn
 from seamwatch.config.rules import Rules
@@ -20,6 +21,7 @@ from seamwatch.model.report import Report
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import Telemetry
 from seamwatch.model.verdict import Judged, Sample
+from seamwatch.redaction import redact, redact_grading
 from seamwatch.runtime.batch import Batch, OnProgress
 
 _T = TypeVar("_T")
@@ -43,6 +45,7 @@ def sampled(paths: Sequence[Path], server: str | None, rules: Rules, wanted: str
     """The report, and redacted sessions whose session or trace id begins with `wanted`."""
     if paths and server:
         raise click.UsageError("give either files or --server")
+    wanted = redact(wanted)
     if not paths:
         url = server or DEFAULT_SERVER
         return fetch(url, "/api/report", Report), fetch(url, "/api/samples", list[Sample], id=wanted)
@@ -51,6 +54,8 @@ def sampled(paths: Sequence[Path], server: str | None, rules: Rules, wanted: str
     with reading(paths) as (items, on_progress):
         batch = Batch(every_session, on_progress)
         for message in batch.run(items):
+            if isinstance(message, Grading):
+                message = redact_grading(message)
             if isinstance(message, Grading) and message.sample and message.sample.is_known_as(wanted):
                 key = (message.pipeline, message.session_id)
                 if key in samples or len(samples) < _MAX_SAMPLES:
@@ -63,9 +68,15 @@ def sampled(paths: Sequence[Path], server: str | None, rules: Rules, wanted: str
 def fetch(server: str, route: str, kind: type[_T], **query: str) -> _T:
     url = (server if "://" in server else f"http://{server}").rstrip("/") + route
     try:
-        response = requests.get(url, query, timeout=30)
+        with requests.Session() as session:
+            present(session)
+            response = session.get(url, params=query, timeout=30, verify=session.verify)
+        if response.status_code == 401:
+            raise UnusableInput(f"{server} answered {response.text.strip()!r:.200}. {HOW_TO_GIVE_A_TOKEN}")
         response.raise_for_status()
         return msgspec.json.decode(response.content, type=kind)
+    except requests.exceptions.SSLError as error:
+        raise UnusableInput(f"no TLS connection to {server}. Does it speak TLS, and need --ca? {error}") from error
     except requests.ConnectionError as error:
         raise UnusableInput(f"nothing answers at {server}: name trace files, or a web port with --server") from error
     except (requests.RequestException, msgspec.DecodeError) as error:

@@ -28,7 +28,7 @@ REJECTED = _declare(
 REFUSED = _declare(
     "receiver_refused_requests_total",
     "signal transport reason",
-    "Requests refused whole: `malformed` and `too_large` for good, `overloaded` and `unavailable` for a retry.",
+    "Refused whole: `unauthenticated`, `malformed`, `too_large` for good; `overloaded`, `unavailable` for a retry.",
 )
 SERVER = _declare("server_info", "version public_url", "1 for each process. Alerts take their links from it.")
 BACKLOG = _declare("backlog_bytes", "", "Embedded only: spans that are logged and not yet processed.")

@@ -14,13 +14,13 @@ from typing import Any, Literal, get_args
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from seamwatch.access.tokens import Tokens
 from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.formats.screening import Screened
 from seamwatch.metrics.catalogue import ACCEPTED, REFUSED, REJECTED
 from seamwatch.metrics.health import Health
 from seamwatch.model.errors import Unavailable, UnusableInput
 from seamwatch.model.export import Export, Intake, Signal
-from seamwatch.model.session import DEFAULT_TENANT
 from seamwatch.receiver.refusal import ANSWERS, Refusal, shortened
 
 Transport = Literal["grpc", "http"]
@@ -38,15 +38,17 @@ log = logging.getLogger(__name__)
 class Ticket:
     signal: Signal
     transport: Transport
+    tenant: str
     charged: int = 0
 
 
 class Desk:
-    def __init__(self, settings: ReceiverSettings, intake: Intake, health: Health) -> None:
+    def __init__(self, settings: ReceiverSettings, intake: Intake, health: Health, tokens: Tokens) -> None:
         self.max_request_bytes = settings.max_request_bytes
         self._room = settings.max_pending_bytes
         self._intake = intake
         self._health = health
+        self._tokens = tokens
         self._charged = 0
         self._open = True
         self._idle = asyncio.Event()
@@ -61,10 +63,13 @@ class Desk:
                 health.count(REFUSED, *labels, reason, by=0)
 
     @contextmanager
-    def admit(self, signal: Signal, transport: Transport) -> Iterator[Ticket]:
+    def admit(self, signal: Signal, transport: Transport, authorization: str | None) -> Iterator[Ticket]:
         """Holds a request's place. Whatever goes wrong inside comes out as a counted `Refusal`."""
-        ticket = Ticket(signal, transport)
+        ticket = Ticket(signal, transport, self._tokens.sender(authorization) or "")
         try:
+            if not ticket.tenant:
+                fault = "that is not an ingest token" if authorization else "this server needs an ingest token"
+                raise Refusal("unauthenticated", f"{fault}; send the header `Authorization: Bearer TOKEN`")
             if not self._open:
                 raise Unavailable("seamwatch is shutting down")
             self.charge(ticket, _LEAST_CHARGE)
@@ -95,7 +100,7 @@ class Desk:
         if screened.accepted:
             self.charge(ticket, len(screened.body))
             async with asyncio.timeout(PATIENCE):
-                await self._intake.append(Export(DEFAULT_TENANT, ticket.signal, screened.body))
+                await self._intake.append(Export(ticket.tenant, ticket.signal, screened.body))
             self._health.count(ACCEPTED, ticket.signal, ticket.transport, by=screened.accepted)
         if screened.rejected:
             self._health.count(REJECTED, ticket.signal, ticket.transport, by=screened.rejected)

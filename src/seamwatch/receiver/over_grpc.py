@@ -45,7 +45,8 @@ def _service(desk: Desk, signal: Signal) -> grpc.GenericRpcHandler:
 
 
 async def _export(desk: Desk, signal: Signal, context: Any) -> bytes:
-    with desk.admit(signal, "grpc") as ticket:
+    authorization = next((value for key, value in context.invocation_metadata() if key == "authorization"), None)
+    with desk.admit(signal, "grpc", authorization) as ticket:
         async with asyncio.timeout(PATIENCE):
             body = await context.read()
         if not isinstance(body, bytes):

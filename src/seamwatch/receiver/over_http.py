@@ -29,10 +29,12 @@ def make_runner(desk: Desk) -> web.AppRunner:
             status = status_pb2.Status(code=code_pb2.UNIMPLEMENTED, message=f"POST to {' or '.join(_ROUTES)}")
             return _reply(request, status, 405, {"Allow": "POST"}) if signal else _reply(request, status, 404)
         try:
-            with desk.admit(signal, "http") as ticket:
+            with desk.admit(signal, "http", request.headers.get("Authorization")) as ticket:
                 return _reply(request, await _export(desk, ticket, request))
         except Refusal as refusal:
-            headers = {"Retry-After": str(RETRY_SECONDS)} if refusal.answer.retry else None
+            headers = {"Retry-After": str(RETRY_SECONDS)} if refusal.answer.retry else {}
+            if refusal.reason == "unauthenticated":
+                headers["WWW-Authenticate"] = "Bearer"
             return _reply(request, refusal.status(), refusal.answer.http, headers)
 
     app = web.Application()

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from google.rpc import code_pb2, error_details_pb2, status_pb2
 
-Reason = Literal["malformed", "too_large", "overloaded", "unavailable"]
+Reason = Literal["unauthenticated", "malformed", "too_large", "overloaded", "unavailable"]
 RETRY_SECONDS = 1
 
 
@@ -15,6 +15,7 @@ class Answer(NamedTuple):
 
 
 ANSWERS: dict[Reason, Answer] = {
+    "unauthenticated": Answer(code_pb2.UNAUTHENTICATED, 401, retry=False),
     "malformed": Answer(code_pb2.INVALID_ARGUMENT, 400, retry=False),
     "too_large": Answer(code_pb2.RESOURCE_EXHAUSTED, 413, retry=False),
     # Not 429, on which older Python exporters give up.

@@ -11,6 +11,8 @@ from aiohttp import web
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_health.v1.health import aio as grpc_health
 
+from seamwatch.access.tls import Certificate
+from seamwatch.access.tokens import OPEN, Tokens
 from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
@@ -29,21 +31,24 @@ class Bound(NamedTuple):
 
 
 @asynccontextmanager
-async def serving(settings: ReceiverSettings, intake: Intake, health: Health) -> AsyncIterator[Bound]:
+async def serving(
+    settings: ReceiverSettings, intake: Intake, health: Health, tokens: Tokens = OPEN
+) -> AsyncIterator[Bound]:
     """Take OTLP on both ports. On exit, new requests are asked to retry and those in flight are finished."""
-    desk = Desk(settings, intake, health)
+    certificate = Certificate.of(settings.tls)
+    desk = Desk(settings, intake, health, tokens)
     async with AsyncExitStack() as stack:
         runner = over_http.make_runner(desk)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
-        http_address = await _bind_http(runner, settings.http)
+        http_address = await _bind_http(runner, settings.http, certificate)
 
         server = over_grpc.make_server(desk)
         checks = grpc_health.HealthServicer()
         for service in ("", *over_grpc.SERVICES.values()):
             await checks.set(service, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-        grpc_address = await _bind_grpc(server, settings.grpc)
+        grpc_address = await _bind_grpc(server, settings.grpc, certificate)
         await server.start()
         stack.push_async_callback(server.stop, 1)  # time for the last answers to leave
 
@@ -52,19 +57,21 @@ async def serving(settings: ReceiverSettings, intake: Intake, health: Health) ->
         yield Bound(grpc_address, http_address)
 
 
-async def _bind_http(runner: web.AppRunner, address: HostPort) -> HostPort:
+async def _bind_http(runner: web.AppRunner, address: HostPort, certificate: Certificate | None) -> HostPort:
     try:
-        await web.TCPSite(runner, *address).start()
+        await web.TCPSite(runner, *address, ssl_context=certificate.context() if certificate else None).start()
     except OSError as error:
         raise _cannot_listen("HTTP", address, error) from error
     return HostPort(address.host, runner.addresses[0][1])
 
 
-async def _bind_grpc(server: grpc.aio.Server, address: HostPort) -> HostPort:
+async def _bind_grpc(server: grpc.aio.Server, address: HostPort, certificate: Certificate | None) -> HostPort:
     try:
         # grpcio does not say why it cannot bind, and is content with one of a name's addresses.
         probe = await asyncio.get_running_loop().create_server(asyncio.Protocol, *address)
         probe.close()
+        if certificate:
+            return HostPort(address.host, server.add_secure_port(str(address), certificate.grpc_credentials()))
         return HostPort(address.host, server.add_insecure_port(str(address)))
     except (OSError, RuntimeError) as error:
         raise _cannot_listen("gRPC", address, error) from error

@@ -10,12 +10,14 @@ from seamwatch.model.verdict import Sample
 from seamwatch.stages.records import PIPELINE_STATUS, PUBLIC, SAMPLE, STATUS
 
 _T = TypeVar("_T")
+_SPANS_OF = "spans/"
 
 
 class Board:
     """One thread may post while others read."""
 
     def __init__(self) -> None:
+        self._tenant: str | None = None
         self._posted: dict[tuple[str, int, str], bytes] = {}
 
     def post(self, stage: str, partition: int, parts: Mapping[str, bytes | None]) -> None:
@@ -30,14 +32,22 @@ class Board:
     def withdraw(self, stage: str, partition: int) -> None:
         self._posted = {key: packed for key, packed in self._posted.items() if key[:2] != (stage, partition)}
 
+    def of(self, tenant: str) -> "Board":
+        """What one tenant may see of it now. The stages' own figures mix all tenants, and are left out."""
+        view = Board()
+        view._posted, view._tenant = self._posted, tenant
+        return view
+
     def stages(self) -> list[StageStatus]:
-        return sorted(self._read(STATUS, StageStatus), key=lambda status: (status.stage, status.partition))
+        stages = self._read(STATUS, StageStatus) if self._tenant is None else ()
+        return sorted(stages, key=lambda status: (status.stage, status.partition))
 
     def pipelines(self) -> list[PipelineStatus]:
-        return sorted(self._read(PIPELINE_STATUS, PipelineStatus), key=lambda p: (p.tenant, p.name, p.environment))
+        shown = (p for p in self._read(PIPELINE_STATUS, PipelineStatus) if self._tenant in (None, p.tenant))
+        return sorted(shown, key=lambda p: (p.tenant, p.name, p.environment))
 
     def samples(self) -> Iterator[Sample]:
-        return self._read(SAMPLE, Sample)
+        return (s for s in self._read(SAMPLE, Sample) if self._tenant in (None, s.session.pipeline.tenant))
 
     def report(self) -> Report:
         stages, pipelines = self.stages(), self.pipelines()
@@ -46,8 +56,10 @@ class Board:
         for stage in stages:
             for total, own in ((counts, stage.counts), (limit_hits, stage.limit_hits)):
                 total.update({name: total.get(name, 0) + count for name, count in own.items() if count})
+        counts = {name: count for name, count in counts.items() if not name.startswith(_SPANS_OF)}
+        spans = "spans" if self._tenant is None else _SPANS_OF + self._tenant
         totals = Totals(
-            spans=counts.get("spans", 0),
+            spans=sum(stage.counts.get(spans, 0) for stage in self._read(STATUS, StageStatus)),
             sessions=sum(pipeline.sessions for pipeline in pipelines),
             handoffs=sum(pipeline.handoffs for pipeline in pipelines),
         )

@@ -9,10 +9,11 @@ from msgspec import Struct, structs
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
+from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.stored import digest, pack, unpack
 from seamwatch.model.verdict import OTHER
-from seamwatch.redaction import redact_grading, redact_record
+from seamwatch.redaction import redact, redact_grading, redact_record
 from seamwatch.stages.inbox import Inbox
 from seamwatch.stages.records import PIPELINE_STATUS, SAMPLE, UNPARTITIONED, Layout, Message, Record
 from seamwatch.stages.stage import Stage
@@ -59,6 +60,9 @@ class Trends(Stage):
             if self._has_room_for(message.pipeline):
                 self._pipeline(message.pipeline).watch.post(message)
             return
+        if isinstance(message, Review):
+            self._review(message)
+            return
         with self._guard(getattr(message, "session_id", f"offset {offset}")):
             if not isinstance(message, Grading):
                 raise TypeError(f"a {type(message).__name__} does not belong in the log of gradings")
@@ -74,6 +78,13 @@ class Trends(Stage):
         if len(self._waiting) > self.rules.limits.waiting_records:
             self.limit_hits["waiting_records"] += 1
             self._judge_next()
+
+    def _review(self, review: Review) -> None:
+        review = structs.replace(review, note=redact(review.note))
+        with self._guard(f"review {review.id}"):
+            pipeline = self._pipeline(review.pipeline) if review.pipeline in self._pipelines else None
+            taken = pipeline and pipeline.review(review, self.rules, self.limit_hits, self._announce)
+            self.counts["reviews" if taken else "reviews_too_late"] += 1
 
     def _has_room_for(self, key: PipelineKey) -> bool:
         if key in self._pipelines or len(self._pipelines) < self.rules.limits.pipelines:

@@ -32,8 +32,11 @@ class Samples:
         self._changed[name] = self._packed[name] = pack(Sample(session, verdicts))
         alike = [other for other, also_failed in self.failed.items() if also_failed == failed and other not in pinned]
         for other in alike[: -_ROOM[failed]]:
-            del self.failed[other], self._packed[self._name(other)]
-            self._changed[self._name(other)] = None
+            self.drop(other)
+
+    def drop(self, session_id: str) -> None:
+        del self.failed[session_id], self._packed[self._name(session_id)]
+        self._changed[self._name(session_id)] = None
 
     def changes(self) -> dict[str, bytes | None]:
         """What was kept or dropped since the last call."""

@@ -7,13 +7,21 @@ from itertools import islice
 
 import msgspec
 from aiohttp import web
+from prometheus_client import CollectorRegistry
 from prometheus_client.exposition import choose_encoder
 
+from seamwatch.access.tls import Certificate
+from seamwatch.access.tokens import EVERY_TENANT, OPEN, Tokens
 from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
 from seamwatch.metrics.results import Results
 from seamwatch.model.errors import UnusableInput
+from seamwatch.model.export import Intake
+from seamwatch.runtime.board import Board
 from seamwatch.runtime.protocol import Runtime
+from seamwatch.web.access import add_safety_headers, for_anyone, guard, tenant_of
+from seamwatch.web.changes import post_change
+from seamwatch.web.scores import post_scores
 
 _MAX_SAMPLES = 500
 
@@ -21,29 +29,37 @@ _MAX_SAMPLES = 500
 class Site:
     """It answers from the start, and is ready once it has been given a runtime that is."""
 
-    def __init__(self, health: Health) -> None:
-        self._health = health
+    def __init__(self, health: Health, tokens: Tokens = OPEN) -> None:
+        self._health, self._tokens = health, tokens
+        self._intake: Intake | None = None
         self._runtime: Runtime | None = None
         self.phase: str | None = "starting"
         """Why it is not ready, whatever the runtime says."""
 
-    def attach(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def attach(self, runtime: Runtime, intake: Intake | None = None) -> None:
+        self._runtime, self._intake = runtime, intake
         self._health.registry.register(Results(runtime.own_board.stages, runtime.own_board.pipelines))
 
-    @asynccontextmanager
-    async def listening(self, address: HostPort) -> AsyncIterator[HostPort]:
-        app = web.Application()
+    def application(self) -> web.Application:
+        app = web.Application(middlewares=[guard(self._tokens)])
+        app.on_response_prepare.append(add_safety_headers)
         app.router.add_get("/metrics", self._metrics)
         app.router.add_get("/healthz", self._healthz)
         app.router.add_get("/readyz", self._readyz)
         app.router.add_get("/api/report", self._report)
         app.router.add_get("/api/samples", self._samples)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+        app.router.add_post("/api/scores", self._scores)
+        app.router.add_post("/api/changes", self._changes)
+        return app
+
+    @asynccontextmanager
+    async def listening(self, address: HostPort, certificate: Certificate | None = None) -> AsyncIterator[HostPort]:
+        tls = certificate.context() if certificate else None
+        runner = web.AppRunner(self.application(), access_log=None, shutdown_timeout=2)
         await runner.setup()
         try:
             try:
-                await web.TCPSite(runner, address.host, address.port).start()
+                await web.TCPSite(runner, address.host, address.port, ssl_context=tls).start()
             except OSError as error:
                 raise UnusableInput(f"cannot serve the web port on {address}: {error.strerror}") from error
             yield HostPort(address.host, runner.addresses[0][1])
@@ -52,23 +68,40 @@ class Site:
 
     async def _metrics(self, request: web.Request) -> web.Response:
         encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-        body = await asyncio.to_thread(encode, self._health.registry)
+        registry = self._health.registry
+        if (tenant := tenant_of(request)) != EVERY_TENANT:
+            board, registry = self._attached().own_board.of(tenant), CollectorRegistry()
+            registry.register(Results(board.stages, board.pipelines))
+        body = await asyncio.to_thread(encode, registry)
         return web.Response(body=body, headers={"Content-Type": content_type})
 
+    @for_anyone
     async def _healthz(self, request: web.Request) -> web.Response:
         return _probe(self._runtime.why_not_healthy() if self._runtime else None)
 
+    @for_anyone
     async def _readyz(self, request: web.Request) -> web.Response:
         return _probe(self.phase or self._attached().why_not_ready())
 
     async def _report(self, request: web.Request) -> web.Response:
-        return _json(await asyncio.to_thread(self._attached().board.report))
+        return _json(await asyncio.to_thread(self._board(request).report))
 
     async def _samples(self, request: web.Request) -> web.Response:
         """All the redacted sessions that are kept, or with `id` those whose session or trace id begins with it."""
         wanted = request.query.get("id", "")
-        samples = (sample for sample in self._attached().board.samples() if sample.session.is_known_as(wanted))
+        samples = (sample for sample in self._board(request).samples() if sample.session.is_known_as(wanted))
         return _json(await asyncio.to_thread(lambda: list(islice(samples, _MAX_SAMPLES))))
+
+    async def _scores(self, request: web.Request) -> web.Response:
+        return await post_scores(request, self._intake or self._attached(), tenant_of(request))
+
+    async def _changes(self, request: web.Request) -> web.Response:
+        return await post_change(request, self._intake or self._attached(), tenant_of(request))
+
+    def _board(self, request: web.Request) -> Board:
+        """As much of it as the caller may see."""
+        board, tenant = self._attached().board, tenant_of(request)
+        return board if tenant == EVERY_TENANT else board.of(tenant)
 
     def _attached(self) -> Runtime:
         if not self._runtime:

@@ -44,9 +44,13 @@ class Remote:
     def call(self, method: str, path: str, **options: Any) -> requests.Response:
         try:
             # A redirect would turn a POST into a GET, and its success would mean nothing.
-            response = self.session.request(method, self.url + path, timeout=_TIMEOUT, allow_redirects=False, **options)
+            options |= {"allow_redirects": False, "timeout": _TIMEOUT}
+            # Given to the session alone, authorities would lose to REQUESTS_CA_BUNDLE.
+            response = self.session.request(method, self.url + path, verify=self.session.verify, **options)
         except requests.exceptions.InvalidHeader:
             raise UnusableInput(f"a key or header for {self.name} holds a line break or leading space") from None
+        except requests.exceptions.SSLError as error:
+            raise Unavailable(f"no TLS connection to {self.name}: {_root_cause(error)!r:.200}") from error
         except requests.RequestException as error:
             raise Unavailable(f"cannot reach {self.name}: {_root_cause(error)!r:.200}") from error
         if response.status_code >= 300:

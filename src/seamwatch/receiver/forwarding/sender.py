@@ -29,7 +29,7 @@ class Sender:
         self._remote = Remote(endpoint.strip().rstrip("/").removesuffix("/v1/traces"), _explain)
         self._remote.session.headers.update({"Content-Type": _PROTOBUF, "Content-Encoding": "gzip"})
         self._warn = warn
-        self.name = self._remote.name
+        self.name, self.session = self._remote.name, self._remote.session
 
     def send(self, items: Iterable[Telemetry]) -> None:
         """Returns once the endpoint has acknowledged everything."""

@@ -1,0 +1,1 @@
+"""Tokens and TLS, for the OTLP ports and the web port alike."""
