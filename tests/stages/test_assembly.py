@@ -9,7 +9,7 @@ from seamwatch.model.session import Turn
 from seamwatch.model.span import SECOND, Link, LogRecord
 from seamwatch.model.verdict import Judged
 from seamwatch.stages import sessions as sessions_stage
-from seamwatch.stages.records import Layout, SetAside
+from seamwatch.stages.records import Hold, Layout, SetAside
 from tests.support import traffic
 from tests.support.stages import Rig
 
@@ -70,6 +70,15 @@ def test_a_turn_that_waits_for_its_root_keeps_its_session_open():
     assert totals(rig.report()) == (0, 2)
     rig.send(second[-1:])
     assert totals(rig.finish()) == (1, 4)
+
+
+def test_a_turn_that_was_lost_does_not_hold_its_session_for_ever():
+    rig, (first, second) = Rig(sessions={"max_age": "10m"}), runs(2)
+    rig.send([*in_session(first, "chat"), with_id(second[0], "chat")])
+    assert rig.all(Hold)
+    rig.stages["turns", 0]._rootless.clear()
+    rig.wait(2200)
+    assert totals(rig.report()) == (1, 2)
 
 
 def test_downtime_is_not_quiet():

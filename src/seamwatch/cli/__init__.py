@@ -1,5 +1,6 @@
 """One file per command. A command imports what it needs when it runs, so that `--help` stays quick."""
 
+import gc
 import importlib
 import pkgutil
 
@@ -37,3 +38,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="seamwatch")
 def main() -> None:
     """Watch the handoffs between LLM agents, and name the change that broke one."""
+    # Spans make objects by the million and few cycles, so the collector's default pace mostly rescans live state.
+    gc.set_threshold(50_000, 10, 10)

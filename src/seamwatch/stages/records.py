@@ -8,6 +8,7 @@ from seamwatch.model.change import Posted
 from seamwatch.model.export import Export
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
+from seamwatch.model.review import Review
 from seamwatch.model.session import Turn
 from seamwatch.model.span import Telemetry
 from seamwatch.model.status import StageName
@@ -53,7 +54,7 @@ class Decoded(Struct):
     size: int
 
 
-Message = Export | Tick | Configure | Hold | Turn | Grading | Posted | Judged | Incident | SetAside
+Message = Export | Tick | Configure | Hold | Turn | Grading | Posted | Review | Judged | Incident | SetAside
 
 
 class Record(Struct, array_like=True):

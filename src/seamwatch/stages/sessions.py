@@ -11,6 +11,7 @@ from seamwatch.graders.base import Scene
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.observation import Handoff, Score, Visit
+from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey, Session, Turn
 from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Hop
@@ -19,6 +20,7 @@ from seamwatch.sessions import measures
 from seamwatch.sessions.fingerprints import fingerprints
 from seamwatch.sessions.lineage import Crossing, Lineage, follow
 from seamwatch.sessions.session import Memento, OpenSession
+from seamwatch.stages.holds import Holds
 from seamwatch.stages.inbox import Inbox
 from seamwatch.stages.recent import Recent
 from seamwatch.stages.records import UNPARTITIONED, Hold, Layout, Message, Record
@@ -30,7 +32,7 @@ _MAX_WAITING_TURNS = 32
 
 
 class _Saved(Struct):
-    holds: dict[str, dict[str, int]]
+    holds: Holds
     sampler: Sampler
 
 
@@ -45,8 +47,7 @@ class Sessions(Stage):
         # Sessions rest packed, which is small, and which a turn that raises cannot leave half changed.
         self._open = Recent("open")
         self._ended = Recent("ended")
-        self._holds: dict[str, dict[str, int]] = {}
-        """By session, when each of its open turns started."""
+        self._holds = Holds()
         self._sampler = Sampler()
         self._scores = LooseScores()
 
@@ -57,20 +58,17 @@ class Sessions(Stage):
         return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
 
     def _handle(self, message: Message, offset: int) -> None:
-        if isinstance(message, Posted):
+        if isinstance(message, Posted | Review):
             self._forward(_routing_key(message.pipeline), message)
             return
         with self._guard(getattr(message, "session_id", f"offset {offset}")):
             if not isinstance(message, Hold | Turn):
                 raise TypeError(f"a {type(message).__name__} does not belong in the log of turns")
             key = f"{message.tenant}\0{message.session_id}"
-            holds = self._holds.setdefault(key, {})
             if isinstance(message, Hold) and message.start is not None:
-                holds[message.trace_id] = message.start
+                self._holds.place(key, message.trace_id, message.start, self.age)
                 return
-            holds.pop(message.trace_id, None)
-            if not holds:
-                del self._holds[key]
+            self._holds.release(key, message.trace_id)
             if isinstance(message, Turn) and is_only_scores(message):
                 self._place_scores(message)
             self._advance(key, message if isinstance(message, Turn) and not is_only_scores(message) else None)
@@ -92,7 +90,7 @@ class Sessions(Stage):
                 session.notes[RESUMED] = b""
         if session:
             session.waiting = sorted([*session.waiting, turn] if turn else session.waiting, key=lambda t: t.start)
-            earliest_open = min(self._holds.get(key, {}).values(), default=None)
+            earliest_open = self._holds.earliest_start(key)
             while session.waiting and (
                 earliest_open is None
                 or session.waiting[0].start <= earliest_open
@@ -163,6 +161,7 @@ class Sessions(Stage):
 
     def _expire(self) -> None:
         waits = self.rules.sessions
+        self._holds.forget(placed_before=self.age - waits.max_age - 2 * waits.rootless_quiet)
         while (key := self._open.oldest(put_by=self.age - waits.idle)) is not None:
             if key in self._holds:
                 self._open.put(key, self._open.get(key) or b"", self.age)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from seamwatch.dialects.changes import read_change
+from seamwatch.dialects.reviews import read_review
 from seamwatch.dialects.scores import read_scores, scored_session
 from seamwatch.formats import otlp
 from seamwatch.model.export import Export
@@ -56,7 +57,9 @@ class Turns(Stage):
         with self._guard(f"offset {offset}"):
             tenant, traces, size = _by_trace(message)
             for item in traces.pop("", ()):
-                if posted := read_change(item, tenant):
+                if isinstance(message, Export) and message.from_reviewer:
+                    self._forward(tenant, read_review(item))
+                elif posted := read_change(item, tenant):
                     self._forward(posted.pipeline.name, posted)
                 else:
                     self._take_loose(tenant, item)
@@ -90,12 +93,9 @@ class Turns(Stage):
         self._enqueue(key, trace)
         if self.age - state.opened > self.rules.sessions.max_age:
             self._close(trace)
-        elif (session_id := self._session_to_hold(trace)) != state.held_session:
+        # Without a session id it holds its own, lest a trace that links to it overtake it.
+        elif (session_id := trace.session_id or trace_id) != state.held_session:
             self._hold(trace, session_id)
-
-    def _session_to_hold(self, trace: OpenTrace) -> str:
-        """One without a session id holds its own, lest a trace that links to it overtake it on another partition."""
-        return trace.session_id or (trace.state.trace_id if self.layout.turns > 1 else "")
 
     def _take_loose(self, tenant: str, item: Telemetry) -> None:
         """A score may name a session in place of a trace, or only a response, which any partition may have seen."""

@@ -12,6 +12,8 @@ _SLICES = 7
 """A blip's length in slices of time. One more is left out, since a blip may straddle them, and one for slow ends."""
 _DISMISSED_AT = -3.5
 _MAX_SESSIONS = 2_000
+_PASSES_UNWEIGHED = 16
+"""A pass can only lead to dismissal, which is in no hurry."""
 
 
 class Trial(Struct):
@@ -37,6 +39,8 @@ class Trial(Struct):
         self.total += one
         if failed:
             self.worst = max(self.worst, *self._stretches(), key=self._excess)
+        elif self.total.sessions % _PASSES_UNWEIGHED:
+            return
         rest = self.total - self.worst
         self.evidence = log_mean_exp(
             [rest.failed * math.log(odds) - rest.sessions * math.log1p(self.tolerated * (odds - 1)) for odds in ODDS]
