@@ -19,6 +19,7 @@ lint: .venv/installed
 docs: .venv/installed
 	$(BIN)/python -m seamwatch.metrics.reference > docs/metrics.md
 	$(BIN)/python -m seamwatch.config.reference > docs/settings.md
+	$(BIN)/python -m deploy.generate
 	$(BIN)/python -m seamwatch.dialects.reference > docs/switches.md
 	$(BIN)/python -m seamwatch.config.schema > config/seamwatch.schema.json
 

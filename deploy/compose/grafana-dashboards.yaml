@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: seamwatch
+    folder: seamwatch
+    type: file
+    options:
+      path: /etc/grafana/dashboards
