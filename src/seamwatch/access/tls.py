@@ -46,14 +46,10 @@ class Certificate:
         return grpc.dynamic_ssl_server_credentials(served, renewed, require_client_authentication=self._is_mutual)
 
 
-def _load(cert: Path, key: Path, client_ca: Path | None) -> _Loaded:
-    """Python reads the files first, since gRPC would not say what is wrong with them."""
-
+def load_pair(cert: Path, key: Path) -> ssl.SSLContext:
     def no_password() -> str:
         raise UnusableInput(f"{key} is encrypted: give the key without a passphrase")
 
-    pair = (read_secret(key), read_secret(cert))
-    authorities = read_secret(client_ca) if client_ca else None
     # Not the default context, which may trust the system's authorities to sign for clients.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
@@ -63,6 +59,14 @@ def _load(cert: Path, key: Path, client_ca: Path | None) -> _Loaded:
         if "MISMATCH" in str(error) or "NO_CERTIFICATE_ASSIGNED" in str(error):
             raise UnusableInput(f"{key} is not the key of the certificate in {cert}") from error
         raise UnusableInput(f"expected a certificate in {cert} and its key in {key}, both in PEM") from error
+    return context
+
+
+def _load(cert: Path, key: Path, client_ca: Path | None) -> _Loaded:
+    """Python reads the files first, since gRPC would not say what is wrong with them."""
+    pair = (read_secret(key), read_secret(cert))
+    authorities = read_secret(client_ca) if client_ca else None
+    context = load_pair(cert, key)
     if client_ca:
         context.verify_mode = ssl.CERT_REQUIRED
         try:

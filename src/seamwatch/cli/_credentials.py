@@ -63,4 +63,7 @@ def present(session: "requests.Session") -> None:
     if key and not cert:
         raise UnusableInput("--key needs --cert")
     if cert:
+        from seamwatch.access.tls import load_pair
+
+        load_pair(cert, key or cert)  # for its message, if they are unusable
         session.cert = (str(cert), str(key or cert))

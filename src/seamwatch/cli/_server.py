@@ -81,7 +81,7 @@ def _runtime(settings: Settings, health: Health) -> AbstractAsyncContextManager[
     if settings.kafka.brokers:
         from seamwatch.runtime.kafka.runtime import on_kafka
 
-        return on_kafka(settings, health)
+        return on_kafka(settings, health, lambda intake: scrubbed(intake, settings.privacy))
     from seamwatch.runtime.embedded import embedded
 
     return embedded(settings, health)

@@ -11,7 +11,7 @@ _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY"
 _ISSUED = (
     r"sk-[\w-]{16,}|[spr]k_(?:live|test)_\w{10,}|[spr]k[-_](?:[a-z]+[-_])?[A-Za-z0-9]{20,}"
     r"|(?:gh[pousr]|github_pat|hf|gsk|npm|whsec|lsv2_pt|lsv2_sk)_[A-Za-z0-9]{20}\w*|(?:xox[a-z]|glpat)-[\w-]{10,}"
-    r"|A[KS]IA[A-Z0-9]{16}|(?:AIza|ya29\.)[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"|A[KS]IA[A-Z0-9]{16}|(?:AIza|ya29\.)[\w-]{30,}|eyJ[\w-]{8,512}\.[\w-]{8,}\.[\w-]*"
 )
 """Keys that are known by how their issuer begins them."""
 _LABEL = (
@@ -27,15 +27,15 @@ _ESCAPE = r"(?<=\\[nrt])|(?<=\\u[0-9a-f]{4})"
 _WORD_START = rf"(?:(?<![A-Za-z0-9\\])|{_ESCAPE})"
 
 _SENSITIVE = re.compile(
-    rf"(?P<secret>{_PRIVATE_KEY}[A-Z ]*-----(?:[^-]|-(?!-))*(?:-----END [A-Z ]*-----)?|{_WORD_START}(?:{_ISSUED}))"
-    rf"""|{_LABEL}\\*["'](?P<credential_quoted>(?:[^"'\\\n]|'(?=\w)){{4,256}}?)(?=\\*["'](?!\w))"""
-    rf"""|(?:{_LABEL}["'\\]*|{_SCHEME}(?=[\w.~+/=-]{{16}}))(?P<credential>[^\s"'\\,&{{}}\[\]]{{4,}})"""
+    rf"(?P<secret>{_PRIVATE_KEY}[A-Z ]*-----(?:[^-]|-(?!-))*(?:-----END [A-Z ]*-----)?|{_WORD_START}(?a:{_ISSUED}))"
+    rf"""|(?a:{_LABEL})\\*["'](?P<credential_quoted>(?:[^"'\\\n]|'(?=\w)){{4,256}}?)(?=\\*["'](?!\w))"""
+    rf"""|(?:(?a:{_LABEL})["'\\]*|(?a:{_SCHEME})(?=[\w.~+/=-]{{16}}))(?P<credential>[^\s"'\\,&{{}}\[\]]{{4,}})"""
     rf"""|{_URL_USER}(?P<credential_in_url>[^\s/@"']{{1,256}})(?=@)"""
     rf"|(?P<email>(?:(?<![\w.+\\-])|{_ESCAPE})[\w.+-]{{1,128}}(?:@|%40)(?:[\w-]{{1,64}}\.){{1,8}}[^\W\d_]{{2,24}})"
     rf"|(?P<card>{_WORD_START}(?<![0-9][.-])(?:2[2-7]|[3-6][0-9])[0-9]{{2}}"
     rf"(?:[0-9]{{9,15}}|(?:{_GAP}[0-9]{{4}}){{3}}|{_GAP}[0-9]{{6}}{_GAP}[0-9]{{4,5}})(?![A-Za-z0-9]))"
 )
-_NO_CREDENTIAL = re.compile(r"(?i:null|none|true|false|\*+)|(?:secret|credential|email|card)_0[0-9a-f]{5}")
+_NO_CREDENTIAL = re.compile(r"(?i:null|none|true|false|\*+)|<\w+>|(?:secret|credential|email|card)_0[0-9a-f]{5}")
 _AFTER_KEY = re.compile(r"""(\\*["']) ?: ?$""")
 
 _options = re2.Options()
@@ -78,7 +78,7 @@ def _mask(match: re.Match[str], alike: bool) -> str:
     kind, value = found
     text, start = match.string, match.start(str(match.lastgroup))
     # Too short to be turned back into the value by trying them all.
-    mask = f"{kind}_0{'00000' if alike else digest(value.lower())[:5]}"
+    mask = f"<{kind}>" if alike else f"{kind}_0{digest(value.lower())[:5]}"
     # A number in JSON becomes a string, or the JSON would no longer parse.
     key = _AFTER_KEY.search(text, max(start - 12, 0), start) if value.isdigit() else None
     quote = key[1] if key else ""

@@ -34,6 +34,11 @@ class Samples:
         for other in alike[: -_ROOM[failed]]:
             self.drop(other)
 
+    def amend(self, session_id: str, verdicts: list[Verdict]) -> None:
+        """Add verdicts that came without the session: at its end, or from a late score."""
+        if verdicts and (packed := self._packed.get(self._name(session_id))):
+            self.keep(unpack(packed, Sample).session, verdicts, pinned=list(self.failed))
+
     def drop(self, session_id: str) -> None:
         del self.failed[session_id], self._packed[self._name(session_id)]
         self._changed[self._name(session_id)] = None

@@ -1,0 +1,34 @@
+import pytest
+
+from seamwatch.access.exposure import exposures
+from seamwatch.config.settings import Settings
+
+TLS = {"cert_file": "cert", "key_file": "key"}
+TOKENS = {"ingest_tokens_file": "ingest", "read_tokens_file": "read"}
+
+
+def advice(host, receiver=None, web=None, **sections):
+    """The settings that the warnings ask for."""
+    receiver, web = {"grpc": f"{host}:4317"} | (receiver or {}), {"address": f"{host}:9464"} | (web or {})
+    return {line.rpartition("set ")[2] for line in exposures(Settings(receiver=receiver, web=web, **sections))}
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "127.8.0.1", "[::1]", "localhost"])
+def test_loopback_needs_nothing(host):
+    assert advice(host) == set()
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "[::]", "192.0.2.7", "localhost.example"])
+def test_any_other_address_is_warned_of(host):
+    assert advice(host) == {"access.ingest_tokens_file", "access.read_tokens_file", "receiver.tls"}
+
+
+def test_tokens_in_the_clear_are_warned_of_until_there_is_tls():
+    assert advice("0.0.0.0", access=TOKENS) == {"receiver.tls", "web.tls"}
+    assert advice("0.0.0.0", {"tls": TLS}, {"tls": TLS}, access=TOKENS) == set()
+
+
+def test_client_certificates_stand_in_for_ingest_tokens_and_a_worker_takes_no_spans():
+    loopback = {"address": "127.0.0.1:9464"}
+    assert advice("0.0.0.0", {"tls": TLS | {"client_ca_file": "ca"}}, loopback) == set()
+    assert advice("0.0.0.0", None, loopback, kafka={"brokers": "kafka:9092", "role": "worker"}) == set()
