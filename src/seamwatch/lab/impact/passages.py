@@ -12,8 +12,8 @@ _TELLING = 4
 _ESCAPE = re.compile(r"\\[nrt]")
 _WORD = re.compile(r"\w+")
 _BREAK = re.compile(
-    r"""(?:\b[frbuFRBU]{1,2})?(?:["`]+|(?<!\w)'+)|'+(?!\w)"""  # a quote, but no apostrophe
-    r"|\$?\{\{?[^{}]*\}\}?|%\(\w+\)s|%s|\$\w+"  # a placeholder
+    r"""(?:\b[frbuFRBU]{1,2})?["`]+|(?<!\w)[frbuFRBU]{0,2}'+|'+(?!\w)"""  # a quote, but no apostrophe
+    r"""|\$?\{\{?(?![^{}]*: ?["'`])[^{}]*\}\}?|%\(\w+\)s|%s|\$\w+"""  # a placeholder, but no object
 )
 _KEY = re.compile(r"^\s*(?:- )?[\w.-]+\s*[:=]\s")
 
