@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import click
 
@@ -10,14 +10,14 @@ from seamwatch.cli._options import PATHS, config_option
 @click.argument("paths", nargs=-1, required=True, type=PATHS)
 @click.option(
     "--diff",
-    type=click.File(encoding="utf-8-sig", errors="replace"),
+    type=click.File("rb"),
     default="-",
     metavar="FILE",
     help="The output of `git diff`. By default, standard input.",
 )
 @config_option
 @click.option("--format", "form", type=click.Choice(["text", "json", "markdown"]), default="text", show_default=True)
-def impact(paths: tuple[Path, ...], diff: TextIO, config: Path | None, form: str) -> None:
+def impact(paths: tuple[Path, ...], diff: BinaryIO, config: Path | None, form: str) -> None:
     """Say which agents, handoffs and checks a diff touches.
 
     PATHS are recorded traces, which show each agent's prompt and tools:
@@ -40,7 +40,7 @@ def impact(paths: tuple[Path, ...], diff: TextIO, config: Path | None, form: str
     if diff.isatty():
         raise click.UsageError("pipe the output of `git diff` in, or name a file with --diff")
     settings = load_settings(config)
-    files, inventory = read_diff(diff.read()), Inventory()
+    files, inventory = read_diff(diff.read().decode("utf-8-sig", errors="replace")), Inventory()
     with reading(paths) as (items, on_progress):
         recordings = record(items, settings.rules, on_progress, inventory.add)
     found = reach.impact(files, inventory, recordings, settings.rules, settings.impact.paths)

@@ -144,3 +144,8 @@ def test_a_field_is_lost_with_its_last_mention(agent, old, new, field, is_lost):
 def test_what_is_no_diff_is_refused(text, cause):
     with pytest.raises(UnusableInput, match=cause):
         read_diff(text)
+
+
+def test_a_path_that_git_quoted_is_read_as_it_is_named():
+    diff = 'diff --git a/a.md "b/caf\\303\\251 menu.md"\nsimilarity index 100%\nrename from a.md\n'
+    assert [file.path for file in read_diff(diff + 'rename to "caf\\303\\251 menu.md"\n')] == ["café menu.md"]

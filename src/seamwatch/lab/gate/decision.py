@@ -12,7 +12,7 @@ from seamwatch.lab.gate.compare import Compared
 from seamwatch.lab.gate.declared import assertion_findings, contract_findings
 from seamwatch.lab.gate.divergence import divergences
 from seamwatch.lab.gate.result import Finding, GateResult, PipelineResult, worst
-from seamwatch.lab.gate.tally import Tally
+from seamwatch.lab.gate.tally import Answers, Tally
 from seamwatch.lab.recordings import Recording, Recordings
 from seamwatch.model.errors import UnusableInput
 from seamwatch.model.regression import RegressionCase
@@ -83,9 +83,9 @@ def _decide_pipeline(
 def _in_order(findings: list[Finding], tally: Tally) -> list[Finding]:
     """The gravest first, and of those the furthest upstream. A check is named once."""
 
-    def rank(finding: Finding) -> tuple[int, tuple[bool, float]]:
-        answers = tally.answers.get(finding.check) if finding.check else None
-        return _ORDER[finding.status], answers.depth if answers else (True, float("inf"))
+    def rank(finding: Finding) -> tuple[int, tuple[bool, float], int]:
+        answers = (finding.check and tally.answers.get(finding.check)) or Answers()
+        return _ORDER[finding.status], answers.depth, -len(answers.failures)
 
     first: dict[object, Finding] = {}
     for finding in sorted(findings, key=rank):

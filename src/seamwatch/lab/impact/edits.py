@@ -40,7 +40,14 @@ def read_diff(text: str) -> list[ChangedFile]:
         raise UnusableInput(f"the diff is damaged or cut short: {error}") from error
     if text.strip() and not patch:
         raise UnusableInput("this is not a unified diff: expected the output of `git diff`, in UTF-8")
-    return [ChangedFile(file.path, [edit for hunk in file for edit in _edits(hunk)]) for file in patch]
+    return [ChangedFile(_unquoted(file.path), [edit for hunk in file for edit in _edits(hunk)]) for file in patch]
+
+
+def _unquoted(path: str) -> str:
+    """Git writes a path with unusual characters as a C string of its UTF-8 bytes."""
+    if not path.startswith('"'):
+        return path
+    return path[1:-1].encode().decode("unicode_escape", "replace").encode("latin-1", "replace").decode(errors="replace")
 
 
 def _edits(hunk: Hunk) -> Iterator[Edit]:
