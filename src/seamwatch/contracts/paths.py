@@ -18,16 +18,17 @@ _ANY, _UNREADABLE = "any", "unreadable"
 def order(rule: Order, steps: list[Step], progress: Progress) -> Broken | None:
     for step in steps:
         if (fits := step.fits(rule.then)) is not False:
-            key = step.key(rule.same)
-            if not progress.has(f"#{key}", step):
-                maybes = (_ANY,) if key is None else (f"#maybe {key}", _UNREADABLE)
+            for key in step.keys(rule.same) or [""]:
+                if progress.has(f"#{key}", step):
+                    continue
+                maybes = (f"#maybe {key}", _UNREADABLE) if key else (_ANY,)
                 if fits and not progress.gap and not any(progress.has(maybe, step) for maybe in maybes):
                     return Broken(step, "out_of_order")
                 progress.doubt = progress.gap or step.doubt
         if (achieved := step.achieves(rule.first)) is not False:
-            key = step.key(rule.same)
-            progress.mark(_ANY, step)
-            progress.mark(_UNREADABLE if key is None else f"#{key}" if achieved else f"#maybe {key}", step)
+            names = [f"#{key}" if achieved else f"#maybe {key}" for key in step.keys(rule.same)]
+            for name in [_ANY, *(names or [_UNREADABLE])]:
+                progress.mark(name, step)
     return None
 
 
@@ -42,24 +43,24 @@ def forbid(rule: Steps, steps: list[Step], progress: Progress) -> Broken | None:
 
 def stop(rule: Stop, steps: list[Step], progress: Progress) -> Broken | None:
     for step in steps:
-        lifts = step.achieves(rule.until) if rule.until else False
-        refuses = step.fits(rule.after)
+        lifts, refuses = step.achieves(rule.until) if rule.until else False, step.fits(rule.after)
         if lifts is False and refuses is False and not progress.marks:
             continue
-        key = step.key(rule.same)
+        names = [f"#{key}" for key in step.keys(rule.same)]
         if lifts is not False:
-            progress.marks = {name: mark for name, mark in progress.marks.items() if key and name != f"#{key}"}
-        elif (forbidden := step.fits(rule.forbid)) is not False and progress.marks:
+            progress.marks = {name: mark for name, mark in progress.marks.items() if names and name not in names}
+        elif progress.marks and (forbidden := step.fits(rule.forbid)) is not False:
             # An agent's refusal is its answer, so what it called on the way there came before.
-            refusal = progress.marks.get(f"#{key}")
-            refused = refusal is not None and refusal.span_id not in step.within and refusal.precedes(step)
-            if refused and forbidden and not (rule.until and progress.gap):
+            refused = any(
+                progress.has(name, step) and progress.marks[name].span_id not in step.within for name in names
+            )
+            if refused and forbidden and not (rule.until and progress.gap == "spans_missing"):
                 return Broken(step, "after_refusal")
-            if refused or (key is None and step.input is None):
+            if refused or (not names and step.input is None):
                 progress.doubt = progress.gap or step.doubt
-        if refuses and key is not None:
-            progress.mark(f"#{key}", step)
-        elif refuses is not False or lifts is None:
+        for name in names if refuses else ():
+            progress.mark(name, step)
+        if refuses is None or lifts is None or (refuses and not names):
             progress.doubt = step.doubt
     return None
 

@@ -52,6 +52,9 @@ class Progress(Struct, omit_defaults=True):
     """The tools and agents that the assertion names and the session has shown."""
     marks: dict[str, Mark] = {}
     counts: dict[str, float] = {}
+    met: bool = False
+    """The required step has succeeded."""
+    paused: bool = False
     answerable: Spot | None = None
     """The step to name if the assertion fails at the session's end."""
     kept: list[tuple[Spot, bytes]] = []

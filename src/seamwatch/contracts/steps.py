@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, product
 from typing import Any, Literal
 
 from seamwatch.config.assertions import Steps
 from seamwatch.config.expressions import Bindings
 from seamwatch.config.patterns import is_among, names_field
-from seamwatch.facts.extract import as_value, leaves, parse_structure
+from seamwatch.facts.extract import MAX_LEAVES, as_value, leaves, parse_structure
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.stored import digest
@@ -62,10 +63,10 @@ class Step:
         """Why something could not be told of it."""
         return "content_missing" if self.input is None or self.output is None else "rule_error"
 
-    def key(self, fields: tuple[str, ...]) -> str | None:
-        """Equal for steps that agree in these fields of their arguments, or else their results. None without one."""
+    def keys(self, fields: tuple[str, ...]) -> list[str]:
+        """What it is about: each combination of these fields in its arguments or else its result, if it has all."""
         found = [values_of(self.arguments, (field,)) or values_of(self.results, (field,)) for field in fields]
-        return digest(*(value for values in found for value in sorted(values))) if all(found) else None
+        return [digest(*values) for values in islice(product(*map(dict.fromkeys, found)), MAX_LEAVES)]
 
     @cached_property
     def arguments(self) -> list[tuple[str, Any]]:

@@ -72,10 +72,15 @@ def conclude(scene: Scene) -> list[Finding] | None:
     return findings or None
 
 
+def is_newly_broken(evidence: dict[str, Any]) -> bool:
+    """Whether a session's end brings a violation, whose session someone will want to see."""
+    return any(finding.spot and finding.is_news for finding in evidence.get(_NAME) or ())
+
+
 def _gap_matters(assertion: Assertion, progress: Progress) -> bool:
     """What an earlier part of the session did wrong was that part's failure."""
     if assertion.require:
-        return not progress.counts.get("met")
+        return not progress.met
     return bool(assertion.cel) or progress.gap != "start_unseen"
 
 
@@ -131,18 +136,18 @@ _STEP_BY_STEP: dict[str, Callable[[Any, list[Step], Progress], Broken | None]] =
 def _note_requirement(assertion: Assertion, steps: list[Step], progress: Progress, scene: Scene) -> None:
     """The step that made it necessary answers for it or, without `when`, the agent that had the last word."""
     assert assertion.require
-    if progress.counts.get("met"):
+    if progress.met:
         return
     for step in steps:
         if achieved := step.achieves(assertion.require):
-            progress.counts, progress.doubt, progress.answerable = {"met": 1}, "", None
+            progress.met, progress.doubt, progress.answerable = True, "", None
             return
         obliges = step.fits(assertion.when) if assertion.when else step.kind == "agent" and not step.within
         if obliges and not (assertion.when and progress.answerable):
             progress.answerable = _spot(step, scene)
         if achieved is None or obliges is None:
             progress.doubt = step.doubt
-    progress.counts["paused"] = any(isinstance(step.source, Visit) and step.source.paused for step in steps)
+    progress.paused = any(isinstance(step.source, Visit) and step.source.paused for step in steps)
 
 
 def _keep_steps(steps: list[Step], progress: Progress, scene: Scene) -> None:
@@ -157,7 +162,7 @@ def _unfulfilled(assertion: Assertion, progress: Progress) -> tuple[str, Spot] |
     """What can only be told at the session's end."""
     if progress.doubt or progress.gap:
         return None
-    if progress.answerable and progress.counts.get("paused"):
+    if progress.answerable and progress.paused:
         progress.doubt = "paused"
     elif progress.answerable:
         return "never_happened", progress.answerable

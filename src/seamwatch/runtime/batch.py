@@ -25,16 +25,18 @@ _FOREVER = 1e9
 _CHUNK = 1_000
 
 # A span arrives when it ends, and a root after its whole trace. One with a wrong date arrives with the rest of it.
+# A log record arrives with its trace's last span, so that a score counts however much later it was given.
 _IN_ORDER_OF_ARRIVAL = """
 WITH ranked AS (
     SELECT trace, time, row_number() OVER (PARTITION BY trace ORDER BY time) AS rank,
            count(*) OVER (PARTITION BY trace) AS size
-    FROM arrivals),
+    FROM arrivals WHERE is_span),
 middles AS MATERIALIZED (SELECT trace, time AS middle FROM ranked WHERE rank = size / 2 + 1),
 mended AS (
     SELECT id, trace, is_span, is_root, iif(abs(time - middle) > :reach, middle, time) AS time
-    FROM arrivals JOIN middles USING (trace))
-SELECT iif(is_root, max(iif(is_span, time, 0)) OVER (PARTITION BY trace), time) AS arrival, id, is_span
+    FROM arrivals LEFT JOIN middles USING (trace))
+SELECT iif(is_span AND NOT is_root, time, coalesce(max(time) FILTER (WHERE is_span) OVER (PARTITION BY trace), time))
+       AS arrival, id, is_span
 FROM mended ORDER BY arrival, id
 """
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from seamwatch.graders import GRADERS
-from seamwatch.graders.assertion import RESUMED
+from seamwatch.graders.assertion import RESUMED, is_newly_broken
 from seamwatch.graders.base import Scene
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
@@ -186,7 +186,8 @@ class Sessions(Stage):
                 scene = self._scene(session, pipeline, nothing, [])
                 evidence = {grader.name: grader.conclude(scene) for grader in GRADERS if grader.conclude}
                 self.counts["lone_agents"] += not session.memento.handoffs
-                self._send(session, pipeline, evidence, gap=0, final=True)
+                session.sampled = is_newly_broken(evidence)
+                self._send(session, pipeline, evidence, gap=0, final=True, sample=self._sample(session, pipeline))
 
     def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> Scene:
         owners = session.memento.owners
