@@ -1,6 +1,5 @@
 """A real Apache Kafka broker on loopback, fetched once with Maven and cached."""
 
-import asyncio
 import fcntl
 import json
 import socket
@@ -8,15 +7,20 @@ import subprocess
 import uuid
 from contextlib import contextmanager
 
+from aiokafka.admin import NewTopic
+
 from seamwatch.config.kafka import KafkaSettings
 from seamwatch.runtime.kafka.client import Client
 from seamwatch.runtime.kafka.connection import Connection
+from tests.support.live import quick_settings
 from tests.support.server import Server
 from tests.support.services import CACHE, free_address, require, until
 
 VERSION = "4.4.0"
 USER, PASSWORD = "seamwatch", "correct-horse"
-_QUICK = {"kafka__partitions": 3, "kafka__checkpoint_every": "300ms", "kafka__session_timeout": "4s"}
+PARTITIONS = 3
+COMPACT_AT_ONCE = {"cleanup_policy": "compact", "segment_ms": 200, "min_cleanable_dirty_ratio": 0.01}
+_QUICK = {"partitions": PARTITIONS, "checkpoint_every": "300ms", "session_timeout": "4s"}
 
 _POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>
@@ -95,9 +99,20 @@ class Broker:
     def client(self):
         return Client(Connection(KafkaSettings(brokers=self.address)))
 
+    def settings(self, prefix, kafka=None, **rules):
+        """For a runtime within the test's own process."""
+        return quick_settings(kafka={"brokers": self.address, "prefix": prefix, **_QUICK, **(kafka or {})}, **rules)
+
+    async def create_topic(self, name, partitions=1, **config):
+        """`retention_ms=1` sets `retention.ms`."""
+        config = {setting.replace("_", "."): str(value) for setting, value in config.items()}
+        async with self.client().admin() as admin:
+            created = await admin.create_topics([NewTopic(name, partitions, 1, None, config)])
+        assert created.topic_errors[0][1] == 0, created
+
     def server(self, prefix, role="all", **settings):
         """A `serve` process that is yet to be started. `sessions__idle="5s"` sets `sessions.idle`."""
-        settings = {"kafka__prefix": prefix, **_QUICK, **settings}
+        settings = {f"kafka__{name}": value for name, value in (_QUICK | {"prefix": prefix}).items()} | settings
         env = {f"SEAMWATCH_{name.upper()}": str(value) for name, value in settings.items()}
         return Server("unused", "--kafka", self.address, "--role", role, env=env)
 
@@ -109,9 +124,9 @@ class Broker:
             entries += [entry async for entry in client.read(topic, partition, offsets)]
         return entries
 
-    def published(self, topic, partitions=1):
+    async def published(self, topic, partitions=1):
         """A JSON topic as its documentation says to read it: each id once."""
-        records = [json.loads(entry.value) for entry in asyncio.run(self.entries(topic, partitions))]
+        records = [json.loads(entry.value) for entry in await self.entries(topic, partitions)]
         return list({record["id"]: record for record in records}.values())
 
     def _answers(self):

@@ -65,7 +65,7 @@ class Agents:
     def _make_app(self, folder: str) -> Any:
         settings, topics = self._cluster.settings, self._cluster.topics
         connection = self._cluster.client.connection
-        app = faust.App(
+        app: Any = faust.App(
             topics.workers,
             loop=asyncio.get_running_loop(),
             broker=[f"kafka://{broker}" for broker in connection.brokers],

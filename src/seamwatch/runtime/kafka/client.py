@@ -56,13 +56,13 @@ class Client:
         except TROUBLE:
             # One failed batch leaves a hole in an idempotent producer's numbers, and brokers refuse all that follows.
             if self._producer is producer:
-                await self.close()
+                await self.aclose()
             raise
         finally:
             for delivery in deliveries:
                 delivery.cancel()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         producer, self._producer = self._producer, None
         if producer:
             # Not `stop`, which waits for deliveries for as long as the broker is away.

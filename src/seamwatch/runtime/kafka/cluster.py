@@ -43,6 +43,7 @@ class Cluster:
         """The end of each slot's input, a moment ago."""
         self._shown: dict[Slot, set[str]] = {slot: set() for slot in self.topics.slots}
         self._times = dict.fromkeys(self.topics.slots, 0.0)
+        self._lags = dict.fromkeys(self.topics.slots, 1)
         self._scanners = [Scanner() for _ in self.topics.slots]
         self._followed = [0] * len(self.topics.slots)
         health.set(KAFKA_UP, to=0)
@@ -68,8 +69,9 @@ class Cluster:
         self.health.set(KAFKA_UP, to=not unreachable)
 
     def slowest_beside(self, slot: Slot) -> float:
-        others = (at for other, at in self._times.items() if other.stage == slot.stage and other != slot)
-        return min(others, default=math.inf)
+        """The least log time among the stage's other partitions. One with nothing to read is not waited for."""
+        others = (other for other, lag in self._lags.items() if lag and other.stage == slot.stage and other != slot)
+        return min((self._times[other] for other in others), default=math.inf)
 
     async def persist(self, job: Callable[[], Awaitable[None]]) -> None:
         """Run a job that never ends, and again whenever Kafka fails it."""
@@ -137,8 +139,8 @@ class Cluster:
         behind = None
         for where, slot in inputs.items():
             unread = max(starts[where], committed[where].offset if where in committed else 0)
-            self.ends[slot] = ends[where]
-            self.health.set(KAFKA_LAG, slot.stage, str(slot.partition), to=max(0, ends[where] - unread))
+            self.ends[slot], self._lags[slot] = ends[where], max(0, ends[where] - unread)
+            self.health.set(KAFKA_LAG, slot.stage, str(slot.partition), to=self._lags[slot])
             if unread < (recent[where].offset if recent[where] else ends[where]):
                 behind = behind or f"the workers are more than half of kafka.retention behind on {where.topic}"
         self.behind = behind

@@ -38,7 +38,9 @@ class KafkaIntake:
         await self._write(self._letters(export) if quick else await asyncio.to_thread(self._letters, export))
 
     async def configure(self, rules: Rules) -> None:
-        self._issued = max(time.time(), self._issued + 0.001)
+        """The workers' rules hold. A receiver, which may have been given none, only stands in until a worker starts."""
+        if self._cluster.settings.role != "receiver":
+            self._issued = max(time.time(), self._issued + 0.001)
         await self._broadcast(Configure(self._issued, rules.model_dump_json()))
         self._rules, self._configured = rules, True
 

@@ -40,22 +40,20 @@ class Partition:
         self._excused_at = time.monotonic()
 
     async def run(self) -> None:
+        cluster = self._cluster
         while not self._leaving:
             try:
-                await self._work(
-                    Tenure(self._cluster.client, self._cluster.topics, self.slot, self._board, self._poison)
-                )
-            except Superseded:
-                log.info("another worker has written to %s; loading its checkpoint again", self.slot)
+                return await self._work(Tenure(cluster.client, cluster.topics, self.slot, self._board, self._poison))
             except Unsound as error:
                 log.error("%s raised %s; going back to its checkpoint to set that record aside", self.slot, error)
                 continue
+            except Superseded:
+                log.info("another worker has written to %s; loading its checkpoint again", self.slot)
             except TROUBLE as error:
-                if not self._cluster.unreachable:
+                if not cluster.unreachable:
                     log.warning("%s goes back to its checkpoint: %s", self.slot, describe(error))
-            finally:
-                self._board.withdraw(*self.slot)
-            await asyncio.sleep(0 if self._leaving else 1)
+            self._board.withdraw(*self.slot)
+            await asyncio.sleep(1)
 
     async def _work(self, tenure: Tenure) -> None:
         await tenure.begin()

@@ -14,10 +14,9 @@ from aiokafka.errors import CommitFailedError, IllegalStateError
 from seamwatch.formats.screening import Screened, screen_protobuf
 from seamwatch.metrics.catalogue import ACCEPTED, COLLECTOR_LOST, REFUSED, REJECTED
 from seamwatch.model.errors import Unavailable, UnusableInput
-from seamwatch.model.export import Export, Signal
+from seamwatch.model.export import Export, Intake, Signal
 from seamwatch.model.session import DEFAULT_TENANT
 from seamwatch.runtime.kafka.cluster import Cluster
-from seamwatch.runtime.kafka.intake import KafkaIntake
 from seamwatch.runtime.kafka.outbox import dead_letter
 
 _TRANSPORT = "kafka"
@@ -26,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class Relay:
-    def __init__(self, cluster: Cluster, intake: KafkaIntake, signal: Signal, topic: str) -> None:
+    def __init__(self, cluster: Cluster, intake: Intake, signal: Signal, topic: str) -> None:
         self._cluster, self._intake, self._signal, self._topic = cluster, intake, signal, topic
         self._count = cluster.health.count
         self._count(COLLECTOR_LOST, signal, by=0)

@@ -1,7 +1,7 @@
 """Putting the roles together."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ from seamwatch.config.rules import Rules
 from seamwatch.config.settings import Settings
 from seamwatch.metrics.health import Health
 from seamwatch.model.errors import Unavailable
-from seamwatch.model.export import Export, Signal
+from seamwatch.model.export import Export, Intake, Signal
 from seamwatch.runtime.board import Board
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.intake import KafkaIntake
@@ -18,14 +18,18 @@ from seamwatch.runtime.kafka.relay import Relay
 if TYPE_CHECKING:
     from seamwatch.runtime.kafka.worker import KafkaWorker
 
+Gate = Callable[[Intake], Intake]
+"""Puts what is read from a Collector's topic through the same steps as what comes in at the ports."""
+
 _QUICK_START_SECONDS = 10
 
 
 class OnKafka:
-    def __init__(self, settings: Settings, health: Health) -> None:
+    def __init__(self, settings: Settings, health: Health, gate: Gate) -> None:
         self._settings, self._rules = settings.kafka, settings.rules
         self._cluster = Cluster(settings.kafka, health)
         self._intake = KafkaIntake(self._cluster, settings.rules)
+        self._gated = gate(self._intake)
         self.board, self.own_board = self._cluster.board, Board()
         self._worker: KafkaWorker | None = None
         if self._settings.role != "receiver":
@@ -69,7 +73,7 @@ class OnKafka:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        await self._cluster.client.close()
+        await self._cluster.client.aclose()
 
     async def _connect(self) -> None:
         cluster, settings = self._cluster, self._settings
@@ -90,7 +94,7 @@ class OnKafka:
                 "traces": settings.collector_traces_topic,
                 "logs": settings.collector_logs_topic,
             }
-            jobs += [Relay(cluster, self._intake, signal, topic).run for signal, topic in topics.items() if topic]
+            jobs += [Relay(cluster, self._gated, signal, topic).run for signal, topic in topics.items() if topic]
             jobs.append(self._intake.tick)
         for job in jobs:
             self._spawn(cluster.persist(job))
@@ -105,8 +109,8 @@ class OnKafka:
 
 
 @asynccontextmanager
-async def on_kafka(settings: Settings, health: Health) -> AsyncIterator[OnKafka]:
-    runtime = OnKafka(settings, health)
+async def on_kafka(settings: Settings, health: Health, gate: Gate = lambda intake: intake) -> AsyncIterator[OnKafka]:
+    runtime = OnKafka(settings, health, gate)
     try:
         await runtime.start()
         yield runtime

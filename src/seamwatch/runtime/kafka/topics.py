@@ -1,5 +1,6 @@
 """Which topics there are, and making sure that they are as they must be."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, get_args
 
@@ -78,9 +79,7 @@ class Topics:
         # Asking for a topic by name would make some brokers create it, with their own defaults.
         if missing := plans.keys() - set(await admin.list_topics()):
             await self._create(admin, {name: plan for name, plan in plans.items() if name in missing})
-        partitions = {topic["topic"]: len(topic["partitions"]) for topic in await admin.describe_topics()}
-        if unseen := [name for name in plans if not partitions.get(name)]:
-            raise Unavailable(f"Kafka does not list the topic {unseen[0]} yet")
+        partitions = await _partitions(admin, list(plans))
         configs = await _configs(admin, list(plans))
         faults = [fault for name in plans for fault in _mismatches(name, plans[name], partitions[name], configs[name])]
         if faults:
@@ -111,6 +110,16 @@ class Topics:
             if (error := errors.for_code(code)) not in (errors.NoError, errors.TopicAlreadyExistsError):
                 trouble = Unavailable if error.retriable else UnusableInput
                 raise trouble(f"Kafka would not create the topic {name}: {reason or error.__name__}")
+
+
+async def _partitions(admin: AIOKafkaAdminClient, names: list[str]) -> dict[str, int]:
+    """Brokers learn of a new topic a moment after it is created."""
+    for _ in range(50):
+        partitions = {topic["topic"]: len(topic["partitions"]) for topic in await admin.describe_topics()}
+        if not (unseen := [name for name in names if not partitions.get(name)]):
+            return partitions
+        await asyncio.sleep(0.2)
+    raise Unavailable(f"Kafka does not list the topic {unseen[0]}")
 
 
 async def _configs(admin: AIOKafkaAdminClient, names: list[str]) -> dict[str, dict[str, str]]:

@@ -1,0 +1,35 @@
+import pytest
+
+from seamwatch.model.errors import UnusableInput
+from seamwatch.runtime.kafka.topics import Topics
+
+
+async def ensure(broker, prefix, **settings):
+    async with broker.client().admin() as admin:
+        await Topics(broker.settings(prefix, settings).kafka).ensure(admin)
+
+
+async def test_topics_that_it_created_fit_until_the_partitions_change(broker, prefix):
+    await ensure(broker, prefix)
+    await ensure(broker, prefix, retention="1d")
+    with pytest.raises(UnusableInput, match=rf"{prefix}.spans has 3 partitions and needs 5 \(kafka.partitions\)"):
+        await ensure(broker, prefix, partitions=5)
+
+
+async def test_every_mismatch_of_a_topic_made_by_hand_is_named(broker, prefix):
+    await broker.create_topic(f"{prefix}.spans", 3, retention_ms=1000, retention_bytes=5000, max_message_bytes=1000)
+    await broker.create_topic(f"{prefix}.state", 9)
+    with pytest.raises(UnusableInput) as refusal:
+        await ensure(broker, prefix)
+    assert [line.strip().removeprefix(prefix) for line in str(refusal.value).splitlines()[1:-1]] == [
+        ".spans has max.message.bytes=1000 and needs at least 1000000",
+        ".spans has retention.ms=1000 and needs at least 259200000",
+        ".spans has retention.bytes=5000 and needs -1",
+        ".spans has message.timestamp.type=CreateTime and needs LogAppendTime",
+        ".state has cleanup.policy=delete and needs compact",
+    ]
+
+
+async def test_more_replicas_than_brokers_is_refused_with_kafkas_reason(broker, prefix):
+    with pytest.raises(UnusableInput, match=r"would not create the topic .*replication factor of 3"):
+        await ensure(broker, prefix, replicas=3)

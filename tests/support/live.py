@@ -1,0 +1,50 @@
+"""Driving a live runtime within the test's own event loop."""
+
+import asyncio
+import time
+
+from seamwatch.config.settings import Settings
+from seamwatch.formats import otlp
+from seamwatch.model.errors import Unavailable
+from seamwatch.model.export import Export
+
+QUICK_WAITS = {"turn_grace": "1s", "idle": "1s"}
+
+
+def quick_settings(**sections):
+    return Settings.model_validate(sections | {"sessions": QUICK_WAITS | sections.get("sessions", {})})
+
+
+async def eventually(condition, what, patience=90):
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        await asyncio.sleep(0.05)
+    return result
+
+
+async def send(runtime, *requests):
+    """Each request is a list of spans and log records. Like an exporter, it retries."""
+    for signal, body in (encoded for items in requests for encoded in otlp.encode(items)):
+        for attempts_left in reversed(range(300)):
+            try:
+                await runtime.append(Export("default", signal, body))
+                break
+            except Unavailable:
+                if not attempts_left:
+                    raise
+                await asyncio.sleep(0.2)
+
+
+async def settled(runtime):
+    """The report, once all that was sent is graded and every session has ended."""
+    sent = time.time()
+
+    def has_passed(stage, moment):
+        statuses = [status for status in runtime.board.stages() if status.stage == stage]
+        done = statuses and all(status.time > moment and not status.open for status in statuses)
+        return done and max(status.time for status in statuses)
+
+    for stage in ("turns", "sessions", "trends"):
+        sent = await eventually(lambda stage=stage, sent=sent: has_passed(stage, sent), f"the {stage} stage to finish")
+    return runtime.board.report()
