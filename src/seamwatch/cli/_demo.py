@@ -23,12 +23,14 @@ async def run_demo(depth: int, seed: int, keep_running: bool) -> None:
     stop = stop_signal()
     with tempfile.TemporaryDirectory(prefix="seamwatch-demo-") as folder:
         flags = {"embedded.data_dir": folder, "kafka.brokers": "", **_QUICK, **({} if keep_running else _ANY_PORTS)}
-        async with running(load_settings(None, dict(flags))) as server:
+        settings = load_settings(None, dict(flags))
+        async with running(settings) as server:
             traffic = demo.Traffic(f"http://{server.http}", seed, depth)
             say(f"Sending an hour of scripted traffic over OTLP: {' → '.join(agents.names(depth))}.")
             say(f"Four things change in it. One, a prompt edit at minute {demo.EDIT_MINUTE}, does harm.")
             say()
-            story = asyncio.create_task(_tell(server, traffic, keep_running))
+            site = settings.web.public_url or f"http://{server.web}"
+            story = asyncio.create_task(_tell(server, traffic, keep_running, site))
             story.add_done_callback(lambda _: stop.set())
             try:
                 await until_stopped(server.runtime, stop)
@@ -38,7 +40,7 @@ async def run_demo(depth: int, seed: int, keep_running: bool) -> None:
                 story.result()
 
 
-async def _tell(server: Server, traffic: demo.Traffic, keep_running: bool) -> None:
+async def _tell(server: Server, traffic: demo.Traffic, keep_running: bool, site: str) -> None:
     await asyncio.to_thread(traffic.send_last_hour)
     for _ in range(_PATIENCE * 4):
         if (report := server.runtime.board.report()).totals.sessions >= demo.SESSIONS:
@@ -48,9 +50,11 @@ async def _tell(server: Server, traffic: demo.Traffic, keep_running: bool) -> No
         raise click.ClickException(f"only {report.totals.sessions} of {demo.SESSIONS} sessions were graded")
     if keep_running:
         show_report(report)
+        for incident in report.incidents:
+            click.echo(f"The incident's page: {site}/incidents/{incident.id}")
         click.echo(f"{server.banner()}\nA session is sent every second. Ctrl-C stops it.")
         await asyncio.to_thread(traffic.keep_sending)
     else:
         # The examples end with this server.
         show_report(structs.replace(report, incidents=[structs.replace(i, examples=[]) for i in report.incidents]))
-        say("With --keep-running it stays up, for Prometheus and `seamwatch explain`.")
+        say("With --keep-running it stays up, for its pages, Prometheus and `seamwatch explain`.")

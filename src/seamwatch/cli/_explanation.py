@@ -1,10 +1,9 @@
 """One session, handoff by handoff."""
 
 from seamwatch.cli._terminal import many, say
-from seamwatch.model.stored import as_datetime
-from seamwatch.model.verdict import Sample, Verdict
-from seamwatch.model.wording import REASONS, place
-from seamwatch.sessions.lineage import Crossing, Followed, Lineage, follow
+from seamwatch.model.verdict import Sample
+from seamwatch.model.wording import grounds, place
+from seamwatch.sessions.explanation import ExplainedField, ExplainedHandoff, explain
 
 _STYLES = {"pass": "green", "fail": "bold red", "unknown": "yellow"}
 _EXCERPT = 300
@@ -12,59 +11,45 @@ _UNGRADED_SHOWN = 8
 
 
 def show_sample(sample: Sample) -> None:
-    session = sample.session
-    say((f"Session {session.id}", "bold"), f" of {session.pipeline.name}, {many(len(session.turns), 'turn')}")
-    lineage, unshown = Lineage(), list(sample.verdicts)
-    for turn in session.turns:
+    told = explain(sample)
+    say((f"Session {told.session_id}", "bold"), f" of {told.pipeline}, {many(len(told.turns), 'turn')}")
+    for turn in told.turns:
         say()
-        say((f"Trace {turn.trace_id}, {as_datetime(turn.start):%Y-%m-%d %H:%M:%S} UTC", "dim"))
-        for crossing in follow(lineage, turn):
-            _show_crossing(crossing, unshown)
-    if not lineage.handoffs:
+        say((f"Trace {turn.trace_id}, {turn.start:%Y-%m-%d %H:%M:%S} UTC", "dim"))
+        for handoff in turn.handoffs:
+            _show_handoff(handoff)
+    if not any(turn.handoffs for turn in told.turns):
         say("No handoffs.", indent=2)
-    others = [verdict for verdict in unshown if verdict.outcome != "pass"]
-    passed = sorted({verdict.dimension for verdict in unshown} - {verdict.dimension for verdict in others})
-    if unshown:
+    others = [verdict for verdict in told.other_verdicts if verdict.outcome != "pass"]
+    passed = sorted({verdict.dimension for verdict in told.other_verdicts} - {verdict.dimension for verdict in others})
+    if told.other_verdicts:
         say()
     for verdict in others:
         subject = " ".join(filter(None, (verdict.dimension, verdict.field, "at", place(verdict.check))))
-        say((f"{verdict.outcome:8}", _STYLES[verdict.outcome]), f"{subject}: {_why(verdict)} (span {verdict.span_id})")
+        line = f"{subject}: {grounds(verdict)} (span {verdict.span_id})"
+        say((f"{verdict.outcome:8}", _STYLES[verdict.outcome]), line)
     if passed:
         say(("pass    ", _STYLES["pass"]), ", ".join(passed))
 
 
-def _show_crossing(crossing: Crossing, unshown: list[Verdict]) -> None:
-    handoff = crossing.handoff
-    here = ("payload", handoff.sender, handoff.receiver, crossing.position)
-    verdicts = [v for v in unshown if (v.dimension, v.sender, v.receiver, v.position) == here]
-    unshown[:] = [verdict for verdict in unshown if verdict not in verdicts]
-    say((f"{handoff.sender} → {handoff.receiver}", "bold"), f" ({handoff.kind}), span {crossing.span_id}", indent=2)
-    if crossing.received is not None:
-        received = " ".join(crossing.received.split())
+def _show_handoff(handoff: ExplainedHandoff) -> None:
+    say((f"{handoff.sender} → {handoff.receiver}", "bold"), f" ({handoff.kind}), span {handoff.span_id}", indent=2)
+    if handoff.received is not None:
+        received = " ".join(handoff.received.split())
         say(("received ", "dim"), received if len(received) <= _EXCERPT else f"…{received[-_EXCERPT:]}", indent=4)
-    width = max((len(followed.fact.field) for followed in crossing.followed), default=0)
-    ungraded = []
-    for followed in crossing.followed:
-        if verdict := next((v for v in verdicts if v.field == followed.fact.field), None):
-            verdicts.remove(verdict)
-            why = f": {_why(verdict)}" if verdict.reason else ""
-            say((f"{verdict.outcome:9}", _STYLES[verdict.outcome]), _fate(followed, width), why, indent=4)
-        else:
-            ungraded.append(followed)
-    for verdict in verdicts:
-        field = f"{verdict.field:{width}}  " if verdict.field else ""
-        say((f"{verdict.outcome:9}", _STYLES[verdict.outcome]), field, _why(verdict), indent=4)
-    for followed in ungraded[:_UNGRADED_SHOWN]:
-        say((f"{'':9}{_fate(followed, width)}: not expected here", "dim"), indent=4)
+    width = max((len(field.field) for field in handoff.fields), default=0)
+    for field in handoff.fields:
+        if verdict := field.verdict:
+            name = f"{field.field:{width}}  " if field.field else ""
+            why = f": {grounds(verdict)}" if verdict.reason else ""
+            line = _fate(field, width) + why if field.fate else name + grounds(verdict)
+            say((f"{verdict.outcome:9}", _STYLES[verdict.outcome]), line, indent=4)
+    ungraded = [field for field in handoff.fields if not field.verdict]
+    for field in ungraded[:_UNGRADED_SHOWN]:
+        say((f"{'':9}{_fate(field, width)}: not expected here", "dim"), indent=4)
     if len(ungraded) > _UNGRADED_SHOWN:
         say((f"{'':9}and {many(len(ungraded) - _UNGRADED_SHOWN, 'more field')} not expected here", "dim"), indent=4)
 
 
-def _fate(followed: Followed, width: int) -> str:
-    fate = f"became {followed.instead}" if followed.instead else followed.fate
-    return f"{followed.fact.field:{width}}  {followed.fact.value.shown} {fate}"
-
-
-def _why(verdict: Verdict) -> str:
-    reason = REASONS.get(verdict.reason or "", (verdict.reason or "arrived").replace("_", " "))
-    return f"{reason}, after an earlier failure" if verdict.inherited else reason
+def _fate(field: ExplainedField, width: int) -> str:
+    return f"{field.field:{width}}  {field.value} {f'became {field.instead}' if field.instead else field.fate}"

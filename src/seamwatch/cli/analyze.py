@@ -9,7 +9,13 @@ from seamwatch.cli._options import PATHS, config_option
 @click.argument("paths", nargs=-1, required=True, type=PATHS)
 @config_option
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
-def analyze(paths: tuple[Path, ...], config: Path | None, form: str) -> None:
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    metavar="FILE",
+    help="Also write the overview and each incident's page, as one file.",
+)
+def analyze(paths: tuple[Path, ...], config: Path | None, form: str, html: Path | None) -> None:
     """Grade recorded traces, and report incidents with their causes.
 
     PATHS are files or folders, in any order, or - for standard input.
@@ -21,10 +27,20 @@ def analyze(paths: tuple[Path, ...], config: Path | None, form: str) -> None:
     from seamwatch.config.settings import load_settings
     from seamwatch.runtime.batch import Batch
 
-    rules = load_settings(config).rules
+    if html and not html.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {str(html.parent)!r}", param_hint="--html")
+    settings = load_settings(config)
     with reading(paths) as (items, on_progress):
-        report = Batch(rules, on_progress).report(items, with_sessions=form == "json")
+        batch = Batch(settings.rules, on_progress)
+        report = batch.report(items, with_sessions=form == "json")
     if form == "json":
         click.echo(msgspec.json.encode(report))
     else:
         show_report(report)
+    if html:
+        from seamwatch.web.render import Pages
+
+        try:
+            html.write_text(Pages(settings.web.trace_url).as_one_file(batch.board()), "utf-8")
+        except OSError as error:
+            raise click.BadParameter(f"cannot write {str(html)!r}: {error.strerror}", param_hint="--html") from error

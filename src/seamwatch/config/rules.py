@@ -75,6 +75,8 @@ class Limits(Section):
     """Versions kept of one prompt, model, tool or service. Past it, the one unused longest is forgotten."""
     incidents_per_pipeline: PositiveInt = 100
     """Past it, the oldest resolved incident is forgotten."""
+    reviews_per_pipeline: PositiveInt = 1_000
+    """Past it, the audit log loses its oldest entry. What that review changed stays in force."""
 
 
 class Rules(Section):

@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import PositiveInt, ValidationError
+from pydantic import AfterValidator, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from seamwatch.config.document import Document, Location
@@ -30,9 +30,19 @@ class EmbeddedSettings(Section):
     """How often state is saved. Metrics and the report show what was last saved."""
 
 
+def _check_trace_url(template: str) -> str:
+    if template and not template.startswith(("http://", "https://")):
+        raise ValueError("it must start with http:// or https://")
+    if template and "{trace_id}" not in template:
+        raise ValueError("it needs {trace_id} where the trace's id goes")
+    return template
+
+
 class WebSettings(Section):
     address: Address = written("127.0.0.1:9464")
     """Where metrics, health and the API are served."""
+    trace_url: Annotated[str, AfterValidator(_check_trace_url)] = ""
+    """A link to a trace in your own viewer, with `{trace_id}` and perhaps `{span_id}`. See [pages](pages.md)."""
     public_url: BaseUrl = ""
     """Where a browser reaches that port, such as `https://seamwatch.example.com`. Alerts link to it."""
     tls: Tls = Tls()

@@ -13,6 +13,8 @@ class Export(Struct, frozen=True, tag=True):
     tenant: str
     signal: Signal
     body: bytes
+    from_reviewer: bool = False
+    """Its log records are reviews. Only the web port sets this, so nobody who can merely send spans can forge one."""
 
 
 class Intake(Protocol):

@@ -3,13 +3,14 @@
 from datetime import datetime
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from seamwatch.model.assertion import Severity
 from seamwatch.model.change import Change, ChangeKind
 from seamwatch.model.verdict import Check, Dimension
 
 Confidence = Literal["confirmed", "likely", "ambiguous", "unknown"]
+Ruling = Literal["real", "expected", "false_alarm"]
 
 
 class Counts(Struct, frozen=True):
@@ -82,6 +83,19 @@ class Example(Struct, frozen=True):
     """Whether the server kept the session, for `explain`."""
 
 
+class Point(Struct, frozen=True):
+    """The sessions from `start` until the next point's."""
+
+    start: datetime
+    counts: Counts
+
+
+class Affected(Struct, frozen=True):
+    session_id: str
+    trace_id: str
+    at: datetime
+
+
 class Incident(Shift, kw_only=True, tag=True):
     """Headed by the furthest upstream check that shifted."""
 
@@ -100,3 +114,13 @@ class Incident(Shift, kw_only=True, tag=True):
     description: str = ""
     """These three come from an assertion."""
     context: list[Context] = []
+    ruling: Ruling | None = None
+    """A reviewer's latest answer."""
+    trend: list[Point] = []
+    affected: list[Affected] | UnsetType = UNSET
+    """The latest sessions that failed its check. The report leaves them out."""
+
+    @property
+    def graded(self) -> Check:
+        """Its check as verdicts have it. An assertion's incident also names the first agent to break it."""
+        return Check(self.dimension, None, None, self.field) if self.dimension == "assertion" else self.check

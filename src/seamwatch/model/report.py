@@ -1,6 +1,6 @@
 """The report that `analyze --format json` prints and `/api/report` serves. Fields may be added, and never changed."""
 
-from msgspec import UNSET, Struct, UnsetType, convert
+from msgspec import UNSET, Struct, UnsetType, convert, structs
 
 from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.change import Change
@@ -87,10 +87,11 @@ class Report(Struct, kw_only=True):
     def of(
         cls, totals: Totals, events: dict[str, int], limit_hits: dict[str, int], pipelines: list[PipelineStatus]
     ) -> "Report":
+        incidents = (structs.replace(incident, affected=UNSET) for p in pipelines for incident in p.incidents)
         return cls(
             totals=totals,
             events=events,
             limit_hits=limit_hits,
             pipelines=convert(pipelines, list[PipelineReport], from_attributes=True),
-            incidents=sorted((i for p in pipelines for i in p.incidents), key=lambda incident: incident.detected_at),
+            incidents=sorted(incidents, key=lambda incident: incident.detected_at),
         )

@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
+from seamwatch.model.review import ReviewStatus
 from seamwatch.model.verdict import Dimension, Outcome
 
 StageName = Literal["turns", "sessions", "trends"]
@@ -72,3 +73,4 @@ class PipelineStatus(Struct, kw_only=True):
     cascades: list[Cascades]
     incidents: list[Incident]
     assertions: list[AssertionStatus] = []
+    reviews: ReviewStatus = field(default_factory=ReviewStatus)

@@ -3,7 +3,7 @@
 import re
 
 from seamwatch.model.incident import Cause, Context, Incident, Shift
-from seamwatch.model.verdict import Check
+from seamwatch.model.verdict import Check, Outcome, Verdict
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -11,6 +11,29 @@ REASONS = {
     "missing": "it usually arrives here",
     "missing_at_source": "it usually arrives here, and is no longer in its source's result",
     "altered": "another value stands in its place",
+    "left_out": "it often arrives here, but nothing shows that it was needed, so only its rate is watched",
+    "not_passed_on": "the user asked for it and the tool normally gets it, but the task left it out",
+    "invented": "a value has no origin in the session and follows from none",
+    "placeholder": "a placeholder was left unfilled",
+    "contradicted": "it differs from what was settled earlier, and the user has not changed it",
+    "stale": "the user has since changed it, and this is the old value",
+    "refuted": "the user was quoted an amount that the tool then refused as wrong",
+    "claimed_over_failure": "it reports success, although a call failed and was never made good",
+    "never_done": "it reports success, although the tool that such a report normally follows never worked",
+    "blind_retry": "the same call failed in the same way three times or more, and never worked",
+    "bouncing": "the same message went back and forth with nothing done in between",
+    "unanswered": "the session ended with no answer, at a point where this agent normally goes on",
+    "ending_unseen": "how the session ended was not captured",
+    "unreconciled": "two agents gave different values for one thing, and the run went on without a word about it",
+    "undeclared_route": "the contract does not let this request go to that agent",
+    "unexpected_route": "the work did not go to the agent that the span names as expected",
+    "senders_tool": "it called a tool that only the agent before it has",
+    "unlisted_tool": "it called a tool that it was not offered",
+    "bad_arguments": "a call's arguments break the tool's schema",
+    "rate_limited": "its last attempt hit a rate limit or a quota",
+    "context_overflow": "its input no longer fits the model's context",
+    "timed_out": "its last attempt timed out",
+    "cascading_timeout": "it timed out while waiting for an agent that was held up",
     "learning": "too few sessions yet to know whether it should arrive",
     "no_content": "the receiver's input was not captured",
     "input_incomplete": "part of the receiver's input was cut or not recorded",
@@ -36,6 +59,8 @@ REASONS = {
     "spans_missing": "some of the session's spans never came",
     "session_too_long": "the session outgrew what is remembered of it",
     "no_usage": "a model call reported no tokens",
+    "pinned": "a review pinned it, and it did not arrive",
+    "waived": "a review accepted this as expected",
     "no_price": "a model has no entry under `prices`",
 }
 """What a verdict's `reason` means."""
@@ -45,6 +70,7 @@ _PAYLOAD_TROUBLE = {
     "missing_at_source": "is missing at its source for",
     "altered": "arrives altered in",
     "left_out": "is missing from",
+    "pinned": "is missing from",
     "invented": "is replaced by a value with no origin in",
     "placeholder": "is replaced by an unfilled placeholder in",
 }
@@ -71,9 +97,9 @@ def finding(incident: Incident) -> str:
     elif incident.dimension == "coverage":
         what = f"the content of {now} of {where} handoffs cannot be seen"
     elif incident.below is not None:
-        what = f"{_subject(incident)} is under {incident.below:.3g} in {now} of sessions"
+        what = f"{subject(incident)} is under {incident.below:.3g} in {now} of sessions"
     else:
-        what = f"{_subject(incident)} fails in {now} of sessions"
+        what = f"{subject(incident)} fails in {now} of sessions"
     pipeline = incident.pipeline + (f" ({incident.environment})" if incident.environment else "")
     if incident.dimension == "assertion":
         broken = (
@@ -91,7 +117,7 @@ def cause_line(cause: Cause) -> str:
 
 
 def symptom_line(shift: Shift) -> str:
-    return f"{_subject(shift)} ({percent(shift.before.rate)} → {percent(shift.after.rate)} failing)"
+    return f"{subject(shift)} ({percent(shift.before.rate)} → {percent(shift.after.rate)} failing)"
 
 
 def context_line(context: Context) -> str:
@@ -104,8 +130,22 @@ def context_line(context: Context) -> str:
     return f"{context.subject} {verb} {percent(context.after)} of sessions (was {percent(context.before)})"
 
 
-def _subject(shift: Shift) -> str:
-    where = place(shift.check)
+def why(reason: str | None) -> str:
+    return REASONS.get(reason or "", (reason or "").replace("_", " "))
+
+
+def grounds(verdict: Verdict) -> str:
+    reason = why(verdict.reason or "arrived")
+    return f"{reason}, after an earlier failure" if verdict.inherited else reason
+
+
+def verdict_line(check: Check, outcome: Outcome, reason: str | None) -> str:
+    verb = {"pass": "passed", "fail": "failed", "unknown": "was left undecided"}[outcome]
+    return f"{subject(check)} {verb}{f': {why(reason)}' if reason else ''}."
+
+
+def subject(shift: Shift | Check) -> str:
+    where = place(shift if isinstance(shift, Check) else shift.check)
     if shift.dimension == "error":
         return f"{where}'s call to `{shift.field}`" if shift.field else f"the agent {where}"
     if shift.dimension == "payload" and shift.field:

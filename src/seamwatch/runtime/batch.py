@@ -52,6 +52,7 @@ class Batch:
         self._chain = Chain(with_trends=with_trends)
         self._on_progress = on_progress
         self._time = 1.0
+        self._board = Board()
 
     def run(self, items: Iterable[Telemetry]) -> Iterator[Message]:
         """Everything that the stages emit, until every session has ended."""
@@ -75,11 +76,10 @@ class Batch:
         return structs.replace(report, sessions=sessions) if with_sessions else report
 
     def board(self) -> Board:
-        """To be called once, after `run`."""
-        board = Board()
+        """To be called after `run`."""
         for name, stage in self._chain.stages.items():
-            board.post(name, 0, stage.snapshot().parts)
-        return board
+            self._board.post(name, 0, stage.snapshot().parts)
+        return self._board
 
     def _wait_until(self, time: float) -> Iterator[Message]:
         """Ticks at growing intervals close things about when they would close live, and cost little in a long gap."""

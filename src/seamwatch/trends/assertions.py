@@ -14,7 +14,8 @@ from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Cause, Counts, Example, Incident
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
-from seamwatch.model.stored import as_datetime, digest, unpack
+from seamwatch.model.stored import as_datetime, digest, pack, unpack
+from seamwatch.trends import course
 from seamwatch.trends.attribution import attribute
 from seamwatch.trends.docket import Tools
 from seamwatch.trends.watch import Watch
@@ -42,6 +43,8 @@ class Episode(Struct):
     """Sessions that have passed since the latest violation."""
     incident: Incident | None = None
     announced: bool = False
+    dismissed: bool = False
+    """A reviewer has closed its incident. The breach, and any quarantine, go on."""
     quarantined: list[str] = []
 
 
@@ -88,6 +91,18 @@ class Assertions(Struct):
                 notices += self._take(finding, assertion, grading, watch, tools)
         return notices
 
+    def set_dismissed(self, incident: Incident, dismissed: bool, now: int, tools: Tools) -> None:
+        for episode in (standing.episode for standing in self.standings.values()):
+            if episode and episode.incident and episode.incident.id == incident.id:
+                episode.dismissed, episode.announced = dismissed, not dismissed
+                episode.incident.ruling = incident.ruling
+                self.resolved = [other for other in self.resolved if other.id != incident.id]
+                if dismissed:
+                    closed = unpack(pack(episode.incident), Incident)
+                    closed.resolved_at = max(as_datetime(now), closed.detected_at)
+                    self.resolved.append(closed)
+                tools.announce(self.resolved[-1] if dismissed else episode.incident)
+
     def _take(
         self, finding: Finding, assertion: Assertion, grading: Grading, watch: Watch, tools: Tools
     ) -> list[Notice]:
@@ -109,6 +124,7 @@ class Assertions(Struct):
             episode.incident, episode.weight = _open(assertion, episode, watch.key, now), 0
             standing.time_to_detection = max(0.0, (as_datetime(now) - episode.first.at).total_seconds())
         if episode.incident:
+            course.record(episode.incident, grading.session_id, grading.trace_id, now, violation is not None)
             notices += _follow(assertion, standing, violation, watch, tools)
         if _is_over(episode, assertion, min(now, watch.pace.now)):
             notices += self._close(assertion.id, standing, now, tools)
@@ -122,6 +138,7 @@ class Assertions(Struct):
         if episode.announced:
             self.resolved.append(structs.replace(episode.incident, resolved_at=as_datetime(now)))
             tools.announce(self.resolved[-1])
+            course.abridge(self.resolved)
         if len(self.resolved) > tools.rules.limits.incidents_per_pipeline:
             tools.limit_hits["incidents_per_pipeline"] += 1
             del self.resolved[0]
@@ -170,9 +187,9 @@ def _weigh(episode: Episode, assertion: Assertion, violation: Violation | None, 
     if not violation and as_datetime(now) < episode.first.at:
         return  # it was over before the violation, and only took longer to be known
     episode.counts += Counts(1, violation is not None)
-    episode.clean = 0 if violation else episode.clean + 1
+    episode.clean = 0 if violation else episode.clean + (now >= episode.latest)
     if violation:
-        episode.latest = now
+        episode.latest = max(episode.latest, now)
         if len(episode.violators) < _SEEK_CAUSE_AT[-1]:
             episode.violators.append(violation.session_id)
     if assertion.target == 1:
@@ -231,7 +248,7 @@ def _follow(
     if violation and episode.counts.failed in _SEEK_CAUSE_AT:
         blamed, incident.cause = (incident.cause.kind, incident.cause.agent), _cause(episode, standing, watch)
         is_news |= blamed != (incident.cause.kind, incident.cause.agent)
-    if is_news and "incident" in assertion.action:
+    if is_news and "incident" in assertion.action and not episode.dismissed:
         episode.announced = True
         tools.announce(incident)
     tool = violation.tool if violation and "quarantine" in assertion.action else ""

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from seamwatch.model.incident import Counts, Example, Incident, Shift
 from seamwatch.model.stored import as_datetime
 from seamwatch.model.verdict import Check
+from seamwatch.trends import course
 from seamwatch.trends.attribution import attribute
 from seamwatch.trends.context import context
 from seamwatch.trends.history import History, Row, association, best_step, count
@@ -61,6 +62,7 @@ class Case(Struct, kw_only=True):
 
     def review(self, records: Records, taken: set[int]) -> None:
         """Think again, with the sessions so far. `taken` are the series of other incidents."""
+        plotted = self.lead, self.onset
         for _ in range(3):
             self._find_cause(records)
             rows = self._rows(records)
@@ -79,6 +81,9 @@ class Case(Struct, kw_only=True):
         self.members = {number: self._shift(number, records) for number in order}
         self.severity = max(self.severity, self._split(rows, self.lead)[1].rate)
         self.incident.onset = as_datetime(self.onset)
+        if plotted != (self.lead, self.onset) or not self.incident.trend:
+            history = records.history.since(records.series[self.lead].since)
+            course.retrace(self.incident, history, self.lead, self.onset)
         self.incident.examples = self._examples(rows, records)
         self.incident.context = context(rows, self.onset, records.roster, self.members)
         self.next_review = max(self.age + 10, self.age * 3 // 2)
@@ -91,6 +96,12 @@ class Case(Struct, kw_only=True):
             self._publish()
         return number in self.members
 
+    def levels(self, records: Records) -> dict[Check, Counts]:
+        """How each member does in the affected sessions, which is how it will do once a rollout is complete."""
+        rows = self._rows(records)
+        found = {shift.check: self._split(rows, number)[1] for number, shift in self.members.items()}
+        return {check: counts for check, counts in found.items() if counts.sessions}
+
     @property
     def is_due_for_review(self) -> bool:
         return self.next_review <= self.age <= _LAST_REVIEW
@@ -101,6 +112,7 @@ class Case(Struct, kw_only=True):
         for number in fresh.keys() & self.members.keys():
             self.members[number].after += Counts(1, fresh[number])
         if (failed := fresh.get(self.lead)) is not None:
+            course.record(self.incident, row.session_id, row.trace_id, row.began, failed)
             self.without_lead = 0
             self.without_cohort = 0 if self._in_cohort(row) else self.without_cohort + 1
             if not 0 < self.without_cohort < _COHORT_GONE:

@@ -13,6 +13,7 @@ from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
 from seamwatch.model.stored import as_datetime, digest
 from seamwatch.model.verdict import Check
+from seamwatch.trends import course
 from seamwatch.trends.cases import Case, Records
 from seamwatch.trends.history import Row
 
@@ -57,6 +58,14 @@ class Docket(Struct):
             self.cases.append(case)
             tools.announce(case.incident)
 
+    def dismiss(self, case: Case, now: int, records: Records, tools: Tools) -> dict[Check, Counts]:
+        """Resolve it on a reviewer's word, with any series that would otherwise open it again. Gives their levels."""
+        for number in sorted(set(range(len(records.series))) - self._taken(case)):
+            case.adopts(number, records)
+        levels = case.levels(records)
+        self._resolve(case, now, records, tools)
+        return levels
+
     def _review(self, case: Case, records: Records, tools: Tools) -> None:
         before = _headline(case.incident)
         case.review(records, self._taken(case))
@@ -70,6 +79,7 @@ class Docket(Struct):
         self.cases.remove(case)
         self.resolved.append(structs.replace(case.incident, resolved_at=as_datetime(now)))
         tools.announce(self.resolved[-1])
+        course.abridge(self.resolved)
         if len(self.resolved) > tools.rules.limits.incidents_per_pipeline:
             tools.limit_hits["incidents_per_pipeline"] += 1
             del self.resolved[0]

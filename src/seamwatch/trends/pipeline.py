@@ -7,19 +7,23 @@ from typing import Any, get_args
 from msgspec import Struct, field
 
 from seamwatch.config.rules import Rules
+from seamwatch.contracts.declared import declared
 from seamwatch.contracts.learned import LearnedContract
 from seamwatch.graders import GRADERS, payload
 from seamwatch.graders.base import Bench
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
+from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.status import PipelineStatus, Tally
-from seamwatch.model.stored import pack, unpack
+from seamwatch.model.status import EdgeStatus, PipelineStatus, Tally
+from seamwatch.model.stored import as_datetime, pack, unpack
 from seamwatch.model.verdict import OTHER, Dimension, Judged, Outcome, Verdict
 from seamwatch.trends.aftermath import Aftermaths
 from seamwatch.trends.assertions import Assertions
 from seamwatch.trends.composition import composition
 from seamwatch.trends.docket import Tools
+from seamwatch.trends.reviews import Reviews
+from seamwatch.trends.rulings import Court
 from seamwatch.trends.samples import Samples
 from seamwatch.trends.structure import structure
 from seamwatch.trends.watch import Watch
@@ -37,6 +41,7 @@ class PipelineState(Struct):
     sessions: int = 0
     handoffs: int = 0
     assertions: Assertions = field(default_factory=Assertions)
+    reviews: Reviews = field(default_factory=Reviews)
 
 
 class Pipeline:
@@ -70,22 +75,24 @@ class Pipeline:
         announce: Callable[[Incident], None],
     ) -> Judged:
         bench = Bench(rules, self.key, limit_hits)
-        verdicts = [
+        graded = [
             verdict
             for grader in GRADERS
             if (evidence := grading.evidence.get(grader.name))
             for verdict in grader.decide(unpack(evidence, grader.evidence), self._learned[grader.name], bench)
         ]
+        verdicts = self._state.reviews.amendments.apply(graded, declared(rules, self.key.name))
         self._state.sessions += grading.final
         self._state.handoffs += len(grading.handoffs)
         for verdict in verdicts:
             self._tally(verdict, grading.trace_id, bench)
         if grading.sample:
-            pinned = {example.session_id for incident in self.incidents for example in incident.examples}
-            pinned.update(self._state.assertions.awaiting_review(rules))
-            self.samples.keep(grading.sample, verdicts, pinned)
+            self._keep(grading, verdicts, rules)
+        elif grading.session_id in self.samples:
+            self.samples.amend(grading.session_id, verdicts)
         tools = Tools(rules, limit_hits, self.samples.__contains__, announce)
-        self.watch.add(grading, verdicts, versions, tools)
+        # A waived field's rate is still watched, against its new baseline.
+        self.watch.add(grading, graded, versions, tools)
         origin, fault = self._state.aftermaths.follow(grading, verdicts)
         return Judged(
             pipeline=self.key,
@@ -99,6 +106,27 @@ class Pipeline:
             final=grading.final,
             notices=self._state.assertions.add(grading, self.watch, tools),
         )
+
+    def review(
+        self, review: Review, rules: Rules, limit_hits: Counter[str], announce: Callable[[Incident], None]
+    ) -> bool:
+        """Whether it was taken."""
+        tools, state = Tools(rules, limit_hits, self.samples.__contains__, announce), self._state
+        court = Court(self.watch, state.assertions, state.reviews.amendments, self._edges(rules), tools)
+        return state.reviews.take(review, self.incidents, court)
+
+    def _keep(self, grading: Grading, verdicts: list[Verdict], rules: Rules) -> None:
+        assert grading.sample
+        reviews, incidents = self._state.reviews, self.incidents
+        paged = [shift.check for i in incidents if not i.resolved_at for shift in (i, *i.symptoms)]
+        reviews.queue.offer(grading, verdicts, as_datetime(self.watch.pace.believable(grading.end)), rules, paged)
+        pinned = {example.session_id for incident in incidents for example in incident.examples}
+        pinned.update(self._state.assertions.awaiting_review(rules), reviews.sessions())
+        self.samples.keep(grading.sample, verdicts, pinned)
+
+    def _edges(self, rules: Rules) -> list[EdgeStatus]:
+        contract: LearnedContract = self._learned[payload.GRADER.name]
+        return [edge.status(rules.learning.sessions) for edge in contract.edges.values()]
 
     def _tally(self, verdict: Verdict, trace_id: str, bench: Bench) -> None:
         tallies = self._state.tallies
@@ -115,7 +143,6 @@ class Pipeline:
         tally.trace_id = trace_id
 
     def status(self, partition: int, rules: Rules) -> PipelineStatus:
-        contract: LearnedContract = self._learned[payload.GRADER.name]
         rows = list(self.watch.history.rows.values())
         return PipelineStatus(
             tenant=self.key.tenant,
@@ -125,7 +152,7 @@ class Pipeline:
             sessions=self._state.sessions,
             handoffs=self._state.handoffs,
             watched=sum(series.is_warm for series in self.watch.roster.series),
-            edges=[edge.status(rules.learning.sessions) for edge in contract.edges.values()],
+            edges=self._edges(rules),
             verdicts=list(self._state.tallies.values()),
             changes=self.watch.ledger.changes()[-_LISTED_CHANGES:],
             structure=structure(rows, self.watch.roster.edges),
@@ -133,4 +160,5 @@ class Pipeline:
             cascades=self._state.aftermaths.cascades(),
             incidents=self.incidents,
             assertions=self._state.assertions.status(rules, self.key.name),
+            reviews=self._state.reviews.status(self.samples.__contains__),
         )

@@ -10,6 +10,7 @@ from seamwatch.model.span import SECOND
 from seamwatch.model.stored import as_datetime, digest
 from seamwatch.trends.ledger import Ledger
 from seamwatch.trends.pipeline import Pipeline, PipelineState
+from seamwatch.trends.queue import Queue
 
 _Expired = Callable[[str], bool]
 
@@ -48,7 +49,7 @@ class Ages(Struct):
 
         state, activity = pipeline.state(), _activity(pipeline)
         self.since[activity] = known.get(activity, last_sweep)
-        _forget_samples(pipeline, lambda thing: is_older(thing, retention.samples))
+        _forget_samples(pipeline, state.reviews.queue, lambda thing: is_older(thing, retention.samples))
         for resolved in (state.watch.docket.resolved, state.assertions.resolved):
             resolved[:] = [incident for incident in resolved if not expired(f"incident {incident.id}")]
         _forget_texts(pipeline.watch.ledger, expired)
@@ -62,10 +63,11 @@ def _activity(pipeline: Pipeline) -> str:
     )
 
 
-def _forget_samples(pipeline: Pipeline, expired: _Expired) -> None:
+def _forget_samples(pipeline: Pipeline, queue: Queue, expired: _Expired) -> None:
     gone = [session_id for session_id in pipeline.samples.failed if expired(f"sample {session_id}")]
     for session_id in gone:
         pipeline.samples.drop(session_id)
+    queue.items = [item for item in queue.items if item.session_id not in gone]
     for incident in pipeline.incidents if gone else ():
         incident.examples = [
             structs.replace(e, sampled=False) if e.session_id in gone else e for e in incident.examples

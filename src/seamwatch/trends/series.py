@@ -56,6 +56,8 @@ class Series(Struct):
     low_mark: LowMark = field(default_factory=LowMark)
     block: Counts = Counts()
     previous_block: Counts = Counts()
+    tolerated: float = 0.0
+    """A failure rate that a reviewer has said is no incident."""
 
     @property
     def is_warm(self) -> bool:
@@ -67,7 +69,7 @@ class Series(Struct):
 
     def update(self, failed: bool, time: int, versions: Collection[int], budget: Budget) -> bool:
         """True when this session confirms a lasting rise."""
-        if self.confirmed:
+        if self.confirmed or self.tolerated >= 1:
             return False
         trials = [trial for version, trial in self.cohorts.items() if version in versions]
         for trial in [*trials, self.trial] if self.trial else trials:
@@ -88,7 +90,7 @@ class Series(Struct):
             recent = self.previous_block + self.block
             # A recent rate that is higher by chance or by the hour must not make the version look bad.
             rate = max(smoothed_rate(self.baseline), 0 if self.trial else smoothed_rate(recent))
-            self.cohorts[version] = _trial(self.baseline, max(rate * _COHORT_TOLERANCE, rate + MARGIN))
+            self.cohorts[version] = _trial(self.baseline, max(rate * _COHORT_TOLERANCE, rate + MARGIN, self.tolerated))
             if len(self.cohorts) > _MAX_COHORTS:
                 del self.cohorts[next(iter(self.cohorts))]
 
@@ -97,12 +99,17 @@ class Series(Struct):
         self.confirmed, self.trial, self.cohorts, self.since = None, None, {}, time
         self.block = self.previous_block = Counts()
 
+    def tolerate(self, level: Counts) -> None:
+        """Where no clearly higher rate is left to tell from this one, the series is no longer watched."""
+        rate = max(level.rate * TOLERANCE, level.rate + MARGIN, level.rate + 2 * standard_error(level))
+        self.tolerated = rate if rate < 0.95 else 1.0
+
     def _watch(self, failed: bool, budget: Budget) -> None:
         self.detector.log_threshold = budget.to_suspect
         self.detector.update(failed)
         if self.detector.drift_detected:
             baseline = self.detector.before_onset
-            self.trial = _trial(baseline, self.detector.tolerated(smoothed_rate(baseline)))
+            self.trial = _trial(baseline, max(self.detector.tolerated(smoothed_rate(baseline)), self.tolerated))
             self.detector.resume(baseline)
         self.block += Counts(1, failed)
         if self.block.sessions == _BLOCK:

@@ -4,10 +4,10 @@ from msgspec import Struct, field
 
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
-from seamwatch.model.incident import Incident
+from seamwatch.model.incident import Counts, Incident
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
-from seamwatch.model.verdict import Verdict
+from seamwatch.model.verdict import Check, Verdict
 from seamwatch.trends.cases import Records
 from seamwatch.trends.docket import Docket, Tools
 from seamwatch.trends.history import History, Pace, Row
@@ -45,6 +45,16 @@ class Watch(Struct):
         self.ledger.post(posted)
         for case in self.docket.cases:
             case.next_review = case.age
+
+    def dismiss(self, incident: Incident, tools: Tools) -> tuple[Incident, dict[Check, Counts]]:
+        """The incident as resolved and, if it was open until now, the level that each of its checks had reached."""
+        if not (case := next((case for case in self.docket.cases if case.incident.id == incident.id), None)):
+            return incident, {}
+        records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
+        levels = self.docket.dismiss(
+            case, max(self.pace.now, self.pace.believable(self.pace.latest[-1])), records, tools
+        )
+        return self.docket.resolved[-1], levels
 
     def add(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], tools: Tools) -> None:
         self._keep_time(grading)

@@ -1,1 +1,1 @@
-"""Metrics, health and the JSON API."""
+"""Pages, metrics, health and the JSON API."""

@@ -21,6 +21,7 @@ from seamwatch.runtime.board import Board
 from seamwatch.runtime.protocol import Runtime
 from seamwatch.web.access import add_safety_headers, for_anyone, guard, tenant_of
 from seamwatch.web.changes import post_change
+from seamwatch.web.pages import PageRoutes
 from seamwatch.web.scores import post_scores
 
 _MAX_SAMPLES = 500
@@ -29,8 +30,8 @@ _MAX_SAMPLES = 500
 class Site:
     """It answers from the start, and is ready once it has been given a runtime that is."""
 
-    def __init__(self, health: Health, tokens: Tokens = OPEN) -> None:
-        self._health, self._tokens = health, tokens
+    def __init__(self, health: Health, tokens: Tokens = OPEN, trace_url: str = "") -> None:
+        self._health, self._tokens, self._trace_url = health, tokens, trace_url
         self._intake: Intake | None = None
         self._runtime: Runtime | None = None
         self.phase: str | None = "starting"
@@ -50,6 +51,7 @@ class Site:
         app.router.add_get("/api/samples", self._samples)
         app.router.add_post("/api/scores", self._scores)
         app.router.add_post("/api/changes", self._changes)
+        app.add_routes(PageRoutes(self._board, self._attached, self._trace_url).routes())
         return app
 
     @asynccontextmanager

@@ -22,9 +22,9 @@ async def json_body(request: web.Request) -> Any:
         raise web.HTTPBadRequest(text=f"the body is not JSON: {error}\n") from error
 
 
-async def log_records(records: Iterable[LogRecord], intake: Intake, tenant: str) -> None:
+async def log_records(records: Iterable[LogRecord], intake: Intake, tenant: str, from_reviewer: bool = False) -> None:
     try:
         for signal, encoded in otlp.encode(records):
-            await intake.append(Export(tenant, signal, encoded))
+            await intake.append(Export(tenant, signal, encoded, from_reviewer))
     except Unavailable as error:
         raise web.HTTPServiceUnavailable(text=f"{error}\n", headers={"Retry-After": "5"}) from error

@@ -1,0 +1,75 @@
+"""What reviews have changed in a pipeline's learned contract, and the config that would say the same."""
+
+import yaml
+from msgspec import Struct, structs
+
+from seamwatch.config.patterns import names_field
+from seamwatch.contracts.declared import Declared
+from seamwatch.model.status import EdgeStatus
+from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
+
+_ABSENT = ("missing", "missing_at_source", LEFT_OUT)
+_NEARLY_ALWAYS = 0.9
+
+
+class Amendments(Struct):
+    pinned: dict[Check, None] = {}
+    """Fields that must arrive, whether or not anything shows them to be needed."""
+    waived: dict[Check, list[str]] = {}
+    """By field, the reasons for which it no longer fails."""
+
+    def pin(self, check: Check) -> None:
+        self.forget(check)
+        self.pinned[check] = None
+
+    def waive(self, check: Check, reason: str | None) -> None:
+        """A field that may be left out must still be right when it does come."""
+        self.pinned.pop(check, None)
+        reasons = _ABSENT if reason is None or reason in _ABSENT else (reason,)
+        self.waived[check] = sorted({*self.waived.get(check, ()), *reasons})
+
+    def forget(self, check: Check) -> None:
+        self.pinned.pop(check, None)
+        self.waived.pop(check, None)
+
+    def apply(self, verdicts: list[Verdict], written: Declared) -> list[Verdict]:
+        if not (self.pinned or self.waived):
+            return verdicts
+        return [self._amended(verdict, written) if verdict.reason else verdict for verdict in verdicts]
+
+    def _amended(self, verdict: Verdict, written: Declared) -> Verdict:
+        check = verdict.check
+        if verdict.reason == LEFT_OUT and check in self.pinned:
+            return structs.replace(verdict, outcome="fail", reason="pinned")
+        if verdict.reason in self.waived.get(check, ()) and needs_of(check, written) is None:
+            return structs.replace(verdict, outcome="pass", reason="waived", inherited=False)
+        return verdict
+
+    def as_config(self, pipeline: str, checks: list[Check], edges: list[EdgeStatus], written: Declared) -> str:
+        """The edges of these checks, each with all that it needs, since `needs` replaces what is learned."""
+        places = {(check.sender, check.receiver): check for check in checks}
+        entries = [
+            {"sender": edge.sender, "receiver": edge.receiver, "needs": self._needs(edge, needs_of(check, written))}
+            for edge in edges
+            if (check := places.get((edge.sender, edge.receiver)))
+        ]
+        config = {"contracts": [{"pipeline": pipeline, "edges": entries}]}
+        return yaml.safe_dump(config, sort_keys=False, allow_unicode=True) if entries else ""
+
+    def _needs(self, edge: EdgeStatus, written: tuple[str, ...] | None) -> list[str]:
+        def here(checks: list[Check]) -> list[str]:
+            return [c.field for c in checks if c.field and (c.sender, c.receiver) == (edge.sender, edge.receiver)]
+
+        learned = [field.field for field in edge.fields if field.arrived >= _NEARLY_ALWAYS * field.seen]
+        dropped = here([check for check, reasons in self.waived.items() if LEFT_OUT in reasons])
+        kept = [e for e in (learned if written is None else written) if not any(names_field(e, f) for f in dropped)]
+        return kept + [field for field in here(list(self.pinned)) if not any(names_field(e, field) for e in kept)]
+
+
+def is_about_a_field(check: Check) -> bool:
+    return check.dimension == "payload" and bool(check.sender and check.receiver and check.field)
+
+
+def needs_of(check: Check, written: Declared) -> tuple[str, ...] | None:
+    """What the config declares for the check's edge, which no review overrides."""
+    return written.needs(check.sender or "", check.receiver or "")

@@ -1,0 +1,82 @@
+"""A person's answer on an incident or a verdict, and what came of it."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from seamwatch.model.incident import Counts, Ruling
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.verdict import Check, Dimension, Outcome
+
+Answer = Ruling | Literal["fine"]
+"""A verdict in the queue is either `real`, a fault, or `fine`."""
+
+Offer = Literal["assertion", "severe", "borderline", "pass"]
+
+
+class Review(Struct, kw_only=True, tag=True):
+    id: str
+    pipeline: PipelineKey
+    subject: str
+    """The id of an incident, or of an item in the queue."""
+    answer: Answer
+    by: str = ""
+    note: str = ""
+    at: datetime
+
+
+class Reviewed(Review, kw_only=True):
+    """An entry of the audit log."""
+
+    check: Check
+    finding: str
+    """What the reviewer was shown."""
+    effect: str
+    contract: str = ""
+    """The YAML that would say the same in the config, if any could."""
+    before: Counts | None = None
+    """For an incident, how its check did before it."""
+    session_id: str = ""
+    """The session that was reviewed, or the one that is kept as the regression case."""
+
+
+class QueueItem(Struct, kw_only=True):
+    id: str
+    offer: Offer
+    session_id: str
+    trace_id: str
+    at: datetime
+    check: Check
+    outcome: Outcome
+    reason: str | None
+
+
+class Precision(Struct):
+    """How one grader has fared with reviewers."""
+
+    dimension: Dimension
+    flagged: int = 0
+    """Its incidents and failures that were reviewed."""
+    upheld: int = 0
+    cleared: int = 0
+    """Its other verdicts that were reviewed."""
+    missed: int = 0
+
+
+class ReviewStatus(Struct, kw_only=True):
+    queue: list[QueueItem] = []
+    precision: list[Precision] = []
+    log: list[Reviewed] = []
+
+
+class PipelineReviews(ReviewStatus, kw_only=True):
+    """One pipeline's reviews, as `/api/reviews` lists them."""
+
+    pipeline: PipelineKey
+
+
+def regression_reviews(log: list[Reviewed]) -> list[Reviewed]:
+    """Of each incident whose latest answer is `real`, that answer."""
+    latest = {entry.subject: entry for entry in log if entry.before is not None}
+    return [entry for entry in latest.values() if entry.answer == "real"]

@@ -1,0 +1,116 @@
+"""A kept session retold handoff by handoff, with each verdict beside the fact that it is about."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+
+from seamwatch.model.fact import Fate
+from seamwatch.model.observation import HandoffKind, ToolCall, Visit
+from seamwatch.model.session import Turn
+from seamwatch.model.stored import as_datetime
+from seamwatch.model.verdict import Sample, Verdict
+from seamwatch.sessions.lineage import Crossing, Lineage, follow
+
+
+class ExplainedField(Struct, kw_only=True):
+    field: str
+    value: str | None = None
+    """What was available. None when only a verdict names the field."""
+    fate: Fate | None = None
+    instead: str | None = None
+    verdict: Verdict | None = None
+    """None when nothing is expected of it here."""
+
+
+class ExplainedHandoff(Struct, kw_only=True):
+    kind: HandoffKind
+    sender: str
+    receiver: str
+    span_id: str
+    received: str | None
+    fields: list[ExplainedField]
+
+
+class Step(Struct, kw_only=True):
+    """A tool call, or with no `tool` an agent's last word."""
+
+    agent: str
+    span_id: str
+    tool: str = ""
+    arguments: str | None = None
+    outcome: str | None = None
+    error: str | None = None
+
+
+class ExplainedTurn(Struct, kw_only=True):
+    trace_id: str
+    start: datetime
+    handoffs: list[ExplainedHandoff]
+    steps: list[Step]
+
+
+class Explanation(Struct, kw_only=True):
+    session_id: str
+    pipeline: str
+    turns: list[ExplainedTurn]
+    other_verdicts: list[Verdict]
+    """Those that are not about one handoff's payload."""
+
+
+def explain(sample: Sample) -> Explanation:
+    lineage, unplaced = Lineage(), list(sample.verdicts)
+    turns = [
+        ExplainedTurn(
+            trace_id=turn.trace_id,
+            start=as_datetime(turn.start),
+            handoffs=[_handoff(crossing, unplaced) for crossing in follow(lineage, turn)],
+            steps=list(_steps(turn)),
+        )
+        for turn in sample.session.turns
+    ]
+    session = sample.session
+    return Explanation(session_id=session.id, pipeline=session.pipeline.name, turns=turns, other_verdicts=unplaced)
+
+
+def _handoff(crossing: Crossing, unplaced: list[Verdict]) -> ExplainedHandoff:
+    handoff = crossing.handoff
+    here = ("payload", handoff.sender, handoff.receiver, crossing.position)
+    verdicts = [v for v in unplaced if (v.dimension, v.sender, v.receiver, v.position) == here]
+    unplaced[:] = [verdict for verdict in unplaced if verdict not in verdicts]
+    fields = []
+    for followed in crossing.followed:
+        fact = followed.fact
+        if verdict := next((v for v in verdicts if v.field == fact.field), None):
+            verdicts.remove(verdict)
+        fate, instead = followed.fate, followed.instead
+        fields.append(
+            ExplainedField(field=fact.field, value=fact.value.shown, fate=fate, instead=instead, verdict=verdict)
+        )
+    fields += [ExplainedField(field=verdict.field or "", verdict=verdict) for verdict in verdicts]
+    return ExplainedHandoff(
+        kind=handoff.kind,
+        sender=handoff.sender,
+        receiver=handoff.receiver,
+        span_id=crossing.span_id,
+        received=crossing.received,
+        fields=sorted(fields, key=lambda field: field.verdict is None),
+    )
+
+
+def _steps(turn: Turn) -> Iterator[Step]:
+    agents = {visit.span_id: visit.agent for visit in turn.all(Visit)}
+    for done in sorted(turn.observations, key=lambda observation: (observation.end, isinstance(observation, Visit))):
+        if isinstance(done, Visit | ToolCall):
+            error = f"{done.failure.type}: {done.failure.message}" if done.failure else None
+            if isinstance(done, Visit):
+                yield Step(agent=done.agent, span_id=done.span_id, outcome=done.output, error=error)
+            else:
+                yield Step(
+                    agent=agents.get(done.visit, ""),
+                    span_id=done.span_id,
+                    tool=done.tool,
+                    arguments=done.arguments,
+                    outcome=done.result,
+                    error=error,
+                )

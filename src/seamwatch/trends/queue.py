@@ -1,0 +1,82 @@
+"""Choosing the few verdicts that are worth a person's time."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from seamwatch.config.rules import Rules
+from seamwatch.model.grading import Grading
+from seamwatch.model.review import Offer, QueueItem
+from seamwatch.model.stored import digest
+from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
+
+_ROOM: dict[Offer, int] = {"assertion": 20, "severe": 5, "borderline": 5, "pass": 3}
+_STALE = timedelta(days=1)
+_ONE_PASS_IN = 10
+_MECHANICAL = "error"
+"""Its passes repeat what the spans say, and leave nothing to judge."""
+
+
+class Queue(Struct):
+    """An item keeps its place for a day, so that it is still there when somebody has read it and answers."""
+
+    items: list[QueueItem] = []
+    clean_samples: int = 0
+
+    def offer(
+        self, grading: Grading, verdicts: list[Verdict], now: datetime, rules: Rules, paged: Collection[Check]
+    ) -> None:
+        """For a session that is kept as a sample. `paged` are the checks of open incidents, which have their own."""
+        asked = {assertion.id for assertion in rules.assertions if "review" in assertion.action}
+        for verdict in verdicts:
+            if verdict.dimension == "assertion" and verdict.outcome == "fail" and verdict.field in asked:
+                self._add("assertion", grading, verdict, now)
+        for offer, verdict in self._candidates([verdict for verdict in verdicts if verdict.dimension != "assertion"]):
+            if verdict.check in paged or self._add(offer, grading, verdict, now):
+                return
+
+    def take(self, item_id: str) -> QueueItem | None:
+        item = next((item for item in self.items if item.id == item_id), None)
+        self.items = [other for other in self.items if other is not item]
+        return item
+
+    def _candidates(self, verdicts: list[Verdict]) -> Iterator[tuple[Offer, Verdict]]:
+        failures = sorted((v for v in verdicts if v.outcome == "fail"), key=lambda verdict: verdict.position)
+        spread = len({verdict.position for verdict in failures}) > 1
+        for verdict in failures:
+            if not verdict.inherited:
+                yield "severe" if spread and not verdict.provisional else "borderline", verdict
+        doubts = [verdict for verdict in verdicts if verdict.reason == LEFT_OUT and not verdict.inherited]
+        yield from (("borderline", verdict) for verdict in doubts)
+        passes = [v for v in verdicts if v.outcome == "pass" and not v.provisional and v.dimension != _MECHANICAL]
+        if passes and not failures and not doubts:
+            self.clean_samples += 1
+            if self.clean_samples % _ONE_PASS_IN == 1:
+                # Each grader in turn, and each of its checks.
+                turn, graders = self.clean_samples // _ONE_PASS_IN, sorted({v.dimension for v in passes})
+                own = [verdict for verdict in passes if verdict.dimension == graders[turn % len(graders)]]
+                yield "pass", own[turn // len(graders) % len(own)]
+
+    def _add(self, offer: Offer, grading: Grading, verdict: Verdict, now: datetime) -> bool:
+        item_id = digest(repr(grading.pipeline), grading.session_id, repr(verdict.check))[:10]
+        alike = [item for item in self.items if item.offer == offer]
+        is_repeat = offer != "assertion" and any(item.check == verdict.check for item in alike)
+        if is_repeat or any(item.id == item_id for item in self.items):
+            return False
+        if len(alike) >= _ROOM[offer]:
+            if offer != "assertion" and now - alike[0].at < _STALE:
+                return False
+            self.items.remove(alike[0])
+        item = QueueItem(
+            id=item_id,
+            offer=offer,
+            session_id=grading.session_id,
+            trace_id=grading.trace_id,
+            at=now,
+            check=verdict.check,
+            outcome=verdict.outcome,
+            reason=verdict.reason,
+        )
+        self.items.append(item)
+        return True

@@ -1,0 +1,85 @@
+"""The routes for people, and their twins in the JSON API."""
+
+import asyncio
+from collections.abc import Callable
+
+import msgspec
+from aiohttp import web
+from msgspec import structs
+
+from seamwatch.model.export import Intake
+from seamwatch.model.review import PipelineReviews, Reviewed
+from seamwatch.runtime.board import Board
+from seamwatch.web.access import for_readers
+from seamwatch.web.dossier import Dossier, dossier, key_of, samples_of
+from seamwatch.web.posting import json_body
+from seamwatch.web.render import POLICY, Pages
+from seamwatch.web.reviewing import submit
+
+_HEADERS = {"Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'", "Referrer-Policy": "same-origin"}
+
+
+class PageRoutes:
+    def __init__(self, board: Callable[[web.Request], Board], intake: Callable[[], Intake], trace_url: str) -> None:
+        """`board` gives as much as a request may see."""
+        self._board, self._intake, self._pages = board, intake, Pages(trace_url)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/", self._overview),
+            web.get("/incidents/{id}", self._incident),
+            web.get("/review", self._review),
+            web.post("/review", self._post_form),
+            web.get("/api/incidents/{id}", self._incident_as_json),
+            web.get("/api/reviews", self._reviews_as_json),
+            web.post("/api/reviews", self._post_json),
+        ]
+
+    async def _overview(self, request: web.Request) -> web.Response:
+        return _html(await asyncio.to_thread(self._pages.overview, self._board(request)))
+
+    async def _incident(self, request: web.Request) -> web.Response:
+        if not (found := await asyncio.to_thread(self._dossier, request)):
+            return _html(self._pages.missing(request.match_info["id"]), status=404)
+        return _html(await asyncio.to_thread(self._pages.incident, found, request.query.get("given", "")))
+
+    async def _review(self, request: web.Request) -> web.Response:
+        return _html(await asyncio.to_thread(self._pages.review, self._board(request), request.query.get("given", "")))
+
+    @for_readers
+    async def _post_form(self, request: web.Request) -> web.Response:
+        review = await submit(dict(await request.post()), lambda: self._board(request), self._intake())
+        pipelines = await asyncio.to_thread(self._board(request).pipelines)
+        is_incident = any(incident.id == review.subject for p in pipelines for incident in p.incidents)
+        page = f"incidents/{review.subject}" if is_incident else "review"
+        return web.Response(status=303, headers={"Location": f"{page}?given={review.id}"})
+
+    async def _incident_as_json(self, request: web.Request) -> web.Response:
+        if not (found := await asyncio.to_thread(self._dossier, request)):
+            raise web.HTTPNotFound(text=f"no incident has the id {request.match_info['id']!r}\n")
+        return _json(found)
+
+    async def _reviews_as_json(self, request: web.Request) -> web.Response:
+        pipelines = await asyncio.to_thread(self._board(request).pipelines)
+        return _json([PipelineReviews(pipeline=key_of(p), **structs.asdict(p.reviews)) for p in pipelines])
+
+    @for_readers
+    async def _post_json(self, request: web.Request) -> web.Response:
+        review = await submit(await json_body(request), lambda: self._board(request), self._intake())
+        return _json(review, status=200 if isinstance(review, Reviewed) else 202)
+
+    def _dossier(self, request: web.Request) -> Dossier | None:
+        board = self._board(request)
+        for pipeline in board.pipelines():
+            for incident in pipeline.incidents:
+                if incident.id == request.match_info["id"]:
+                    return dossier(incident, pipeline, samples_of(pipeline, board.samples()))
+        return None
+
+
+def _html(text: str, status: int = 200) -> web.Response:
+    return web.Response(text=text, status=status, content_type="text/html", headers=_HEADERS)
+
+
+def _json(value: object, status: int = 200) -> web.Response:
+    return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")

@@ -1,0 +1,109 @@
+"""The pages as text. Nothing here knows of HTTP, so that `analyze --html` writes what the server shows."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from seamwatch.model import wording
+from seamwatch.model.review import Reviewed
+from seamwatch.runtime.board import Board
+from seamwatch.web import graph
+from seamwatch.web.chart import chart
+from seamwatch.web.dossier import Dossier, dossier, queued, samples_of
+
+_STYLE = files("seamwatch.web").joinpath("templates/style.css").read_text("utf-8")
+_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; form-action 'self'; base-uri 'none'"
+
+_EDIT = re.compile(r"\[-(?P<removed>.*?)-\]|\{\+(?P<added>.*?)\+\}", re.DOTALL)
+_QUEUE_SHOWN = 40
+_URGENCY = {"assertion": 0, "severe": 1, "borderline": 2, "pass": 3}
+
+
+class Pages:
+    """Links are relative, so that the pages work under whatever path a proxy gives them."""
+
+    def __init__(self, trace_url: str = "") -> None:
+        self._trace_url = trace_url
+        self._templates = Environment(
+            loader=PackageLoader("seamwatch.web"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            finalize=_printable,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters.update(percent=wording.percent, when=_when, many=_many, edits=_edits)
+        self._templates.globals.update(
+            style=Markup(_STYLE), policy=POLICY, wording=wording, graphs=graph, chart=chart, trace_link=self._trace_link
+        )
+
+    def overview(self, board: Board) -> str:
+        return self._render("overview.html", report=board.report(), pipelines=board.pipelines())
+
+    def incident(self, found: Dossier, awaited: str = "") -> str:
+        """`awaited` is the id of a review that the reader has just given."""
+        return self._render("incident.html", root="../", dossier=found, **_receipt(awaited, found.reviews))
+
+    def review(self, board: Board, awaited: str = "") -> str:
+        pipelines, samples = board.pipelines(), list(board.samples())
+        waiting = [(pipeline, item) for pipeline in pipelines for item in pipeline.reviews.queue]
+        waiting.sort(key=lambda each: (_URGENCY[each[1].offer], each[1].at))
+        queue = [
+            (item, pipeline, queued(item, samples_of(pipeline, samples))) for pipeline, item in waiting[:_QUEUE_SHOWN]
+        ]
+        log = sorted((entry for p in pipelines for entry in p.reviews.log), key=lambda entry: entry.at, reverse=True)
+        return self._render(
+            "review.html", pipelines=pipelines, queue=queue, waiting=len(waiting), log=log, **_receipt(awaited, log)
+        )
+
+    def missing(self, incident_id: str) -> str:
+        return self._render("missing.html", root="../", incident_id=incident_id)
+
+    def as_one_file(self, board: Board) -> str:
+        pipelines, samples = board.pipelines(), list(board.samples())
+        dossiers = [dossier(incident, p, samples_of(p, samples)) for p in pipelines for incident in p.incidents]
+        return self._render("file.html", live=False, report=board.report(), pipelines=pipelines, dossiers=dossiers)
+
+    def _render(self, name: str, root: str = "./", live: bool = True, **values: Any) -> str:
+        return self._templates.get_template(name).render(root=root, live=live, **values)
+
+    def _trace_link(self, trace_id: str, span_id: str = "") -> str:
+        return self._trace_url.replace("{trace_id}", quote(trace_id, "")).replace("{span_id}", quote(span_id, ""))
+
+
+def _receipt(awaited: str, log: list[Reviewed]) -> dict[str, Any]:
+    return {"awaited": awaited, "taken": next((entry for entry in log if entry.id == awaited), None)}
+
+
+def _printable(value: object) -> object:
+    """Escaping leaves alone the characters that turn text round."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return "\n".join(map(wording.printable, value.replace("\r\n", "\n").expandtabs(4).split("\n")))
+    return value
+
+
+def _when(time: datetime) -> str:
+    return f"{time:%b %d %H:%M} UTC"
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _edits(diff: str) -> Iterator[tuple[str, str]]:
+    """A word diff in pieces, each `kept`, `removed` or `added`."""
+    at = 0
+    for edit in _EDIT.finditer(diff):
+        yield "kept", diff[at : edit.start()]
+        yield str(edit.lastgroup), edit[str(edit.lastgroup)]
+        at = edit.end()
+    yield "kept", diff[at:]

@@ -1,0 +1,72 @@
+"""Logging a review, and waiting a little for it to take effect."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from seamwatch.dialects.reviews import as_record
+from seamwatch.model.export import Intake
+from seamwatch.model.review import Answer, Review, Reviewed
+from seamwatch.model.status import PipelineStatus
+from seamwatch.redaction import redact
+from seamwatch.runtime.board import Board
+from seamwatch.web.dossier import key_of
+from seamwatch.web.posting import log_records
+
+_PATIENCE, _POLL = 15.0, 0.25
+
+
+class _Given(Struct, forbid_unknown_fields=True, kw_only=True):
+    subject: Annotated[str, Meta(max_length=100)]
+    answer: Answer
+    by: Annotated[str, Meta(max_length=100)] = ""
+    note: Annotated[str, Meta(max_length=1_000)] = ""
+
+
+async def submit(given: Any, board: Callable[[], Board], intake: Intake) -> Review | Reviewed:
+    """The entry in the audit log or, if the stages are too far behind, the review as it was logged.
+
+    The subject is looked up on the caller's own board, which is what keeps one tenant from reviewing for another.
+    """
+    try:
+        body = msgspec.convert(given, _Given)
+    except msgspec.ValidationError as error:
+        raise web.HTTPBadRequest(text=f"{error}\n") from error
+    key = key_of(_owner(body, await asyncio.to_thread(board().pipelines)))
+    review = Review(
+        id=secrets.token_hex(8),
+        pipeline=key,
+        subject=body.subject,
+        answer=body.answer,
+        by=body.by.strip(),
+        note=redact(body.note.strip()),
+        at=datetime.now(UTC),
+    )
+    await log_records([as_record(review)], intake, key.tenant, from_reviewer=True)
+    for _ in range(int(_PATIENCE / _POLL)):
+        await asyncio.sleep(_POLL)
+        entries = (entry for p in await asyncio.to_thread(board().pipelines) for entry in p.reviews.log)
+        if taken := next((entry for entry in entries if entry.id == review.id), None):
+            return taken
+    return review
+
+
+def _owner(body: _Given, pipelines: list[PipelineStatus]) -> PipelineStatus:
+    for pipeline in pipelines:
+        if any(incident.id == body.subject for incident in pipeline.incidents):
+            if body.answer == "fine":
+                raise web.HTTPBadRequest(text="an incident is real, expected or a false alarm\n")
+            return pipeline
+        if any(item.id == body.subject for item in pipeline.reviews.queue):
+            if body.answer not in ("real", "fine"):
+                raise web.HTTPBadRequest(text="a verdict in the queue is real or fine\n")
+            return pipeline
+        if any(entry.subject == body.subject for entry in pipeline.reviews.log):
+            raise web.HTTPConflict(text=f"{body.subject!r} has been reviewed already\n")
+    raise web.HTTPNotFound(text=f"no incident or queued verdict has the id {body.subject!r}\n")
