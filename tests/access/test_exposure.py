@@ -1,7 +1,9 @@
 import pytest
 
+from seamwatch.access import exposure
 from seamwatch.access.exposure import exposures
-from seamwatch.config.settings import Settings
+from seamwatch.cli._server import running
+from seamwatch.config.settings import Settings, load_settings
 
 TLS = {"cert_file": "cert", "key_file": "key"}
 TOKENS = {"ingest_tokens_file": "ingest", "read_tokens_file": "read"}
@@ -32,3 +34,10 @@ def test_client_certificates_stand_in_for_ingest_tokens_and_a_worker_takes_no_sp
     loopback = {"address": "127.0.0.1:9464"}
     assert advice("0.0.0.0", {"tls": TLS | {"client_ca_file": "ca"}}, loopback) == set()
     assert advice("0.0.0.0", None, loopback, kafka={"brokers": "kafka:9092", "role": "worker"}) == set()
+
+
+async def test_the_server_logs_the_warnings_as_it_starts(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(exposure, "is_loopback", lambda _: False)
+    ports = dict.fromkeys(("receiver.grpc", "receiver.http", "web.address"), "127.0.0.1:0")
+    async with running(load_settings(None, {"embedded.data_dir": tmp_path, **ports})):
+        assert "can read prompts and sessions: set access.read_tokens_file" in caplog.text

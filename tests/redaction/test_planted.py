@@ -102,9 +102,13 @@ def test_nothing_planted_comes_out_of_the_server(tmp_path, capfd):
         report = server.report_after(HEALTHY + EDITED)
         incident = next(incident for incident in report["incidents"] if incident["field"] == "look_up.total")
         example = next(example for example in incident["examples"] if example["sampled"] and example["failed"])
+        review = {"subject": incident["id"], "answer": "real", "note": f"it was {ALL}"}
+        requests.post(f"http://{server.web}/api/reviews", json=review, timeout=60).raise_for_status()
         names = [incident["id"], incident["pipeline"], example["session_id"], example["trace_id"]]
         pages = [address for method, path in ROUTES if method == "GET" for address in (path, *addresses(path, names))]
         outputs = {page: requests.get(f"http://{server.web}{page}", timeout=60).text for page in pages}
+        exports = [["sessions", incident["id"]], ["inputs", "desk"], ["cases"], ["reviews"]]
+        outputs |= {f"export {what[0]}": run("export", *what, "--server", server.web) for what in exports}
         for command in (["explain", example["session_id"]], ["doctor"], ["draft"]):
             outputs[command[0]] = run(*command, "--server", server.web)
         server.stop()
@@ -114,13 +118,14 @@ def test_nothing_planted_comes_out_of_the_server(tmp_path, capfd):
     assert report["totals"]["sessions"] == HEALTHY + EDITED
     assert any("<secret>" in change["diff"] for pipeline in report["pipelines"] for change in pipeline["changes"])
     assert all("email_0" in outputs[name] for name in ("/api/report", "/api/samples", "/metrics", "explain", "log"))
+    assert all("card_0" in outputs[f"export {what[0]}"] for what in exports)
     assert not any(b"Hollis" in file.read_bytes() for file in (tmp_path / "data").iterdir())
 
 
 def test_nor_out_of_a_command_that_reads_files(tmp_path):
     numbers = range(HEALTHY - 32, HEALTHY + 6)
     (file := tmp_path / "spans.pb").write_bytes(body(numbers))
-    commands = [["analyze"], ["analyze", "--format", "json"], ["doctor"], ["draft"]]
+    commands = [["analyze"], ["analyze", "--format", "json"], ["doctor"], ["draft"], ["export", "inputs", "desk"]]
     outputs = {" ".join(command): run(*command, file) for command in commands}
     outputs["explain"] = run("explain", f"{EMAIL}/201", file)
 

@@ -94,7 +94,7 @@ def test_the_quick_look_never_hides_what_the_full_one_would_find(monkeypatch):
         ".",
         "ab",
     ]
-    pieces += ["sk-", "a1" * 9, "Password", "Bearer ", ":", "=", '"', "\\n", "://", "x.org", "ſecret", "\ud83d"]
+    pieces += ["sk-", "a1" * 9, "Password", "Bearer ", ":", "=", '"', "\\n", "://", "x.org", "\u017fecret", "\ud83d"]
     dice = Random(1)
     texts = ["".join(dice.choices(pieces, k=8)) for _ in range(20_000)]
     quickly = list(map(redact, texts))

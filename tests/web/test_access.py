@@ -136,6 +136,13 @@ def test_what_is_posted_goes_to_the_tenant_of_the_token(server):
     assert arrived("north") == (False, scores["north"])
 
 
+def test_a_tenant_cannot_review_anothers_incident(server, norths):
+    review = {"subject": norths[2], "answer": "false_alarm"}
+    assert call(server, "POST", "/review", READ["south"], data=review).status_code == 404
+    assert call(server, "POST", "/api/reviews", READ["south"], json=review).status_code == 404
+    assert call(server, "GET", f"/incidents/{norths[2]}", READ["north"]).status_code == 200
+
+
 def test_a_browser_is_asked_for_a_password_and_gets_in_with_the_token(server):
     assert call(server, "GET", "/api/report").headers["WWW-Authenticate"].startswith("Basic ")
     page = call(server, "GET", "/api/report", auth=("anybody", READ["south"]))
@@ -178,3 +185,5 @@ async def test_the_web_port_speaks_tls(tmp_path):
             assert response.status == 200
         with pytest.raises(UnusableInput, match="need --ca"):
             await asyncio.to_thread(fetch, f"https://{address}", "/api/report", Report)
+        with pytest.raises(UnusableInput, match="begin with https"):
+            await asyncio.to_thread(fetch, str(address), "/api/report", Report)

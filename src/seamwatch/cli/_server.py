@@ -36,7 +36,7 @@ class Server(NamedTuple):
 
     def banner(self) -> str:
         web, otlp = ("https" if part.tls.cert_file else "http" for part in (self.settings.web, self.settings.receiver))
-        results = f"Results: {web}://{self.web}/metrics and {web}://{self.web}/api/report"
+        results = f"Pages: {web}://{self.web}/\nResults: {web}://{self.web}/metrics and {web}://{self.web}/api/report"
         trouble = self.runtime.why_not_ready()
         heading = f"seamwatch is not ready yet: {trouble}." if trouble else "seamwatch is ready."
         if not self.http:
@@ -55,7 +55,7 @@ async def running(settings: Settings, sources: Sources | None = None) -> AsyncIt
     health = Health()
     health.set(SERVER, version("seamwatch"), settings.web.public_url, to=1)
     tokens = Tokens(settings.access)
-    site = Site(health, tokens)
+    site = Site(health, tokens, settings.web.trace_url)
     for exposure in exposures(settings):
         log.warning("%s", exposure)
     async with AsyncExitStack() as stack:

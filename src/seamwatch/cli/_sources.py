@@ -9,6 +9,7 @@ import click
 import msgspec
 import requests
 from rich.progress import BarColumn, Progress, TextColumn
+from urllib3.exceptions import ProtocolError
 
 from seamwatch.cli._credentials import HOW_TO_GIVE_A_TOKEN, present
 from seamwatch.cli._options import DEFAULT_SERVER
@@ -21,6 +22,7 @@ from seamwatch.model.report import Report
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import Telemetry
 from seamwatch.model.verdict import Judged, Sample
+from seamwatch.model.wording import printable
 from seamwatch.redaction import redact, redact_grading
 from seamwatch.runtime.batch import Batch, OnProgress
 
@@ -65,19 +67,25 @@ def sampled(paths: Sequence[Path], server: str | None, rules: Rules, wanted: str
     return batch.board().report(), list(samples.values())
 
 
-def fetch(server: str, route: str, kind: type[_T], **query: str) -> _T:
+def fetch(server: str, route: str, kind: type[_T], body: object = None, **query: str) -> _T:
+    """With a `body`, that is posted as JSON."""
     url = (server if "://" in server else f"http://{server}").rstrip("/") + route
     try:
         with requests.Session() as session:
             present(session)
-            response = session.get(url, params=query, timeout=30, verify=session.verify)
+            method = "GET" if body is None else "POST"
+            response = session.request(method, url, query, json=body, timeout=30, verify=session.verify)
         if response.status_code == 401:
             raise UnusableInput(f"{server} answered {response.text.strip()!r:.200}. {HOW_TO_GIVE_A_TOKEN}")
+        if response.status_code in (400, 404, 409, 503) and "text/plain" in response.headers.get("Content-Type", ""):
+            raise UnusableInput(f"{server} answered: {printable(response.text.strip()):.300}")
         response.raise_for_status()
         return msgspec.json.decode(response.content, type=kind)
     except requests.exceptions.SSLError as error:
         raise UnusableInput(f"no TLS connection to {server}. Does it speak TLS, and need --ca? {error}") from error
     except requests.ConnectionError as error:
+        if error.args and isinstance(error.args[0], ProtocolError):
+            raise UnusableInput(f"{server} hung up without an answer. If it speaks TLS, begin with https://") from error
         raise UnusableInput(f"nothing answers at {server}: name trace files, or a web port with --server") from error
     except (requests.RequestException, msgspec.DecodeError) as error:
         raise UnusableInput(f"{server} did not answer as seamwatch's web port does: {error}") from error

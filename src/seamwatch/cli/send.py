@@ -38,7 +38,7 @@ def send(paths: tuple[Path, ...], endpoint: str) -> None:
     try:
         sender.send(files.replay(paths, warn))
     except Unavailable as error:
-        hint = "Is `seamwatch serve` running, and is that its HTTP port?"
+        hint = "Is `seamwatch serve` running, is that its HTTP port, and does it speak TLS?"
         if isinstance(error.__cause__, SSLError):
             hint = "Does it speak TLS, and does it need --ca, or --cert and --key?"
         raise click.ClickException(f"{error}. {hint}") from error

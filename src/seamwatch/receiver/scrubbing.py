@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal
 
+from msgspec import structs
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
@@ -39,7 +40,7 @@ class _Scrubber:
         request = (TracesData if export.signal == "traces" else LogsData).FromString(export.body)
         for owner in _owners(request):
             self._scrub_pairs(owner.attributes, "", export.tenant)
-        return Export(export.tenant, export.signal, request.SerializeToString())
+        return structs.replace(export, body=request.SerializeToString())
 
     def _scrub_pairs(self, pairs: Any, prefix: str, tenant: str) -> None:
         # A drop is not added to the span's count of dropped attributes, which would make its verdicts unknown.

@@ -1,0 +1,48 @@
+"""What has expired leaves each runtime's storage, with no traffic to prompt it."""
+
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from seamwatch.metrics.health import Health
+from seamwatch.runtime.embedded import embedded
+from seamwatch.runtime.kafka.runtime import on_kafka
+from seamwatch.runtime.store import FILE_NAME, Store
+from tests.support import traffic
+from tests.support.live import eventually, quick_settings, send, settled
+
+
+@pytest.fixture(params=["embedded", "kafka"])
+def live(request, tmp_path, prefix):
+    """Opens the runtime, always on the same storage."""
+    if request.param == "kafka":
+        return lambda **rules: on_kafka(request.getfixturevalue("broker").settings(prefix, **rules), Health())
+    own = {"data_dir": tmp_path, "checkpoint_every": "200ms"}
+    return lambda **rules: embedded(quick_settings(embedded=own, **rules), Health())
+
+
+async def test_a_shorter_retention_applies_to_what_is_already_kept(live):
+    async with live() as runtime:
+        await send(runtime, traffic.spans([traffic.HEALTHY] * 3))
+        await settled(runtime)
+        assert list(runtime.board.samples())
+        await runtime.configure(quick_settings(retention={"samples": "1s"}).rules)
+        await eventually(lambda: not list(runtime.board.samples()), "the samples to go")
+        assert runtime.board.report().totals.sessions == 3
+        await runtime.configure(quick_settings(retention={"history": "1s"}).rules)
+        await eventually(lambda: not runtime.board.pipelines(), "the pipeline to go")
+    async with live() as runtime:
+        assert (await settled(runtime)).pipelines == []
+
+
+async def test_old_reasons_for_setting_aside_are_deleted(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        store.checkpoint(
+            0, {}, [], [(time.time() - days * 86_400, "turns", f"{days} days", "why") for days in (31, 29)]
+        )
+    async with embedded(quick_settings(embedded={"data_dir": tmp_path}), Health()):
+        pass
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
+        assert db.execute("SELECT key FROM set_aside").fetchall() == [("29 days",)]
