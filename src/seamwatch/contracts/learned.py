@@ -1,14 +1,14 @@
 """What each edge normally carries, learned from the handoffs themselves."""
 
-import math
-
 from msgspec import Struct
 
+from seamwatch.contracts.habits import at_least
 from seamwatch.model.fact import Fate
 from seamwatch.model.status import EdgeStatus, FieldStatus
 
 _USUALLY = 0.5
 _NEARLY_ALWAYS = 0.9
+_INVARIABLY = 0.98
 _MEMORY = 1_000
 """Counts are halved at this many, so that a field that begins to arrive is soon expected."""
 
@@ -26,6 +26,10 @@ class FieldHabit(Struct, omit_defaults=True):
     """It usually arrives. This is never unlearned, or a lasting regression would become the norm."""
     dependable: bool = False
     """Its source nearly always has it. Never unlearned either."""
+    invariable: bool = False
+    """It is there and arrives so surely that one miss is news. Never unlearned either."""
+    asked_for: bool = False
+    """A prompt has named it, even if it no longer does."""
     name: str = ""
     """For a value from prose, the argument or key that it matches most often."""
     name_lead: int = 0
@@ -37,8 +41,9 @@ class FieldHabit(Struct, omit_defaults=True):
         self.arrived += fate == "arrived"
         self.altered += fate == "altered"
         if self.seen >= enough:
-            self.expected = self.expected or _at_least(self.arrived, self.seen) >= _USUALLY
-            self.dependable = self.dependable or _at_least(self.seen, self.offered) >= _NEARLY_ALWAYS
+            self.expected = self.expected or at_least(self.arrived, self.seen) >= _USUALLY
+            self.dependable = self.dependable or at_least(self.seen, self.offered) >= _NEARLY_ALWAYS
+            self.invariable = self.invariable or at_least(self.arrived, self.offered) >= _INVARIABLY
         if self.offered >= max(_MEMORY, 4 * enough) and self.seen >= 2 * enough:
             for count in ("offered", "seen", "arrived", "altered", "wanted"):
                 setattr(self, count, getattr(self, count) // 2)
@@ -93,10 +98,3 @@ class EdgeHabits(Struct):
 
 class LearnedContract(Struct):
     edges: dict[tuple[str, str], EdgeHabits] = {}
-
-
-def _at_least(hits: int, trials: int, z: float = 1.64) -> float:
-    """The lower end of Wilson's interval for a rate."""
-    rate = hits / trials
-    spread = z * math.sqrt(rate * (1 - rate) / trials + (z / trials / 2) ** 2)
-    return (rate + z * z / trials / 2 - spread) / (1 + z * z / trials)

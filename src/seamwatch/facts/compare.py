@@ -72,7 +72,8 @@ def stand_in(text: Mentions, facts: list[Fact], explained: Explained) -> str | N
             return "the opposite" if _says_opposite(text, fact) else None
         case "currency":
             others = [code for code in text.currencies if not explained(Token("id", (code,), 0, 0))]
-            return others[0].upper() if others and len(others) == len(text.currencies) else None
+            is_priced = any(text.currency(token) for token in text.tokens) or text.says(phrase(fact.name))
+            return others[0].upper() if is_priced and others and len(others) == len(text.currencies) else None
     if mistaken := _minor_units_as_major(text, fact):
         return f"{text.spelling(mistaken)} {text.currency(mistaken)}"
     for token in text.tokens:

@@ -135,6 +135,11 @@ def _text_as_value(flat: str) -> Value | None:
     return Value("name", " ".join(words)) if words and len(flat.split()) <= 5 else None
 
 
+def is_identifier(path: str, value: Value) -> bool:
+    """A code with no digit in it looks like a name, and only its key tells."""
+    return value.kind == "id" or phrase(path).rpartition(" ")[2] in ("id", "ids", "ref", "code", "sku")
+
+
 def prose_values(mentions: Mentions) -> Iterator[tuple[str, Value]]:
     """Prose names nothing, so its values go by their sort, such as `date` or `money`."""
     for token in mentions.tokens[:MAX_LEAVES]:

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, Self
 
 from seamwatch.facts import currencies
-from seamwatch.facts.tokens import Token, day_of, find_spelled_numbers, find_tokens, flatten_text
+from seamwatch.facts.tokens import NUMBER_WORDS, Token, day_of, find_spelled_numbers, find_tokens, flatten_text
 
 _WORD = re.compile(r"[^\W\d_]+|\d+|[$€£¥₹₩₪]")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -15,10 +15,14 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LABEL = re.compile(r"""([a-z][a-z_ -]{0,40}?)["'*` ]*[:=|]["'*`\[ ]*(?:[$€£¥₹#-]|[a-z]{3} )?$""")
 _CURRENCY_BEFORE = re.compile(rf"({currencies.ANY}) ?$")
 _CURRENCY_AFTER = re.compile(rf" ?({currencies.ANY})(?! ?\d)")
+_CURRENCY_WORD = re.compile(
+    r"[$€£¥₹₩₪]|(?<![^\W_])(?<!\w-)[^\W\d_]{2,8}(?![^\W_])|(?<=\d)[a-z]{3}\b|\b[a-z]{3}(?=[\d.,]+\b)"
+)
 _CURRENCY_WITHIN = re.compile(r"(usd|eur|gbp)")
 _HEDGE = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|under|over|than|some|up to|[~≈])\W{0,3}$")
 _SPAN_OF_TIME = re.compile(r"[ -](?:(?:more|extra|full|business|working) )?(night|day|week|month|year|hour|minute)s?\b")
 _LIST_MARK = re.compile(r"(?:^|\n)[ *#]*\d\d?[.)] ")
+_PERCENTAGE = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d{1,4})?) ?%", re.ASCII)
 _YEARS = range(1900, 2100)
 
 Sort = Literal["id", "date", "money", "duration", "number"]
@@ -32,12 +36,15 @@ def words_of(text: str) -> list[str]:
     )
 
 
+@lru_cache(maxsize=4_096)
 def squash(name: str) -> str:
     """One spelling for `dueDate`, `due_date` and `Due date`."""
     return "".join(words_of(name))
 
 
+@lru_cache(maxsize=4_096)
 def phrase(name: str) -> str:
+    """A name, never a whole text, as lower-case words."""
     return " ".join(words_of(_CAMEL.sub(" ", name)))
 
 
@@ -72,7 +79,7 @@ class Mentions:
     @cached_property
     def currencies(self) -> list[str]:
         """Every code that a sign, a word or the code itself may stand for."""
-        return [code for word in self.words if word in currencies.MEANINGS for code in currencies.MEANINGS[word]]
+        return [code for word in _CURRENCY_WORD.findall(self.flat) for code in currencies.MEANINGS.get(word, ())]
 
     @cached_property
     def days(self) -> set[str]:
@@ -82,14 +89,18 @@ class Mentions:
     @cached_property
     def spelled(self) -> list[Token]:
         """Its numbers that are written as words."""
-        return list(find_spelled_numbers(self.flat))
+        return [] if NUMBER_WORDS.keys().isdisjoint(self.words) else list(find_spelled_numbers(self.flat))
 
     def says(self, words: str) -> bool:
         """`words` are as `words_of` gives them, joined by spaces."""
         return f" {words} " in self._spaced
 
     def spells_out(self, number: str) -> bool:
-        return len(number) <= 2 and any(number in token.readings for token in self.spelled)
+        return len(number) <= 2 and number in self._spelled_readings
+
+    @cached_property
+    def _spelled_readings(self) -> set[str]:
+        return {token.readings[0] for token in self.spelled}
 
     def sort(self, token: Token) -> Sort | None:
         """None for what only looks like a value: a time of day, a year, the number of a list's item."""
@@ -121,6 +132,9 @@ class Mentions:
         before = _CURRENCY_BEFORE.search(self.flat, max(0, token.start - 5), token.start)
         match = before or _CURRENCY_AFTER.match(self.flat, token.end) or _CURRENCY_WITHIN.match(self.flat, token.start)
         return match[1] if match else ""
+
+    def percentages(self) -> list[float]:
+        return [float(number) / 100 for number in _PERCENTAGE.findall(self.flat)] if "%" in self.flat else []
 
     def is_hedged(self, token: Token) -> bool:
         return bool(_HEDGE.search(self.flat, max(0, token.start - 20), token.start))

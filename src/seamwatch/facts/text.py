@@ -1,5 +1,6 @@
 """One text, read once however many checks ask about it."""
 
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from seamwatch.facts.mentions import Mentions
 from seamwatch.model.fact import Value
 
 _SHORT = 8_192
+_MOST_SUBJECTS = 4
 
 
 class Cell(NamedTuple):
@@ -41,6 +43,20 @@ class Text:
     @property
     def values(self) -> list[tuple[str, Value]]:
         return [(cell.path, cell.value) for cell in self.cells]
+
+
+def subjects(text: Text, asked_about: tuple[str, ...]) -> Iterator[tuple[Cell, tuple[str, ...]]]:
+    """Each cell with what it tells of: the ids and names in its record and those around it, then `asked_about`."""
+    names: dict[Trail, list[str]] = {}
+    for cell in text.cells:
+        if cell.value.kind in ("id", "name"):
+            names.setdefault(cell.record, []).append(cell.value.canonical)
+    for cell in text.cells:
+        if cell.value.kind in ("number", "date", "flag"):
+            around = [name for depth in range(len(cell.record), -1, -1) for name in names.get(cell.record[:depth], ())]
+            yield cell, (*around[:_MOST_SUBJECTS], *asked_about[:_MOST_SUBJECTS])
+        else:
+            yield cell, ()
 
 
 _short = lru_cache(maxsize=512)(Text)

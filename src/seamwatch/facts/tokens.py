@@ -31,13 +31,13 @@ _TOKEN = re.compile(
 _UNITS = "zero one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = (
+NUMBER_WORDS = (
     {word: number for number, word in enumerate(f"{_UNITS} {_TEENS}".split())}
     | {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
     | {"dozen": 12}
 )
 _SPELLED = re.compile(
-    r"\b(?:(?:{})[ -](?:{})|{})\b".format(_TENS.replace(" ", "|"), _UNITS.replace(" ", "|"), "|".join(_NUMBER_WORDS))
+    r"\b(?:(?:{})[ -](?:{})|{})\b".format(_TENS.replace(" ", "|"), _UNITS.replace(" ", "|"), "|".join(NUMBER_WORDS))
 )
 _ESCAPE = re.compile(r"""\\+(u[\da-fA-F]{4}|[nrt"'/_*$])""")
 _DIGITS = re.compile(r"\d+")
@@ -85,7 +85,7 @@ def day_of(date: str) -> str:
 
 def find_spelled_numbers(flat: str) -> Iterator[Token]:
     for match in _SPELLED.finditer(flat):
-        number = sum(_NUMBER_WORDS[word] for word in match[0].replace("-", " ").split())
+        number = sum(NUMBER_WORDS[word] for word in match[0].replace("-", " ").split())
         yield Token("number", (str(number),), *match.span())
 
 
@@ -124,7 +124,7 @@ def _numbers(match: re.Match[str]) -> tuple[str, ...]:
         values.append(float(re.sub("[,'’]", "", text)))
     if _CONTINENTAL.fullmatch(text):
         values.append(float(text.replace(".", "").replace(",", ".")))
-    if "," in text and not match.string[match.start() - 1 : match.start()].isspace():
+    if "," in text and (not values or match.string[match.start() - 1 : match.start()] == "["):
         values += [float(item) for item in text.split(",") if _PLAIN.fullmatch(item)]  # a list without spaces
     if len(text) <= 3 and text.isdigit() and (rest := _SPACED_GROUPS.match(match.string, match.end())):
         values.append(float(text + "".join(rest[0].split()).replace(",", ".")))

@@ -1,7 +1,9 @@
 """A grader has two halves, which run in different stages and perhaps on different machines."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -9,14 +11,19 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from seamwatch.config.rules import Rules
+from seamwatch.contracts.habits import Habit
 from seamwatch.model.observation import Handoff, Visit
 from seamwatch.model.session import PipelineKey, Turn
-from seamwatch.model.stored import unpack
+from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Verdict
+from seamwatch.sessions.account import Account, account_for
 from seamwatch.sessions.lineage import Crossing, Lineage
+from seamwatch.sessions.provenance import Provenance
 
 Evidence = TypeVar("Evidence")
 Learned = TypeVar("Learned")
+_Key = TypeVar("_Key")
+_Kept = TypeVar("_Kept")
 
 
 @dataclass
@@ -44,9 +51,26 @@ class Scene:
     def visits(self) -> dict[str, Visit]:
         return {visit.span_id: visit for visit in (*self.lineage.visits, *self.turn.all(Visit))}
 
+    @cached_property
+    def account(self) -> Account:
+        """What was said and done in this turn, and where each value came from."""
+        with self.memory("provenance", Provenance) as provenance:
+            return account_for(self.turn, self.crossings, self.lineage, provenance)
+
+    @contextmanager
+    def memory(self, name: str, kind: type[_Kept]) -> Iterator[_Kept]:
+        """One of `notes` as a Struct with defaults. It is stored again afterwards."""
+        kept = unpack(self.notes[name], kind) if name in self.notes else kind()
+        yield kept
+        self.notes[name] = pack(kept)
+
     def position(self, time: int) -> float:
         """The `Verdict.position` of something that happened within an agent."""
-        return self.lineage.handoffs - sum(handoff.start > time for handoff in self.turn.all(Handoff)) - 0.5
+        return self.lineage.handoffs - len(self._handoff_times) + bisect_right(self._handoff_times, time) - 0.5
+
+    @cached_property
+    def _handoff_times(self) -> list[int]:
+        return sorted(handoff.start for handoff in self.turn.all(Handoff))
 
 
 @dataclass
@@ -56,6 +80,18 @@ class Bench:
     rules: Rules
     pipeline: PipelineKey
     limit_hits: Counter[str]
+
+    def entry(self, table: dict[_Key, _Kept], key: _Key, new: Callable[[], _Kept]) -> _Kept:
+        """What is learned under a key. Past the limit it is a blank that is not kept, and so fails nothing."""
+        if key not in table:
+            if len(table) >= self.rules.limits.habits_per_table:
+                self.limit_hits["habits_per_table"] += 1
+                return new()
+            table[key] = new()
+        return table[key]
+
+    def habit(self, table: dict[_Key, Habit], key: _Key) -> Habit:
+        return self.entry(table, key, Habit)
 
 
 class NothingLearned(Struct):

@@ -1,20 +1,30 @@
-"""Payload: did what normally crosses this edge arrive, unchanged?"""
+"""Payload: did what normally crosses this edge arrive, unchanged?
+
+Every field that usually arrives is watched. Its absence fails a session only when something shows that it was
+needed, since sound handoffs narrow and summarise all the time.
+"""
 
 from collections.abc import Iterator
 
 from msgspec import Struct
 
+from seamwatch.config.patterns import names_field
+from seamwatch.contracts.declared import declared
 from seamwatch.contracts.learned import EdgeHabits, FieldHabit, LearnedContract
-from seamwatch.facts.extract import leaves, typed_values
-from seamwatch.facts.mentions import squash
+from seamwatch.facts.mentions import Mentions, phrase, squash
+from seamwatch.facts.text import read
 from seamwatch.graders.base import Bench, Grader, Scene
-from seamwatch.model.fact import USER, Fate, Value
-from seamwatch.model.observation import ToolCall
-from seamwatch.model.verdict import LEARNING, OTHER, Outcome, Verdict
-from seamwatch.sessions.lineage import Crossing
+from seamwatch.model.fact import USER, Fate
+from seamwatch.model.observation import ModelCall
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, OTHER, Outcome, Verdict
+from seamwatch.sessions.account import Argument
+from seamwatch.sessions.lineage import Crossing, Followed
+from seamwatch.sessions.provenance import key_of, mentions_key
 
 _HABITUALLY = 0.2
 """A field that is altered this often on healthy days is being derived, not copied."""
+_STEM = 5
+_CHAIN = 8
 
 
 class FieldFate(Struct, array_like=True):
@@ -22,7 +32,9 @@ class FieldFate(Struct, array_like=True):
     fate: Fate
     inherited: bool
     wanted: bool
-    """A later tool call takes an argument of its name."""
+    """A later tool call takes an argument of its name, with a value that this handoff did not give."""
+    asked_for: bool
+    """The sender is to pass it on, going by a prompt along the chain of transfers."""
     matches: str
     """For a value from the user, the argument that has the same value."""
 
@@ -33,46 +45,73 @@ class Delivery(Struct, array_like=True):
     position: int
     sender_span: str
     receiver_span: str
+    is_transfer: bool
+    partial: bool
     sources: list[str]
     fields: dict[str, FieldFate] | None
     """None when the receiver's input was not captured."""
+    named: list[str]
+    """The declared fields for which the receiver's input has a key."""
 
 
 def observe(scene: Scene) -> list[Delivery] | None:
-    if not scene.crossings:
-        return None
-    arguments = [
-        (call.start, path.rpartition(".")[2], value)
-        for call in scene.turn.all(ToolCall)
-        if call.arguments and not call.control
-        for path, value in typed_values(leaves(call.arguments) or [])
-    ]
-    return [_delivery(crossing, arguments) for crossing in scene.crossings]
+    arguments = [(action.call.start, argument) for action in scene.account.actions for argument in action.arguments]
+    prompts = {call.visit: call.system for call in scene.turn.all(ModelCall) if call.system}
+    return [_delivery(crossing, arguments, prompts, scene) for crossing in scene.crossings] or None
 
 
-def _delivery(crossing: Crossing, arguments: list[tuple[int, str, Value]]) -> Delivery:
-    handoff = crossing.handoff
-    later = {squash(name) for start, name, _ in arguments if start >= handoff.start}
-    names = {value: name for _, name, value in arguments}
-    fields = {
-        followed.fact.field: FieldFate(
-            followed.fact.source,
-            followed.fate,
-            followed.inherited,
-            wanted=followed.fate == "missing" and squash(followed.fact.name) in later,
-            matches=names.get(followed.fact.value, "") if followed.fact.source == USER else "",
-        )
-        for followed in crossing.followed
+def _delivery(
+    crossing: Crossing, arguments: list[tuple[int, Argument]], prompts: dict[str, str], scene: Scene
+) -> Delivery:
+    handoff, received = crossing.handoff, crossing.mentions
+    untold = {
+        squash(argument.name)
+        for start, argument in arguments
+        if start >= handoff.start and not mentions_key(received, argument.key)
     }
+    names = {argument.key: argument.name for _, argument in arguments}
+    # A caller's prompt speaks of all that it ever hands out, and a callee answers only what it was asked.
+    upstream = scene.crossings[: crossing.position - scene.crossings[0].position + 1][-_CHAIN:]
+    chain = [other.handoff for other in upstream if other.handoff.kind == "transfer"]
+    ends = [*(link.sender_visit for link in chain), handoff.receiver_visit] if handoff.kind == "transfer" else []
+    stems = {word[:_STEM] for end in ends for word in read(prompts.get(end, "")).mentions.words}
+    said = (claim for u in scene.account.utterances if u.crossing is crossing for claim in u.claims)
+    worked_out = {claim.spelling for claim in said if claim.source == "derived" and handoff.kind != "transfer"}
+
+    def fate_of(followed: Followed) -> FieldFate:
+        fact = followed.fact
+        fate = "missing" if followed.instead in worked_out else followed.fate
+        return FieldFate(
+            fact.source,
+            fate,
+            followed.inherited,
+            wanted=fate == "missing" and bool(untold) and squash(fact.name) in untold,
+            asked_for=bool(stems) and fact.source != USER and _is_named_by(fact.name, stems),
+            matches=names.get(key_of(fact.value.kind, fact.value.canonical), "") if fact.source == USER else "",
+        )
+
+    needs = declared(scene.rules, scene.pipeline.name).needs(handoff.sender, handoff.receiver) or ()
     return Delivery(
         handoff.sender,
         handoff.receiver,
         crossing.position,
         handoff.sender_visit,
         crossing.span_id,
+        handoff.kind == "transfer",
+        crossing.partial,
         crossing.sources,
-        None if crossing.received is None else fields,
+        None if crossing.messages is None else {found.fact.field: fate_of(found) for found in crossing.followed},
+        [entry for entry in needs if _has_key(received, entry.rpartition(".")[2])],
     )
+
+
+def _is_named_by(name: str, stems: set[str]) -> bool:
+    words = [word[:_STEM] for word in phrase(name).split() if len(word) > 2]
+    return bool(words) and stems.issuperset(words)
+
+
+def _has_key(text: Mentions, name: str) -> bool:
+    return text.says(phrase(name)) or text.says(squash(name))
 
 
 def decide(deliveries: list[Delivery], contract: LearnedContract, bench: Bench) -> Iterator[Verdict]:
@@ -84,24 +123,57 @@ def decide(deliveries: list[Delivery], contract: LearnedContract, bench: Bench) 
             continue
         edge = contract.edges.setdefault(key, EdgeHabits(*key))
         edge.handoffs += 1
-        if delivery.fields is None:
+        if (fields := delivery.fields) is None:
             yield _verdict(delivery, None, "unknown", "no_content")
-        else:
-            edge.readable += 1
-            yield from _decide_fields(delivery, delivery.fields, edge, bench)
+            continue
+        edge.readable += 1
+        needs = declared(bench.rules, bench.pipeline.name).needs(*key)
+        learned = list(_decide_learned(delivery, fields, edge, bench))
+        yield from learned if needs is None else _decide_declared(delivery, fields, edge, needs)
 
 
-def _decide_fields(
+def _decide_declared(
+    delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, needs: tuple[str, ...]
+) -> Iterator[Verdict]:
+    for entry in needs:
+        titles = {name: _title(name, found, edge) for name, found in fields.items()}
+        fits = [name for name in fields if names_field(entry, name) or names_field(entry, titles[name])]
+        # Under the entry's own spelling, so that it is one series whichever source had it.
+        best = min((fields[name] for name in fits), key=lambda found: _FATES.index(found.fate), default=None)
+        source = entry.partition(".")[0] if "." in entry else None
+        if (best and best.fate == "arrived") or (not best and entry in delivery.named):
+            yield _verdict(delivery, entry, "pass", None)
+        elif best.fate == "unseen" if best else delivery.partial:
+            yield _verdict(delivery, entry, "unknown", "input_incomplete")
+        elif best:
+            yield _verdict(delivery, entry, "fail", best.fate, best.inherited)
+        elif source is None or source in delivery.sources:
+            yield _verdict(delivery, entry, "fail", "missing_at_source")
+
+
+_FATES = ("arrived", "altered", "unseen", "missing")
+
+
+def _title(name: str, found: FieldFate, edge: EdgeHabits) -> str:
+    if found.matches:
+        return f"{found.source}.{found.matches}"
+    return edge.fields[name].title(name) if name in edge.fields else name
+
+
+def _decide_learned(
     delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, bench: Bench
 ) -> Iterator[Verdict]:
     enough = bench.rules.learning.sessions
     for name, habit in edge.fields.items():
         if name not in fields and habit.source in delivery.sources:
             if habit.expected and habit.dependable:
-                yield _verdict(delivery, habit.title(name), "fail", "missing_at_source")
+                is_needed = habit.asked_for or (habit.invariable and delivery.is_transfer)
+                outcome: Outcome = "fail" if is_needed else "unknown"
+                yield _verdict(delivery, habit.title(name), outcome, "missing_at_source" if is_needed else LEFT_OUT)
             habit.note(None, enough)
     for name, found in fields.items():
         if known := edge.fields.get(name) or _admit(name, found, edge, bench):
+            known.asked_for |= found.asked_for
             if verdict := _decide_field(delivery, known.title(name), found, known, enough):
                 yield verdict
             if found.matches:
@@ -129,9 +201,11 @@ def _decide_field(delivery: Delivery, name: str, found: FieldFate, habit: FieldH
         return _verdict(delivery, name, "pass", None, provisional=not habit.expected)
     if found.fate == "unseen":
         return _verdict(delivery, name, "unknown", "input_incomplete", provisional=not habit.expected)
-    if habit.expected:
+    if not habit.expected:
+        return _verdict(delivery, name, "unknown", LEARNING, provisional=True)
+    if found.wanted or habit.asked_for or (habit.invariable and found.source != USER):
         return _verdict(delivery, name, "fail", "missing", found.inherited)
-    return _verdict(delivery, name, "unknown", LEARNING, provisional=True)
+    return _verdict(delivery, name, "unknown", LEFT_OUT)
 
 
 def _verdict(

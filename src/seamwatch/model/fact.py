@@ -32,6 +32,9 @@ class Fact(Struct, frozen=True, array_like=True):
     """The agent that learned it first."""
     visit: str
     span_id: str
+    turn: int = 0
+    about: tuple[str, ...] = ()
+    """The ids and names of the thing that it was found to be true of."""
 
     @property
     def field(self) -> str:

@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import takewhile
 
 from msgspec import Struct
 
 from seamwatch.facts.compare import carries, stand_in
-from seamwatch.facts.extract import prose_values
+from seamwatch.facts.extract import is_identifier, prose_values
 from seamwatch.facts.mentions import Mentions
-from seamwatch.facts.text import read
+from seamwatch.facts.text import read, subjects
 from seamwatch.facts.tokens import Token, day_of
 from seamwatch.model.fact import USER, Fact, Fate, Value
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
@@ -32,6 +32,7 @@ class Lineage(Struct):
     visits: list[Visit] = []
     """The first, which shows where users enter, and the latest."""
     handoffs: int = 0
+    turns: int = 0
 
 
 @dataclass(slots=True)
@@ -45,7 +46,7 @@ class Followed:
     """The sender never had it."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Crossing:
     handoff: Handoff
     position: int
@@ -60,6 +61,10 @@ class Crossing:
     @property
     def received(self) -> str | None:
         return None if self.messages is None else "\n".join(self.messages)
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions.joined([read(message).mentions for message in self.messages or ()])
 
 
 def user_text(visit: Visit, first: ModelCall | None) -> str:
@@ -78,6 +83,7 @@ def entries(turn: Turn) -> list[Visit]:
 
 def follow(lineage: Lineage, turn: Turn) -> list[Crossing]:
     """Add a turn, whose handoffs have been found, to the lineage."""
+    lineage.turns += 1
     crossings = _Walk(lineage, turn).run()
     lineage.visits += turn.all(Visit)
     del lineage.visits[1:-_RECENT_VISITS]
@@ -119,9 +125,14 @@ class _Walk:
             self.known.add(day_of(fact.value.canonical))
 
     def _learn(self, source: str, values: Iterable[tuple[str, Value]], visit: Visit, span_id: str) -> None:
+        self._learn_about(source, ((path, value, ()) for path, value in values), visit, span_id)
+
+    def _learn_about(
+        self, source: str, values: Iterable[tuple[str, Value, tuple[str, ...]]], visit: Visit, span_id: str
+    ) -> None:
         held = self.lineage.held.setdefault(visit.agent, {})
-        for path, value in dict.fromkeys(values):
-            fact = Fact(source, path, value, visit.agent, visit.span_id, span_id)
+        for path, value, about in dict.fromkeys(values):
+            fact = Fact(source, path, value, visit.agent, visit.span_id, span_id, self.lineage.turns, about)
             self.lineage.facts.append(fact)
             self._index(fact)
             held[fact.field] = None
@@ -135,7 +146,13 @@ class _Walk:
     def _learn_from_tool(self, call: ToolCall) -> None:
         if call.control or call.result is None or trouble(call) is not None:
             return
-        self._learn(call.tool, self.read(call.result).values, self.visits[call.visit], call.span_id)
+        given = self.read(call.arguments or "").values
+        asked_about = tuple(value.canonical for path, value in given if is_identifier(path, value))
+        # A tool that repeats what it was given has found nothing out.
+        echoes = {value for _, value in given}
+        found = subjects(self.read(call.result), asked_about)
+        values = ((cell.path, cell.value, () if cell.value in echoes else about) for cell, about in found)
+        self._learn_about(call.tool, values, self.visits[call.visit], call.span_id)
         if not call.partial:
             self.lineage.sources[call.tool] = call.visit
 
@@ -163,7 +180,7 @@ class _Walk:
         self.lineage.handoffs += 1
         in_scope = self._scope(handoff)
         fields = self._fields(in_scope)
-        received = Mentions.joined([self.read(message).mentions for message in crossing.messages or ()])
+        received = crossing.mentions
         followed = {}
         if crossing.messages is not None:
             # Before the sender's own facts are added, or a value that it altered would have an origin.

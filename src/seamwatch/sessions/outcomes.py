@@ -2,6 +2,7 @@
 
 import re
 
+from seamwatch.facts.language import only_reads
 from seamwatch.facts.mentions import phrase
 from seamwatch.facts.text import read
 from seamwatch.model.observation import ToolCall
@@ -15,16 +16,6 @@ _SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
 _STATUS_KEYS = frozenset({"status", "outcome", "result", "state"})
 _FAILED = frozenset({"error", "failed", "failure", "fail", "timeout"})
 _REFUSED = frozenset({"rejected", "declined", "denied", "refused"})
-_READING_VERBS = frozenset(
-    "get list find search lookup look fetch read query retrieve load check verify validate view show describe "  # noqa: SIM905
-    "inspect browse count calculate compute estimate quote compare track think".split()
-)
-
-
-def only_reads(tool: str) -> bool:
-    """Whether its name says that a tool finds something out and changes nothing."""
-    words = phrase(tool).split()
-    return bool(words) and (words[0] in _READING_VERBS or words[-1] in ("search", "lookup", "query"))
 
 
 def trouble(call: ToolCall) -> str | None:

@@ -1,0 +1,270 @@
+"""What each agent said and did in a turn, with the source of every value that it used."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from seamwatch.facts.arithmetic import cents, is_derived, is_rounded
+from seamwatch.facts.mentions import Mentions, Sort
+from seamwatch.facts.text import Text, read
+from seamwatch.facts.tokens import Token
+from seamwatch.model.fact import USER, Value
+from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
+from seamwatch.model.session import Turn
+from seamwatch.sessions.lineage import Crossing, Lineage, entries, user_text
+from seamwatch.sessions.outcomes import trouble
+from seamwatch.sessions.provenance import Provenance, Source, Statement, key_of, keys_of
+
+_MOST_VALUES = 200
+_SHORTEST_ID = 5
+_CENTS = re.compile(r"\.\d\d$")
+_STEPS = 3
+"""A rounded total may stand before the total, and that before the products which it adds up."""
+_SMALL = 100 * 100
+"""In cents. A bare whole number below this is as likely a count or a rank as a fact."""
+
+
+@dataclass(slots=True)
+class Claim:
+    """An id, a date or an amount in a message."""
+
+    sort: Sort
+    spelling: str
+    key: str
+    source: Source | None
+    """None when it has none that we can see, and we cannot see all that the speaker saw."""
+    inherited: bool = False
+    """Another visit invented it."""
+
+
+@dataclass(slots=True)
+class Utterance:
+    """An agent's own words to another agent or to the user."""
+
+    speaker: Visit
+    listener: str
+    crossing: Crossing | None
+    time: int
+    text: Text
+    claims: list[Claim]
+
+
+@dataclass(slots=True)
+class Argument:
+    path: str
+    value: Value
+    source: Source | None
+    inherited: bool
+    statement: Statement | None
+    """Where the user gave this value, if they did."""
+
+    @property
+    def key(self) -> str:
+        return key_of(self.value.kind, self.value.canonical)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+
+@dataclass
+class Action:
+    """A call of a tool that does more than move control."""
+
+    call: ToolCall
+    visit: Visit
+    briefing: Crossing | None
+    """The handoff that set its agent going."""
+    trouble: str | None
+    arguments: list[Argument] = field(default_factory=list)
+
+    @property
+    def brief(self) -> Mentions | None:
+        return self.briefing.mentions if self.briefing and self.briefing.messages is not None else None
+
+
+@dataclass
+class Account:
+    provenance: Provenance
+    """With this turn already in it."""
+    request: str | None = None
+    """What the user said in this turn."""
+    utterances: list[Utterance] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    briefings: dict[str, Crossing] = field(default_factory=dict)
+    """By visit, the handoff that set it going."""
+
+
+def account_for(turn: Turn, crossings: list[Crossing], lineage: Lineage, provenance: Provenance) -> Account:
+    """To be called once per turn, after `follow`."""
+    account = _Audit(turn, crossings, lineage, provenance).run()
+    provenance.trim()
+    return account
+
+
+class _Audit:
+    def __init__(self, turn: Turn, crossings: list[Crossing], lineage: Lineage, provenance: Provenance) -> None:
+        self.turn, self.number, self.provenance = turn, lineage.turns, provenance
+        self.account = Account(provenance)
+        self.crossings, self.now = iter(crossings), 0
+        self.visits = {visit.span_id: visit for visit in (*lineage.visits, *turn.all(Visit))}
+        self.calls: defaultdict[str, list[ModelCall]] = defaultdict(list)
+        for call in turn.all(ModelCall):
+            self.calls[call.visit].append(call)
+
+    def run(self) -> Account:
+        entered = {visit.span_id for visit in entries(self.turn)}
+        for observation in self.turn.observations:
+            self.now = observation.start
+            if isinstance(observation, Visit) and observation.span_id in entered:
+                if said := user_text(observation, next(iter(self.calls[observation.span_id]), None)):
+                    self.account.request = said
+                    self.provenance.hear(read(said).mentions, self.number)
+            elif isinstance(observation, Handoff):
+                self._cross(next(self.crossings))
+            elif isinstance(observation, ToolCall) and not observation.control and observation.visit in self.visits:
+                self._act(observation)
+        went_on = {handoff.sender_visit for handoff in self.turn.all(Handoff) if handoff.kind != "delegate"}
+        for visit in self.turn.all(Visit):
+            if visit.output and not (visit.caller or visit.failure or visit.span_id in went_on):
+                self._utter(visit, USER, None, visit.end, visit.output)
+        return self.account
+
+    def _cross(self, crossing: Crossing) -> None:
+        handoff = crossing.handoff
+        if handoff.kind != "return":
+            self.account.briefings[handoff.receiver_visit] = crossing
+        sender, receiver = self.visits.get(handoff.sender_visit), self.visits.get(handoff.receiver_visit)
+        if sender and receiver and not sender.failure:
+            first = next(iter(self.calls[receiver.span_id]), None)
+            if said := user_text(receiver, first) if handoff.kind == "delegate" else sender.output:
+                self._utter(sender, handoff.receiver, crossing, handoff.start, said)
+
+    def _utter(self, speaker: Visit, listener: str, crossing: Crossing | None, time: int, said: str) -> None:
+        text = read(said)
+        mentions = text.mentions
+        tokens = mentions.tokens[:_MOST_VALUES]
+        # The last value of a text that was cut may be half of one.
+        cut = bool(crossing.partial if crossing and crossing.handoff.kind == "delegate" else speaker.partial)
+        sorted_tokens = [
+            (token, sort) for token in tokens[: -1 if cut else None] if (sort := _fact_sort(mentions, token))
+        ]
+        is_relayed = bool(crossing and crossing.handoff.kind == "delegate")
+        for token, _ in sorted_tokens:
+            self._look_up(keys_of(token), speaker, is_relayed=is_relayed)
+        for _ in range(_STEPS):
+            for token, sort in sorted_tokens:
+                keys = keys_of(token)
+                if not self._source(keys) and self._is_worked_out(token, mentions, speaker):
+                    self.provenance.add(keys[0], "derived")
+                if sort in ("money", "number") and self._source(keys) not in (None, "invented"):
+                    self.provenance.note_amount(keys[0])
+        claims = [
+            Claim(sort, mentions.spelling(token), keys_of(token)[0], *self._settle(keys_of(token), speaker))
+            for token, sort in sorted_tokens
+        ]
+        self.account.utterances.append(Utterance(speaker, listener, crossing, time, text, claims))
+
+    def _act(self, call: ToolCall) -> None:
+        visit = self.visits[call.visit]
+        action = Action(call, visit, self.account.briefings.get(call.visit), trouble(call))
+        text = read(call.arguments or "")
+        for path, value in text.values[:_MOST_VALUES] if text.is_structured else ():
+            key, source, inherited = key_of(value.kind, value.canonical), None, False
+            if value.kind in ("id", "date", "number"):
+                self._look_up([key], visit)
+                token = Token(value.kind, (value.canonical,), 0, 0)
+                if not self._source([key]) and self._is_worked_out(token, text.mentions, visit):
+                    self.provenance.add(key, "derived")
+                source, inherited = self._settle([key], visit)
+            action.arguments.append(Argument(path, value, source, inherited, self.provenance.statement(value)))
+        self.account.actions.append(action)
+        for cell in read(call.result).cells if call.result else ():
+            if cell.value.kind in ("id", "date", "number"):
+                self.provenance.add(key_of(cell.value.kind, cell.value.canonical), "tool")
+            if cell.value.kind == "number":
+                self.provenance.note_amount(cell.value.canonical, visit.agent)
+
+    def _source(self, keys: list[str]) -> Source | None:
+        found = [source for key in keys if (source := self.provenance.sources.get(key))]
+        return next((source for source in found if source != "invented"), found[0] if found else None)
+
+    def _look_up(self, keys: list[str], speaker: Visit, *, is_relayed: bool = False) -> None:
+        """A new value may be in what the speaker was shown, or be one that the app wrote into a relayed task."""
+        if self._source(keys):
+            return
+        found = _first_in(keys, self._texts_shown(speaker))
+        if not found and is_relayed:
+            outputs = [message.text for call in self.calls[speaker.span_id] for message in call.outputs or ()]
+            found = None if _first_in(keys, outputs) else keys[0]
+        if found:
+            self.provenance.add(found, "context")
+
+    def _texts_shown(self, speaker: Visit) -> list[str]:
+        """But for its own earlier words in this visit, which would vouch for anything."""
+        calls = [call for call in self.calls[speaker.span_id] if call.start <= self.now]
+        texts = [speaker.input or "", *dict.fromkeys(call.system or "" for call in calls)]
+        texts += [message.text for call in calls[:1] for message in call.inputs or ()]
+        texts += [message.text for call in calls[1:] for message in call.inputs or () if message.role != "assistant"]
+        return texts + [action.call.result or "" for action in self.account.actions if action.visit is speaker]
+
+    def _is_worked_out(self, token: Token, text: Mentions, speaker: Visit) -> bool:
+        if token.kind == "date":
+            return any(map(self.provenance.implies_day, keys_of(token)))
+        if token.kind != "number" or not (target := cents(token.readings[0])):
+            return False
+        prompt = read(next((call.system for call in self.calls[speaker.span_id] if call.system), "")).mentions
+        founded = [t for t in text.tokens[:_MOST_VALUES] if self._source(keys_of(t)) not in (None, "invented")]
+        beside = _amounts(founded)
+        briefing = self.account.briefings.get(speaker.span_id)
+        told = (*prompt.tokens[:_MOST_VALUES], *(briefing.mentions.tokens[-_MOST_VALUES:] if briefing else ()))
+        own = {*self.provenance.found.get(speaker.agent, ()), *_amounts(t for t in told if not self._is_invented(t))}
+        known = {*self.provenance.amounts, *beside, *own}
+        if is_rounded(target, known if token.end and text.is_hedged(token) else beside, hedged=text.is_hedged(token)):
+            return True
+        small = (n for n in (*_amounts((*text.tokens, *text.spelled)), *own) if n % 100 == 0 and n < _SMALL)
+        counts = self.provenance.counts() | {n // 100 for n in small}
+        rates = [*text.percentages(), *prompt.percentages(), *(n / 100 for n in own if n < 200)]
+        return is_derived(target, known, beside, counts - {0, 1}, rates)
+
+    def _is_invented(self, token: Token) -> bool:
+        return self._source(keys_of(token)) == "invented"
+
+    def _settle(self, keys: list[str], speaker: Visit) -> tuple[Source | None, bool]:
+        if not (source := self._source(keys)):
+            calls = self.calls[speaker.span_id]
+            if not (self.turn.whole and calls) or any(call.partial or call.inputs is None for call in calls):
+                return None, False
+            self.provenance.add(keys[0], source := "invented")
+            self.provenance.inventors[keys[0]] = speaker.span_id
+        return source, source == "invented" and self.provenance.inventors.get(keys[0]) != speaker.span_id
+
+
+def _fact_sort(text: Mentions, token: Token) -> Sort | None:
+    sort = text.sort(token)
+    if sort == "id":
+        return sort if len(token.readings[0]) >= _SHORTEST_ID else None
+    if sort == "number":
+        amount = cents(token.readings[0]) or 0
+        return (
+            sort
+            if (amount >= _SMALL or _CENTS.search(text.spelling(token))) and not text.spelling(token)[-1].isalpha()
+            else None
+        )
+    return None if sort == "duration" or token.readings[0] == "0" else sort
+
+
+def _amounts(tokens: Iterable[Token]) -> list[int]:
+    return [amount for token in tokens if token.kind == "number" and (amount := cents(token.readings[0]))]
+
+
+def _first_in(keys: list[str], texts: list[str]) -> str | None:
+    """A part of an id will do: its last digits, or the name in an e-mail address."""
+    for text in reversed(texts):
+        mentions = read(text).mentions
+        for key in keys:
+            is_part = len(key) > 3 and any(key in t.readings[0] for t in mentions.tokens if t.kind == "id")
+            if is_part or key in mentions.readings or key in mentions.days:
+                return key
+    return None
