@@ -1,5 +1,6 @@
 """One incident per lasting problem, headed by where it starts."""
 
+import math
 from random import Random
 
 import pytest
@@ -56,6 +57,14 @@ def test_a_rise_too_small_to_matter_is_no_incident(seed):
     dice, stream = Random(seed), Stream()
     run(stream, 2000, at(dice, 0.001))
     run(stream, 5000, at(dice, 0.012))
+    assert stream.incidents == []
+
+
+def test_a_first_day_that_begins_in_its_trough_is_no_incident(seed):
+    dice, stream = Random(seed), Stream(spacing=43.2)
+    for number in range(3000):
+        rate = 0.3 * (1 - 0.3 * math.cos(math.tau * (number - 200) / 2000))
+        stream.add([field("ab", "f", dice.random() < rate)], {model("a"): str(number > 800)})
     assert stream.incidents == []
 
 

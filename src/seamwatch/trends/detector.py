@@ -45,7 +45,8 @@ class RateRise(base.BinaryDriftDetector):
         if self._drift_detected:
             self.resume(Counts())
         if self._sessions >= self.warm_up:
-            rate = self.tolerated((self._failed + 0.5) / (self._sessions + 1))
+            learned = (self._failed + 0.5) / (self._sessions + 1)
+            rate = min(0.99, max(learned * self.tolerance, learned + self.margin))
             evidence, sessions, failed = self._evidence, self._sessions_since, self._failed_since
             for index, odds in enumerate(ODDS):
                 ratio = (odds if x else 1) / (1 + rate * (odds - 1))
@@ -56,9 +57,6 @@ class RateRise(base.BinaryDriftDetector):
             self._drift_detected = x and sum(evidence) >= len(ODDS) * math.exp(self.log_threshold)
         self._sessions += 1
         self._failed += x
-
-    def tolerated(self, rate: float) -> float:
-        return min(0.99, max(rate * self.tolerance, rate + self.margin))
 
     @property
     def seen(self) -> Counts:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from seamwatch.model.incident import Counts
+from seamwatch.model.span import SECOND
 from seamwatch.model.verdict import Check
 from seamwatch.trends.detector import RateRise
 from seamwatch.trends.numeric import LowMark
@@ -18,8 +19,8 @@ TOLERANCE = 1.3
 MARGIN = 0.02
 """A smaller rise is not worth a page."""
 
-_COHORT_TOLERANCE = 1.15
-"""A new version is held against the sessions just before it, so less of the day's swing lies between."""
+_HOUR = 3_600 * SECOND
+_WHOLE_DAY = 22 * _HOUR
 _MAX_COHORTS = 8
 _BLOCK = 1_000
 _MIN_PER_DAY = 100_000 / 30
@@ -43,19 +44,19 @@ class Budget(NamedTuple):
 
 class Series(Struct):
     check: Check
-    detector: RateRise = field(default_factory=lambda: RateRise(tolerance=TOLERANCE, margin=MARGIN))
+    detector: RateRise = field(default_factory=lambda: RateRise(margin=MARGIN))
     trial: Trial | None = None
     cohorts: dict[int, Trial] = {}
     """By version, a trial of only the sessions that met it, or a canary would drown in the overall rate."""
     confirmed: Counts | None = None
     """The baseline that it has been found to have left. It stays frozen until the incident resolves."""
+    began: int = 0
     since: int = 0
     """When its last incident resolved. Earlier sessions say nothing about the next."""
     position: float = 0.0
     reason: str | None = None
     low_mark: LowMark = field(default_factory=LowMark)
     block: Counts = Counts()
-    previous_block: Counts = Counts()
     tolerated: float = 0.0
     """A failure rate that a reviewer has said is no incident."""
 
@@ -71,58 +72,61 @@ class Series(Struct):
         """True when this session confirms a lasting rise."""
         if self.confirmed or self.tolerated >= 1:
             return False
+        self.began = self.began or time
         trials = [trial for version, trial in self.cohorts.items() if version in versions]
         for trial in [*trials, self.trial] if self.trial else trials:
-            trial.update(failed, time, budget.blip)
+            trial.update(failed, time, self._acceptable(trial, time), budget.blip)
             if trial.evidence >= budget.to_confirm:
                 self.confirmed, self.trial, self.cohorts = trial.baseline, None, {}
                 return True
         if trials:
             self.cohorts = {version: trial for version, trial in self.cohorts.items() if not trial.dismissed}
         if not self.trial:
-            self._watch(failed, budget)
+            self._watch(failed, time, budget)
         elif self.trial.dismissed:
             self.trial = None
         return False
 
-    def meet(self, version: int) -> None:
+    def meet(self, version: int, time: int) -> None:
         if self.is_warm and not self.confirmed:
-            recent = self.previous_block + self.block
-            # A recent rate that is higher by chance or by the hour must not make the version look bad.
-            rate = max(smoothed_rate(self.baseline), 0 if self.trial else smoothed_rate(recent))
-            self.cohorts[version] = _trial(self.baseline, max(rate * _COHORT_TOLERANCE, rate + MARGIN, self.tolerated))
+            self.cohorts[version] = Trial(self.baseline, time)
             if len(self.cohorts) > _MAX_COHORTS:
                 del self.cohorts[next(iter(self.cohorts))]
 
     def recover(self, baseline: Counts, time: int) -> None:
         self.detector.resume(baseline)
         self.confirmed, self.trial, self.cohorts, self.since = None, None, {}, time
-        self.block = self.previous_block = Counts()
+        self.block = Counts()
 
     def tolerate(self, level: Counts) -> None:
         """Where no clearly higher rate is left to tell from this one, the series is no longer watched."""
         rate = max(level.rate * TOLERANCE, level.rate + MARGIN, level.rate + 2 * standard_error(level))
         self.tolerated = rate if rate < 0.95 else 1.0
 
-    def _watch(self, failed: bool, budget: Budget) -> None:
-        self.detector.log_threshold = budget.to_suspect
+    def _acceptable(self, trial: Trial, now: int) -> float:
+        """The highest rate that is no drop. A young baseline may also be low by luck."""
+        rate, swing = smoothed_rate(trial.baseline), self._swing(trial.began, now)
+        return min(0.99, max(rate * swing, rate + max(MARGIN, 2 * standard_error(trial.baseline)), self.tolerated))
+
+    def _swing(self, learned_until: int, now: int) -> float:
+        """How far the time of day alone may lift the rate. A baseline of less than a day may be all of its trough."""
+        if learned_until - self.began >= _WHOLE_DAY:
+            return TOLERANCE
+        return min(1.1 + 0.09 * abs(now - self.began) / _HOUR, TOLERANCE / (2 - TOLERANCE))
+
+    def _watch(self, failed: bool, time: int, budget: Budget) -> None:
+        self.detector.log_threshold, self.detector.tolerance = budget.to_suspect, self._swing(time, time)
         self.detector.update(failed)
         if self.detector.drift_detected:
             baseline = self.detector.before_onset
-            self.trial = _trial(baseline, max(self.detector.tolerated(smoothed_rate(baseline)), self.tolerated))
+            self.trial = Trial(baseline, time)
             self.detector.resume(baseline)
         self.block += Counts(1, failed)
         if self.block.sessions == _BLOCK:
             self._adopt_improvement()
-            self.block, self.previous_block = Counts(), self.block
+            self.block = Counts()
 
     def _adopt_improvement(self) -> None:
         """The baseline never forgets, so that a slow ramp is caught. Only a clear improvement replaces it."""
-        recent = self.previous_block + self.block
-        if recent.rate + 3 * standard_error(recent) < self.detector.seen.rate / 2:
-            self.detector.resume(recent)
-
-
-def _trial(baseline: Counts, tolerated: float) -> Trial:
-    """A young baseline may be low by luck."""
-    return Trial(baseline, min(0.99, max(tolerated, smoothed_rate(baseline) + 2 * standard_error(baseline))))
+        if self.block.rate + 3 * standard_error(self.block) < self.detector.seen.rate / 2:
+            self.detector.resume(self.block)

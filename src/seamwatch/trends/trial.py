@@ -23,14 +23,14 @@ class Trial(Struct):
     """
 
     baseline: Counts
-    tolerated: float
+    began: int
     total: Counts = Counts()
     worst: Counts = Counts()
     slices: dict[int, Counts] = {}
     evidence: float = 0.0
     """The log likelihood ratio of a lasting rise."""
 
-    def update(self, failed: bool, time: int, blip: int) -> None:
+    def update(self, failed: bool, time: int, acceptable: float, blip: int) -> None:
         one = Counts(1, failed)
         now = time * _SLICES // blip
         if now not in self.slices:
@@ -38,12 +38,12 @@ class Trial(Struct):
         self.slices[now] = self.slices.get(now, Counts()) + one
         self.total += one
         if failed:
-            self.worst = max(self.worst, *self._stretches(), key=self._excess)
+            self.worst = max(self.worst, *self._stretches(), key=lambda c: c.failed - acceptable * c.sessions)
         elif self.total.sessions % _PASSES_UNWEIGHED:
             return
         rest = self.total - self.worst
         self.evidence = log_mean_exp(
-            [rest.failed * math.log(odds) - rest.sessions * math.log1p(self.tolerated * (odds - 1)) for odds in ODDS]
+            [rest.failed * math.log(odds) - rest.sessions * math.log1p(acceptable * (odds - 1)) for odds in ODDS]
         )
 
     @property
@@ -56,6 +56,3 @@ class Trial(Struct):
         for counts in reversed(self.slices.values()):
             stretches.append(stretches[-1] + counts)
         return stretches
-
-    def _excess(self, counts: Counts) -> float:
-        return counts.failed - self.tolerated * counts.sessions

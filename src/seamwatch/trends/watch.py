@@ -102,7 +102,7 @@ class Watch(Struct):
         series = self.roster.series
         for version in self.ledger.count(versions, row.began):
             for each in series:
-                each.meet(version)
+                each.meet(version, row.time)
         records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
         self.docket.follow(row, fresh, is_new, records, tools)
         budget = Budget.of(self.pace.per_second * 86_400, len(series), tools.blip)
