@@ -165,7 +165,9 @@ class Case(Struct, kw_only=True):
     def _shift(self, number: int, records: Records) -> Shift:
         series = records.series[number]
         before, after = self._split(records.history.since(series.since), number)
-        if series.confirmed and (before.sessions < series.detector.warm_up or before.rate > 2 * series.confirmed.rate):
+        if series.confirmed and (
+            before.sessions < series.detector.warm_up or before.rate > 1.5 * series.confirmed.rate
+        ):
             before = series.confirmed  # the history is too short, or has a blip or a slow ramp in it
         check = structs.asdict(series.check)
         return Shift(**check, reason=series.reason, below=series.low_mark.value, before=before, after=after)

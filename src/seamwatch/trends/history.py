@@ -1,6 +1,7 @@
 """A pipeline's recent sessions: what failed in each, and which versions each met."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from msgspec import Struct
 
@@ -52,7 +53,8 @@ class History(Struct):
         self.rows.pop(row.session_id, None)
         self.rows[row.session_id] = row
         if len(self.rows) > LENGTH + LENGTH // 30:
-            self.rows = dict(list(self.rows.items())[-LENGTH:])
+            for session_id in list(islice(self.rows, len(self.rows) - LENGTH)):
+                del self.rows[session_id]
 
     def since(self, time: int) -> list[Row]:
         """In order of start, which is the order in which a rollout reaches sessions."""

@@ -11,7 +11,7 @@ from seamwatch.model.span import SECOND
 from seamwatch.model.verdict import Check
 from seamwatch.trends.detector import RateRise
 from seamwatch.trends.numeric import LowMark
-from seamwatch.trends.statistics import smoothed_rate, standard_error
+from seamwatch.trends.statistics import rise, smoothed_rate, standard_error
 from seamwatch.trends.trial import Trial
 
 TOLERANCE = 1.3
@@ -21,8 +21,10 @@ MARGIN = 0.02
 
 _HOUR = 3_600 * SECOND
 _WHOLE_DAY = 22 * _HOUR
+_CREPT = 8.0
 _MAX_COHORTS = 8
 _BLOCK = 1_000
+_RETUNE_EVERY = 10
 _MIN_PER_DAY = 100_000 / 30
 
 
@@ -57,6 +59,8 @@ class Series(Struct):
     reason: str | None = None
     low_mark: LowMark = field(default_factory=LowMark)
     block: Counts = Counts()
+    anchor: Counts | None = None
+    """Its first whole block of sessions."""
     tolerated: float = 0.0
     """A failure rate that a reviewer has said is no incident."""
 
@@ -77,7 +81,8 @@ class Series(Struct):
         for trial in [*trials, self.trial] if self.trial else trials:
             trial.update(failed, time, self._acceptable(trial, time), budget.blip)
             if trial.evidence >= budget.to_confirm:
-                self.confirmed, self.trial, self.cohorts = trial.baseline, None, {}
+                has_crept = self.anchor and rise(self.anchor, trial.baseline) >= _CREPT
+                self.confirmed, self.trial, self.cohorts = self.anchor if has_crept else trial.baseline, None, {}
                 return True
         if trials:
             self.cohorts = {version: trial for version, trial in self.cohorts.items() if not trial.dismissed}
@@ -96,7 +101,7 @@ class Series(Struct):
     def recover(self, baseline: Counts, time: int) -> None:
         self.detector.resume(baseline)
         self.confirmed, self.trial, self.cohorts, self.since = None, None, {}, time
-        self.block = Counts()
+        self.block, self.anchor = Counts(), None
 
     def tolerate(self, level: Counts) -> None:
         """Where no clearly higher rate is left to tell from this one, the series is no longer watched."""
@@ -106,7 +111,8 @@ class Series(Struct):
     def _acceptable(self, trial: Trial, now: int) -> float:
         """The highest rate that is no drop. A young baseline may also be low by luck."""
         rate, swing = smoothed_rate(trial.baseline), self._swing(trial.began, now)
-        return min(0.99, max(rate * swing, rate + max(MARGIN, 2 * standard_error(trial.baseline)), self.tolerated))
+        usual = max(rate * swing, rate + max(MARGIN, 2 * standard_error(trial.baseline)))
+        return max(min(usual, self._ceiling(now)), self.tolerated)
 
     def _swing(self, learned_until: int, now: int) -> float:
         """How far the time of day alone may lift the rate. A baseline of less than a day may be all of its trough."""
@@ -114,19 +120,29 @@ class Series(Struct):
             return TOLERANCE
         return min(1.1 + 0.09 * abs(now - self.began) / _HOUR, TOLERANCE / (2 - TOLERANCE))
 
+    def _ceiling(self, now: int) -> float:
+        """The baseline follows a slow ramp part of the way, and the anchor does not."""
+        if not self.anchor:
+            return 0.99
+        rate = smoothed_rate(self.anchor) + 2 * standard_error(self.anchor)
+        return min(0.99, max(rate * self._swing(self.began, now), rate + MARGIN))
+
     def _watch(self, failed: bool, time: int, budget: Budget) -> None:
-        self.detector.log_threshold, self.detector.tolerance = budget.to_suspect, self._swing(time, time)
-        self.detector.update(failed)
-        if self.detector.drift_detected:
-            baseline = self.detector.before_onset
-            self.trial = Trial(baseline, time)
-            self.detector.resume(baseline)
+        detector = self.detector
+        if detector.seen.sessions % _RETUNE_EVERY == 0:
+            detector.log_threshold = budget.to_suspect
+            detector.tolerance, detector.ceiling = self._swing(time, time), self._ceiling(time)
+        detector.update(failed)
+        if detector.drift_detected:
+            self.trial = Trial(detector.before_onset, time)
+            detector.resume(self.trial.baseline)
         self.block += Counts(1, failed)
         if self.block.sessions == _BLOCK:
-            self._adopt_improvement()
-            self.block = Counts()
+            self._close_block()
 
-    def _adopt_improvement(self) -> None:
-        """The baseline never forgets, so that a slow ramp is caught. Only a clear improvement replaces it."""
+    def _close_block(self) -> None:
+        """The baseline never forgets. Only a clear improvement replaces it."""
         if self.block.rate + 3 * standard_error(self.block) < self.detector.seen.rate / 2:
             self.detector.resume(self.block)
+            self.anchor = None
+        self.anchor, self.block = self.anchor or self.block, Counts()
