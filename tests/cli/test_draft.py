@@ -57,6 +57,17 @@ def test_a_draft_needs_what_arrives_and_its_guesses_hold_once_uncommented(draft,
     assert not any(graded.failed for graded in grade_all(made, confirmed))
 
 
+def test_a_field_that_its_source_often_lacks_is_only_suggested(draft, loaded):
+    made = chats(6)
+    for n in range(3):
+        made.append(chat := Chat())
+        record = {"claim_id": f"CL-{5100 + n}"}
+        chat.user("Assess it.").call("find", {}, record).pass_to("clerk", record).say("Filed.")
+    text = draft(made)
+    assert "# - find.payout  # arrives in 67% of 9" in text
+    assert not any(graded.failed for graded in grade_all(made, loaded(text)))
+
+
 def test_an_intent_makes_its_fields_needed_and_what_was_written_is_kept(draft, loaded):
     config = """
     contracts:

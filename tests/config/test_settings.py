@@ -113,6 +113,7 @@ EDGE = "contracts:\n  - edges:\n      - sender: a\n        receiver: b\n        
         (ONE + "    forbid: {where: failed}", "s.yaml:3: assertions[0].forbid: name a `tool` or an `agent`"),
         (ONE + "    forbid: {tool: x, where: arg.n > 1}", "the variables here are tool, agent"),
         (ONE + "    no_leak:\n      patterns:\n        - a\n        - (?=b)", "s.yaml:6: assertions[0].no_leak.patt"),
+        (EDGE + "vocabularies: {x: [{a: 1}]}", "vocabularies.x[0]: expected a single word or number"),
         (EDGE + "rules: {r: size(text)}", "s.yaml:5: contracts[0].edges[0].rules.r: the expression must give true"),
         (EDGE + "rules: {r: text.matches('(')}", "'(' is not an RE2 pattern"),
         (EDGE + "json_schema: {type: strng}", "s.yaml:5: contracts[0].edges[0].json_schema: not a usable JSON Schema"),

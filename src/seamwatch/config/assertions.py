@@ -1,5 +1,6 @@
 """Rules over the whole path of a session."""
 
+import re
 from functools import cached_property, partial
 from typing import Annotated, Literal, Self
 
@@ -15,7 +16,7 @@ from pydantic import (
 )
 
 from seamwatch.config.expressions import check_expression
-from seamwatch.config.patterns import Name, Names, Pattern
+from seamwatch.config.patterns import Name, Names, Pattern, listed
 from seamwatch.config.types import Duration, Section, written
 from seamwatch.model.assertion import Action, Severity
 from seamwatch.model.stored import digest
@@ -110,15 +111,11 @@ class Price(Section):
 
 
 def _share(value: object) -> object:
-    if isinstance(value, str) and value.endswith("%"):
-        value = float(value[:-1]) / 100
-    if isinstance(value, int | float) and not 0 < value <= 1:
+    if isinstance(value, str) and (number := re.fullmatch(r"(\d*\.?\d+) ?(%?)", value)):
+        value = float(number[1]) / (100 if number[2] else 1)
+    if not (isinstance(value, int | float) and 0 < value <= 1):
         raise ValueError("expected a pass rate such as 0.98 or 98%")
     return value
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
 
 
 class Assertion(Section):
@@ -134,7 +131,7 @@ class Assertion(Section):
     """A label on its incident."""
     target: Annotated[float, BeforeValidator(_share, json_schema_input_type=float | str)] = 1.0
     """The share of sessions that must pass. At 1, the first violation is a breach."""
-    action: Annotated[tuple[Action, ...], BeforeValidator(_listed, json_schema_input_type=Action | list[Action])] = (
+    action: Annotated[tuple[Action, ...], BeforeValidator(listed, json_schema_input_type=Action | list[Action])] = (
         "incident",
     )
     """What follows from it: one action or a list."""

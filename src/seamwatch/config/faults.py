@@ -16,24 +16,32 @@ _PLAIN_WORDS = {
     "dict_type": "expected keys below it, indented, as in `key: value`",
     "tuple_type": "expected a list, with `- ` before each item",
     "string_type": "expected text: put it in quotes",
+    "scalar_type": "expected a single word or number",
     "too_short": "must not be empty",
     "string_too_short": "must not be empty",
 }
 
 
 def describe(error: ValidationError, model: type[BaseModel], source: Callable[[Location], str]) -> list[str]:
-    """One line for each key at fault. `source` says where a key was set."""
+    """One line for each key at fault, in the file's order. `source` says where a key was set."""
     known = list(keys(model))
-    faults = error.errors()
+    faults = [_without_alternative(fault) for fault in error.errors()]
     meant = {(*f["loc"][:-1], _meant(f["loc"], known)) for f in faults if f["type"] == "extra_forbidden"}
-    lines: dict[str, str] = {}
+    around = {fault["loc"][:depth] for fault in faults for depth in range(len(fault["loc"]))}
+    lines: dict[Location, tuple[str, str]] = {}
     for fault in faults:
         location = fault["loc"]
-        follows_another = any(other["loc"][:-1] == location for other in faults if other is not fault)
-        if not follows_another and not (fault["type"] == "missing" and location in meant):
+        if location not in around and not (fault["type"] == "missing" and location in meant):
             dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
-            lines.setdefault(dotted, f"{source(location)}: {dotted}: {_reason(fault, known)}")
-    return list(lines.values())
+            lines.setdefault(location, (source(location), f"{dotted or 'settings'}: {_reason(fault, known)}"))
+    return [": ".join(line) for line in sorted(lines.values(), key=lambda line: (len(line[0]), line[0]))]
+
+
+def _without_alternative(fault: ErrorDetails) -> ErrorDetails:
+    """A value that may be of several plain types is faulted once for each, under that type's name."""
+    if fault["loc"][-1:] in (("str",), ("bool",), ("int",), ("float",)) and fault["type"] != "extra_forbidden":
+        return {**fault, "loc": fault["loc"][:-1], "type": "scalar_type"}
+    return fault
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -1,24 +1,26 @@
 """Writing down what has been learned of a pipeline, as a contract for a person to edit."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import orjson
+from msgspec import structs
 
 from seamwatch.config.contracts import Contract, EdgeContract
 from seamwatch.config.patterns import names_field
 from seamwatch.contracts.declared import Declared
 from seamwatch.contracts.handed import handed
 from seamwatch.facts.mentions import phrase, squash
+from seamwatch.model.fact import USER
 from seamwatch.model.observation import Handoff, Visit
 from seamwatch.model.report import PipelineReport
 from seamwatch.model.session import Session
 from seamwatch.model.status import EdgeStatus, FieldStatus
 from seamwatch.model.wording import percent, printable
 
-_NEARLY_ALWAYS = 0.9
+_NEARLY_ALWAYS = 0.98
 _FEW_WORDS, _ENOUGH_EXAMPLES, _SUGGESTIONS = 6, 10, 8
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[a-z_][\w.-]*", re.IGNORECASE | re.ASCII)
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
@@ -63,14 +65,15 @@ def _edge(edge: EdgeStatus, written: EdgeContract | None, payloads: list[Any]) -
     young = "; too few to be sure of" if edge.still_needed else ""
     body = [f"receiver: {_quoted(edge.receiver)}  # {edge.handoffs:,} handoffs{young}"]
     body += _kept(written, "intent") or ["# intent: say what this handoff is for, then draft again with --config"]
-    body += _needs(edge.fields, written)
+    body += _needs(edge, written)
     structures = payloads if len(payloads) >= _ENOUGH_EXAMPLES and all(isinstance(p, dict) for p in payloads) else []
     body += _kept(written, "vocabularies") or _commented(_vocabularies(structures))
     body += _kept(written, "json_schema") or _commented(_schema(structures))
     return [f"- sender: {_quoted(edge.sender)}", *_indented([*body, *_kept(written, "rules")])]
 
 
-def _needs(fields: list[FieldStatus], written: EdgeContract) -> list[str]:
+def _needs(edge: EdgeStatus, written: EdgeContract) -> list[str]:
+    fields = _as_declared(edge.fields)
     meant = fields_in(written.intent, fields)
     needed, maybe = [f"- {_quoted(entry)}" for entry in written.needs or ()], []
     for field in sorted(fields, key=lambda field: -field.arrived / field.seen):
@@ -80,12 +83,27 @@ def _needs(fields: list[FieldStatus], written: EdgeContract) -> list[str]:
         line = f"- {_quoted(field.field)}  # arrives in {percent(rate)} of {field.seen:,}"
         if field.field in meant:
             needed.append(f"{line}; the intent names it")
-        elif rate >= _NEARLY_ALWAYS and written.needs is None:
+        elif rate >= _NEARLY_ALWAYS and 2 * field.seen > edge.readable and written.needs is None:
             needed.append(line)
         elif field.arrived or field.wanted:
             maybe.append(f"# {line}{'; a later tool call takes it' if field.wanted else ''}")
     heading = "needs:" if needed else "needs: []" if written.needs is not None else "# needs:"
     return [heading, *_indented(needed + maybe[:_SUGGESTIONS])] if needed or maybe or written.needs == () else []
+
+
+def _as_declared(learned: list[FieldStatus]) -> list[FieldStatus]:
+    """The counts that each name would get under `needs`, where it also fails if its source's result lacks it."""
+    merged: dict[str, FieldStatus] = {}
+    for field in learned:
+        known = merged.get(field.field) or structs.replace(field, seen=0, arrived=0)
+        merged[field.field] = structs.replace(
+            known, seen=known.seen + field.seen, arrived=known.arrived + field.arrived
+        )
+    results: Counter[str] = Counter()
+    for name, field in merged.items():
+        if (source := name.partition(".")[0]) != USER:
+            results[source] = max(results[source], field.seen)
+    return [structs.replace(f, seen=results[name.partition(".")[0]] or f.seen) for name, f in merged.items()]
 
 
 def fields_in(intent: str, fields: Iterable[FieldStatus]) -> set[str]:
