@@ -113,6 +113,12 @@ def _because(metric: m.Metric, reason: str) -> str:
     return f'label_replace(increase({metric.name}[5m]), "reason", "{reason}", "", "")'
 
 
+def _newly_lost(metric: m.Metric, by: str) -> str:
+    """A loss is counted as a process starts after a long absence, so `increase` would have no earlier sample."""
+    now, before = f"max by ({by}) ({metric.name})", f"max by ({by}) (last_over_time({metric.name}[30d] offset 1h))"
+    return f"({now} - {before} or {now})"
+
+
 ALERTS = [
     Alert(
         name="SeamwatchHandoffDrift",
@@ -194,6 +200,16 @@ ALERTS = [
         severity="warning",
         summary="Telemetry keeps being turned away.",
         description="For 15 minutes, some telemetry has been turned away as `{{ $labels.reason }}`.",
+    ),
+    Alert(
+        name="SeamwatchDataLost",
+        query=(
+            f"sum by (namespace) ({_newly_lost(m.EVENTS['lost_records'], _SLOT)} > 0"
+            f" or {_newly_lost(m.COLLECTOR_LOST, 'namespace, instance, signal')} > 0)"
+        ),
+        severity="warning",
+        summary="Kafka deleted records before they were graded.",
+        description="Records that were skipped: {{ $values.alert.Value }}.",
     ),
     Alert(
         name="SeamwatchConfigRejected",

@@ -197,7 +197,11 @@ PIPELINE = Board(
     },
 )
 
+_LOST = m.EVENTS["lost_records"]
 _LAG = f"time() - {_SELF.level(m.PROCESSED, 'step, partition')}"
+_LIMIT_HITS = f"sum by (limit) ({_SELF.level(m.LIMIT_HITS, 'step, partition, limit')})"
+_NO_LIMIT = f'label_replace(0 * {_SELF.level(m.HELD, "")}, "limit", "none", "", "")'
+"""A limit has no series until it is reached."""
 _SLOT_LEGEND = "{{step}}/{{partition}}"
 
 HEALTH = Board(
@@ -243,23 +247,30 @@ HEALTH = Board(
                 {
                     event.replace("_", " "): _SELF.rate(metric, "")
                     for event, metric in m.EVENTS.items()
-                    if event != "spans"
+                    if event not in ("spans", "lost_records")
                 },
                 PER_SECOND,
             ),
-            trend("Limits reached", m.LIMIT_HITS.help, {"{{limit}}": _SELF.rate(m.LIMIT_HITS, "limit")}, PER_SECOND),
+            trend("Limits reached", m.LIMIT_HITS.help, {"{{limit}}": f"{_LIMIT_HITS} or on () {_NO_LIMIT}"}, COUNT),
         ],
         "The log": [
-            trend("Backlog (embedded)", m.BACKLOG.help, {"backlog": _SELF.level(m.BACKLOG, "")}, "bytes", 8),
+            trend("Backlog (embedded)", m.BACKLOG.help, {"backlog": _SELF.level(m.BACKLOG, "")}, "bytes", 6),
             trend(
                 "Unread (Kafka)",
                 m.KAFKA_LAG.help,
                 {_SLOT_LEGEND: _SELF.level(m.KAFKA_LAG, "step, partition")},
                 COUNT,
-                8,
+                6,
             ),
             trend(
                 "Reachable (Kafka)", m.KAFKA_UP.help, {"{{instance}}": _SELF.level(m.KAFKA_UP, "instance")}, COUNT, 8
+            ),
+            trend(
+                "Lost (Kafka)",
+                _LOST.help,
+                {"{{step}}": f"sum by (step) ({_SELF.level(_LOST, 'step, partition')})"},
+                COUNT,
+                6,
             ),
         ],
     },

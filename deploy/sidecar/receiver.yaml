@@ -27,23 +27,25 @@ spec:
           args:
             - --otlp-grpc=127.0.0.1:14317
             - --otlp-http=127.0.0.1:14318
-            - --web=0.0.0.0:19464
+            # A receiver's web port shows the whole fleet's examples. Open it to the cluster only with read tokens.
+            - --web=127.0.0.1:19464
             - --kafka=kafka:9092
             - --role=receiver
           env:
             - {name: SEAMWATCH_KAFKA__PREFIX, value: seamwatch}
             - {name: SEAMWATCH_KAFKA__PARTITIONS, value: "4"}
-          ports:
-            - {name: seamwatch-web, containerPort: 19464}
           # No probe asks /readyz: an outage of Kafka must neither hold the agent back nor take it out of service.
           startupProbe:
-            httpGet: {path: /healthz, port: 19464}
-            periodSeconds: 1
+            exec: &healthz
+              command: [python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:19464/healthz')"]
+            periodSeconds: 2
+            timeoutSeconds: 5
             failureThreshold: 60
           livenessProbe:
-            httpGet: {path: /healthz, port: 19464}
+            exec: *healthz
+            periodSeconds: 30
             timeoutSeconds: 10
-            failureThreshold: 6
+            failureThreshold: 3
           resources:
             requests: {cpu: 50m, memory: 192Mi}
             limits: {memory: 512Mi}

@@ -175,6 +175,18 @@ CASES = {
     "one bad burst": Case(
         series("receiver_refused_requests_total", "0x26 900x60", reason="malformed"), quiet="SeamwatchRejectingData"
     ),
+    "a gap found by a worker that was long away": Case(
+        series("lost_records_total", "5x10 stale", SLOT)
+        + series("lost_records_total", "_x85 45x9", SLOT, instance="b"),
+        "SeamwatchDataLost",
+        text="Records that were skipped: 40.",
+        at=90,
+    ),
+    "an old gap whose partition moves": Case(
+        series("lost_records_total", "5x80 stale", SLOT) + series("lost_records_total", "_x85 5x9", SLOT, instance="b"),
+        at=90,
+        quiet="SeamwatchDataLost",
+    ),
     "a bad config": Case(
         series("config_reload_successful", "1x10 0x80"),
         "SeamwatchConfigRejected",

@@ -22,7 +22,7 @@ SEAMWATCH = Path(sys.executable).with_name("seamwatch")
 CONFIG = yaml.safe_load((DEPLOY / "compose/seamwatch.yaml").read_text())
 
 # The runtimes are told apart as two releases would be, by the label `namespace`.
-RUNTIMES = {"embedded": "seamwatch_kafka_", "kafka": "seamwatch_backlog_"}
+RUNTIMES = {"embedded": "seamwatch_(kafka|lost)_", "kafka": "seamwatch_backlog_"}
 """What each does not export."""
 
 
@@ -126,7 +126,7 @@ def test_every_dashboard_query_returns_data(monitoring, runtime, file):
     chosen = {variable["name"]: variable.get("allValue", "invoice-desk") for variable in board["templating"]["list"]}
     chosen |= {"namespace": runtime, "__rate_interval": "1m", "__range": "3h"}
     for query in queries_of(board):
-        if RUNTIMES[runtime] not in query:
+        if not re.search(RUNTIMES[runtime], query):
             query = re.sub(r"\$(\w+)", lambda found: chosen[found[1]], query)
             until(lambda query=query: [s for s in monitoring.ask(query) if s["value"][1] != "NaN"], query)
 

@@ -192,15 +192,24 @@ class Pod:
         self._ports = Ports()
 
     def address(self, port):
-        named = {entry["name"]: entry["containerPort"] for entry in self.container["ports"]}
+        named = {entry["name"]: entry["containerPort"] for entry in self.container.get("ports", [])}
         return self._ports[named.get(port, port)]
 
     def pass_probes(self):
-        # Like the kubelet, it shows no token and checks no certificate.
-        opener = build_opener(ProxyHandler({}), HTTPSHandler(context=ssl._create_unverified_context()))
         for kind in ("startupProbe", "livenessProbe", "readinessProbe"):
-            if probe := self.container.get(kind, {}).get("httpGet"):
-                url = f"{probe.get('scheme', 'HTTP').lower()}://{self.address(probe['port'])}{probe['path']}"
-                until(lambda url=url: self.process.poll() is not None or opener.open(url, timeout=10).read(), kind)
+            if probe := self.container.get(kind):
+                until(lambda probe=probe: self.process.poll() is not None or self._passes(probe), kind)
                 assert self.process.poll() is None, self.log.read_text()
         return self
+
+    def _passes(self, probe):
+        if get := probe.get("httpGet"):
+            # Like the kubelet, it shows no token and checks no certificate.
+            opener = build_opener(ProxyHandler({}), HTTPSHandler(context=ssl._create_unverified_context()))
+            url = f"{get.get('scheme', 'HTTP').lower()}://{self.address(get['port'])}{get['path']}"
+            return opener.open(url, timeout=10).read()
+        program, *arguments = (
+            re.sub(r"127\.0\.0\.1:(\d+)", lambda m: self.address(int(m[1])), word) for word in probe["exec"]["command"]
+        )
+        command = [Path(sys.executable).with_name(program), *arguments]
+        return subprocess.run(command, env={}, capture_output=True).returncode == 0

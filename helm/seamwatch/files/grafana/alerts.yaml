@@ -565,6 +565,44 @@ groups:
             type: gt
             params:
             - 0
+  - uid: seamwatch-data-lost
+    title: SeamwatchDataLost
+    condition: fires
+    for: 0s
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      severity: warning
+    annotations:
+      summary: Kafka deleted records before they were graded.
+      description: 'Records that were skipped: {{ $values.alert.Value }}.'
+      runbook_url: docs/alerts.md#seamwatchdatalost
+    data:
+    - refId: alert
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: alert
+        instant: true
+        range: false
+        expr: sum by (namespace) ((max by (namespace, step, partition) (seamwatch_lost_records_total) - max by (namespace,
+          step, partition) (last_over_time(seamwatch_lost_records_total[30d] offset 1h)) or max by (namespace, step,
+          partition) (seamwatch_lost_records_total)) > 0 or (max by (namespace, instance, signal) (seamwatch_collector_lost_records_total)
+          - max by (namespace, instance, signal) (last_over_time(seamwatch_collector_lost_records_total[30d] offset
+          1h)) or max by (namespace, instance, signal) (seamwatch_collector_lost_records_total)) > 0)
+    - refId: fires
+      datasourceUid: __expr__
+      model:
+        refId: fires
+        type: threshold
+        expression: alert
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
   - uid: seamwatch-config-rejected
     title: SeamwatchConfigRejected
     condition: fires

@@ -188,6 +188,19 @@ groups:
       summary: Telemetry keeps being turned away.
       description: For 15 minutes, some telemetry has been turned away as `{{ $labels.reason }}`.
       runbook_url: docs/alerts.md#seamwatchrejectingdata
+  - alert: SeamwatchDataLost
+    expr: sum by (namespace) ((max by (namespace, step, partition) (seamwatch_lost_records_total) - max by (namespace,
+      step, partition) (last_over_time(seamwatch_lost_records_total[30d] offset 1h)) or max by (namespace, step,
+      partition) (seamwatch_lost_records_total)) > 0 or (max by (namespace, instance, signal) (seamwatch_collector_lost_records_total)
+      - max by (namespace, instance, signal) (last_over_time(seamwatch_collector_lost_records_total[30d] offset
+      1h)) or max by (namespace, instance, signal) (seamwatch_collector_lost_records_total)) > 0)
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: Kafka deleted records before they were graded.
+      description: 'Records that were skipped: {{ $value }}.'
+      runbook_url: docs/alerts.md#seamwatchdatalost
   - alert: SeamwatchConfigRejected
     expr: count by (namespace) (seamwatch_config_reload_successful == 0)
     for: 10m
