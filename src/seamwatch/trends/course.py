@@ -1,6 +1,7 @@
 """The course of an incident, in bounded room: its check's failure rate over time, and the sessions that it hit."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from msgspec import structs
 
@@ -23,13 +24,13 @@ def retrace(incident: Incident, rows: Sequence[Row], series: int, onset: int) ->
         return
     incident.trend, incident.affected = [], []
     for row in rows[max(0, earlier - max(_LEAD_IN, 2 * (len(rows) - earlier))) : earlier]:
-        _plot(incident, row.began, row.failed[series])
+        _plot(incident, as_datetime(row.began), row.failed[series])
     for row in rows[earlier:]:
         record(incident, row.session_id, row.trace_id, row.began, row.failed[series])
 
 
 def record(incident: Incident, session_id: str, trace_id: str, time: int, failed: bool) -> None:
-    _plot(incident, time, failed)
+    _plot(incident, max(as_datetime(time), incident.onset), failed)
     if failed:
         incident.affected = [*(incident.affected or ()), Affected(session_id, trace_id, as_datetime(time))][-_AFFECTED:]
 
@@ -39,9 +40,9 @@ def abridge(resolved: list[Incident]) -> None:
         incident.affected = (incident.affected or [])[-_AFFECTED_LONG_AGO:]
 
 
-def _plot(incident: Incident, time: int, failed: bool) -> None:
+def _plot(incident: Incident, at: datetime, failed: bool) -> None:
     """Points hold equally many sessions, so each is as sure as the next. None of them spans the onset."""
-    points, at, one = incident.trend, as_datetime(time), Counts(1, failed)
+    points, one = incident.trend, Counts(1, int(failed))
     size = max([_SMALLEST_POINT, *(point.counts.sessions for point in points[:-1])])
     if not points or points[-1].counts.sessions >= size or points[-1].start < incident.onset <= at:
         points.append(Point(at, one))
