@@ -3,7 +3,7 @@
 from seamwatch.cli._terminal import many, say
 from seamwatch.model.verdict import Sample
 from seamwatch.model.wording import grounds, place
-from seamwatch.sessions.explanation import ExplainedField, ExplainedHandoff, explain
+from seamwatch.sessions.explanation import ExplainedField, ExplainedHandoff, ExplainedTurn, explain
 
 _STYLES = {"pass": "green", "fail": "bold red", "unknown": "yellow"}
 _EXCERPT = 300
@@ -13,11 +13,17 @@ _UNGRADED_SHOWN = 8
 def show_sample(sample: Sample) -> None:
     told = explain(sample)
     say((f"Session {told.session_id}", "bold"), f" of {told.pipeline}, {many(len(told.turns), 'turn')}")
+    # A handoff's fields speak for themselves. Any other failure has to be checked against what was said and done.
+    needs_steps = any(verdict.outcome == "fail" for verdict in told.other_verdicts)
     for turn in told.turns:
         say()
         say((f"Trace {turn.trace_id}, {turn.start:%Y-%m-%d %H:%M:%S} UTC", "dim"))
+        if turn.request:
+            say(("user ", "bold"), _excerpt(turn.request), indent=2)
         for handoff in turn.handoffs:
             _show_handoff(handoff)
+        if needs_steps:
+            _show_steps(turn)
     if not any(turn.handoffs for turn in told.turns):
         say("No handoffs.", indent=2)
     others = [verdict for verdict in told.other_verdicts if verdict.outcome != "pass"]
@@ -30,6 +36,22 @@ def show_sample(sample: Sample) -> None:
         say((f"{verdict.outcome:8}", _STYLES[verdict.outcome]), line)
     if passed:
         say(("pass    ", _STYLES["pass"]), ", ".join(passed))
+
+
+def _excerpt(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]}…"
+
+
+def _show_steps(turn: ExplainedTurn) -> None:
+    say(("Steps", "bold"), indent=2)
+    for step in turn.steps:
+        did = f"called {step.tool} {_excerpt(step.arguments or '')} →" if step.tool else "said"
+        outcome = f"raised {step.error}" if step.error else step.outcome
+        seen = "(not captured)" if outcome is None else _excerpt(outcome)
+        say((f"{step.span_id} ", "dim"), (step.agent, "bold"), f" {did} {seen}", indent=4)
+        if values := turn.unfounded.get(step.span_id):
+            say((f"no origin in the session: {', '.join(values)}", "yellow"), indent=6)
 
 
 def _show_handoff(handoff: ExplainedHandoff) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from operator import itemgetter
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.contracts.habits import Habit
 from seamwatch.facts.compare import carries
@@ -22,6 +22,7 @@ from seamwatch.model.observation import ToolCall
 from seamwatch.model.verdict import LEARNING, Verdict
 from seamwatch.sessions.account import Utterance
 
+_LONGEST_LEAD = 100
 _MOST_DISPUTES, _MOST_PAIRS = 128, 256
 
 
@@ -41,8 +42,15 @@ class Pair(Struct, array_like=True):
     position: float
 
 
+class Agreement(Struct):
+    unless_remarked: Habit = field(default_factory=Habit)
+    """They agree, or somebody takes the trouble to speak of both."""
+    lead: int = 0
+    """Above 0 while they mostly agree outright. A rate and a total are also spoken of together."""
+
+
 class Agreements(Struct):
-    by_pair: dict[tuple[str, str], Habit] = {}
+    by_pair: dict[tuple[str, str], Agreement] = {}
 
 
 def observe(scene: Scene) -> list[Pair] | None:
@@ -161,17 +169,19 @@ def decide(pairs: list[Pair], agreements: Agreements, bench: Bench) -> Iterator[
         key = (pair.earlier, pair.later)
         if not (pair.agree or key in agreements.by_pair):
             continue
-        habit, field = bench.habit(agreements.by_pair, key), pair.later.partition("\0")[2]
-        check, where = (None, pair.judge, field), (pair.judge, pair.span_id, pair.position)
-        if habit.is_firm and pair.ignored:
+        known = bench.entry(agreements.by_pair, key, Agreement)
+        habit, check = known.unless_remarked, (None, pair.judge, pair.later.partition("\0")[2])
+        where, is_same_thing = (pair.judge, pair.span_id, pair.position), habit.is_firm and known.lead > 0
+        if is_same_thing and pair.ignored:
             verdicts[check] = Verdict("conflict", *check, "fail", "unreconciled", *where)
-        elif habit.is_firm:
+        elif is_same_thing:
             verdicts.setdefault(check, Verdict("conflict", *check, "pass", None, *where))
-        elif pair.ignored and habit.held == habit.asked:
+        elif pair.ignored and known.lead > 0 and habit.held == habit.asked:
             verdicts.setdefault(check, Verdict("conflict", *check, "unknown", LEARNING, *where, provisional=True))
-        # A disagreement that somebody took the trouble to settle is no sign that the two may differ.
-        if pair.agree or pair.ignored or not habit.is_firm:
+        if pair.agree or pair.ignored:
             habit.note(pair.agree, enough)
+        if not pair.ignored:
+            known.lead = max(-_LONGEST_LEAD, min(known.lead + (1 if pair.agree else -2), _LONGEST_LEAD))
     return iter(verdicts.values())
 
 

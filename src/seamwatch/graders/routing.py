@@ -80,6 +80,9 @@ def _tool_calls(scene: Scene) -> Iterator[Choice]:
 def _misuse(request: Message, call: ModelCall, visit: Visit, scene: Scene) -> str | None:
     definition = next((tool for tool in call.tools or () if tool.name == request.tool), None)
     if not definition:
+        # Some frameworks leave the agents that one may call out of its list.
+        if any(squash(other.agent) == squash(request.tool) for other in scene.turn.all(Visit)):
+            return None
         briefing = scene.account.briefings.get(visit.span_id)
         senders_calls = (c for c in scene.turn.all(ModelCall) if briefing and c.visit == briefing.handoff.sender_visit)
         is_senders = any(tool.name == request.tool for c in senders_calls for tool in c.tools or ())

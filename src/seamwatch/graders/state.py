@@ -61,7 +61,7 @@ class Use(Struct, array_like=True):
     agrees: list[str]
     clashes: list[Clash]
     looked_up: bool = False
-    """The value is a tool's, so this argument is not one that always takes the user's."""
+    """The value is a tool's or is worked out, so this argument is not one that always takes the user's."""
 
 
 class Links(Struct):
@@ -164,7 +164,7 @@ class _Review:
             return
         if said or self._sort(argument):
             use.agrees.append(USER)
-        elif argument.source != "invented" and len(argument.key) > 2:
+        elif argument.source != "invented" and (len(argument.key) > 2 or self.provenance.news_since(1, ("number",))):
             use.looked_up = True
         elif any(
             (s.sort if s.sort in ("id", "date") else "number") == kind for s in self.provenance.statements.values()

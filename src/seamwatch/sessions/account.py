@@ -95,6 +95,16 @@ class Account:
     briefings: dict[str, Crossing] = field(default_factory=dict)
     """By visit, the handoff that set it going."""
 
+    def unfounded(self) -> dict[str, list[str]]:
+        """By visit or tool call, the invented values that it used."""
+        found = [(u.speaker.span_id, c.spelling) for u in self.utterances for c in u.claims if c.source == "invented"]
+        for action in self.actions:
+            found += [(action.call.span_id, a.value.shown) for a in action.arguments if a.source == "invented"]
+        by_span: dict[str, list[str]] = {}
+        for span_id, value in dict.fromkeys(found):
+            by_span.setdefault(span_id, []).append(value)
+        return by_span
+
 
 def account_for(turn: Turn, crossings: list[Crossing], lineage: Lineage, provenance: Provenance) -> Account:
     """To be called once per turn, after `follow`."""

@@ -5,12 +5,15 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from seamwatch.config.patterns import names_field
 from seamwatch.model.fact import Fate
 from seamwatch.model.observation import HandoffKind, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.stored import as_datetime
 from seamwatch.model.verdict import Sample, Verdict
-from seamwatch.sessions.lineage import Crossing, Lineage, follow
+from seamwatch.sessions.account import account_for
+from seamwatch.sessions.lineage import Crossing, Followed, Lineage, follow
+from seamwatch.sessions.provenance import Provenance
 
 
 class ExplainedField(Struct, kw_only=True):
@@ -48,6 +51,10 @@ class ExplainedTurn(Struct, kw_only=True):
     start: datetime
     handoffs: list[ExplainedHandoff]
     steps: list[Step]
+    request: str | None = None
+    """What the user said."""
+    unfounded: dict[str, list[str]] = {}
+    """By the span of a step, the values in it that have no origin in the session."""
 
 
 class Explanation(Struct, kw_only=True):
@@ -59,18 +66,23 @@ class Explanation(Struct, kw_only=True):
 
 
 def explain(sample: Sample) -> Explanation:
-    lineage, unplaced = Lineage(), list(sample.verdicts)
-    turns = [
-        ExplainedTurn(
-            trace_id=turn.trace_id,
-            start=as_datetime(turn.start),
-            handoffs=[_handoff(crossing, unplaced) for crossing in follow(lineage, turn)],
-            steps=list(_steps(turn)),
-        )
-        for turn in sample.session.turns
-    ]
+    lineage, provenance, unplaced = Lineage(), Provenance(), list(sample.verdicts)
+    turns = [_turn(turn, lineage, provenance, unplaced) for turn in sample.session.turns]
     session = sample.session
     return Explanation(session_id=session.id, pipeline=session.pipeline.name, turns=turns, other_verdicts=unplaced)
+
+
+def _turn(turn: Turn, lineage: Lineage, provenance: Provenance, unplaced: list[Verdict]) -> ExplainedTurn:
+    crossings = follow(lineage, turn)
+    account = account_for(turn, crossings, lineage, provenance)
+    return ExplainedTurn(
+        trace_id=turn.trace_id,
+        start=as_datetime(turn.start),
+        handoffs=[_handoff(crossing, unplaced) for crossing in crossings],
+        steps=list(_steps(turn)),
+        request=account.request,
+        unfounded=account.unfounded(),
+    )
 
 
 def _handoff(crossing: Crossing, unplaced: list[Verdict]) -> ExplainedHandoff:
@@ -81,7 +93,7 @@ def _handoff(crossing: Crossing, unplaced: list[Verdict]) -> ExplainedHandoff:
     fields = []
     for followed in crossing.followed:
         fact = followed.fact
-        if verdict := next((v for v in verdicts if v.field == fact.field), None):
+        if verdict := next((v for v in verdicts if _is_about(v, followed)), None):
             verdicts.remove(verdict)
         fate, instead = followed.fate, followed.instead
         fields.append(
@@ -96,6 +108,12 @@ def _handoff(crossing: Crossing, unplaced: list[Verdict]) -> ExplainedHandoff:
         received=crossing.received,
         fields=sorted(fields, key=lambda field: field.verdict is None),
     )
+
+
+def _is_about(verdict: Verdict, followed: Followed) -> bool:
+    """A declared field may be named by its end alone, and then one of its namesakes decided the verdict."""
+    decided = (verdict.outcome == "pass") == (followed.fate == "arrived")
+    return verdict.field == followed.fact.field or (decided and names_field(verdict.field or "", followed.fact.field))
 
 
 def _steps(turn: Turn) -> Iterator[Step]:

@@ -69,9 +69,9 @@ class Crossing:
 
 def user_text(visit: Visit, first: ModelCall | None) -> str:
     """What a visit was newly told. Earlier messages in its first model call are a chat's history."""
-    if not first:
+    if not first or first.inputs is None:
         return visit.input or ""
-    newest = takewhile(lambda message: message.role == "user" and message.kind == "text", reversed(first.inputs or ()))
+    newest = takewhile(lambda message: message.role == "user" and message.kind == "text", reversed(first.inputs))
     return "\n".join(reversed([message.text for message in newest]))
 
 
@@ -201,10 +201,12 @@ class _Walk:
         """What the receiver got is the input of its next model call."""
         returns, position = handoff.kind == "return", self.lineage.handoffs
         calls = (call for call in self.calls[handoff.receiver_visit] if not returns or call.start >= handoff.start)
-        if call := next(calls, None):
-            messages = None if call.inputs is None else [message.text for message in call.inputs]
-            return Crossing(handoff, position, call.span_id, messages, call.partial)
-        # No model read it, so the agents' own spans are all there is.
+        call = next(calls, None)
+        if call and call.inputs is not None:
+            return Crossing(handoff, position, call.span_id, [message.text for message in call.inputs], call.partial)
+        if call and returns:
+            return Crossing(handoff, position, call.span_id, None)
+        # No model's input shows it, so the agents' own spans are all there is.
         if not (visit := self.visits.get(handoff.sender_visit if returns else handoff.receiver_visit)):
             return Crossing(handoff, position, handoff.span_id, None)
         text = visit.output if returns else visit.input

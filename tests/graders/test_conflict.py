@@ -1,0 +1,48 @@
+import pytest
+
+from tests.support.chats import Chat, grade
+
+
+def priced(second=80.5, reply="It is ${second}.", part="PT-20417", between=None, with_tools=True):
+    front = (chat := Chat()).user("How much is the pump?")
+    for agent, key, name, price in (("stores", "price", "PT-20417", 80.5), ("buying", "net", part, second)):
+        if between and agent == "buying":
+            front.say("One moment.")
+            front = chat.user(between)
+        specialist = front.ask(agent, f"Price {name}.")
+        if with_tools:
+            specialist.call(f"get_{key}", {"part": name}, {key: price})
+        specialist.say(f"{name} is ${price}.")
+    front.say(reply.format(second=second))
+    return chat
+
+
+def conflicts(usual=None, **options):
+    chats = [priced(**usual or {}) for _ in range(6)]
+    return grade(*chats, priced(91.25, **options)).failures("conflict")
+
+
+@pytest.mark.parametrize("reply", ["It is $91.25.", "It is $80.50."])
+def test_going_on_with_either_value_fails(reply):
+    assert conflicts(reply=reply) == [("get_net.net", "unreconciled", "front")]
+
+
+def test_agents_with_no_tools_can_conflict_in_prose():
+    assert conflicts({"with_tools": False}, with_tools=False) == [("buying.money", "unreconciled", "front")]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"reply": "It is $91.25, and no longer $80.50."},
+        {"reply": "My sources disagree; I go by $91.25."},
+        {"part": "PT-99001"},
+        {"between": "Make that 40 of them."},
+    ],
+)
+def test_these_are_no_conflicts(options):
+    assert conflicts(**options) == []
+
+
+def test_fields_that_normally_differ_are_different_things():
+    assert conflicts({"second": 66.4}) == []
