@@ -3,9 +3,9 @@
 from msgspec import structs
 
 from seamwatch.config.rules import Rules
-from seamwatch.lab.examiner import Examiner
+from seamwatch.lab.examiner import Examiner, _as_watched
 from seamwatch.lab.recordings import CASE, Replayer, record
-from seamwatch.model.verdict import Check
+from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
 from tests.support import recordings, traffic
 from tests.support.recordings import refunds
 
@@ -23,6 +23,12 @@ def test_a_small_suite_is_enough_to_learn_from_and_two_runs_are_not():
     faulty = refunds("dropped_field")[0]
     assert CURRENCY in Examiner(Rules(), "refund-desk", refunds("healthy")[:6]).grade(faulty).failed
     assert CURRENCY not in Examiner(Rules(), "refund-desk", refunds("healthy")[:2]).grade(faulty).failed
+
+
+def test_a_field_that_only_often_arrives_counts_against_its_rate_when_it_is_left_out():
+    left_out = Verdict("payload", "a", "b", "f", "unknown", LEFT_OUT, "a", "span", 0)
+    assert _as_watched(left_out).outcome == "fail"
+    assert _as_watched(structs.replace(left_out, reason="no_content")).outcome == "unknown"
 
 
 def test_replayed_turns_get_the_verdicts_that_their_spans_got():

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
+from msgspec import structs
+
 from seamwatch.config.rules import Rules
 from seamwatch.lab.recordings import Recording
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.verdict import Check, Fault, Hop, Judged, Verdict
+from seamwatch.model.verdict import LEFT_OUT, Check, Fault, Hop, Judged, Verdict
 from seamwatch.trends.pipeline import Pipeline, PipelineState
 from seamwatch.trends.watch import Watch
 
@@ -56,9 +58,14 @@ class Examiner:
             trace_id=next(failing, turns[0]).trace_id,
             case=recording.case,
             hops=[hop for turn in turns for hop in turn.handoffs],
-            verdicts=[verdict for turn in turns for verdict in turn.verdicts],
+            verdicts=[_as_watched(verdict) for turn in turns for verdict in turn.verdicts],
             fault=turns[-1].fault,
         )
 
     def _judge(self, pipeline: Pipeline, recording: Recording) -> list[Judged]:
         return [pipeline.judge(grading, {}, self._rules, Counter(), lambda _: None) for grading in recording.gradings]
+
+
+def _as_watched(verdict: Verdict) -> Verdict:
+    """A field that often arrives and is left out fails no single session, but counts against its rate."""
+    return structs.replace(verdict, outcome="fail") if verdict.reason == LEFT_OUT else verdict

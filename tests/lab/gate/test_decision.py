@@ -156,6 +156,15 @@ def test_a_config_that_no_longer_catches_the_kept_session_fails(kept):
     assert finding.status == "fail" and "no longer fails the session that was kept" in finding.message
 
 
+def test_the_case_of_an_assertions_incident_is_caught_while_the_assertion_stands(kept):
+    case = msgspec.structs.replace(kept, check=Check("assertion", None, "payout", "no-dollars"))
+    forbid = {"tool": "issue_refund", "where": "args.currency == 'USD'"}
+    rules = Rules.model_validate({"assertions": [{"id": "no-dollars", "forbid": forbid}]})
+    healthy = recorded(refund_spans("healthy"), rules)[:10]
+    assert gate(healthy, None, rules, cases=[case]).status == "pass"
+    assert gate(healthy, None, Rules(), cases=[case]).status == "fail"
+
+
 def test_cases_are_read_as_an_editor_saves_them(kept, tmp_path):
     path = tmp_path / "cases.jsonl"
     path.write_bytes(b"\xef\xbb\xbf" + (msgspec.json.encode(kept) + b"\r\n\r\n") * 2)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from seamwatch.config.rules import Rules
 from seamwatch.lab.document import title
@@ -37,11 +38,18 @@ def read_cases(path: Path) -> list[RegressionCase]:
 def case_findings(cases: Sequence[RegressionCase], tally: Tally, examiner: Examiner, rules: Rules) -> Iterator[Finding]:
     replayer = Replayer(rules)
     distinct = len({case.check for case in cases})
-    for case in cases:
+    for case in map(_as_graded, cases):
         judged = _is_back(case, tally, statistics.ALPHA / distinct) or _is_still_caught(case, replayer, examiner)
         if judged:
             message = f"Incident {case.incident}: {title(case.check)} {judged[1]}"
             yield Finding(status=judged[0], rule="regression_case", check=case.check, message=message)
+
+
+def _as_graded(case: RegressionCase) -> RegressionCase:
+    """An assertion's incident names the agent that broke it first, and its verdicts name none."""
+    if case.check.dimension != "assertion":
+        return case
+    return structs.replace(case, check=structs.replace(case.check, sender=None, receiver=None))
 
 
 def _is_back(case: RegressionCase, tally: Tally, threshold: float) -> tuple[Status, str] | None:
@@ -57,7 +65,8 @@ def _is_back(case: RegressionCase, tally: Tally, threshold: float) -> tuple[Stat
 
 
 def _is_still_caught(case: RegressionCase, replayer: Replayer, examiner: Examiner) -> tuple[Status, str] | None:
-    if not case.sample:
+    """A score is an outsider's opinion and coverage is no verdict, so grading the session again tells nothing."""
+    if not case.sample or case.check.dimension in ("score", "coverage"):
         return None
     recording = replayer.replay(case.sample.session.turns)
     if recording and case.check in examiner.grade(recording).failed:

@@ -77,22 +77,35 @@ def _pollute(site: Site, materials: Materials) -> str | None:
 
 
 def _conflict(site: Site, materials: Materials) -> str | None:
-    """The receiver looks up what it was told, finds and reports another value, and nobody settles it."""
+    """The receiver looks up what another agent found, gets and reports another value, and nobody settles it."""
+    if not (site.receipt and (receiver := site.visit(site.handoff.receiver_visit))):
+        return None
     lookups = {(call.span_id, call.tool): call for turn in site.turns for call in turn.all(ToolCall)}
     facts = [f for f in site.arrived if f.value.kind in ("number", "date") and (f.span_id, f.source) in lookups]
-    receiver = site.visit(site.handoff.receiver_visit)
-    if not (facts and receiver and site.receipt):
+    own = [c for c in site.turn.all(ToolCall) if c.visit == receiver.span_id and c.start >= site.handoff.start]
+    # Where it has a lookup of its own that now agrees, that is where a real conflict would show.
+    agreeing = [(fact, call) for fact in facts for call in own if _finds(call, fact)]
+    if not (choices := agreeing or [(fact, lookups[fact.span_id, fact.source]) for fact in facts]):
         return None
-    fact = materials.dice.choice(facts)
-    lookup, wrong = lookups[fact.span_id, fact.source], materials.wrong(fact)
-    if not (wrong and lookup.result) or wrong(lookup.result) == lookup.result:
+    fact, call = materials.dice.choice(choices)
+    if not (wrong := materials.wrong(fact)) or (result := wrong(call.result or "")) == call.result:
         return None
-    time = site.receipt.end
-    again = structs.replace(lookup, span_id=f"{lookup.span_id}+", visit=receiver.span_id, start=time, end=time)
-    again.call_id, again.result = "", wrong(lookup.result)
-    site.turn.observations = sorted([*site.turn.observations, again], key=lambda seen: seen.start)
+    if agreeing:
+        call.result = result
+        site.rewrite_call(call, result)
+    else:
+        when = site.receipt.end
+        again = structs.replace(call, span_id=f"{call.span_id}+", visit=receiver.span_id, start=when, end=when)
+        again.call_id, again.result = "", result
+        site.turn.observations = sorted([*site.turn.observations, again], key=lambda seen: seen.start)
     _say(site, receiver, wrong, f"{fact.name}: {wrong(fact.value.shown)}")
     return fact.field
+
+
+def _finds(call: ToolCall, fact: Fact) -> bool:
+    """A result that echoes an argument finds nothing."""
+    has, was_given = (carries(Mentions(text or ""), fact) for text in (call.result, call.arguments))
+    return has and not was_given and not call.control
 
 
 def _say(site: Site, visit: Visit, wrong: Rewrite, claim: str) -> None:
