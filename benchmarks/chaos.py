@@ -1,6 +1,6 @@
 """Faults on a real Kafka broker must change no total and no incident.
 
-    python -m benchmarks.chaos [--seeds 10] [--sessions 2000]
+    python -m benchmarks.chaos [--seeds 1 2 3] [--sessions 2000]
 
 A receiver and two workers take the same scripted traffic once undisturbed, and then once for each seed while, in the
 seed's order, workers and the receiver are killed, a worker joins, one is frozen past its session timeout, one is
@@ -141,7 +141,7 @@ def _outcome(fleet, sessions):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(1, 11))
     parser.add_argument("--sessions", type=int, default=2000)
     args = parser.parse_args()
     spans, same = scripted(args.sessions), 0
@@ -149,13 +149,13 @@ def main():
         calm = run(broker, spans, args.sessions)
         print(f"undisturbed: {calm}", flush=True)
         assert calm["totals"]["spans"] == len(spans)
-        for seed in range(1, args.seeds + 1):
+        for seed in args.seeds:
             began, outcome = time.monotonic(), run(broker, spans, args.sessions, seed)
             differences = {key: value for key, value in outcome.items() if value != calm[key]}
             same += not differences
             print(f"seed {seed}: {differences or 'the same'} ({time.monotonic() - began:.0f} s)", flush=True)
-    print(f"chaos: {same} of {args.seeds} seeds gave the undisturbed totals and incidents, on {len(spans)} spans")
-    return same != args.seeds
+    print(f"chaos: {same} of {len(args.seeds)} seeds gave the undisturbed totals and incidents, on {len(spans)} spans")
+    return same != len(args.seeds)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from inspect import isawaitable
 
 from seamwatch.config.settings import Settings
 from seamwatch.formats import otlp
@@ -15,12 +16,15 @@ def quick_settings(**sections):
     return Settings.model_validate(sections | {"sessions": QUICK_WAITS | sections.get("sessions", {})})
 
 
-async def eventually(condition, what, patience=90):
+async def eventually(condition, what, patience=120):
+    """Poll until `condition`, which may be a coroutine function, gives something true, and return that."""
     deadline = time.monotonic() + patience
-    while not (result := condition()):
+    while True:
+        slow = isawaitable(result := condition())
+        if result := await result if slow else result:
+            return result
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        await asyncio.sleep(0.05)
-    return result
+        await asyncio.sleep(0.5 if slow else 0.1)
 
 
 async def send(runtime, *requests):

@@ -11,17 +11,20 @@ import yaml
 from seamwatch.cli._server import running
 from seamwatch.formats import otlp
 from seamwatch.metrics.health import Health
+from seamwatch.model.export import Export
 from seamwatch.runtime.kafka.client import Letter
+from seamwatch.runtime.kafka.parcels import Unwrapper
 from seamwatch.runtime.kafka.runtime import on_kafka
 from tests.support import traffic
 from tests.support.collector import running_collector
+from tests.support.kafka import PARTITIONS
 from tests.support.live import eventually, settled
 from tests.support.server import HTTP
 from tests.support.services import free_address, until
-from tests.support.telemetry import record
+from tests.support.telemetry import protobuf, record, span
 
 EXAMPLES = Path(__file__).parents[3] / "config"
-ANY_PORT = "127.0.0.1:0"
+ANY_PORTS = {"receiver": {"grpc": "127.0.0.1:0", "http": "127.0.0.1:0"}, "web": {"address": "127.0.0.1:0"}}
 
 
 def post(address, signal, body):
@@ -41,8 +44,7 @@ async def test_no_span_is_lost_behind_a_collector(route, broker, prefix, tmp_pat
     spans = traffic.spans([traffic.HEALTHY] * 200)
     requests = otlp.encode([*spans, record(trace_id="", span_id="")])
     assert len(requests[0][1]) > 1_200_000, "more than one Kafka record holds"
-    ports = {"receiver": {"grpc": ANY_PORT, "http": ANY_PORT}, "web": {"address": ANY_PORT}}
-    async with running(broker.settings(prefix, topics, **ports)) as server:
+    async with running(broker.settings(prefix, topics, **ANY_PORTS)) as server:
         front = {"OTLP_GRPC": free_address(), "OTLP_HTTP": free_address()}
         for name, address in (front | {"RECEIVER_GRPC": server.grpc, "KAFKA_BROKER": broker.address}).items():
             monkeypatch.setenv(name, str(address))
@@ -53,6 +55,21 @@ async def test_no_span_is_lost_behind_a_collector(route, broker, prefix, tmp_pat
             await eventually(lambda: shown().totals.spans == len(spans) and "unplaced" in shown().events, "everything")
         report = await settled(server.runtime)
     assert (report.totals.spans, report.events["unplaced"]) == (len(spans), 1)
+
+
+async def test_privacy_settings_apply_to_what_is_read_from_a_collectors_topic(broker, prefix):
+    await broker.create_topic(prefix)
+    async with aclosing(broker.client()) as client:
+        await client.write([Letter(prefix, 0, protobuf(span(attributes={"user.email": "a@example.com", "kept": 1})))])
+    relaying = {"collector_traces_topic": prefix, "role": "receiver"}
+
+    async def logged():
+        parcels = [Unwrapper().take(entry) for entry in await broker.entries(f"{prefix}.spans", PARTITIONS)]
+        return [message for parcel in parcels if isinstance(message := parcel.records[0].message, Export)]
+
+    async with running(broker.settings(prefix, relaying, privacy={"drop": ["user.email"]}, **ANY_PORTS)):
+        [export] = await eventually(logged, "the span")
+    assert [item.attributes for item in otlp.decode("traces", export.body)] == [{"kept": 1}]
 
 
 async def test_a_collectors_record_in_another_encoding_is_a_dead_letter(broker, prefix):

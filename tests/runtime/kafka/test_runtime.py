@@ -5,6 +5,7 @@ import base64
 import subprocess
 import sys
 from contextlib import aclosing
+from random import Random
 from urllib.error import HTTPError
 from urllib.request import Request
 
@@ -14,12 +15,13 @@ from msgspec import structs
 from seamwatch.metrics.health import Health
 from seamwatch.model.errors import Unavailable, UnusableInput
 from seamwatch.model.export import Export
-from seamwatch.runtime.kafka import checkpoints, worker
-from seamwatch.runtime.kafka.client import Letter
+from seamwatch.runtime.kafka import checkpoints, mailbox, worker
+from seamwatch.runtime.kafka.client import Client, Letter
 from seamwatch.runtime.kafka.parcels import wrap
 from seamwatch.runtime.kafka.runtime import on_kafka
 from seamwatch.runtime.kafka.tenure import Tenure
 from seamwatch.stages.records import Record, Tick
+from seamwatch.stages.turns import Turns
 from tests.support import traffic
 from tests.support.kafka import COMPACT_AT_ONCE, PARTITIONS
 from tests.support.live import eventually, send, settled
@@ -34,7 +36,9 @@ def healthy(sessions, seed=1):
     return traffic.spans([traffic.HEALTHY] * sessions, seed=seed)
 
 
-async def test_a_backlog_keeps_the_quiet_between_sessions_and_its_partitions_abreast(broker, prefix):
+async def test_a_backlog_keeps_the_quiet_between_sessions_and_its_partitions_abreast(broker, prefix, monkeypatch):
+    monkeypatch.setattr(mailbox, "_MAX_BYTES", 8_192)  # so that Faust is paused, and drops what it had fetched
+
     def turn(number):
         spans = agent("first", 0, 1, attributes={"gen_ai.conversation.id": f"session-{number % 10}"})
         return [structs.replace(span, trace_id=f"{number:032x}") for span in spans]
@@ -42,9 +46,12 @@ async def test_a_backlog_keeps_the_quiet_between_sessions_and_its_partitions_abr
     rules = {"sessions": {"turn_grace": "200ms", "max_step": "200ms"}, "limits": {"waiting_records": 60}}
     async with on_kafka(broker.settings(prefix, RECEIVER, **rules), Health()) as receiver:
         await send(receiver, [span for number in range(1, 21) for span in turn(number)])
-        ticked = await broker.client().end(f"{prefix}.spans", 0)
-        while await broker.client().end(f"{prefix}.spans", 0) < ticked + 40:
-            await asyncio.sleep(0.5)
+        sent = await broker.client().end(f"{prefix}.spans", 0)
+
+        async def has_been_quiet():
+            return await broker.client().end(f"{prefix}.spans", 0) > sent + 40
+
+        await eventually(has_been_quiet, "forty ticks")
         await send(receiver, [span for number in range(21, 41) for span in turn(number)])
         async with on_kafka(broker.settings(prefix, WORKER, **rules), Health()) as late_worker:
             report = await settled(late_worker)
@@ -56,10 +63,13 @@ async def test_findings_are_published_and_outlast_compaction_of_the_state(broker
     for topic in ("state", "status"):
         await broker.create_topic(f"{prefix}.{topic}", 3 * PARTITIONS, **COMPACT_AT_ONCE)
     spans = traffic.prompt_edit()
+
+    async def is_compacted():
+        return any(entry.offset > place for place, entry in enumerate(await broker.entries(f"{prefix}.state")))
+
     async with on_kafka(broker.settings(prefix), Health()) as runtime:
         await send(runtime, spans[: 11 * 200 + 5])
-        while [entry.offset for entry in await broker.entries(f"{prefix}.state")][:1] in ([], [0]):
-            await asyncio.sleep(0.5)
+        await eventually(is_compacted, "compaction")
     async with on_kafka(broker.settings(prefix), Health()) as runtime:
         await send(runtime, spans[11 * 200 + 5 :])
         report = await settled(runtime)
@@ -68,6 +78,37 @@ async def test_findings_are_published_and_outlast_compaction_of_the_state(broker
     assert sum(len(turn["verdicts"]) for turn in turns) == sum(tally.count for tally in report.pipelines[0].verdicts)
     latest = (await broker.published(f"{prefix}.incidents", PARTITIONS))[-1]["incident"]
     assert (latest["id"], latest["cause"]["kind"]) == (report.incidents[0].id, "prompt")
+
+
+@pytest.mark.parametrize("written", [False, True], ids=["lost", "unconfirmed"])
+async def test_any_write_may_fail_although_a_replay_emits_other_records(broker, prefix, monkeypatch, written):
+    """As when a worker is killed at that step and a later version takes over."""
+    dice, write, expire = Random(1), Client.write, Turns._expire
+    to_fail = {f"{prefix}.{topic}": 3 for topic in ("state", "turns", "gradings", "verdicts", "status")}
+
+    async def write_or_fail(self, letters):
+        letters = list(letters)
+        telling = [letter for letter in letters if len(letter.value or b"") > 400 and to_fail.get(letter.topic)]
+        if not telling:
+            return await write(self, letters)
+        to_fail[telling[0].topic] -= 1
+        await write(self, letters if written else letters[: letters.index(telling[0])])
+        raise ConnectionResetError
+
+    def expire_and_chatter(self):
+        for _ in range(dice.randrange(3)):
+            self._broadcast(Tick())
+        expire(self)
+
+    monkeypatch.setattr(Client, "write", write_or_fail)
+    monkeypatch.setattr(Turns, "_expire", expire_and_chatter)
+    async with on_kafka(broker.settings(prefix), Health()) as runtime:
+        await eventually(lambda: len(runtime.own_board.stages()) == 3 * PARTITIONS, "every partition to start")
+        await send(runtime, healthy(40))
+        report = await settled(runtime)
+    assert max(to_fail.values()) < 3
+    assert structs.astuple(report.totals) == (440, 40, 80)
+    assert sum(record["turn"]["final"] for record in await broker.published(f"{prefix}.verdicts", PARTITIONS)) == 40
 
 
 async def test_bad_records_go_to_the_dead_letters_and_block_nothing(broker, prefix):
@@ -94,13 +135,25 @@ async def test_receivers_push_back_before_retention_and_a_gap_is_counted_and_ski
         with pytest.raises(Unavailable, match=r"more than half of kafka\.retention behind"):
             await receiver.append(Export("default", "traces", traffic.bodies(healthy(1))[0]))
         assert health.registry.get_sample_value("seamwatch_kafka_lag_records", {"step": "turns", "partition": "0"}) > 0
-    while await broker.entries(topic, PARTITIONS):
-        await asyncio.sleep(0.5)
+
+    async def is_empty():
+        return not await broker.entries(topic, PARTITIONS)
+
+    await eventually(is_empty, "retention")
     deleted = sum([await broker.client().end(topic, partition) for partition in range(PARTITIONS)])
     async with on_kafka(broker.settings(prefix, brief), Health()) as runtime:
         await send(runtime, healthy(3, seed=2))
         report = await settled(runtime)
     assert (report.totals.sessions, report.events["lost_records"]) == (3, deleted)
+
+
+async def test_a_receiver_that_starts_later_leaves_the_workers_rules_in_force(broker, prefix):
+    async with (
+        on_kafka(broker.settings(prefix, WORKER, limits={"spans_per_trace": 5}), Health()) as strict,
+        on_kafka(broker.settings(prefix, RECEIVER), Health()) as receiver,
+    ):
+        await send(receiver, healthy(1))
+        assert await eventually(lambda: strict.board.report().totals.spans, "the spans") == 5
 
 
 async def test_a_worker_is_unhealthy_only_while_its_own_input_waits(broker, prefix, monkeypatch):

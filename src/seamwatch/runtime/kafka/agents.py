@@ -6,6 +6,7 @@ Faust's acks, tables and transactions can each lose data, so none is used.
 import asyncio
 import tempfile
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -21,6 +22,7 @@ from seamwatch.runtime.kafka.connection import Connection
 from seamwatch.runtime.kafka.topics import STAGES, Slot
 
 _STOPPING_SECONDS = 8
+_COMMIT_SECONDS = 5
 
 
 class _ConsumerOnly(BootStrategy):
@@ -36,6 +38,7 @@ class Agents:
     ) -> None:
         self._cluster, self._on_assigned, self._on_record = cluster, on_assigned, on_record
         self._app: Any = None
+        self._committing: Future[None] | None = None
 
     @asynccontextmanager
     async def member(self) -> AsyncIterator["asyncio.Task[None]"]:
@@ -47,7 +50,7 @@ class Agents:
                 yield running
             finally:
                 running.cancel()
-                self._app = None
+                self._app = self._committing = None
                 await _stop(app)
 
     def set_paused(self, slot: Slot, paused: bool) -> None:
@@ -57,10 +60,17 @@ class Agents:
             (consumer.pause_partitions if paused else consumer.resume_partitions)({where})
 
     async def commit(self, offsets: dict[TopicPartition, int]) -> None:
-        """On aiokafka's consumer, in its thread: Faust's own commit crashes the app whenever one fails."""
-        if self._app and not self._app.rebalancing and (thread := self._app.consumer._thread)._consumer:
-            committing = asyncio.run_coroutine_threadsafe(thread._consumer.commit(offsets), thread.thread_loop)
-            await asyncio.wrap_future(committing)
+        """Commits only tell Faust where to start and receivers how far we are, so one may fail or be left out.
+
+        It runs on aiokafka's consumer, in that one's thread: Faust's own commit crashes the app when it fails.
+        """
+        if not self._app or self._app.rebalancing or (self._committing and not self._committing.done()):
+            return
+        thread = self._app.consumer._thread
+        self._committing = asyncio.run_coroutine_threadsafe(thread._consumer.commit(offsets), thread.thread_loop)
+        committed = asyncio.wrap_future(self._committing)
+        committed.add_done_callback(lambda done: done.cancelled() or done.exception())
+        await asyncio.wait([committed], timeout=_COMMIT_SECONDS)
 
     def _make_app(self, folder: str) -> Any:
         settings, topics = self._cluster.settings, self._cluster.topics

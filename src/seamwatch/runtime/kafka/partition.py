@@ -43,7 +43,8 @@ class Partition:
         cluster = self._cluster
         while not self._leaving:
             try:
-                return await self._work(Tenure(cluster.client, cluster.topics, self.slot, self._board, self._poison))
+                await self._work(Tenure(cluster.client, cluster.topics, self.slot, self._board, self._poison))
+                return
             except Unsound as error:
                 log.error("%s raised %s; going back to its checkpoint to set that record aside", self.slot, error)
                 continue

@@ -88,12 +88,14 @@ class Topics:
 
     def _plans(self) -> dict[str, _Plan]:
         size = _at_least("max.message.bytes", _RECORD_BYTES)
-        kept = {"retention.ms": (retention := int(self._settings.retention * 1000))}
+        retention = int(self._settings.retention * 1000)
+        # Kafka deletes only closed segments, and by default keeps a quiet one open for a week.
+        kept = {"retention.ms": retention, "segment.ms": max(1, retention // 12)}
         log = [size, _exactly("cleanup.policy", "delete"), _at_least("retention.ms", retention)]
         log += [_exactly("retention.bytes", -1), _exactly("message.timestamp.type", "LogAppendTime")]
         compacted = _Plan(len(self.slots), [size, _exactly("cleanup.policy", "compact")], _COMPACT_SOON)
         return {
-            **dict.fromkeys(self.inputs.values(), _Plan(self.partitions, log, {})),
+            **dict.fromkeys(self.inputs.values(), _Plan(self.partitions, log, kept)),
             **dict.fromkeys((self.state, self.status), compacted),
             **dict.fromkeys((self.verdicts, self.incidents), _Plan(self.partitions, [size], kept)),
             self.dead_letters: _Plan(1, [size], kept),

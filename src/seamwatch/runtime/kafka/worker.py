@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from functools import partial
 
 from seamwatch.model.errors import Unavailable
@@ -10,14 +9,13 @@ from seamwatch.runtime.board import Board
 from seamwatch.runtime.kafka.agents import Agents
 from seamwatch.runtime.kafka.client import Entry
 from seamwatch.runtime.kafka.cluster import Cluster
-from seamwatch.runtime.kafka.connection import TROUBLE, describe
+from seamwatch.runtime.kafka.connection import describe
 from seamwatch.runtime.kafka.mailbox import Mailbox
 from seamwatch.runtime.kafka.partition import Partition
 from seamwatch.runtime.kafka.topics import Slot
 
 STALLED_SECONDS = 120
 _LEAVING_SECONDS = 10
-_COMMIT_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -67,16 +65,13 @@ class KafkaWorker:
         await self._commit()
 
     async def _commit(self) -> None:
-        """Commits only tell Faust where to start and receivers how far we are, so one may fail."""
         offsets = {
             self._cluster.topics.input_of(slot): partition.saved_position
             for slot, (partition, _) in self._working.items()
             if partition.saved_position is not None
         }
         if offsets:
-            with suppress(*TROUBLE):
-                async with asyncio.timeout(_COMMIT_SECONDS):
-                    await self._agents.commit(offsets)
+            await self._agents.commit(offsets)
 
     def _assign(self, slots: set[Slot]) -> None:
         """A partition that stays is not loaded again. If another worker had it between, its next checkpoint shows."""
