@@ -73,7 +73,7 @@ def _edge(edge: EdgeStatus, written: EdgeContract | None, payloads: list[Any]) -
 
 
 def _needs(edge: EdgeStatus, written: EdgeContract) -> list[str]:
-    fields = _as_declared(edge.fields)
+    fields = _as_declared(edge)
     meant = fields_in(written.intent, fields)
     needed, maybe = [f"- {_quoted(entry)}" for entry in written.needs or ()], []
     for field in sorted(fields, key=lambda field: -field.arrived / field.seen):
@@ -91,15 +91,15 @@ def _needs(edge: EdgeStatus, written: EdgeContract) -> list[str]:
     return [heading, *_indented(needed + maybe[:_SUGGESTIONS])] if needed or maybe or written.needs == () else []
 
 
-def _as_declared(learned: list[FieldStatus]) -> list[FieldStatus]:
+def _as_declared(edge: EdgeStatus) -> list[FieldStatus]:
     """The counts that each name would get under `needs`, where it also fails if its source's result lacks it."""
     merged: dict[str, FieldStatus] = {}
-    for field in learned:
+    for field in edge.fields:
         known = merged.get(field.field) or structs.replace(field, seen=0, arrived=0)
         merged[field.field] = structs.replace(
             known, seen=known.seen + field.seen, arrived=known.arrived + field.arrived
         )
-    results: Counter[str] = Counter()
+    results = Counter({edge.sender: edge.readable})
     for name, field in merged.items():
         if (source := name.partition(".")[0]) != USER:
             results[source] = max(results[source], field.seen)
