@@ -58,11 +58,14 @@ class Rig:
             stage.restore(self._parts[key], [(offset, self._log[offset]) for offset in self._needs[key]])
 
     def report(self):
+        return self.board().report()
+
+    def board(self):
         self._snapshot()
         board = Board()
         for (name, partition), parts in self._parts.items():
             board.post(name, partition, parts)
-        return board.report()
+        return board
 
     def all(self, kind):
         return [record.message for record in self.emitted if isinstance(record.message, kind)]

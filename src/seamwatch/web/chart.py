@@ -8,7 +8,7 @@ from seamwatch.model.incident import Point
 from seamwatch.web.dossier import Dossier
 
 _TOPS = (0.1, 0.2, 0.5, 1.0)
-_MAX_MARKS = 9
+_FEWEST_POINTS, _MAX_MARKS = 3, 9
 _MARK_WIDTH = 7
 
 
@@ -30,7 +30,7 @@ class Chart:
     """From where to where each point holds."""
     onset: float
     marks: list[Mark]
-    times: list[datetime]
+    times: list[str]
     """At the left, the middle and the right."""
 
 
@@ -38,7 +38,7 @@ def chart(dossier: Dossier) -> Chart | None:
     incident, points = dossier.incident, dossier.incident.trend
     if len(points) > 2 and points[-1].counts.sessions < points[-2].counts.sessions / 3:
         points = points[:-1]  # one or two sessions would end the line on a spike
-    if len(points) < 2:
+    if len(points) < _FEWEST_POINTS:
         return None
     start = points[0].start
     span = max((points[-1].start - start) * len(points) / (len(points) - 1), timedelta(seconds=1))
@@ -55,7 +55,15 @@ def chart(dossier: Dossier) -> Chart | None:
     shown = [change for change in dossier.changes if change in nearest]
     marks = [Mark(n, c, x(c.first_seen), x(c.first_seen), c in blamed) for n, c in enumerate(shown, 1)]
     _spread(marks)
-    return Chart(" ".join(corners), top, bars, x(incident.onset), marks, [start, start + span / 2, start + span])
+    return Chart(" ".join(corners), top, bars, x(incident.onset), marks, _axis(start, span))
+
+
+def _axis(start: datetime, span: timedelta) -> list[str]:
+    clock = "%H:%M:%S" if span < timedelta(minutes=5) else "%H:%M"
+    middle, end = start + span / 2, start + span
+    if end.date() == start.date():
+        return [f"{start:%b %d} {start:{clock}}", f"{middle:{clock}}", f"{end:{clock}}"]
+    return [f"{start:%b %d %H:%M}", "", f"{end:%b %d %H:%M}"]
 
 
 def _spread(marks: list[Mark]) -> None:

@@ -13,7 +13,7 @@ from seamwatch.model.verdict import Check, Sample, Verdict
 from seamwatch.model.wording import cause_line, finding
 from seamwatch.sessions.explanation import ExplainedHandoff, Step, explain
 
-_STEPS = 12
+_STEPS = 8
 _WORST_FIRST = {"fail": 0, "unknown": 1, "pass": 2}
 
 
@@ -23,7 +23,10 @@ class Exhibit(Struct, kw_only=True):
     session_id: str
     trace_id: str
     span_id: str
+    request: str | None
     verdict: Verdict | None
+    unfounded: list[str]
+    """The values there that have no origin in the session."""
     handoff: ExplainedHandoff | None
     steps: list[Step]
     """What was done, where the check is not about what a handoff carried."""
@@ -101,7 +104,9 @@ def exhibit(sample: Sample, check: Check) -> Exhibit:
         session_id=sample.session.id,
         trace_id=turn.trace_id,
         span_id=span_id,
+        request=turn.request,
         verdict=verdict,
+        unfounded=turn.unfounded.get(verdict.span_id, []) if verdict and verdict.outcome != "pass" else [],
         handoff=handoff,
         steps=steps,
     )

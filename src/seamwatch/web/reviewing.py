@@ -52,9 +52,14 @@ async def submit(given: Any, board: Callable[[], Board], intake: Intake) -> Revi
     for _ in range(int(_PATIENCE / _POLL)):
         await asyncio.sleep(_POLL)
         entries = (entry for p in await asyncio.to_thread(board().pipelines) for entry in p.reviews.log)
-        if taken := next((entry for entry in entries if entry.id == review.id), None):
+        if taken := next((entry for entry in entries if _settles(entry, review)), None):
             return taken
     return review
+
+
+def _settles(entry: Reviewed, review: Review) -> bool:
+    """A queued verdict takes only its first answer, as after a double click."""
+    return entry.id == review.id or (entry.subject == review.subject and entry.before is None)
 
 
 def _owner(body: _Given, pipelines: list[PipelineStatus]) -> PipelineStatus:
