@@ -48,7 +48,7 @@ def record(chat, about):
         (opinion("Correct"), {}, ("pass", None, None)),
         (opinion("fail", 0.9), {}, ("fail", "failed", 0.9)),
         (opinion(value=0.4), {}, ("unknown", "numeric", 0.4)),
-        (opinion(value=0.4), {"lower_is_better": True}, ("unknown", "numeric", -0.4)),
+        (opinion(value=0.4), {"lower_is_better": True}, ("unknown", "numeric", 0.4)),
         (opinion("pass", 0.4), {"at_least": 0.7}, ("fail", "past_threshold", 0.4)),
         (opinion(value=0), {"at_most": 0}, ("pass", None, 0)),
         (opinion("Polite"), {}, ("unknown", "unread_label", None)),

@@ -144,7 +144,17 @@ def test_a_numeric_score_that_sinks_is_an_incident_on_any_scale(seed, shape):
     assert stream.incidents == []
     run(stream, 200, lambda: [own("score", "c", "quality", value=shape(dice.gauss(0.62, 0.1)))])
     [incident] = stream.incidents
-    assert shape(0.6) <= incident.below <= shape(0.85)
+    assert shape(0.6) <= incident.worse_than <= shape(0.85)
+
+
+def test_a_score_that_is_better_when_lower_is_watched_for_a_rise(seed):
+    dice, stream = Random(seed), Stream()
+    for mean, sessions, incidents in ((0.3, 500, 0), (0.1, 200, 0), (0.5, 150, 1)):
+        for _ in range(sessions):
+            verdict = own("score", "c", "harm", value=dice.gauss(mean, 0.1))
+            stream.add([structs.replace(verdict, lower_is_better=True)])
+        assert len(stream.incidents) == incidents
+    assert 0.3 < stream.incidents[0].worse_than < 0.5
 
 
 def test_latency_tokens_and_structure_page_nobody_but_are_an_incidents_context(seed):

@@ -29,8 +29,7 @@ def observe(scene: Scene) -> list[Opinion] | None:
         rule = scene.rules.scores.get(score.name, _AS_GIVEN)
         agent = None if rule.end_to_end else _agent(score, scene.owners)
         position = scene.position(score.start) + 0.4 if agent else scene.lineage.handoffs - 0.1
-        value = -score.value if rule.lower_is_better and score.value else score.value
-        opinions.append(Opinion(score.name, agent, score.span_id, position, *_read(score, rule), value))
+        opinions.append(Opinion(score.name, agent, score.span_id, position, *_read(score, rule), score.value))
     return opinions or None
 
 
@@ -60,7 +59,16 @@ def decide(opinions: list[Opinion], _: NothingLearned, bench: Bench) -> Iterator
         check = (None, opinion.agent, opinion.name)
         where = (opinion.agent or "", opinion.span_id, opinion.position)
         inherited = opinion.outcome == "fail" and opinion.agent is None
-        yield Verdict("score", *check, opinion.outcome, opinion.reason, *where, inherited, value=opinion.value)
+        yield Verdict(
+            "score",
+            *check,
+            opinion.outcome,
+            opinion.reason,
+            *where,
+            inherited,
+            value=opinion.value,
+            lower_is_better=bench.rules.scores.get(opinion.name, _AS_GIVEN).lower_is_better,
+        )
 
 
 def _gist(opinions: list[Opinion]) -> object:

@@ -40,8 +40,8 @@ class Shift(Struct, kw_only=True):
     receiver: str | None
     field: str | None
     reason: str | None
-    below: float | None = None
-    """For a numeric score, the usual low mark. A session fails when its score is under it."""
+    worse_than: float | None = None
+    """For a numeric score, the mark that only its worst values used to pass. Those count as failures."""
     before: Counts
     after: Counts
 

@@ -51,10 +51,16 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """Given while the check is not yet asked of every session alike, so that its rate means nothing."""
     value: float | None = None
     """A numeric score. With the outcome `unknown`, it is watched for a drop from its usual level."""
+    lower_is_better: bool = False
 
     @property
     def check(self) -> Check:
         return Check(self.dimension, self.sender, self.receiver, self.field)
+
+    @property
+    def merit(self) -> float | None:
+        """`value`, turned so that more is better."""
+        return -self.value if self.lower_is_better and self.value else self.value
 
 
 class Hop(Struct, frozen=True):

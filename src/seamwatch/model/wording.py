@@ -96,8 +96,8 @@ def finding(incident: Incident) -> str:
         what = f"`{incident.field}` {trouble} {now} of {where} handoffs"
     elif incident.dimension == "coverage":
         what = f"the content of {now} of {where} handoffs cannot be seen"
-    elif incident.below is not None:
-        what = f"{subject(incident)} is under {incident.below:.3g} in {now} of sessions"
+    elif incident.worse_than is not None:
+        what = f"{subject(incident)} is worse than {incident.worse_than:.3g} in {now} of sessions"
     else:
         what = f"{subject(incident)} fails in {now} of sessions"
     pipeline = incident.pipeline + (f" ({incident.environment})" if incident.environment else "")

@@ -170,7 +170,7 @@ class Case(Struct, kw_only=True):
         ):
             before = series.confirmed  # the history is too short, or has a blip or a slow ramp in it
         check = structs.asdict(series.check)
-        return Shift(**check, reason=series.reason, below=series.low_mark.value, before=before, after=after)
+        return Shift(**check, reason=series.reason, worse_than=series.low_mark.as_scored, before=before, after=after)
 
     def _explains(self, number: int, rows: list[Row], records: Records) -> bool:
         """A series belongs when it rose too, and in the same sessions."""

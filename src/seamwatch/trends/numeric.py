@@ -11,6 +11,12 @@ class LowMark(Struct, omit_defaults=True):
 
     value: float | None = None
     first: list[float] = []
+    is_turned: bool = False
+    """The scores come negated, because lower is better."""
+
+    @property
+    def as_scored(self) -> float | None:
+        return -self.value if self.is_turned and self.value else self.value
 
     def is_low(self, score: float) -> bool | None:
         """None while the mark is being learned."""

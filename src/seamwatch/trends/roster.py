@@ -54,8 +54,9 @@ class Roster(Struct):
             self.series.append(Series(check, position=position))
         series = self.series[number]
         series.position += (position - series.position) / 50
-        if failed is None and verdict.value is not None:
-            failed = series.low_mark.is_low(verdict.value)
+        if failed is None and verdict.merit is not None:
+            series.low_mark.is_turned = verdict.lower_is_better
+            failed = series.low_mark.is_low(verdict.merit)
         if failed is not None:
             series.reason = verdict.reason if failed else series.reason
             row.failed[number] = failed or row.failed.get(number, False)

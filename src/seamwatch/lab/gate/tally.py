@@ -117,6 +117,6 @@ def _numbers(runs: Iterable[Run]) -> dict[Check, dict[int, float]]:
     found: dict[Check, dict[int, float]] = {}
     for number, run in enumerate(runs):
         for verdict in run.verdicts:
-            if verdict.outcome == "unknown" and verdict.value is not None:
-                found.setdefault(verdict.check, {})[number] = verdict.value
+            if verdict.outcome == "unknown" and verdict.merit is not None:
+                found.setdefault(verdict.check, {})[number] = verdict.merit
     return found
