@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from random import Random
 
@@ -83,6 +83,13 @@ class Fleet(ExitStack):
         time.sleep(self.dice.uniform(0, _SECONDS_PER_SHARE / 2))
         getattr(self, fault)()
 
+    def send(self, body, suffering):
+        """On a busy machine, a restart may take longer than one send waits."""
+        while suffering and not suffering.done():
+            with suppress(AssertionError):
+                return self.receiver.send(body)
+        return self.receiver.send(body)
+
     def exported(self, name):
         """The sum of a counter over all workers."""
         families = (f for worker in self.workers for f in text_string_to_metric_families(worker.get("/metrics")))
@@ -107,7 +114,7 @@ def run(broker, spans, sessions, seed=None, faults=FAULTS):
             share = bodies[len(bodies) * number // shares : len(bodies) * (number + 1) // shares]
             for index, body in enumerate(share):
                 for _ in range(2 if suffering and index % 5 == 0 else 1):  # as if the acknowledgement was missed
-                    fleet.receiver.send(body)
+                    fleet.send(body, suffering)
                 time.sleep(_SECONDS_PER_SHARE / len(share))
             if suffering:
                 suffering.result()

@@ -89,7 +89,7 @@ class Broker:
         with (self._folder / "broker.log").open("ab") as log:
             command = [*self._java, "kafka.Kafka", "server.properties"]
             self._process = subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log)
-        until(self._answers, "the broker")
+        until(self._answers, "the broker", patience=300)
 
     def kill(self):
         if self._process:
