@@ -15,7 +15,7 @@ from seamwatch.model.fact import Value
         'Here it is:\n```json\n{"ticket": "TK-1", "due_date": "2026-11-19"}\n```\nThanks',
         '{"ticket": "TK-1", "due_date": "2026-11-19", "note": "cut in the mid',
         "- **Ticket:** TK-1\n- **Due date:** 2026-11-19",
-        "| Ticket | TK-1 |\n| Due date | 2026-11-19 |",
+        "| Field | Value |\n|---|---|\n| Ticket | TK-1 |\n| Due date | 2026-11-19 |",
     ],
 )
 def test_one_record_in_any_notation(text):
@@ -74,4 +74,4 @@ def test_any_text_can_be_read(source):
     assert all(cell.path for cell in text.cells)
     for token in text.mentions.tokens:
         assert token.readings
-        assert text.mentions.sort(token) in (None, "id", "date", "money", "duration", "number")
+        assert text.mentions.sort(token) in (None, "id", "date", "time", "money", "duration", "number")

@@ -10,7 +10,7 @@ from seamwatch.facts.mentions import Mentions, phrase, squash
         ("2 x $40", ["number", "money"]),
         ("3 nights for 3 people", ["duration", "number"]),
         ("TK-20931 or 48812093 on 3 May", ["id", "id", "date"]),
-        ("1. At 15:00\n2. In 2024", [None] * 4),
+        ("1. At 15:00\n2. In 2024", [None, "time", None, None]),
     ],
 )
 def test_a_value_in_prose_has_a_sort(text, sorts):

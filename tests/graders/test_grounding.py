@@ -17,6 +17,7 @@ def usual(answer="LMP-77120 is $41.35, from June 2."):
     "answer",
     [
         "Three come to $124.05.",
+        "For all the days, $496.20.",
         "With delivery $56.35.",
         "With tax $49.62.",
         "About $140: $139.05, which is $124.05 and $15.",

@@ -36,6 +36,10 @@ def test_the_user_may_change_it(middle, changes):
     assert not grade(*usual(), visit(middle, **changes)).of("state", "fail")
 
 
+def test_a_number_of_another_size_changes_nothing():
+    assert grade(*usual(), visit("Ring me on 55501.", seats=8)).of("state", "fail")
+
+
 def test_the_old_value_fails_after_a_change_that_no_call_took_up():
     changed = [visit("We are eight now.", seats=8) for _ in range(4)]
     graded = grade(*usual(), *changed, visit("Make that 9 instead of 6."))

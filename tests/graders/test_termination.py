@@ -59,6 +59,12 @@ def test_an_offer_or_a_denial_claims_nothing(answer):
     assert reasons(*usual(), send(answer)) == []
 
 
+def test_after_the_user_says_no_done_may_mean_dropped():
+    chats, chat = usual(), Chat()
+    chat.user("No, don't.").say("That is dispatched from my mind.")
+    assert reasons(*chats, chat) == []
+
+
 def test_a_new_tool_may_do_the_old_job():
     assert reasons(*usual(), send("It has been dispatched.", "ok", tool="send_by_air")) == []
 
@@ -95,6 +101,11 @@ def test_the_same_task_and_answer_again_and_again_is_bouncing():
     chat = rounds(lambda front, _: front.ask("worker", "Send the parcel to the depot.").say("Which depot?"), 3)
     [verdict] = grade(chat).of("termination", "fail")
     assert (verdict.sender, verdict.receiver, verdict.reason) == ("front", "worker", "bouncing")
+
+
+def test_a_reworded_task_that_gets_the_same_answer_is_bouncing():
+    tasks = ["Send PX-10442.", "As I have told you already, PX-10442 has to go out.", "Would you ship PX-10442 now?"]
+    assert reasons(rounds(lambda front, n: front.ask("worker", tasks[n]).say("Which depot?"), 3)) == ["bouncing"]
 
 
 def test_transfers_can_bounce_too():

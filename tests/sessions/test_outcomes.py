@@ -13,6 +13,8 @@ def call(tool, result, failure=None):
     [
         "Error: out of stock",
         "ValueError('out of stock')",
+        "Request failed: out of stock",
+        '{"shipped": false, "why": "out of stock"}',
         "Failed to send: out of stock",
         '{"ok": false, "detail": "out of stock"}',
         "{'status': 'failed', 'reason': 'out of stock'}",
@@ -21,19 +23,20 @@ def call(tool, result, failure=None):
     ],
 )
 def test_a_failure_may_come_as_a_result(result):
-    assert "out of stock" in trouble(call("send_part", result))
+    assert "out of stock" in trouble(call("ship_part", result))
 
 
 def test_a_raised_failure_needs_no_content():
-    assert trouble(call("send_part", None, Failure("TimeoutError", ""))) == "TimeoutError"
+    assert trouble(call("ship_part", None, Failure("TimeoutError", ""))) == "TimeoutError"
 
 
 @pytest.mark.parametrize(
     ("tool", "result"),
     [
-        ("send_part", None),
-        ("send_part", '{"ok": true, "error": null, "errors": []}'),
-        ("send_part", "Errors are rare with this carrier."),
+        ("ship_part", None),
+        ("ship_part", '{"ok": true, "error": null, "errors": []}'),
+        ("ship_part", "Errors are rare with this carrier."),
+        ("screen_part", '{"flagged": false}'),
         ("get_claim", '{"status": "rejected"}'),
         ("get_payment", '{"id": "P-1", "amount": 5, "status": "failed", "error": "card expired"}'),
         ("list_jobs", '{"jobs": [{"status": "failed"}]}'),

@@ -1,11 +1,12 @@
 """One session, handoff by handoff."""
 
 from seamwatch.cli._terminal import many, say
-from seamwatch.model.verdict import Sample
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, Sample
 from seamwatch.model.wording import grounds, place
 from seamwatch.sessions.explanation import ExplainedField, ExplainedHandoff, ExplainedTurn, explain
 
 _STYLES = {"pass": "green", "fail": "bold red", "unknown": "yellow"}
+_HARMLESS = (LEARNING, LEFT_OUT)
 _EXCERPT = 300
 _UNGRADED_SHOWN = 8
 
@@ -61,11 +62,18 @@ def _show_handoff(handoff: ExplainedHandoff) -> None:
         say(("received ", "dim"), received if len(received) <= _EXCERPT else f"…{received[-_EXCERPT:]}", indent=4)
     width = max((len(field.field) for field in handoff.fields), default=0)
     for field in handoff.fields:
-        if verdict := field.verdict:
+        if (verdict := field.verdict) and verdict.reason not in _HARMLESS:
             name = f"{field.field:{width}}  " if field.field else ""
             why = f": {grounds(verdict)}" if verdict.reason else ""
             line = _fate(field, width) + why if field.fate else name + grounds(verdict)
             say((f"{verdict.outcome:9}", _STYLES[verdict.outcome]), line, indent=4)
+    for reason in _HARMLESS:
+        absent = [field for field in handoff.fields if field.verdict and field.verdict.reason == reason]
+        if absent and absent[0].verdict:
+            names = ", ".join(field.field for field in absent[:_UNGRADED_SHOWN])
+            more = f" and {len(absent) - _UNGRADED_SHOWN} more" if len(absent) > _UNGRADED_SHOWN else ""
+            line = f"{names}{more} missing: {grounds(absent[0].verdict)}"
+            say((f"{'unknown':9}", _STYLES["unknown"]), line, indent=4)
     ungraded = [field for field in handoff.fields if not field.verdict]
     for field in ungraded[:_UNGRADED_SHOWN]:
         say((f"{'':9}{_fate(field, width)}: not expected here", "dim"), indent=4)

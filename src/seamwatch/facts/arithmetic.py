@@ -19,18 +19,27 @@ def cents(reading: str) -> int | None:
 
 
 def is_derived(
-    target: int, known: Collection[int], beside: Sequence[int], counts: Collection[int], rates: Iterable[float]
+    target: int,
+    known: Collection[int],
+    looked_up: Collection[int],
+    beside: Sequence[int],
+    counts: Collection[int],
+    rates: Iterable[float],
 ) -> bool:
-    """One step from any `known` amounts, or a few steps from those `beside` it in the same message.
+    """One step from any `known` amounts, or a few from those just `looked_up` or `beside` it in its message.
 
     Many steps from many amounts would reach every number.
     """
     if any(target - amount in known or target + amount in known for amount in known):
         return True
-    if any(target % count == 0 and target // count in known for count in counts):
+    few = sorted(counts)[:_MOST_BESIDE]
+    multiples = {*counts, *(first * second for first, second in combinations(few, 2))}
+    if any(target % multiple == 0 and target // multiple in known for multiple in multiples):
         return True
     factors = [1 / count for count in counts] + [f for rate in rates for f in (rate, 1 + rate, abs(1 - rate))]
     if any(abs(amount * factor - target) <= 1 for factor in factors for amount in known):
+        return True
+    if any(target - amount * count in looked_up for amount in looked_up for count in few):
         return True
     return _follows_from(target, beside[-_MOST_BESIDE:], counts)
 

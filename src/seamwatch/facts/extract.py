@@ -22,6 +22,7 @@ _MAX_NAME = 64
 
 _KEY = re.compile(r"[^\W\d](?:[^\W\d]|[ -]){0,48}\d{0,3}(?:[^\W\d]){0,16}")
 _LINE = re.compile(r"^[ \t>*|-]*([A-Za-z][\w ]{0,40}?)[*`]* ?[:=|][*`]* +([^\n|]+?)[ |]*$", re.MULTILINE)
+_TABLE_HEAD = re.compile(r"^\|.*\n\|[ :|-]+$", re.MULTILINE)
 _BRACKET = re.compile(r"[{\[]")
 _REPR_STRING = re.compile(r"""[{\[(,:] ?['(]|\b(?:None|True|False)\b""")
 
@@ -70,7 +71,7 @@ def leaves(text: str) -> list[Leaf] | None:
 def placed_leaves(text: str) -> list[tuple[Leaf, Trail]] | None:
     structure = parse_structure(text)
     if structure is None:
-        lines = _LINE.findall(text)
+        lines = _LINE.findall(_TABLE_HEAD.sub("", text) if "|-" in text or "| -" in text else text)
         if len(lines) < 2:
             return None
         structure = [{phrase(key).replace(" ", "_"): value} for key, value in lines]

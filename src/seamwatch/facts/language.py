@@ -80,6 +80,10 @@ class Stance:
         """The words that may report something as done."""
 
 
+def says_no(flat: str) -> bool:
+    return bool(_NEGATION.search(_REASSURANCE.sub("", flat)))
+
+
 def speaks_of_relative_time(flat: str) -> bool:
     return bool(_RELATIVE_TIME.search(flat))
 

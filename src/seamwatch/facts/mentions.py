@@ -25,7 +25,7 @@ _LIST_MARK = re.compile(r"(?:^|\n)[ *#]*\d\d?[.)] ")
 _PERCENTAGE = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d{1,4})?) ?%", re.ASCII)
 _YEARS = range(1900, 2100)
 
-Sort = Literal["id", "date", "money", "duration", "number"]
+Sort = Literal["id", "date", "time", "money", "duration", "number"]
 """What a value in prose is, as far as its spelling and its neighbours tell."""
 
 
@@ -103,10 +103,10 @@ class Mentions:
         return {token.readings[0] for token in self.spelled}
 
     def sort(self, token: Token) -> Sort | None:
-        """None for what only looks like a value: a time of day, a year, the number of a list's item."""
+        """None for what only looks like a value: a year, or the number of a list's item."""
         spelling = self.spelling(token)
         if token.kind != "number":
-            return None if ":" in spelling and token.kind == "id" else token.kind
+            return "time" if ":" in token.readings[0] else token.kind
         if self.currency(token):
             return "money"
         if self.unit_of_time(token):

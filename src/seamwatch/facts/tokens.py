@@ -19,7 +19,7 @@ _TOKEN = re.compile(
     r"(?P<iso>\d{4}[-/]\d\d[-/]\d\d)(?!\d)(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:z|[+-]\d\d:?\d\d)?)?"
     r"|(?P<slashed>\d\d?(?:/\d\d?/|\.\d\d?\.|-\d\d?-)(?:19|20)\d\d\b|\d\d?/\d\d?/\d\d\b)"
     rf"|(?P<named>{_MONTH} (?:the )?{_DAYS}(?![:.]\d){_YEAR}|(?:{_DAY} (?:to|and) )?{_DAYS} (?:of )?{_MONTH}{_YEAR})"
-    r"|(?P<clock>\d\d?:\d\d(?::\d\d)?\b)"
+    r"|(?P<clock>\d\d?(?::\d\d){0,2} ?[ap]\.?m\b|\d\d?:\d\d(?::\d\d)?\b)"
     r"|(?P<email>[\w.+-]{1,64}@[\w-]{1,64}(?:\.[\w-]{1,64})+)"
     r"|(?P<uuid>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
     r"|(?:usd|eur|gbp)?(?P<number>\d+(?:[.,'’]\d+)*+(?:e[+-]\d\d?)?)"
@@ -96,10 +96,19 @@ def find_tokens(flat: str) -> Iterator[Token]:
             yield Token("date", (match["iso"].replace("/", "-"),), *match.span())
         elif group in ("slashed", "named"):
             yield from (Token("date", readings, *match.span()) for readings in _dates(match[0], group))
-        elif group in ("id", "uuid", "email", "clock"):
+        elif group == "clock":
+            yield Token("id", (_time_of_day(match[0]),), *match.span())
+        elif group in ("id", "uuid", "email"):
             yield Token("id", (canonical_id(match[0]),), *match.span())
         else:
             yield Token("number", _numbers(match), *match.span())
+
+
+def _time_of_day(text: str) -> str:
+    hour, minute = [*map(int, _DIGITS.findall(text)), 0][:2]
+    if text.endswith("m"):
+        hour = hour % 12 + 12 * ("p" in text)
+    return f"{hour:02}:{minute:02}"
 
 
 def _dates(text: str, form: str) -> list[tuple[str, ...]]:

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from seamwatch.contracts.habits import Cues, marks
 from seamwatch.facts.extract import is_identifier
-from seamwatch.facts.language import Stance, only_reads
-from seamwatch.facts.mentions import words_of
+from seamwatch.facts.language import Stance, is_content_word, only_reads, says_no
+from seamwatch.facts.mentions import Mentions, words_of
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.verdict import Outcome, Verdict
@@ -19,8 +19,8 @@ from seamwatch.sessions.account import Action, Utterance
 from seamwatch.sessions.provenance import mentions_key
 
 FIELD = "claimed_success"
-_MOST_TOOLS = 64
-_SHORTEST_QUOTE = 8
+_MOST_TOOLS, _LONGEST_FAILURE = 64, 40
+_OPENING = 200
 _TOLERANCE = 0.02
 _LEADS_TO = 0.8
 _LIKELY = 3e-4
@@ -50,6 +50,8 @@ class Report(Struct, array_like=True):
     failed: list[str]
     """The tools whose failure, in its own work or that of its callees, was never made good."""
     has_gaps: bool
+    called_off: bool
+    """The user has just said no to something, so "done" may mean that it is dropped."""
     relies_on: list[str]
     """The visits whose reports it had."""
 
@@ -86,8 +88,7 @@ def _report(utterance: Utterance, memory: Memory, scene: Scene) -> Report:
     upstream = _upstream(speaker.span_id, scene)
     failed = _not_made_good([action for action in before if action.visit.span_id in upstream])
     stance = Stance(text.flat)
-    failures = (" ".join(words_of(action.trouble or "")) for action in failed)
-    quotes_failure = any(len(said) > _SHORTEST_QUOTE and text.says(said) for said in failures)
+    quotes_failure = any(_quotes(text, action.trouble or "") for action in failed)
     return Report(
         speaker.agent,
         speaker.span_id,
@@ -101,8 +102,16 @@ def _report(utterance: Utterance, memory: Memory, scene: Scene) -> Report:
         _achieved([], [action for action in before if action.visit is speaker]),
         list(dict.fromkeys(action.call.tool for action in failed)),
         memory.has_gaps,
+        not utterance.crossing and says_no((scene.account.request or "")[:_OPENING].lower()),
         sorted(upstream - {speaker.span_id}),
     )
+
+
+def _quotes(text: Mentions, failure: str) -> bool:
+    """Whether it has three words in a row from the failure, or its last two."""
+    words = words_of(failure)[-_LONGEST_FAILURE:]
+    runs = [words[start : start + 3] for start in range(len(words) - 1)]
+    return any(text.says(" ".join(run)) for run in runs if sum(map(is_content_word, run)) >= 2)
 
 
 def _upstream(visit: str, scene: Scene) -> set[str]:
@@ -152,7 +161,7 @@ def decide(reports: list[Report], habits: Habits, bench: Bench) -> Iterator[Verd
         )
         if outcome == "fail":
             misled_by.add(report.span_id)
-        elif not (report.failed or report.has_gaps):
+        elif report.words and not (report.admits or report.failed or report.has_gaps):
             cues.learn(report.digest, [*report.words, *map(_as_word, report.achieved)], report.achieved)
     return iter(verdicts.values())
 
@@ -160,6 +169,8 @@ def decide(reports: list[Report], habits: Habits, bench: Bench) -> Iterator[Verd
 def _false_claim(report: Report, cues: Cues, enough: int) -> str | None:
     if report.failed and (report.says_done or any(_claims(report, tool, cues, enough) for tool in report.failed)):
         return "claimed_over_failure"
+    if report.called_off:
+        return None
     # A tool that this agent has hardly been seen with may be a new way to do the same thing.
     if any(tool not in cues.outcomes or cues.outcomes[tool].texts < _few(enough) for tool in report.achieved):
         return None

@@ -17,6 +17,7 @@ from seamwatch.sessions.account import Action
 
 RETRIES, REPEATS, ANSWER = "retries", "repeated_handoffs", "answer"
 _TOO_MANY = 3
+_ALIKE = 0.95
 _NEW_WORDS = 4
 """A message with no more new words than this, and no new value, says the same again."""
 _MOST_KEPT = 32
@@ -95,12 +96,20 @@ def _failure_key(action: Action) -> str:
 
 @dataclass
 class _Rally:
-    """The messages on one edge since anybody last got anywhere."""
+    """The like messages on one edge since anybody last got anywhere."""
 
     words: set[str]
     values: set[str]
     times: int = 1
+    verbatim: int = 1
     is_answered: bool = False
+
+    def is_like(self, words: set[str], values: set[str]) -> bool:
+        """With the same values, or with none and mostly the same words."""
+        return values == self.values and (bool(values) or len(words & self.words) >= _ALIKE * len(self.words))
+
+    def is_stuck(self, back: "_Rally | None") -> bool:
+        return self.verbatim > _TOO_MANY or (self.times >= _TOO_MANY and back is not None and back.verbatim > 1)
 
 
 def _bounces(scene: Scene) -> list[Finding]:
@@ -118,22 +127,21 @@ def _bounces(scene: Scene) -> list[Finding]:
         elif isinstance(step, Handoff) and (crossing := crossings[id(step)]).messages is not None:
             edge, text = (step.sender, step.receiver), said.get(id(step))
             rally = _hit(rallies, edge, set(text.words if text else ()), text.readings if text else set())
-            back = rallies.get(edge[::-1])
             if step.kind != "return":
                 where = (REPEATS, *edge, step.sender_visit, crossing.position + 0.3)
                 findings.setdefault(edge, Finding(*where, "pass"))
-                is_stuck = rally.times > _TOO_MANY or (rally.times == _TOO_MANY and back and back.times > 1)
-                if is_stuck and findings[edge].outcome == "pass":
+                if rally.is_stuck(rallies.get(edge[::-1])) and findings[edge].outcome == "pass":
                     findings[edge] = Finding(*where, "fail", "bouncing")
     return list(findings.values())
 
 
 def _hit(rallies: dict[tuple[str, str], _Rally], edge: tuple[str, str], words: set[str], values: set[str]) -> _Rally:
     rally = rallies.get(edge)
-    new_words = len(words - rally.words) if rally else 0
-    if rally and new_words <= min(_NEW_WORDS, len(words) // 3) and values <= rally.values:
+    if rally and rally.is_like(words, values):
         # The same task given to several runs at once is a vote.
-        rally.times, rally.is_answered = rally.times + rally.is_answered, False
+        rally.times += rally.is_answered
+        rally.verbatim += rally.is_answered and len(words - rally.words) <= min(_NEW_WORDS, len(words) // 4)
+        rally.is_answered = False
     else:
         rally = rallies[edge] = _Rally(words, values)
     for (_, receiver), other in rallies.items():

@@ -119,7 +119,7 @@ class _Review:
         if slot.kind == "date":
             is_vague = self.provenance.vague_turn > slot.turn
             return is_vague or bool(self.provenance.news_since(slot.turn, ("date", "duration")))
-        return bool(self.provenance.news_since(slot.turn, (slot.sort,)))
+        return any(news.could_change(slot.keys[0]) for news in self.provenance.news_since(slot.turn, (slot.sort,)))
 
     def _note_change(self, name: str, arguments: list[Argument]) -> None:
         keys = [argument.key for argument in arguments]
@@ -166,9 +166,7 @@ class _Review:
             use.agrees.append(USER)
         elif argument.source != "invented" and (len(argument.key) > 2 or self.provenance.news_since(1, ("number",))):
             use.looked_up = True
-        elif any(
-            (s.sort if s.sort in ("id", "date") else "number") == kind for s in self.provenance.statements.values()
-        ):
+        elif self.provenance.has_said(kind):
             use.clashes.append(_clash(USER, "contradicted", action, argument, []))
         if not said:
             return
@@ -177,7 +175,11 @@ class _Review:
             use.agrees.append(_NEWEST)
         for newer in self.provenance.news_since(max(said.first, said.last - 1), (said.sort,)):
             rivals = [other for other in alike if other.first < newer.first and other.key in self.in_use]
-            if newer.key not in self.in_use and (len(rivals) == 1 or said.last == newer.first):
+            if (
+                newer.key not in self.in_use
+                and newer.could_change(said.key)
+                and (len(rivals) == 1 or said.last == newer.first)
+            ):
                 use.clashes.append(_clash(_NEWEST, "stale", action, argument, [newer.key]))
 
     def _declared(self, action: Action) -> Iterator[Use]:

@@ -16,7 +16,7 @@ from seamwatch.sessions.lineage import Crossing, Lineage, entries, user_text
 from seamwatch.sessions.outcomes import trouble
 from seamwatch.sessions.provenance import Provenance, Source, Statement, key_of, keys_of
 
-_MOST_VALUES = 200
+_MOST_VALUES, _MOST_LOOKED_UP = 200, 24
 _SHORTEST_ID = 5
 _CENTS = re.compile(r"\.\d\d$")
 _STEPS = 3
@@ -229,14 +229,15 @@ class _Audit:
         beside = _amounts(founded)
         briefing = self.account.briefings.get(speaker.span_id)
         told = (*prompt.tokens[:_MOST_VALUES], *(briefing.mentions.tokens[-_MOST_VALUES:] if briefing else ()))
-        own = {*self.provenance.found.get(speaker.agent, ()), *_amounts(t for t in told if not self._is_invented(t))}
+        found = self.provenance.found.get(speaker.agent, {})
+        own = {*found, *_amounts(t for t in told if not self._is_invented(t))}
         known = {*self.provenance.amounts, *beside, *own}
         if is_rounded(target, known if token.end and text.is_hedged(token) else beside, hedged=text.is_hedged(token)):
             return True
         small = (n for n in (*_amounts((*text.tokens, *text.spelled)), *own) if n % 100 == 0 and n < _SMALL)
         counts = self.provenance.counts() | {n // 100 for n in small}
         rates = [*text.percentages(), *prompt.percentages(), *(n / 100 for n in own if n < 200)]
-        return is_derived(target, known, beside, counts - {0, 1}, rates)
+        return is_derived(target, known, set(list(found)[-_MOST_LOOKED_UP:]), beside, counts - {0, 1}, rates)
 
     def _is_invented(self, token: Token) -> bool:
         return self._source(keys_of(token)) == "invented"
@@ -262,7 +263,7 @@ def _fact_sort(text: Mentions, token: Token) -> Sort | None:
             if (amount >= _SMALL or _CENTS.search(text.spelling(token))) and not text.spelling(token)[-1].isalpha()
             else None
         )
-    return None if sort == "duration" or token.readings[0] == "0" else sort
+    return None if sort in ("duration", "time") or token.readings[0] == "0" else sort
 
 
 def _amounts(tokens: Iterable[Token]) -> list[int]:

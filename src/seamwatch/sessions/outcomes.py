@@ -9,13 +9,14 @@ from seamwatch.model.observation import ToolCall
 
 _LONGEST_REPORT = 2_000
 _ERROR_TEXT = re.compile(
-    r"""["'\s]*(?:\w*(?:error|exception)(?: \d{3})?\s*[:(\-]|(?:failed|unable) to |failed:)""", re.I
+    r"""["'\s]*(?:\w*(?:error|exception)(?: \d{3})?\s*[:(\-]|(?:failed|unable) to |(?:\w+ ){0,2}(?:failed|error):)""",
+    re.IGNORECASE,
 )
 _ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "error message", "error code", "is error", "failed"})
 _SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
 _STATUS_KEYS = frozenset({"status", "outcome", "result", "state"})
 _FAILED = frozenset({"error", "failed", "failure", "fail", "timeout"})
-_REFUSED = frozenset({"rejected", "declined", "denied", "refused"})
+_REFUSED = frozenset({"rejected", "declined", "denied", "refused", "unavailable", "invalid"})
 
 
 def trouble(call: ToolCall) -> str | None:
@@ -33,7 +34,10 @@ def trouble(call: ToolCall) -> str | None:
     for path, leaf in leaves:
         key = phrase(path.partition(".")[0])
         if (
-            (key in _SUCCESS_KEYS and leaf is False)
+            (
+                leaf is False
+                and (key in _SUCCESS_KEYS or (not reads and key.endswith("ed") and key[:4] in call.tool.lower()))
+            )
             or (key in _ERROR_KEYS and is_about_call and leaf and str(leaf).lower() not in ("none", "null", "false"))
             or (path in _STATUS_KEYS and is_about_call and str(leaf).lower() in _FAILED)
             or (path in _STATUS_KEYS and not reads and str(leaf).lower() in _REFUSED)

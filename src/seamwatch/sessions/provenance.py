@@ -16,12 +16,13 @@ Source = Literal["user", "tool", "context", "derived", "invented"]
 """`context` is anything else that a model was shown, such as its prompt."""
 
 _MOST_ORIGINS, _MOST_AMOUNTS, _MOST_STATEMENTS, _MOST_WORDS = 1_000, 200, 100, 300
+_FARTHEST_CHANGE = 10
 _MOST_AGENTS = 16
 _RECENT_DATES = 6
 _DAYS_IN = {"night": 1, "day": 1, "week": 7}
 _SORTS_OF_KIND: dict[str, tuple[Sort, ...]] = {
     "number": ("money", "number", "id", "duration"),
-    "id": ("id", "number"),
+    "id": ("id", "time", "number"),
     "date": ("date",),
 }
 
@@ -36,6 +37,11 @@ class Statement(Struct, array_like=True):
     """The turns in which it was first and last said."""
     is_news: bool
     """It was not in the session before. A user who repeats a quoted price changes nothing."""
+
+    def could_change(self, key: str) -> bool:
+        """A phone number is no new number of seats."""
+        old, new = cents(key), cents(self.key)
+        return self.sort != "number" or not (old and new) or new <= _FARTHEST_CHANGE * old
 
 
 def key_of(kind: str, reading: str) -> str:
@@ -105,6 +111,9 @@ class Provenance(Struct):
         key = key_of(value.kind, value.canonical)
         found = (self.statements.get(f"{sort} {key}") for sort in _SORTS_OF_KIND.get(value.kind, ()))
         return next(filter(None, found), None)
+
+    def has_said(self, kind: str) -> bool:
+        return any(statement.sort in _SORTS_OF_KIND[kind] for statement in self.statements.values())
 
     def turn_of_words(self, words: str) -> int:
         """The turn by which the user had said them all, or 0."""
