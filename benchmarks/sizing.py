@@ -16,7 +16,7 @@ from tests.support import traffic
 from tests.support.kafka import running_broker
 from tests.support.server import Server
 
-_WARM_SECONDS, _MEASURED_SECONDS = 330, 60
+_WARM_SECONDS, _MEASURED_SECONDS = 420, 60
 
 
 def _cpu_seconds(server: Server) -> float:

@@ -26,8 +26,9 @@ embedded:
     size: 5Gi
     storageClass: ""
     existingClaim: ""
+  # The three roles' requests are at least twice what docs/operations.md measures at 10 sessions a second.
   resources:
-    requests: {cpu: 500m, memory: 512Mi}
+    requests: {cpu: 250m, memory: 384Mi}
     limits: {memory: 2Gi}
 
 kafka:
@@ -64,7 +65,7 @@ receiver:
 worker:
   replicas: 2
   resources:
-    requests: {cpu: 500m, memory: 512Mi}
+    requests: {cpu: 250m, memory: 576Mi}
     limits: {memory: 2Gi}
 
 service:
