@@ -78,3 +78,15 @@ def test_a_quote_fails_only_when_the_tool_names_another_amount(result, outcomes)
     chat.user("How much?").call("get_prices", {}, [152, 103]).say("It is $255 in all. Agreed?")
     chat.user("Yes.").call("pay", {"amount": 255}, result).say("Sorry, one moment.")
     assert [v.outcome for v in grade(chat).verdicts if v.field == "quoted_amount"] == outcomes
+
+
+def test_a_charge_that_differs_from_the_quote_fails_unless_the_tool_always_adds_something():
+    def charged(amount):
+        chat = Chat()
+        chat.user("How much?").call("get_prices", {}, {"old": 103, "new": 152}).say("It is $49 more. Agreed?")
+        chat.user("Yes.").call("swap", {}, {"charged": amount}).say("Swapped.")
+        return chat
+
+    assert grade(charged(49), charged(61)).failures("state") == [("quoted_amount", "charged_otherwise", "front")]
+    assert not grade(charged(49), charged(98)).failed
+    assert not grade(charged(58.8), charged(58.8)).failed

@@ -16,6 +16,7 @@ _FUNCTION_WORD = re.compile(
     r"the|and|for|with|from|that|this|they|you|your|our|are|was|has|have|had|not|non|but|all|any|only|also|must|can"
     r"|will|would|should|could|needs?|wants?|please|there|what|which|nothing|out|too|its"
 )
+_CHARGE = re.compile(r"(?:amount|total|charged?|billed|paid|refund(?:ed)?)$")
 _REASSURANCE = re.compile(
     r"\b(?:no|without(?: any)?|zero|any) (?:\w+ )?(?:problem|issue|error|trouble|worr|failure|hitch|snag)\w*"
     r"|\b(?:don['’]t|do not) (?:hesitate|forget|worry)|\bnothing (?:else|more|further)\b|\bno (?:further|need)\b"
@@ -63,6 +64,10 @@ def is_content_word(word: str) -> bool:
 def only_reads(tool: str) -> bool:
     """Whether its name says that a tool finds something out and changes nothing."""
     return bool(_READING_VERB.match(phrase(tool)))
+
+
+def names_a_charge(key: str) -> bool:
+    return bool(_CHARGE.search(phrase(key)))
 
 
 class Stance:

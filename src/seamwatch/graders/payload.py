@@ -203,7 +203,7 @@ def _decide_field(delivery: Delivery, name: str, found: FieldFate, habit: FieldH
         return _verdict(delivery, name, "unknown", "input_incomplete", provisional=not habit.expected)
     if not habit.expected:
         return _verdict(delivery, name, "unknown", LEARNING, provisional=True)
-    if found.wanted or habit.asked_for or (habit.invariable and found.source != USER):
+    if found.wanted or habit.asked_for or (habit.invariable and delivery.is_transfer and found.source != USER):
         return _verdict(delivery, name, "fail", "missing", found.inherited)
     return _verdict(delivery, name, "unknown", LEFT_OUT)
 

@@ -1,76 +1,117 @@
-"""State, in what the user is told: did a sum that an agent worked out and quoted hold up when a tool checked it?"""
+"""State, in what the user is told: did a sum that an agent quoted hold up when a tool acted on it?"""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec import Struct
 
-from seamwatch.facts.language import only_reads
+from seamwatch.facts.arithmetic import cents
+from seamwatch.facts.language import names_a_charge, only_reads
 from seamwatch.facts.text import read
-from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
+from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import USER
 from seamwatch.model.verdict import Verdict
 from seamwatch.sessions.account import Action
 
 FIELD = "quoted_amount"
 _MOST_QUOTES = 100
+_LONGEST_LEAD = 100
+_FARTHEST = 10
+"""An amount that is this many times another is about something else."""
 
-
-class Quote(Struct, array_like=True):
-    agent: str
-    span_id: str
-    position: float
-    refuted: bool = False
+Fate = Literal["held", "refuted", "charged_otherwise"]
 
 
 class Memory(Struct):
-    quotes: dict[str, Quote] = {}
-    """By amount, who first told it to the user."""
+    quoted: dict[int, str] = {}
+    """By amount in cents, the agent that told it to the user."""
+    awaiting: list[int] = []
+    """The amounts of the last quote that an agent worked out itself."""
 
 
-def observe(scene: Scene) -> list[Quote] | None:
-    tested: dict[str, Quote] = {}
+class Trial(Struct, array_like=True):
+    agent: str
+    tool: str
+    span_id: str
+    position: float
+    fate: Fate
+
+
+class Tools(Struct):
+    leads: dict[str, int] = {}
+    """Above 0 for a tool that often charges just what was quoted. One that adds tax never does."""
+
+
+def observe(scene: Scene) -> list[Trial] | None:
+    trials = []
     with scene.memory("quotes", Memory) as memory:
-        for action in scene.account.actions:
-            if memory.quotes and not only_reads(action.call.tool) and (quote := _test(action, memory.quotes)):
-                tested[quote.agent] = quote if quote.refuted else tested.get(quote.agent, quote)
-        for said in scene.account.utterances:
-            for claim in said.claims if said.listener == USER else ():
-                if claim.sort == "money" and claim.source != USER:
-                    quote = Quote(said.speaker.agent, said.speaker.span_id, scene.position(said.time) + 0.3)
-                    memory.quotes.setdefault(claim.key, quote)
-        memory.quotes = dict(list(memory.quotes.items())[-_MOST_QUOTES:])
-    return list(tested.values()) or None
+        for action in scene.account.actions if memory.quoted else ():
+            call = action.call
+            if not only_reads(call.tool) and (found := _refusal(action, memory) or _charge(action, memory, scene)):
+                agent = memory.quoted.get(found[0], action.visit.agent)
+                trials.append(Trial(agent, call.tool, call.span_id, scene.position(call.start) - 0.1, found[1]))
+        _note_quotes(scene, memory)
+    return trials or None
 
 
-def _test(action: Action, quotes: dict[str, Quote]) -> Quote | None:
-    """A tool refutes a quote by refusing the call, and naming the quoted amount beside another of about its size."""
-    if action.trouble is None:
-        return next((quotes[argument.key] for argument in action.arguments if argument.key in quotes), None)
-    named = [t.readings[0] for t in read(action.trouble).mentions.tokens if t.kind == "number" and len(t.readings) == 1]
-    given = [float(argument.key) for argument in action.arguments if _is_number(argument.key)]
-    for amount in filter(_is_number, named):
-        is_ours = amount in quotes and float(amount) <= sum(given)
-        others = (float(other) for other in named if other != amount and other not in quotes and _is_number(other))
-        if is_ours and any(0.1 < other / float(amount) < 10 for other in others):
-            return Quote(quotes[amount].agent, action.call.span_id, quotes[amount].position, refuted=True)
+def _note_quotes(scene: Scene, memory: Memory) -> None:
+    for said in scene.account.utterances:
+        claims = [claim for claim in said.claims if said.listener == USER and claim.sort == "money"]
+        if claims:
+            # A bare result is a calculator's, and only as good as the sum that it was given.
+            looked_up = {fact.value.canonical for fact in scene.lineage.facts if fact.path != "result"}
+            own = (claim for claim in claims if claim.source not in (USER, "context") and claim.key not in looked_up)
+            memory.awaiting = [amount for claim in own if (amount := cents(claim.key))]
+            memory.quoted |= {amount: said.speaker.agent for claim in claims if (amount := cents(claim.key))}
+    memory.quoted = dict(list(memory.quoted.items())[-_MOST_QUOTES:])
+
+
+def _refusal(action: Action, memory: Memory) -> tuple[int, Fate] | None:
+    """The tool refuses the call, and names a quoted amount beside another of about its size."""
+    tokens = read(action.trouble or "").mentions.tokens
+    named = [amount for token in tokens if token.kind == "number" and (amount := cents(token.readings[0]))]
+    others = [amount for amount in named if amount not in memory.quoted]
+    for amount in named:
+        if amount in memory.quoted and any(1 / _FARTHEST < other / amount < _FARTHEST for other in others):
+            return amount, "refuted"
     return None
 
 
-def _is_number(reading: str) -> bool:
-    return reading.isascii() and reading.replace(".", "", 1).isdigit()
+def _charge(action: Action, memory: Memory, scene: Scene) -> tuple[int, Fate] | None:
+    """The tool works, and its result has a charge that is new to the session."""
+    call = action.call
+    if action.trouble is not None or call.partial:
+        return None
+    given = [cents(argument.key) for argument in action.arguments if argument.value.kind == "number"]
+    if held := next((amount for amount in given if amount in memory.quoted), None):
+        return held, "held"
+    facts = [fact for fact in scene.lineage.facts if fact.value.kind == "number" and fact.path != "result"]
+    known = {*given, *(cents(fact.value.canonical) for fact in facts if fact.span_id != call.span_id)}
+    charges = [cents(f.value.canonical) for f in facts if f.span_id == call.span_id and names_a_charge(f.name)]
+    new = [amount for amount in charges if amount and amount not in known]
+    if held := next((amount for amount in new if amount in memory.quoted), None):
+        return held, "held"
+    if scene.account.provenance.news_since(scene.lineage.turns - 1, ("date", "number", "duration")):
+        return None  # the quote was for something else
+    # A price for each may have been quoted, and that for all charged.
+    if new and memory.awaiting and all(amount % quote for amount in new for quote in memory.awaiting):
+        return memory.awaiting[-1], "charged_otherwise"
+    return None
 
 
-def decide(quotes: list[Quote], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
-    for quote in quotes:
-        where = (quote.agent, quote.span_id, quote.position)
-        if quote.refuted:
-            yield Verdict("state", None, quote.agent, FIELD, "fail", "refuted", *where)
-        else:
-            yield Verdict("state", None, quote.agent, FIELD, "pass", None, *where)
+def decide(trials: list[Trial], tools: Tools, bench: Bench) -> Iterator[Verdict]:
+    for trial in trials:
+        lead, where = bench.entry(tools.leads, trial.tool, int), (trial.agent, trial.span_id, trial.position)
+        if trial.fate == "held":
+            yield Verdict("state", None, trial.agent, FIELD, "pass", None, *where)
+        elif trial.fate == "refuted" or lead > 0:
+            yield Verdict("state", None, trial.agent, FIELD, "fail", trial.fate, *where)
+        if trial.fate != "refuted" and trial.tool in tools.leads and lead < _LONGEST_LEAD:
+            tools.leads[trial.tool] = max(-_LONGEST_LEAD, lead + (3 if trial.fate == "held" else -1))
 
 
-def _gist(quotes: list[Quote]) -> object:
-    return [quote.agent for quote in quotes if quote.refuted]
+def _gist(trials: list[Trial]) -> object:
+    return [(trial.tool, trial.fate) for trial in trials if trial.fate != "held"]
 
 
-GRADER = Grader("quotes", list[Quote], NothingLearned, observe, decide, _gist)
+GRADER = Grader("quotes", list[Trial], Tools, observe, decide, _gist)

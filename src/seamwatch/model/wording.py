@@ -18,6 +18,7 @@ REASONS = {
     "contradicted": "it differs from what was settled earlier, and the user has not changed it",
     "stale": "the user has since changed it, and this is the old value",
     "refuted": "the user was quoted an amount that the tool then refused as wrong",
+    "charged_otherwise": "the user was quoted one amount, and the tool then charged another",
     "claimed_over_failure": "it reports success, although a call failed and was never made good",
     "never_done": "it reports success, although the tool that such a report normally follows never worked",
     "blind_retry": "the same call failed in the same way three times or more, and never worked",
