@@ -77,20 +77,11 @@ class Series(Struct):
         if self.confirmed or self.tolerated >= 1:
             return False
         self.began = self.began or time
-        trials = [trial for version, trial in self.cohorts.items() if version in versions]
-        for trial in [*trials, self.trial] if self.trial else trials:
-            trial.update(failed, time, self._acceptable(trial, time), budget.blip)
-            if trial.evidence >= budget.to_confirm:
-                has_crept = self.anchor and rise(self.anchor, trial.baseline) >= _CREPT
-                self.confirmed, self.trial, self.cohorts = self.anchor if has_crept else trial.baseline, None, {}
-                return True
-        if trials:
-            self.cohorts = {version: trial for version, trial in self.cohorts.items() if not trial.dismissed}
-        if not self.trial:
+        if self.trial or self.cohorts:
+            self._try(failed, time, versions, budget)
+        if not (self.trial or self.confirmed):
             self._watch(failed, time, budget)
-        elif self.trial.dismissed:
-            self.trial = None
-        return False
+        return bool(self.confirmed)
 
     def meet(self, version: int, time: int) -> None:
         if self.is_warm and not self.confirmed:
@@ -107,6 +98,20 @@ class Series(Struct):
         """Where no clearly higher rate is left to tell from this one, the series is no longer watched."""
         rate = max(level.rate * TOLERANCE, level.rate + MARGIN, level.rate + 2 * standard_error(level))
         self.tolerated = rate if rate < 0.95 else 1.0
+
+    def _try(self, failed: bool, time: int, versions: Collection[int], budget: Budget) -> None:
+        trials = [trial for version, trial in self.cohorts.items() if version in versions]
+        for trial in [*trials, self.trial] if self.trial else trials:
+            if not trial.count(failed, time, budget.blip):
+                continue
+            trial.weigh(self._acceptable(trial, time))
+            if trial.evidence >= budget.to_confirm:
+                has_crept = self.anchor and rise(self.anchor, trial.baseline) >= _CREPT
+                self.confirmed, self.trial, self.cohorts = self.anchor if has_crept else trial.baseline, None, {}
+                return
+            if trial.dismissed:
+                self.cohorts = {version: other for version, other in self.cohorts.items() if other is not trial}
+                self.trial = None if self.trial is trial else self.trial
 
     def _acceptable(self, trial: Trial, now: int) -> float:
         """The highest rate that is no drop. A young baseline may also be low by luck."""

@@ -12,6 +12,7 @@ _SLICES = 7
 """A blip's length in slices of time. One more is left out, since a blip may straddle them, and one for slow ends."""
 _DISMISSED_AT = -3.5
 _MAX_SESSIONS = 2_000
+_PASS, _FAILURE = Counts(1, 0), Counts(1, 1)
 _PASSES_UNWEIGHED = 16
 """A pass can only lead to dismissal, which is in no hurry."""
 
@@ -30,17 +31,19 @@ class Trial(Struct):
     evidence: float = 0.0
     """The log likelihood ratio of a lasting rise."""
 
-    def update(self, failed: bool, time: int, acceptable: float, blip: int) -> None:
-        one = Counts(1, failed)
+    def count(self, failed: bool, time: int, blip: int) -> bool:
+        """Whether it is worth weighing now."""
+        one = _FAILURE if failed else _PASS
         now = time * _SLICES // blip
-        if now not in self.slices:
-            self.slices = {at: counts for at, counts in self.slices.items() if abs(now - at) < _SLICES + 2}
-        self.slices[now] = self.slices.get(now, Counts()) + one
+        if counts := self.slices.get(now):
+            self.slices[now] = counts + one
+        else:
+            self.slices = {at: counts for at, counts in self.slices.items() if abs(now - at) < _SLICES + 2} | {now: one}
         self.total += one
-        if failed:
-            self.worst = max(self.worst, *self._stretches(), key=lambda c: c.failed - acceptable * c.sessions)
-        elif self.total.sessions % _PASSES_UNWEIGHED:
-            return
+        return failed or self.total.sessions % _PASSES_UNWEIGHED == 0
+
+    def weigh(self, acceptable: float) -> None:
+        self.worst = max(self.worst, *self._stretches(), key=lambda c: c.failed - acceptable * c.sessions)
         rest = self.total - self.worst
         self.evidence = log_mean_exp(
             [rest.failed * math.log(odds) - rest.sessions * math.log1p(acceptable * (odds - 1)) for odds in ODDS]
