@@ -1,5 +1,7 @@
 """What reviews have changed in a pipeline's learned contract, and the config that would say the same."""
 
+import json
+
 import yaml
 from msgspec import Struct, structs
 
@@ -54,14 +56,19 @@ class Amendments(Struct):
             if (check := places.get((edge.sender, edge.receiver)))
         ]
         config = {"contracts": [{"pipeline": pipeline, "edges": entries}]}
-        return yaml.safe_dump(config, sort_keys=False, allow_unicode=True) if entries else ""
+        changes = dict.fromkeys(f"# {self._standing(check)}: {json.dumps(check.field)}\n" for check in checks)
+        return "".join(changes) + yaml.safe_dump(config, sort_keys=False, allow_unicode=True) if entries else ""
+
+    def _standing(self, check: Check) -> str:
+        return "Needed" if check in self.pinned else "No longer needed"
 
     def _needs(self, edge: EdgeStatus, written: tuple[str, ...] | None) -> list[str]:
         def here(checks: list[Check]) -> list[str]:
             return [c.field for c in checks if c.field and (c.sender, c.receiver) == (edge.sender, edge.receiver)]
 
         learned = [field.field for field in edge.fields if field.arrived >= _NEARLY_ALWAYS * field.seen]
-        dropped = here([check for check, reasons in self.waived.items() if LEFT_OUT in reasons])
+        # A declared field fails whether it is missing or altered, so one that is waived for either is left out.
+        dropped = here(list(self.waived))
         kept = [e for e in (learned if written is None else written) if not any(names_field(e, f) for f in dropped)]
         return kept + [field for field in here(list(self.pinned)) if not any(names_field(e, field) for e in kept)]
 

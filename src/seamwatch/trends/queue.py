@@ -44,9 +44,8 @@ class Queue(Struct):
     def _candidates(self, verdicts: list[Verdict]) -> Iterator[tuple[Offer, Verdict]]:
         failures = sorted((v for v in verdicts if v.outcome == "fail"), key=lambda verdict: verdict.position)
         spread = len({verdict.position for verdict in failures}) > 1
-        for verdict in failures:
-            if not verdict.inherited:
-                yield "severe" if spread and not verdict.provisional else "borderline", verdict
+        if first := next((verdict for verdict in failures if not verdict.inherited), None):
+            yield "severe" if spread and not first.provisional else "borderline", first
         doubts = [verdict for verdict in verdicts if verdict.reason == LEFT_OUT and not verdict.inherited]
         yield from (("borderline", verdict) for verdict in doubts)
         passes = [v for v in verdicts if v.outcome == "pass" and not v.provisional and v.dimension != _MECHANICAL]

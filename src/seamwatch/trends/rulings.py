@@ -31,10 +31,14 @@ class Court:
         earlier, incident.ruling = incident.ruling, ruling
         if incident.dimension == "assertion":
             return self._on_assertion(incident, ruling)
-        if earlier in ("expected", "false_alarm"):
+        if undone := earlier in ("expected", "false_alarm"):
             self._withdraw(incident)
         self.amendments.forget(incident.check)
-        return self._uphold(incident) if ruling == "real" else self._accept(incident, ruling)
+        if ruling != "real":
+            return self._accept(incident, ruling)
+        effect, contract = self._uphold(incident)
+        restored = "The earlier baseline is back, so a lasting drop opens a new incident. " if undone else ""
+        return restored + effect, contract
 
     def _withdraw(self, incident: Incident) -> None:
         for shift, series in self._free_series(incident):
@@ -62,7 +66,7 @@ class Court:
                 again = f"alerts only above {percent(series.tolerated)}" if series.tolerated < 1 else "no longer alerts"
                 sentences.append(f"{baseline}The check of {subject(shift)} {again}.")
         if count := len(incident.symptoms):
-            sentences.append(f"So it goes for its {count} symptom{'s' * (count > 1)}, each at its own rate.")
+            sentences.append(f"The same holds for its {count} symptom{'s' * (count > 1)}.")
         if ruling == "false_alarm":
             return " ".join(sentences), ""
         fields = [shift for shift in (incident, *incident.symptoms) if is_about_a_field(shift.check)]
@@ -72,7 +76,7 @@ class Court:
         if any(needs_of(shift.check, written) is not None for shift in fields):
             sentences.append("The config declares what the edge needs, so sessions go on failing until it is changed.")
         elif fields:
-            sentences.append("Sessions no longer fail for it.")
+            sentences.append(f"`{fields[0].field}` no longer fails a session in this way.")
         return " ".join(sentences), self._config(incident, fields)
 
     def _free_series(self, incident: Incident) -> list[tuple[Shift, Series]]:

@@ -8,7 +8,7 @@ from seamwatch.model.incident import Point
 from seamwatch.web.dossier import Dossier
 
 _TOPS = (0.1, 0.2, 0.5, 1.0)
-_FEWEST_POINTS, _MAX_MARKS = 3, 9
+_FEWEST_POINTS, _MAX_MARKS = 5, 9
 _MARK_WIDTH = 7
 
 
