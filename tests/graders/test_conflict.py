@@ -46,3 +46,14 @@ def test_these_are_no_conflicts(options):
 
 def test_fields_that_normally_differ_are_different_things():
     assert conflicts({"second": 66.4}) == []
+
+
+def test_one_look_up_with_two_answers_fails_at_once_until_that_proves_normal():
+    def twice():
+        first = (chat := Chat()).user("How much?", "stores").call("get_price", {"part": "PT-20417"}, {"price": 80.5})
+        second = first.pass_to("buying", "It is $80.50.").call("get_price", {"part": "PT-20417"}, {"price": 91.25})
+        second.say("It is $91.25.")
+        return chat
+
+    assert grade(twice()).failures("conflict") == [("get_price.price", "unreconciled", "buying")]
+    assert grade(*(twice() for _ in range(8))).failures("conflict") == []

@@ -13,7 +13,7 @@ from msgspec import Struct, field
 from seamwatch.contracts.habits import Habit
 from seamwatch.facts.compare import carries
 from seamwatch.facts.extract import prose_values
-from seamwatch.facts.language import notes_disagreement
+from seamwatch.facts.language import notes_disagreement, only_reads
 from seamwatch.facts.mentions import Mentions
 from seamwatch.facts.text import subjects
 from seamwatch.graders.base import Bench, Grader, Scene
@@ -22,6 +22,8 @@ from seamwatch.model.observation import ToolCall
 from seamwatch.model.verdict import LEARNING, Verdict
 from seamwatch.sessions.account import Utterance
 
+_FIRST_DOUBTS = 5
+"""After this many more differences than agreements, a look-up is taken to change by the minute."""
 _LONGEST_LEAD = 100
 _MOST_DISPUTES, _MOST_PAIRS = 128, 256
 
@@ -36,6 +38,8 @@ class Pair(Struct, array_like=True):
     later: str
     agree: bool
     ignored: bool
+    twins: bool
+    """They came from the very same look-up, and both were passed on."""
     judge: str
     """The agent that had both."""
     span_id: str
@@ -140,7 +144,25 @@ class _Hearing:
             if not (agree or going_on or dispute in self.settled):
                 self.settled.append(dispute)
             position = self.scene.position(going_on.time - 1 if going_on else time) + 0.1
-            yield Pair(title, _title(fact), agree, bool(going_on), judge.agent, judge.span_id, position)
+            yield Pair(
+                title,
+                _title(fact),
+                agree,
+                bool(going_on),
+                self._are_twins(others[0], fact),
+                judge.agent,
+                judge.span_id,
+                position,
+            )
+
+    def _are_twins(self, first: Fact, second: Fact) -> bool:
+        if first.field != second.field or first.value.kind == "flag" or not only_reads(first.source):
+            return False
+        account = self.scene.account
+        calls = [action for action in account.actions if action.call.span_id in (first.span_id, second.span_id)]
+        given = [{(argument.path, argument.value) for argument in action.arguments} for action in calls]
+        said = (any(carries(u.text.mentions, fact) for u in account.utterances) for fact in (first, second))
+        return len(given) == 2 and given[0] == given[1] and all(said)
 
     def _going_on(self, first: Fact, second: Fact, time: int) -> Utterance | None:
         """The first message that goes on regardless, unless somebody names both values or looks again."""
@@ -167,7 +189,7 @@ def decide(pairs: list[Pair], agreements: Agreements, bench: Bench) -> Iterator[
     verdicts: dict[tuple[None, str, str], Verdict] = {}
     for pair in pairs:
         key = (pair.earlier, pair.later)
-        if not (pair.agree or key in agreements.by_pair):
+        if not (pair.agree or pair.twins or key in agreements.by_pair):
             continue
         known = bench.entry(agreements.by_pair, key, Agreement)
         habit, check = known.unless_remarked, (None, pair.judge, pair.later.partition("\0")[2])
@@ -176,6 +198,8 @@ def decide(pairs: list[Pair], agreements: Agreements, bench: Bench) -> Iterator[
             verdicts[check] = Verdict("conflict", *check, "fail", "unreconciled", *where)
         elif is_same_thing:
             verdicts.setdefault(check, Verdict("conflict", *check, "pass", None, *where))
+        elif pair.ignored and pair.twins and habit.asked <= 2 * habit.held + _FIRST_DOUBTS:
+            verdicts[check] = Verdict("conflict", *check, "fail", "unreconciled", *where, provisional=True)
         elif pair.ignored and known.lead > 0 and habit.held == habit.asked:
             verdicts.setdefault(check, Verdict("conflict", *check, "unknown", LEARNING, *where, provisional=True))
         if pair.agree or pair.ignored:
