@@ -1,6 +1,6 @@
 """Delays, false alarms and the naming of causes, on simulated verdicts.
 
-python -m benchmarks.detection [bare] [path] [causes] [numeric]
+python -m benchmarks.detection [bare] [quiet] [drops] [causes] [numeric]
 """
 
 import math
@@ -135,26 +135,28 @@ def found_after(rate_at, healthy, dice, versions_at=lambda number: None, patienc
     return patience
 
 
-def path(dice):
+def quiet(dice):
     print("| Traffic | Sessions | Days | False incidents |\n|---|---|---|---|")
-    for spacing, streams, sessions in ((43.2, 5, 60_000), (3, 5, 150_000), (0.1, 1, 900_000)):
+    for spacing, streams, sessions in ((43.2, 5, 60_000), (3, 3, 300_000), (0.1, 1, 300_000)):
         incidents = sum(stressed(Stream(spacing), sessions, dice) for _ in range(streams))
         total = streams * sessions
-        print(f"| one every {spacing} s | {total:,} | {total * spacing / 86_400:.0f} | {incidents} |", flush=True)
+        print(f"| one every {spacing} s | {total:,} | {total * spacing / 86_400:.3g} | {incidents} |", flush=True)
 
+
+def drops(dice):
     def canary(number):
         return {model("a"): "new" if number >= 0 and dice.random() < 0.1 else "old"}
 
-    drops = {
+    cases = {
         "5% → 30%": (lambda number, _: 0.3 if number >= 0 else 0.05, lambda number: None),
         "5% → 15%": (lambda number, _: 0.15 if number >= 0 else 0.05, lambda number: None),
         "5% → 30% in a 10% canary": (lambda _, versions: 0.3 if "new" in versions.values() else 0.05, canary),
         "5% → 30% over 10,000 sessions": (lambda number, _: 0.05 + max(number, 0) / 40_000, lambda number: None),
     }
-    print("\n| Drop | Median sessions to the incident | Worst of 40 |\n|---|---|---|")
-    for name, (rate_at, versions_at) in drops.items():
-        delays = [found_after(rate_at, 1_000, dice, versions_at) for _ in range(40)]
-        print(f"| {name} | {median(delays):.0f} | {max(delays)} |", flush=True)
+    print("| Drop | Median sessions to the incident | Worst | Runs |\n|---|---|---|---|")
+    for (name, (rate_at, versions_at)), runs in zip(cases.items(), (100, 20, 20, 10), strict=True):
+        delays = [found_after(rate_at, 1_000, dice, versions_at) for _ in range(runs)]
+        print(f"| {name} | {median(delays):.0f} | {max(delays)} | {runs} |", flush=True)
 
 
 def blamed(dice, share, recorded=True):
@@ -226,7 +228,7 @@ def numeric(dice, runs=20):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (bare, path, causes, numeric)}
+    parts = {part.__name__: part for part in (bare, quiet, drops, causes, numeric)}
     for name in sys.argv[1:] or parts:
         parts[name](Random(name))
         print()

@@ -196,3 +196,9 @@ def test_a_session_with_a_wrong_date_makes_no_blip_last(seed, wrong_time):
         stream.add([field("ab", "f", True)], began=wrong_time, end=wrong_time)
     run(stream, 300, at(dice, 0.03))
     assert stream.incidents == []
+
+
+def test_a_check_that_has_always_failed_is_no_incident(seed):
+    stream = Stream()
+    run(stream, 3000, at(Random(seed), 1.0))
+    assert stream.incidents == []

@@ -25,6 +25,7 @@ class _Commands(click.Group):
             return None
         name = cmd_name.replace("-", "_")
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        command.short_help = (command.help or "").partition("\n")[0]  # or the list of commands cuts it short
         return command
 
     def invoke(self, ctx: click.Context) -> object:

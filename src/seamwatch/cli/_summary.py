@@ -103,7 +103,8 @@ def _show_assertion(assertion: AssertionStatus) -> None:
 
 def _show_composition(composition: Composition) -> None:
     if composition.observed is not None and len(composition.stages) > 1 and composition.sessions >= _ENOUGH_TO_COMPOSE:
-        best = max(composition.stages, key=lambda stage: stage.gain or 0)
+        # An agent that fails only after another has is not the one to fix.
+        best = max(composition.stages, key=lambda s: min(s.gain or 0, s.first_to_fail / composition.sessions))
         advice = f" Fixing {best.agent} could add about {best.gain * 100:.0f} points." if best.gain else ""
         rates = f"{percent(composition.observed)}; the agents' pass rates multiply to {percent(composition.product)}"
         say(f"End to end: {rates}.{advice}", indent=2)

@@ -30,7 +30,7 @@ class RateRise(base.BinaryDriftDetector):
         """A rate of up to `tolerance` times the learned one, or `margin` above it, counts as unchanged."""
         super().__init__()
         self.log_threshold, self.tolerance, self.margin, self.warm_up = log_threshold, tolerance, margin, warm_up
-        self.ceiling = 0.99
+        self.ceiling = 1.0
         """No higher rate counts as unchanged."""
         self.resume(Counts())
 
@@ -48,7 +48,7 @@ class RateRise(base.BinaryDriftDetector):
             self.resume(Counts())
         if self._sessions >= self.warm_up:
             learned = (self._failed + 0.5) / (self._sessions + 1)
-            rate = min(self.ceiling, max(learned * self.tolerance, learned + self.margin))
+            rate = min(self.ceiling, max(min(learned * self.tolerance, (1 + learned) / 2), learned + self.margin))
             evidence, sessions, failed = self._evidence, self._sessions_since, self._failed_since
             for index, odds in enumerate(ODDS):
                 ratio = (odds if x else 1) / (1 + rate * (odds - 1))

@@ -25,14 +25,15 @@ _CREPT = 8.0
 _MAX_COHORTS = 8
 _BLOCK = 1_000
 _RETUNE_EVERY = 10
-_MIN_PER_DAY = 100_000 / 30
+_MIN_PER_HOUR = 1_000
 
 
 class Budget(NamedTuple):
     """About one false incident per pipeline in a month or in 100,000 sessions, whichever is longer.
 
-    Each series may start a trial by chance about once a day, and one such trial in thirty times the number of series
-    may succeed.
+    At the very edge of what is tolerated, a series would start a trial by chance about once an hour. At its usual rate
+    it hardly ever does, so most trials come from blips and changes. If those come daily, one in thirty times the
+    number of series may succeed.
     """
 
     to_suspect: float
@@ -40,8 +41,8 @@ class Budget(NamedTuple):
     blip: int
 
     @classmethod
-    def of(cls, sessions_per_day: float, series: int, blip: int) -> "Budget":
-        return cls(math.log(max(sessions_per_day, _MIN_PER_DAY)), math.log(30 * max(series, 4)), blip)
+    def of(cls, sessions_per_hour: float, series: int, blip: int) -> "Budget":
+        return cls(math.log(max(sessions_per_hour, _MIN_PER_HOUR)), math.log(30 * max(series, 4)), blip)
 
 
 class Series(Struct):
@@ -116,7 +117,7 @@ class Series(Struct):
     def _acceptable(self, trial: Trial, now: int) -> float:
         """The highest rate that is no drop. A young baseline may also be low by luck."""
         rate, swing = smoothed_rate(trial.baseline), self._swing(trial.began, now)
-        usual = max(rate * swing, rate + max(MARGIN, 2 * standard_error(trial.baseline)))
+        usual = max(min(rate * swing, (1 + rate) / 2), rate + max(MARGIN, 2 * standard_error(trial.baseline)))
         return max(min(usual, self._ceiling(now)), self.tolerated)
 
     def _swing(self, learned_until: int, now: int) -> float:
@@ -128,9 +129,9 @@ class Series(Struct):
     def _ceiling(self, now: int) -> float:
         """The baseline follows a slow ramp part of the way, and the anchor does not."""
         if not self.anchor:
-            return 0.99
+            return 1.0
         rate = smoothed_rate(self.anchor) + 2 * standard_error(self.anchor)
-        return min(0.99, max(rate * self._swing(self.began, now), rate + MARGIN))
+        return min(1.0, max(rate * self._swing(self.began, now), rate + MARGIN))
 
     def _watch(self, failed: bool, time: int, budget: Budget) -> None:
         detector = self.detector

@@ -105,7 +105,7 @@ class Watch(Struct):
                 each.meet(version, row.time)
         records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
         self.docket.follow(row, fresh, is_new, records, tools)
-        budget = Budget.of(self.pace.per_second * 86_400, len(series), tools.blip)
+        budget = Budget.of(self.pace.per_second * 3_600, len(series), tools.blip)
         met, time = set(row.versions.values()), min(row.time, self.pace.now)
         for number, failed in fresh.items():
             if series[number].update(failed, time, met, budget):
