@@ -124,7 +124,8 @@ class Assertions(Struct):
             episode.incident, episode.weight = _open(assertion, episode, watch.key, now), 0
             standing.time_to_detection = max(0.0, (as_datetime(now) - episode.first.at).total_seconds())
         if episode.incident:
-            course.record(episode.incident, grading.session_id, grading.trace_id, now, violation is not None)
+            if violation or as_datetime(now) >= episode.first.at:
+                course.record(episode.incident, grading.session_id, grading.trace_id, now, violation is not None)
             notices += _follow(assertion, standing, violation, watch, tools)
         if _is_over(episode, assertion, min(now, watch.pace.now)):
             notices += self._close(assertion.id, standing, now, tools)
