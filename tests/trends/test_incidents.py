@@ -38,6 +38,7 @@ def test_it_opens_stays_open_without_becoming_the_norm_resolves_and_can_open_aga
     assert [(i.id, i.resolved_at) for i in stream.incidents] == [(incident.id, None)]
     run(stream, 600, at(dice, 0.05))
     assert stream.incidents[0].resolved_at
+    assert stream.incidents[0].after.sessions < 4650 + 60
     run(stream, 200, at(dice, 0.4))
     assert [bool(i.resolved_at) for i in stream.incidents] == [True, False]
 

@@ -57,6 +57,8 @@ class Case(Struct, kw_only=True):
     recovery: float = 0.0
     """Nats for the lead being back to normal, since `recovering_since`."""
     recovering_since: int = 0
+    while_bad: dict[int, Counts] = {}
+    """The members' counts as they stood then."""
     without_cohort: int = 0
     without_lead: int = 0
 
@@ -123,6 +125,12 @@ class Case(Struct, kw_only=True):
         recovered = self.recovery >= _RECOVERED and now - self.recovering_since > blip
         return recovered or self.without_lead >= _SERIES_GONE
 
+    def leave_out_recovery(self) -> None:
+        """A resolved incident says how bad it was, without the good sessions that it took to be sure."""
+        for number, member in self.members.items():
+            member.after = self.while_bad.get(number, member.after)
+        self._publish()
+
     def _weigh_recovery(self, failed: bool, time: int) -> None:
         """Normal is weighed against only mildly bad, so that a partial mend does not pass for a whole one."""
         shift = self.members[self.lead]
@@ -131,6 +139,7 @@ class Case(Struct, kw_only=True):
         bad = max(tolerated, min(self.severity, 3 * tolerated / (1 + 2 * tolerated)))
         if self.recovery == 0:
             self.recovering_since = time
+            self.while_bad = {number: member.after for number, member in self.members.items()}
         step = math.log(normal / bad if failed else (1 - normal) / (1 - bad))
         self.recovery = min(max(0.0, self.recovery + step), 2 * _RECOVERED)
 

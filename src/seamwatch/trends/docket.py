@@ -40,6 +40,7 @@ class Docket(Struct):
         for case in list(self.cases):
             case.follow(row, fresh, is_new)
             if case.is_over(row.time, tools.blip):
+                case.leave_out_recovery()
                 self._resolve(case, row.time, records, tools)
             elif case.is_due_for_review:
                 self._review(case, records, tools)
