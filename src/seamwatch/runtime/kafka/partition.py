@@ -15,6 +15,7 @@ from seamwatch.runtime.kafka.topics import Slot
 
 _GLANCE_SECONDS = 0.2
 _SILENCE_SECONDS = 5
+_WORK_PER_SAVE, _MAX_BREATHER_SECONDS = 4, 10
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ class Partition:
         self.saved_position: int | None = None
         self._cluster, self._board = cluster, own_board
         self._poison: Poison = {}
-        self._saved_at = self._heard_at = self._excused_at = time.monotonic()
+        self._save_at = self._heard_at = self._excused_at = time.monotonic()
         self._leaving = False
 
     def leave(self) -> None:
@@ -90,13 +91,15 @@ class Partition:
         tenure.skip_to(end)
 
     async def _save_if_due(self, tenure: Tenure) -> None:
-        due = time.monotonic() - self._saved_at >= self._cluster.settings.checkpoint_every
-        if tenure.is_full or (due and tenure.position > tenure.saved_position):
+        began = time.monotonic()
+        if tenure.is_full or (began >= self._save_at and tenure.position > tenure.saved_position):
             await self._save(tenure)
+            # A worker that is short of CPU must spend it on its backlog, not on saving.
+            breather = min(_WORK_PER_SAVE * (time.monotonic() - began), _MAX_BREATHER_SECONDS)
             while tenure.is_ahead_of(self._cluster.slowest_beside(self.slot)) and not self._leaving:
                 self.excuse()
                 await asyncio.sleep(_GLANCE_SECONDS)
-            self._saved_at = time.monotonic()
+            self._save_at = time.monotonic() + max(self._cluster.settings.checkpoint_every, breather)
 
     async def _save(self, tenure: Tenure) -> None:
         await tenure.checkpoint()
