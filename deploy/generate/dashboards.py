@@ -52,8 +52,7 @@ class _Scope:
         return failed + " / " + self.rate(of, by, 'outcome!="unknown"', *matchers, over=over)
 
     def coverage(self, by: str, over: str = _RECENT) -> str:
-        known = self.rate(m.VERDICTS, by, _ON_AN_EDGE, 'outcome!="unknown"', over=over)
-        return f"{known} / {self.rate(m.VERDICTS, by, _ON_AN_EDGE, over=over)}"
+        return f"{self.rate(m.EDGE_READABLE, by, over=over)} / {self.rate(m.EDGE_HANDOFFS, by, over=over)}"
 
 
 _SELF = _Scope('namespace=~"$namespace"')
@@ -64,7 +63,7 @@ _NAMESPACE = variable("namespace", m.SERVER.name)
 _SELECTORS = [_NAMESPACE, *(variable(label, _SELF.series(m.SESSIONS)) for label in ("tenant", "environment"))]
 
 _FAILING = "Of the verdicts that are pass or fail, the share that fail."
-_COVERAGE = "The share of verdicts on handoffs that are pass or fail, not unknown."
+_COVERAGE = "The share of handoffs in which the receiver's input was captured."
 
 
 def _overview(scope: _Scope) -> list[Panel]:

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from msgspec import structs
 
+from seamwatch.model.change import Part
 from seamwatch.model.span import SECOND
 from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
 from tests.support.streams import Stream, field, model, own
@@ -66,6 +67,15 @@ def test_a_first_day_that_begins_in_its_trough_is_no_incident(seed):
     for number in range(3000):
         rate = 0.3 * (1 - 0.3 * math.cos(math.tau * (number - 200) / 2000))
         stream.add([field("ab", "f", dice.random() < rate)], {model("a"): str(number > 800)})
+    assert stream.incidents == []
+
+
+@pytest.mark.parametrize("part", [Part("tool", "a", "result", "look"), model("a"), model("c")])
+def test_a_rare_variant_that_comes_with_the_usual_failures_is_no_incident(seed, part):
+    stream = Stream()
+    for number in range(1500):
+        is_rare = number >= 140 and number % (30 + seed) == 0
+        stream.add([field("ab", "f", is_rare)], {part: str(is_rare)})
     assert stream.incidents == []
 
 

@@ -8,7 +8,7 @@ import pytest
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.amendments import Amendments
 from seamwatch.model.incident import Incident
-from seamwatch.model.stored import pack, unpack
+from seamwatch.model.stored import as_datetime, pack, unpack
 from seamwatch.trends.assertions import Assertions
 from seamwatch.trends.docket import Tools
 from seamwatch.trends.rulings import Court
@@ -23,13 +23,14 @@ class Desk(Stream):
 
     def __init__(self, seed):
         super().__init__()
-        self.dice = Random(seed)
+        self.dice, self.failed_at = Random(seed), []
         self.run(500, 0.03, "old")
 
     def run(self, sessions, rate, version, share=1.0):
         for _ in range(sessions):
             exposed = self.dice.random() < share
             failed = self.dice.random() < (rate if exposed else 0.03)
+            self.failed_at += [as_datetime(self.now)] * failed
             verdicts = [field("ab", "f", failed), own("score", "c", "right", failed)]
             self.add(verdicts, {prompt("a"): version if exposed else "old"})
 
@@ -112,5 +113,5 @@ def test_the_trend_and_the_affected_sessions_stay_bounded_and_outlast_the_incide
     assert incident.resolved_at and 24 <= len(incident.trend) <= 48
     assert incident.trend == sorted(incident.trend, key=lambda point: point.start)
     assert max(counts.rate for counts in before) < 0.1 < 0.25 < after[0].rate
-    assert sum(counts.failed for counts in after) == incident.after.failed
+    assert sum(counts.failed for counts in after) == sum(start >= incident.onset for start in desk.failed_at)
     assert len({hit.session_id for hit in incident.affected}) == 1000

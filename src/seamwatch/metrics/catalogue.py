@@ -51,6 +51,12 @@ VERDICTS = _declare(
     f"{_PIPELINE} dimension sender receiver outcome",
     "Verdicts, with the latest trace as an exemplar. `sender` is empty for one about a single agent.",
 )
+EDGE_HANDOFFS = _declare("edge_handoffs_total", f"{_PIPELINE} sender receiver", "Handoffs over one edge.")
+EDGE_READABLE = _declare(
+    "edge_readable_handoffs_total",
+    f"{_PIPELINE} sender receiver",
+    "Those in which the receiver's input was captured. Their share is the coverage.",
+)
 LEARNED = _declare(
     "edge_learned_ratio",
     f"{_PIPELINE} sender receiver",

@@ -64,6 +64,8 @@ def _of_pipeline(pipeline: PipelineStatus) -> Iterator[_Point]:
         labels = (*key, tally.dimension, tally.sender, tally.receiver, tally.outcome)
         yield _Point(m.VERDICTS, labels, tally.count, tally.trace_id)
     for edge in pipeline.edges:
+        yield _Point(m.EDGE_HANDOFFS, (*key, edge.sender, edge.receiver), edge.handoffs)
+        yield _Point(m.EDGE_READABLE, (*key, edge.sender, edge.receiver), edge.readable)
         yield _Point(m.LEARNED, (*key, edge.sender, edge.receiver), edge.readable / (edge.readable + edge.still_needed))
     yield from _of_insights(key, pipeline)
     for incident in open_incidents:

@@ -9,6 +9,9 @@ from seamwatch.model.session import PipelineKey
 
 ChangeKind = Literal["prompt", "model", "tool", "parameters", "deploy"]
 
+RESULT, VALUES = "result", "values"
+"""The aspects of a tool that its answers show, rather than its deployment."""
+
 
 class Part(Struct, frozen=True, array_like=True):
     kind: ChangeKind

@@ -83,7 +83,7 @@ class Worker:
         for output in self.chain.apply(record, position):
             log_output(output)
             if isinstance(aside := output.record.message, SetAside):
-                self._set_aside.append((output.record.time, aside.stage, aside.key, aside.reason))
+                self._set_aside.append((time.time(), aside.stage, aside.key, aside.reason))
         self._done = position
         self.processed_bytes += len(packed)
 

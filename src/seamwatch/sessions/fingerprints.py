@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from seamwatch.facts.extract import Leaf
 from seamwatch.facts.tokens import find_tokens
-from seamwatch.model.change import Fingerprint, Part
+from seamwatch.model.change import RESULT, Fingerprint, Part
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.stored import digest
@@ -45,7 +45,7 @@ def _parts(turn: Turn) -> Iterator[tuple[Part, str | None]]:
         if not call.failure and (agent := unread.pop(call.visit, None)):
             yield from _parts_of_call(agent, call)
     for agent, tool, pairs in tool_results(turn):
-        yield Part("tool", agent, "result", tool), _shape(pairs)
+        yield Part("tool", agent, RESULT, tool), _shape(pairs)
 
 
 def _parts_of_call(agent: str, call: ModelCall) -> Iterator[tuple[Part, str | None]]:

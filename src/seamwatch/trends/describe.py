@@ -1,9 +1,8 @@
 """A change in words, and as a diff."""
 
-from seamwatch.model.change import Change, Part
+from seamwatch.model.change import VALUES, Change, Part
 from seamwatch.model.stored import as_datetime
 from seamwatch.trends.templates import matching_runs
-from seamwatch.trends.values import VALUES
 
 _CONTEXT = 6
 _QUOTED_WORDS = 8

@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from seamwatch.model.change import Change, Fingerprint, Part, Posted
+from seamwatch.model.change import RESULT, VALUES, Change, Fingerprint, Part, Posted
 from seamwatch.model.stored import as_datetime
 from seamwatch.trends import templates
 from seamwatch.trends.describe import describe
@@ -16,6 +16,8 @@ _SETTLED = 20
 _RETIRED = 300
 """Sessions without a version after which its return is a new change."""
 _FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT = 3, 8
+_SUDDEN = 5
+"""How many times longer a rolled-out version was absent than it then took to be established."""
 _MAX_DIGESTS = 512
 _MAX_PARTS = 2_000
 _MAX_POSTED = 100
@@ -69,8 +71,8 @@ class Ledger(Struct):
                 line.versions.remove(min(line.versions, key=lambda v: (v.sessions >= _SETTLED, v.last_session)))
         return found
 
-    def count(self, versions: dict[int, int], began: int) -> list[int]:
-        """Note one session's versions, in span order. Gives those that have just proved to be changes."""
+    def count(self, versions: dict[int, int], began: int) -> list[tuple[int, str]]:
+        """Note one session's versions, in span order. Gives each that has just proved a rollout, with its agent."""
         changed = []
         for part, version_id in versions.items():
             line = self.lifelines[part]
@@ -81,8 +83,9 @@ class Ledger(Struct):
                 version.first_seen = min(version.first_seen, began)
                 version.sessions += 1
                 version.last_session = line.sessions
-                if version.sessions >= _ESTABLISHED and not version.change and _announce(line, version):
-                    changed.append(version.ids[0])
+                is_change = version.sessions >= _ESTABLISHED and not version.change and _announce(line, version)
+                if is_change and _is_rollout(line, version):
+                    changed.append((version.ids[0], line.part.agent))
         return changed
 
     def post(self, posted: Posted) -> None:
@@ -155,6 +158,15 @@ def _merge_fillings(line: Lifeline) -> Version | None:
             oldest.last_session = line.sessions
             return oldest
     return None
+
+
+def _is_rollout(line: Lifeline, version: Version) -> bool:
+    """A rare variant, such as a tool's "not found" or a fallback model, picks the hard sessions without being new.
+
+    Its sessions fail more than the rest while nothing has changed, so they must not be tried on their own.
+    """
+    is_sudden = version.first_session >= _SUDDEN * (version.last_session - version.first_session)
+    return is_sudden and line.part.aspect not in (RESULT, VALUES)
 
 
 def _announce(line: Lifeline, version: Version) -> bool:

@@ -4,10 +4,8 @@ import math
 
 from msgspec import Struct
 
-from seamwatch.model.change import Fingerprint, Part, Reading
+from seamwatch.model.change import VALUES, Fingerprint, Part, Reading
 from seamwatch.model.stored import digest
-
-VALUES = "values"
 
 _LEARNED_FROM = 100
 _MAX_VOCABULARY = 12

@@ -100,9 +100,10 @@ class Watch(Struct):
     def _count(self, row: Row, fresh: dict[int, bool], versions: dict[int, int], tools: Tools, is_new: bool) -> None:
         """`fresh` and `versions` are the parts of the row that have not been counted yet."""
         series = self.roster.series
-        for version in self.ledger.count(versions, row.began):
+        for version, agent in self.ledger.count(versions, row.began):
             for each in series:
-                each.meet(version, row.time)
+                if agent in self.roster.upstream(each.check):
+                    each.meet(version, row.time)
         records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
         self.docket.follow(row, fresh, is_new, records, tools)
         budget = Budget.of(self.pace.per_second * 3_600, len(series), tools.blip)
