@@ -113,5 +113,7 @@ def test_the_trend_and_the_affected_sessions_stay_bounded_and_outlast_the_incide
     assert incident.resolved_at and 24 <= len(incident.trend) <= 48
     assert incident.trend == sorted(incident.trend, key=lambda point: point.start)
     assert max(counts.rate for counts in before) < 0.1 < 0.25 < after[0].rate
-    assert sum(counts.failed for counts in after) == sum(start >= incident.onset for start in desk.failed_at)
+    assert sum(counts.failed for counts in after) == sum(
+        incident.onset <= start < incident.resolved_at for start in desk.failed_at
+    )
     assert len({hit.session_id for hit in incident.affected}) == 1000
