@@ -67,16 +67,21 @@ def decide(messages: list[Said], habits: Habits, bench: Bench) -> Iterator[Verdi
     enough = bench.rules.learning.sessions
     for said in messages:
         known = {sort: bench.habit(habits.by_edge, (said.speaker, said.listener, sort)) for sort in said.founded}
-        firm = [sort for sort, habit in known.items() if habit.is_firm]
-        is_warm = known[_PLACEHOLDER].asked >= enough
-        broken = [sort for sort in firm if not said.founded[sort]] or (said.lacking if is_warm else [])
+        # Each sort is a check of its own, or a habit that forms late would look like a rise in failures.
+        for sort, habit in known.items():
+            if habit.is_firm:
+                yield _verdict(said, f"{FIELD}.{sort}", None if said.founded[sort] else sort)
+        if known[_PLACEHOLDER].asked >= enough:
+            yield _verdict(said, FIELD, next(iter(said.lacking), None))
         for sort, habit in known.items():
             habit.note(said.founded[sort], enough)
-        if broken or firm or is_warm:
-            reason = None if not broken else _PLACEHOLDER if broken == [_PLACEHOLDER] else "invented"
-            inherited = reason == "invented" and (said.inherited or bool(said.lacking))
-            where = (said.speaker, said.span_id, said.position, inherited)
-            yield Verdict("payload", said.speaker, said.listener, FIELD, "fail" if broken else "pass", reason, *where)
+
+
+def _verdict(said: Said, field: str, unfounded_sort: str | None) -> Verdict:
+    reason = unfounded_sort and (_PLACEHOLDER if unfounded_sort == _PLACEHOLDER else "invented")
+    inherited = reason == "invented" and (said.inherited or bool(said.lacking))
+    where = (said.speaker, said.span_id, said.position, inherited)
+    return Verdict("payload", said.speaker, said.listener, field, "fail" if reason else "pass", reason, *where)
 
 
 def _gist(messages: list[Said]) -> object:
