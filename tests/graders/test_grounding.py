@@ -1,5 +1,11 @@
+from collections import Counter
+
 import pytest
 
+from seamwatch.config.rules import Rules
+from seamwatch.graders.base import Bench
+from seamwatch.graders.grounding import Habits, Said, decide
+from seamwatch.model.session import PipelineKey
 from tests.support.chats import Chat, grade, model_calls
 
 
@@ -78,3 +84,14 @@ def test_a_sum_made_up_for_one_that_never_came_fails_even_where_that_is_common()
     common = [chain("It is $412.50.", "Pay $77.70.") for _ in range(6)]
     graded = grade(*common, chain("A claim came.", "Pay $77.70."))
     assert ("origin_of_values", "invented", "assessor") in graded.failures("payload")
+
+
+def test_a_habit_that_forms_late_adds_no_failures_to_an_older_check():
+    def said(**founded):
+        return Said("front", "back", "", 0, {"placeholder": True, **founded}, inherited=False, lacking=[])
+
+    habits, bench = Habits(), Bench(Rules(), PipelineKey("default", "desk"), Counter())
+    early = {verdict.field for verdict in decide([said()] * 100, habits, bench)}
+    late = list(decide([said(money=True)] * 100 + [said(money=False)], habits, bench))
+    assert [verdict.field for verdict in late if verdict.outcome == "fail"] == ["origin_of_values.money"]
+    assert early == {"origin_of_values", "origin_of_values.placeholder"}
