@@ -1,6 +1,6 @@
 import pytest
 
-from seamwatch.facts.mentions import Mentions, phrase, squash
+from seamwatch.facts.mentions import Mentions, joined, phrase, squash
 
 
 @pytest.mark.parametrize(
@@ -20,9 +20,9 @@ def test_a_value_in_prose_has_a_sort(text, sorts):
 
 def test_joined_texts_read_as_one():
     parts = ["Pay €40 by 3 May.", "", "Ticket: TK-20931, twelve boxes"]
-    joined, whole = Mentions.joined([Mentions(part) for part in parts]), Mentions("\n".join(parts))
+    together, whole = joined([Mentions(part) for part in parts]), Mentions("\n".join(parts))
     for name in ("flat", "tokens", "readings", "words", "currencies", "days", "spelled"):
-        assert getattr(joined, name) == getattr(whole, name)
+        assert getattr(together, name) == getattr(whole, name)
 
 
 def test_names_have_one_spelling():

@@ -200,7 +200,7 @@ def test_new_rules_take_effect_where_they_stand_in_the_log():
 
 
 def test_poison_is_set_aside_with_its_reason_and_the_rest_go_on(monkeypatch):
-    def fingerprints(turn):
+    def fingerprints(turn, results):
         if turn.session_id == "poison":
             raise ValueError("cannot read ada@example.com")
         return []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from seamwatch.facts.mentions import Mentions, phrase, squash
 from seamwatch.facts.tokens import Token, canonical_number, day_of
@@ -41,14 +42,14 @@ def _carries_number(text: Mentions, fact: Fact) -> bool:
         return _names(text, fact) if number in ("0", "1") else not _minor_units_as_major(text, fact)
     if not _DECIMAL.fullmatch(number):
         return False
-    if _MINOR_UNITS.search(phrase(fact.name)):
+    if _is_in_minor_units(fact.path):
         return canonical_number(float(number) / 100) in text.readings
     return float(number) < 1 and f"{canonical_number(float(number) * 100)}%" in text.flat
 
 
 def _names(text: Mentions, fact: Fact) -> bool:
     name = phrase(fact.name).removeprefix("is ").removeprefix("has ")
-    return any(text.says(form) for form in (name, squash(name), name.removesuffix("s")))
+    return text.says(name) or text.says(squash(name)) or text.says(name.removesuffix("s"))
 
 
 def _says_opposite(text: Mentions, fact: Fact) -> bool:
@@ -56,8 +57,13 @@ def _says_opposite(text: Mentions, fact: Fact) -> bool:
     return text.says(f"{phrase(fact.name)} {opposite}")
 
 
+@lru_cache(maxsize=4_096)
+def _is_in_minor_units(path: str) -> bool:
+    return bool(_MINOR_UNITS.search(phrase(path.rpartition(".")[2])))
+
+
 def _minor_units_as_major(text: Mentions, fact: Fact) -> Token | None:
-    if "cent" not in text.flat and _MINOR_UNITS.search(phrase(fact.name)):
+    if _is_in_minor_units(fact.path) and "cent" not in text.flat:
         return next((t for t in text.tokens if fact.value.canonical in t.readings and text.currency(t)), None)
     return None
 

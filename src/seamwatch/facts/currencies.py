@@ -1,7 +1,5 @@
 """The ways that people write a currency."""
 
-import re
-
 _DOLLARS = "usd cad aud nzd sgd hkd mxn"
 _SPELLINGS = {
     "$ dollar dollars": _DOLLARS,
@@ -28,6 +26,4 @@ MEANINGS = {code: (code,) for code in sorted(CODES)} | {
 }
 """From a lower-case word or sign to the codes that it may stand for."""
 
-ANY = "(?:{})".format(
-    "|".join(rf"(?<![a-z]){word}(?![a-z])" if word.isalpha() else re.escape(word) for word in MEANINGS)
-)
+SIGNS = "".join(spelling for spelling in MEANINGS if not spelling.isalpha())

@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 from pydantic_core import from_json
@@ -18,7 +17,8 @@ from seamwatch.model.fact import Value
 MAX_DEPTH = 12
 MAX_LEAVES = 1_000
 _MAX_REPR = 100_000
-_MAX_NAME = 64
+_MAX_NAME, _MAX_KEY = 64, 68
+_RECORDS = (dict, list, tuple)
 
 _KEY = re.compile(r"[^\W\d](?:[^\W\d]|[ -]){0,48}\d{0,3}(?:[^\W\d]){0,16}")
 _LINE = re.compile(r"^[ \t>*|-]*([A-Za-z][\w ]{0,40}?)[*`]* ?[:=|][*`]* +([^\n|]+?)[ |]*$", re.MULTILINE)
@@ -26,14 +26,16 @@ _TABLE_HEAD = re.compile(r"^\|.*\n\|[ :|-]+$", re.MULTILINE)
 _BRACKET = re.compile(r"[{\[]")
 _REPR_STRING = re.compile(r"""[{\[(,:] ?['(]|\b(?:None|True|False)\b""")
 
-Leaf = tuple[str, Any]
 Trail = tuple[int, ...]
 """The place of a record in a structure. That of a record within another begins with the other's."""
+
+Leaf = tuple[str, Any, Trail]
+"""A scalar, between its dotted path and the place of its record."""
 
 
 def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
     """The JSON or Python repr in a text, also with prose or a code fence around it, or cut short."""
-    if not (opening := _BRACKET.search(text)):
+    if not (opening := ("{" in text or "[" in text) and _BRACKET.search(text)):
         return None
     body = text[opening.start() :]
     parsed = _parse(body[: body.rfind("}" if opening[0] == "{" else "]") + 1])
@@ -41,7 +43,7 @@ def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
         parsed = _parse_json(body, cut=True)
     if isinstance(parsed, list) and opening.start() and not any(isinstance(item, dict) for item in parsed):
         return None  # a footnote mark or a placeholder in prose
-    return parsed if isinstance(parsed, dict | list) and (parsed or text.strip() in ("{}", "[]")) else None
+    return parsed if isinstance(parsed, (dict, list)) and (parsed or text.strip() in ("{}", "[]")) else None
 
 
 def _parse(text: str) -> Any:
@@ -62,70 +64,66 @@ def _parse_json(text: str, *, cut: bool) -> Any:
         return None
 
 
-def leaves(text: str) -> list[Leaf] | None:
+def leaves(text: str) -> list[tuple[str, Any]] | None:
     """Each scalar with its dotted path, if the text is a structure or lines of `key: value`."""
     placed = placed_leaves(text)
-    return None if placed is None else [leaf for leaf, _ in placed]
+    return None if placed is None else [(path, leaf) for path, leaf, _ in placed]
 
 
-def placed_leaves(text: str) -> list[tuple[Leaf, Trail]] | None:
-    structure = parse_structure(text)
-    if structure is None:
-        lines = _LINE.findall(_TABLE_HEAD.sub("", text) if "|-" in text or "| -" in text else text)
-        if len(lines) < 2:
-            return None
-        structure = [{phrase(key).replace(" ", "_"): value} for key, value in lines]
-        return [(leaf, ()) for leaf, _ in islice(_walk(structure, "", (), 0), MAX_LEAVES)]
-    return list(islice(_walk(structure, "", (), 0), MAX_LEAVES))
+def placed_leaves(text: str) -> list[Leaf] | None:
+    found: list[Leaf] = []
+    if (structure := parse_structure(text)) is not None:
+        _walk(structure, "", (0,), found)
+        return found[:MAX_LEAVES]
+    if "\n" not in text:
+        return None
+    lines = _LINE.findall(_TABLE_HEAD.sub("", text) if "|-" in text or "| -" in text else text)
+    _walk([{phrase(key).replace(" ", "_"): value} for key, value in lines], "", (0,), found)
+    return [(path, leaf, ()) for path, leaf, _ in found[:MAX_LEAVES]] if len(lines) > 1 else None
 
 
-def _walk(node: Any, path: str, trail: Trail, place: int) -> Iterator[tuple[Leaf, Trail]]:
+def _walk(record: Any, path: str, trail: Trail, found: list[Leaf]) -> None:
     """A path skips list positions, and has `*` for a key that is itself data, such as an id or a date."""
-    if isinstance(node, str) and node.startswith(("{", "[")) and (nested := parse_structure(node)) is not None:
-        node = nested
-    if not isinstance(node, dict | list | tuple):
-        yield (path or "result", node), trail
+    if len(trail) > MAX_DEPTH:
         return
-    if len(trail := (*trail, place)) > MAX_DEPTH:
-        return
-    prefix = f"{path}." if path else ""
-    for index, child in enumerate(node):
-        if not isinstance(node, dict):
-            yield from _walk(child, path, trail, index)
-        elif isinstance(child, str) and _KEY.fullmatch(child):
-            yield from _walk(node[child], prefix + child, trail, index)
+    prefix, is_keyed = f"{path}." if path else "", isinstance(record, dict)
+    for index, child in enumerate(record):
+        if len(found) >= MAX_LEAVES:
+            return
+        if is_keyed and isinstance(child, str) and len(child) <= _MAX_KEY and _is_a_name(child):
+            path, child = prefix + child, record[child]
+        elif is_keyed:
+            found.append((f"{prefix}key", str(child), (*trail, index)))
+            path, child = f"{prefix}*", record[child]
+        if isinstance(child, str) and child.startswith(("{", "[")) and (nested := parse_structure(child)) is not None:
+            child = nested
+        if type(child) in _RECORDS:
+            _walk(child, path, (*trail, index), found)
         else:
-            yield (f"{prefix}key", str(child)), (*trail, index)
-            yield from _walk(node[child], f"{prefix}*", trail, index)
+            found.append((path or "result", child, trail))
 
 
-def typed_values(pairs: list[Leaf]) -> Iterator[tuple[str, Value]]:
-    """A leaf of free text gives the values that it mentions, each under a path of its own."""
-    for path, leaf in pairs:
-        if value := as_value(leaf):
-            yield path, value
-        elif isinstance(leaf, str):
-            yield from ((f"{path}.{name}", found) for name, found in prose_values(Mentions(leaf)))
+@lru_cache(maxsize=4_096)
+def _is_a_name(key: str) -> bool:
+    return bool(_KEY.fullmatch(key))
 
 
 def as_value(leaf: Any) -> Value | None:
     """The one value that a scalar is, unless it is empty or free text."""
+    if isinstance(leaf, str):
+        return _text_as_value(leaf.lower().strip()) if len(leaf) <= _MAX_NAME else None
     if isinstance(leaf, bool):
-        return Value("flag", str(leaf).lower())
+        return Value("flag", "true" if leaf else "false")
     if isinstance(leaf, int) and abs(leaf) >= 10**15:
         return Value("id", str(abs(leaf)))
-    if isinstance(leaf, int | float):
-        return Value("number", canonical_number(leaf))
-    if not isinstance(leaf, str) or len(leaf) > _MAX_NAME:
-        return None
-    return _text_as_value(leaf.lower().strip())
+    return Value("number", canonical_number(leaf)) if isinstance(leaf, (int, float)) else None
 
 
 @lru_cache(maxsize=4_096)
 def _text_as_value(flat: str) -> Value | None:
     if flat in currencies.CODES:
         return Value("currency", flat)
-    tokens = list(find_tokens(flat))
+    tokens = find_tokens(flat)
     if len(tokens) == 1 and len(flat) - (tokens[0].end - tokens[0].start) <= 4:
         token = tokens[0]
         rest = (flat[: token.start] + flat[token.end :]).strip(" #-+%")

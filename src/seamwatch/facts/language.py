@@ -4,9 +4,17 @@ Wording alone never fails a session: it only says how to read what tool calls an
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import Literal
+
+import re2
 
 from seamwatch.facts.mentions import phrase
+
+Sign = Literal[
+    "reassurance", "admission", "negation", "unreal", "plainly done", "relative time", "disagreement", "placeholder"
+]
 
 _READING_VERB = re.compile(
     r"(?:get|list|find|search|look ?up|fetch|read|query|retrieve|load|check|verify|validate|view|show|describe"
@@ -17,43 +25,67 @@ _FUNCTION_WORD = re.compile(
     r"|will|would|should|could|needs?|wants?|please|there|what|which|nothing|out|too|its"
 )
 _CHARGE = re.compile(r"(?:amount|total|charged?|billed|paid|refund(?:ed)?)$")
-_REASSURANCE = re.compile(
+_REASSURANCE = (
     r"\b(?:no|without(?: any)?|zero|any) (?:\w+ )?(?:problem|issue|error|trouble|worr|failure|hitch|snag)\w*"
     r"|\b(?:don['’]t|do not) (?:hesitate|forget|worry)|\bnothing (?:else|more|further)\b|\bno (?:further|need)\b"
     r"""|\berrors?["']?: ?(?:null|none|false|0|\[\]|"")"""
 )
-_ADMISSION = re.compile(
-    r"\b(?:fail|error|unable|unfortunate|sorry|apolog|afraid|regret|unavailab|declin|reject|denied|refus|unsuccess"
-    r"|insufficient|invalid|problem|issues?\b|trouble|snag|outstanding|pending|partly|partial|incomplete|timed out"
-    r"|timeout|blocked|stuck|no luck|no longer|(?:try|trying) (?:again|later)|cannot|not (?:able|possible|enough)"
-    r"|(?:could|did|would|was|were|has|have|ca|wo)(?:n['’]t| not)|only able|please confirm)"
-    r"""|\b(?:ok|success)["']?: ?false"""
-)
-_NEGATION = re.compile(r"\b(?:no|not|nothing|none|neither|never|nor|without)\b|n['’]t\b")
-_UNREAL = re.compile(r"\b(?:if|once|when|unless|before|shall|would|could|can|may(?! \d)|might|want|like|ready to)\b|\?")
-_DONE = re.compile(
-    r"\b(?:done|complete|success\w*|set|through|sent|paid|made|placed|held|underway|[a-z]{2,}[a-df-z]ed)\b"
-)
-_PLAINLY_DONE = re.compile(
-    r"\b(?:done|completed?|success\w*|confirmed|all set|(?:went|gone) through|taken care of)\b"
-    r"|(?:\b(?:been|is|are|have|has)|['’](?:ve|re|s)) (?:(?:all|both|now|just) )?(?:\w{2,}ed|sent|paid|made)\b"
-)
+_SIGNS: dict[Sign, str] = {
+    "reassurance": _REASSURANCE,
+    "admission": (
+        r"\b(?:fail|error|unable|unfortunate|sorry|apolog|afraid|regret|unavailab|declin|reject|denied|refus|unsuccess"
+        r"|insufficient|invalid|problem|issues?\b|trouble|snag|outstanding|pending|partly|partial|incomplete|timed out"
+        r"|timeout|blocked|stuck|no luck|no longer|(?:try|trying) (?:again|later)|cannot|not (?:able|possible|enough)"
+        r"|(?:could|did|would|was|were|has|have|ca|wo)(?:n['’]t| not)|only able|please confirm)"
+        r"""|\b(?:ok|success)["']?: ?false"""
+    ),
+    "negation": r"\b(?:no|not|nothing|none|neither|never|nor|without)\b|n['’]t\b",
+    "unreal": (
+        r"\b(?:if|once|when|unless|before|shall|would|could|can|might|want|like|ready to)\b|\?"
+        r"|\bmay\b(?:[^ ]| \D| ?$)"
+    ),
+    "plainly done": (
+        r"\b(?:done|completed?|success\w*|confirmed|all set|(?:went|gone) through|taken care of)\b"
+        r"|(?:\b(?:been|is|are|have|has)|['’](?:ve|re|s)) (?:(?:all|both|now|just) )?(?:\w{2,}ed|sent|paid|made)\b"
+    ),
+    "relative time": (
+        r"\b(?:today|tonight|(?:same|next|following|previous) day|tomorrow|yesterday"
+        r"|(?:next|this|following|previous|last) (?:week\w*|month|\w+day)"
+        r"|(?:days?|nights?|weeks?|months?) (?:later|earlier|sooner|longer|shorter|after|before)"
+        r"|(?:by|back|forward|another|extra) (?:an? |\w+ )?(?:day|night|week|month)s?)\b"
+    ),
+    "disagreement": (
+        r"\b(?:discrepan|mismatch|disagree|conflicting|inconsisten|(?:has|have) (?:since )?(?:changed|moved|risen"
+        r"|dropped)|(?:went|gone) (?:up|down)|(?:higher|lower) than (?:first|earlier|before|quoted))"
+    ),
+    "placeholder": (
+        r"\{\{ ?[a-z][\w. ]{1,40}\}\}|\{[a-z][a-z_.]{2,40}\}|<[a-z]+(?:_[a-z]+)+>|[$€£]x+\b|\[object object\]"
+        r"|\[(?:[a-z]+(?:_[a-z]+)+|(?:[a-z']+ ){0,3}(?:name|amount|date|number|id|address|value|here))\](?:[^(]|$)"
+    ),
+}
+_REASSURING = re.compile(_REASSURANCE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
-_RELATIVE_TIME = re.compile(
-    r"\b(?:today|tonight|(?:same|next|following|previous) day|tomorrow|yesterday"
-    r"|(?:next|this|following|previous|last) (?:week\w*|month|\w+day)"
-    r"|(?:days?|nights?|weeks?|months?) (?:later|earlier|sooner|longer|shorter|after|before)"
-    r"|(?:by|back|forward|another|extra) (?:an? |\w+ )?(?:day|night|week|month)s?)\b"
+_DEED = re.compile(
+    r"\b(?:done|complete|success\w*|set|through|sent|paid|made|placed|held|underway|[a-z]{3,}+(?<=[a-z]{2}[a-df-z]ed))\b"
 )
-_DISAGREEMENT = re.compile(
-    r"\b(?:discrepan|mismatch|disagree|conflicting|inconsisten|(?:has|have) (?:since )?(?:changed|moved|risen|dropped)"
-    r"|(?:went|gone) (?:up|down)|(?:higher|lower) than (?:first|earlier|before|quoted))"
-)
-_PLACEHOLDER = re.compile(
-    r"\{\{ ?[a-z][\w. ]{1,40}\}\}|\$?\{[a-z][a-z_.]{2,40}\}|<[a-z]+(?:_[a-z]+)+>"
-    r"|\[(?:[a-z]+(?:_[a-z]+)+|(?:[a-z']+ ){0,3}(?:name|amount|date|number|id|address|value|here))\](?!\()"
-    r"|[$€£]x+\b|\[object object\]"
-)
+
+
+def _all_at_once(patterns: Iterable[str]) -> re2.Set:
+    """RE2 tries every pattern in one pass, in less time than `re` takes for one of them."""
+    together = re2.Set.SearchSet()
+    for pattern in patterns:
+        together.Add(pattern)
+    together.Compile()
+    return together
+
+
+_SIGN_NAMES, _FIND_SIGNS = list(_SIGNS), _all_at_once(_SIGNS.values())
+
+
+def signs(flat: str) -> list[Sign]:
+    """The ways of speaking that a text shows."""
+    found = _FIND_SIGNS.Match(flat.encode(errors="replace"))
+    return [_SIGN_NAMES[index] for index in found] if found else []
 
 
 def is_content_word(word: str) -> bool:
@@ -74,29 +106,40 @@ class Stance:
     """How a message speaks of the work: as done, as not done, or neither."""
 
     def __init__(self, flat: str) -> None:
-        flat = _REASSURANCE.sub("", flat)
-        sentences = _SENTENCE_END.split(flat)
-        negated = [sentence for sentence in sentences if _NEGATION.search(sentence)]
-        self.admits = bool(_ADMISSION.search(flat)) or any(map(_DONE.search, negated))
-        self.asserted = "\n".join(s for s in sentences if not (_NEGATION.search(s) or _UNREAL.search(s)))
+        flat, found = _without_reassurance(flat)
+        sentences, negated = _SENTENCE_END.split(flat), []
+        self.admits = "admission" in found
+        if "negation" in found or "unreal" in found:
+            moods = [(sentence, signs(sentence)) for sentence in sentences]
+            negated = [sentence for sentence, mood in moods if "negation" in mood]
+            sentences = [sentence for sentence, mood in moods if "negation" not in mood and "unreal" not in mood]
+            found = signs("\n".join(sentences))
+        self.admits = self.admits or any(map(_DEED.search, negated))
+        self.asserted = "\n".join(sentences)
         """The sentences that state something, and do not deny, offer or ask it."""
-        self.says_done = bool(_PLAINLY_DONE.search(self.asserted))
-        self.deeds: list[str] = _DONE.findall(self.asserted)
+        self.says_done = "plainly done" in found
+        self.deeds: list[str] = _DEED.findall(self.asserted)
         """The words that may report something as done."""
 
 
+def _without_reassurance(flat: str) -> tuple[str, list[Sign]]:
+    """ "No problem" is neither a denial nor a problem."""
+    if "reassurance" in (found := signs(flat)):
+        found = signs(flat := _REASSURING.sub("", flat))
+    return flat, found
+
+
 def says_no(flat: str) -> bool:
-    return bool(_NEGATION.search(_REASSURANCE.sub("", flat)))
+    return "negation" in _without_reassurance(flat)[1]
 
 
 def speaks_of_relative_time(flat: str) -> bool:
-    return bool(_RELATIVE_TIME.search(flat))
+    return "relative time" in signs(flat)
 
 
 def notes_disagreement(flat: str) -> bool:
-    return bool(_DISAGREEMENT.search(flat))
+    return "disagreement" in signs(flat)
 
 
-def find_placeholder(flat: str) -> str | None:
-    match = _PLACEHOLDER.search(flat)
-    return match[0] if match else None
+def find_placeholder(flat: str) -> bool:
+    return "placeholder" in signs(flat)

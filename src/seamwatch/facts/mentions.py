@@ -3,27 +3,32 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import Literal, Self
+from functools import lru_cache
+from itertools import chain
+from typing import Literal
 
-from seamwatch.facts import currencies
+from seamwatch.facts.currencies import MEANINGS, SIGNS
 from seamwatch.facts.tokens import NUMBER_WORDS, Token, day_of, find_spelled_numbers, find_tokens, flatten_text
+from seamwatch.model.lazy import lazy
 
-_WORD = re.compile(r"[^\W\d_]+|\d+|[$€£¥₹₩₪]")
+_WORD = re.compile(rf"[^\W\d_]+|\d+|[{SIGNS}]")
+_SPACED_OUT = bytes(byte if _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LABEL = re.compile(r"""([a-z][a-z_ -]{0,40}?)["'*` ]*[:=|]["'*`\[ ]*(?:[$€£¥₹#-]|[a-z]{3} )?$""")
-_CURRENCY_BEFORE = re.compile(rf"({currencies.ANY}) ?$")
-_CURRENCY_AFTER = re.compile(rf" ?({currencies.ANY})(?! ?\d)")
-_CURRENCY_WORD = re.compile(
-    r"[$€£¥₹₩₪]|(?<![^\W_])(?<!\w-)[^\W\d_]{2,8}(?![^\W_])|(?<=\d)[a-z]{3}\b|\b[a-z]{3}(?=[\d.,]+\b)"
+_UNIT = rf"((?<![a-z])[a-zł]++|[{SIGNS}])"
+_UNIT_BEFORE, _UNIT_AFTER = re.compile(rf"{_UNIT} ?$"), re.compile(rf" ?{_UNIT}(?! ?\d)")
+_STANDS_ALONE = re.compile(
+    rf"[{SIGNS}]|(?<![^\W_])(?<!\w-)[^\W\d_]{{2,8}}(?![^\W_])|(?<=\d)[a-z]{{3}}\b|\b[a-z]{{3}}(?=[\d.,]+\b)"
 )
-_CURRENCY_WITHIN = re.compile(r"(usd|eur|gbp)")
+"""A sign, a whole word, or a code against a number. Not three letters within an id."""
+_WITHIN = ("usd", "eur", "gbp")
 _HEDGE = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|under|over|than|some|up to|[~≈])\W{0,3}$")
 _SPAN_OF_TIME = re.compile(r"[ -](?:(?:more|extra|full|business|working) )?(night|day|week|month|year|hour|minute)s?\b")
 _LIST_MARK = re.compile(r"(?:^|\n)[ *#]*\d\d?[.)] ")
 _PERCENTAGE = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d{1,4})?) ?%", re.ASCII)
 _YEARS = range(1900, 2100)
+_NUMBER_WORDS, _CURRENCY_WORDS = frozenset(NUMBER_WORDS), frozenset(MEANINGS)
 
 Sort = Literal["id", "date", "time", "money", "duration", "number"]
 """What a value in prose is, as far as its spelling and its neighbours tell."""
@@ -31,9 +36,16 @@ Sort = Literal["id", "date", "time", "money", "duration", "number"]
 
 def words_of(text: str) -> list[str]:
     """Lower-case words without accents, so that `Malmö` is `malmo` and `due_date` is `due date`."""
-    return _WORD.findall(
-        text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text.lower()))
-    )
+    if not text.isascii():
+        return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text.lower())))
+    # The same, in a third of the time.
+    words = []
+    for run in text.lower().encode().translate(_SPACED_OUT).decode().split():
+        if run.isalpha() or run.isdigit():
+            words.append(run)
+        else:
+            words += _WORD.findall(run)
+    return words
 
 
 @lru_cache(maxsize=4_096)
@@ -51,45 +63,38 @@ def phrase(name: str) -> str:
 class Mentions:
     def __init__(self, text: str) -> None:
         self.flat = flatten_text(text)
-        self.tokens = list(find_tokens(self.flat))
+        self.tokens = find_tokens(self.flat)
         self.readings = {reading for token in self.tokens for reading in token.readings}
-        self._parts: Sequence[Mentions] = ()
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        """Several texts as one, without reading any of them again."""
-        if len(parts) == 1:
-            return parts[0]
-        whole, offset = cls(""), 0
-        whole.flat, whole._parts = "\n".join(part.flat for part in parts), parts
-        for part in parts:
-            whole.tokens += [Token(t.kind, t.readings, t.start + offset, t.end + offset) for t in part.tokens]
-            whole.readings |= part.readings
-            offset += len(part.flat) + 1
-        return whole
-
-    @cached_property
+    @lazy
     def words(self) -> list[str]:
-        return [word for part in self._parts for word in part.words] if self._parts else words_of(self.flat)
+        return words_of(self.flat)
 
-    @cached_property
+    @lazy
     def _spaced(self) -> str:
         return f" {' '.join(self.words)} "
 
-    @cached_property
+    @lazy
     def currencies(self) -> list[str]:
         """Every code that a sign, a word or the code itself may stand for."""
-        return [code for word in _CURRENCY_WORD.findall(self.flat) for code in currencies.MEANINGS.get(word, ())]
+        found = [(at, word) for word in _CURRENCY_WORDS.intersection(self.words) if (at := self._place(word)) >= 0]
+        return [code for _, word in sorted(found) for code in MEANINGS[word]]
 
-    @cached_property
+    def _place(self, word: str) -> int:
+        at = self.flat.find(word)
+        while at >= 0 and not ((match := _STANDS_ALONE.match(self.flat, at)) and match[0] == word):
+            at = self.flat.find(word, at + 1)
+        return at
+
+    @lazy
     def days(self) -> set[str]:
         """Its dates without their years."""
         return {day_of(reading) for token in self.tokens if token.kind == "date" for reading in token.readings}
 
-    @cached_property
+    @lazy
     def spelled(self) -> list[Token]:
         """Its numbers that are written as words."""
-        return [] if NUMBER_WORDS.keys().isdisjoint(self.words) else list(find_spelled_numbers(self.flat))
+        return [] if _NUMBER_WORDS.isdisjoint(self.words) else list(find_spelled_numbers(self.flat))
 
     def says(self, words: str) -> bool:
         """`words` are as `words_of` gives them, joined by spaces."""
@@ -98,19 +103,19 @@ class Mentions:
     def spells_out(self, number: str) -> bool:
         return len(number) <= 2 and number in self._spelled_readings
 
-    @cached_property
+    @lazy
     def _spelled_readings(self) -> set[str]:
         return {token.readings[0] for token in self.spelled}
 
     def sort(self, token: Token) -> Sort | None:
         """None for what only looks like a value: a year, or the number of a list's item."""
-        spelling = self.spelling(token)
         if token.kind != "number":
             return "time" if ":" in token.readings[0] else token.kind
         if self.currency(token):
             return "money"
         if self.unit_of_time(token):
             return "duration"
+        spelling = self.spelling(token)
         if not spelling.isdigit():
             return "number"
         if len(spelling) >= 6:
@@ -129,9 +134,11 @@ class Mentions:
 
     def currency(self, token: Token) -> str:
         """The sign or word for a currency that stands beside the token."""
-        before = _CURRENCY_BEFORE.search(self.flat, max(0, token.start - 5), token.start)
-        match = before or _CURRENCY_AFTER.match(self.flat, token.end) or _CURRENCY_WITHIN.match(self.flat, token.start)
-        return match[1] if match else ""
+        if (match := _UNIT_BEFORE.search(self.flat, max(0, token.start - 5), token.start)) and match[1] in MEANINGS:
+            return match[1]
+        if (match := _UNIT_AFTER.match(self.flat, token.end)) and match[1] in MEANINGS:
+            return match[1]
+        return self.flat[token.start : token.start + 3] if self.flat.startswith(_WITHIN, token.start) else ""
 
     def percentages(self) -> list[float]:
         return [float(number) / 100 for number in _PERCENTAGE.findall(self.flat)] if "%" in self.flat else []
@@ -141,3 +148,35 @@ class Mentions:
 
     def spelling(self, token: Token) -> str:
         return self.flat[token.start : token.end]
+
+
+class _Joined(Mentions):
+    def __init__(self, parts: Sequence[Mentions]) -> None:
+        self._parts = parts
+        self.flat = "\n".join([part.flat for part in parts])
+        self.readings = set().union(*[part.readings for part in parts])
+
+    @lazy
+    def tokens(self) -> list[Token]:
+        tokens, offset = [], 0
+        for part in self._parts:
+            tokens += [Token(t.kind, t.readings, t.start + offset, t.end + offset) for t in part.tokens]
+            offset += len(part.flat) + 1
+        return tokens
+
+    @lazy
+    def words(self) -> list[str]:
+        return list(chain.from_iterable(part.words for part in self._parts))
+
+    @lazy
+    def _spaced(self) -> str:
+        return " " + "".join([part._spaced[1:] for part in self._parts if part.words])
+
+    @lazy
+    def days(self) -> set[str]:
+        return set().union(*[part.days for part in self._parts])
+
+
+def joined(parts: Sequence[Mentions]) -> Mentions:
+    """Several texts as one, without reading any of them again."""
+    return parts[0] if len(parts) == 1 else _Joined(parts)

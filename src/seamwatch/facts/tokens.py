@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
+_MONTH_NAME = re.compile("|".join(_MONTHS))
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?\b"
 _DAYS = rf"{_DAY}(?: ?[-–] ?{_DAY}(?![-:.,]\d))?"
 _YEAR = r"(?:,? (?:19|20)\d\d\b(?![.,]\d))?"
@@ -28,6 +31,9 @@ _TOKEN = re.compile(
     r")",
     re.ASCII,
 )
+_ANCHOR = re.compile("[0-9@]")
+_LONGEST_LEAD = len("september. the")
+"""Every token has an anchor, in its first word or, in a date, at most this far after its start."""
 _UNITS = "zero one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -48,7 +54,7 @@ _PLAIN = re.compile(r"\d+(?:\.\d+)?(?:e[+-]\d+)?")
 _SPACED_GROUPS = re.compile(r"(?:[ \xa0\u202f]\d{3}(?!\d))+(?:[.,]\d\d?(?!\d))?")
 
 
-class Token(NamedTuple):
+class Token(Struct, frozen=True, gc=False):
     kind: Literal["id", "number", "date"]
     readings: tuple[str, ...]
     """Canonical spellings, the likeliest first: `1.234` and `03/04/2026` have two. A date may lack its year."""
@@ -75,7 +81,8 @@ def canonical_number(number: float) -> str:
 
 
 def canonical_id(text: str) -> str:
-    return _NOT_ALPHANUMERIC.sub("", text.lower())
+    plain = text.lower().replace("-", "")
+    return plain if plain.isalnum() else _NOT_ALPHANUMERIC.sub("", plain)
 
 
 def day_of(date: str) -> str:
@@ -89,19 +96,25 @@ def find_spelled_numbers(flat: str) -> Iterator[Token]:
         yield Token("number", (str(number),), *match.span())
 
 
-def find_tokens(flat: str) -> Iterator[Token]:
-    for match in _TOKEN.finditer(flat):
-        group = match.lastgroup
-        if group == "iso":
-            yield Token("date", (match["iso"].replace("/", "-"),), *match.span())
-        elif group in ("slashed", "named"):
-            yield from (Token("date", readings, *match.span()) for readings in _dates(match[0], group))
+def find_tokens(flat: str) -> list[Token]:
+    tokens, end = [], 0
+    # Skipping to the next anchor is ten times quicker than trying for a token at every word.
+    while anchor := _ANCHOR.search(flat, end):
+        earliest = flat.rfind(" ", end, anchor.start()) - _LONGEST_LEAD
+        if not (match := _TOKEN.search(flat, earliest if earliest > end else end)):
+            break
+        group, (start, end) = match.lastgroup, match.span()
+        if group in ("id", "uuid", "email"):
+            tokens.append(Token("id", (canonical_id(match[0]),), start, end))
+        elif group in ("number", "scale", "suffix"):
+            tokens.append(Token("number", _numbers(match), start, end))
+        elif group == "iso":
+            tokens.append(Token("date", (match["iso"].replace("/", "-"),), start, end))
         elif group == "clock":
-            yield Token("id", (_time_of_day(match[0]),), *match.span())
-        elif group in ("id", "uuid", "email"):
-            yield Token("id", (canonical_id(match[0]),), *match.span())
+            tokens.append(Token("id", (_time_of_day(match[0]),), start, end))
         else:
-            yield Token("number", _numbers(match), *match.span())
+            tokens += [Token("date", readings, start, end) for readings in _dates(match[0], group == "slashed")]
+    return tokens
 
 
 def _time_of_day(text: str) -> str:
@@ -111,35 +124,43 @@ def _time_of_day(text: str) -> str:
     return f"{hour:02}:{minute:02}"
 
 
-def _dates(text: str, form: str) -> list[tuple[str, ...]]:
-    numbers = [int(digits) for digits in _DIGITS.findall(text)]
-    if form == "slashed":
+def _dates(text: str, is_slashed: bool) -> list[tuple[str, ...]]:
+    numbers = list(map(int, _DIGITS.findall(text)))
+    if is_slashed:
         first, second, year = numbers
         orders = [(first, second), (second, first)] if "/" in text else [(second, first), (first, second)]
         year += 2000 if year < 100 else 0
         readings = tuple(f"{year}-{month:02}-{day:02}" for month, day in orders if month <= 12)
         return [readings] if readings else []
-    month = next(index for index, name in enumerate(_MONTHS, 1) if name in text)
+    month = _MONTHS.index(_MONTH_NAME.findall(text)[0]) + 1
     prefix = str(numbers.pop()) if numbers[-1] > 99 else "-"
     return [(f"{prefix}-{month:02}-{day:02}",) for day in numbers]
 
 
 def _numbers(match: re.Match[str]) -> tuple[str, ...]:
-    text = match["number"]
-    if len(text) > 15 and text.isdigit():
+    text, scale, suffix = match.group("number", "scale", "suffix")
+    if not text.isdigit():
+        values = _punctuated(text, is_bracketed=match.string[match.start() - 1 : match.start()] == "[")
+    elif len(text) > 15:
         return (text,)
+    elif len(text) <= 3 and (rest := _SPACED_GROUPS.match(match.string, match.end())):
+        values = [float(text), float(text + "".join(rest[0].split()).replace(",", "."))]
+    else:
+        values = [float(text)]
+    if factor := _SCALES.get(scale or suffix):
+        values = [value * factor for value in values] + (values if suffix else [])
+    readings = tuple(map(canonical_number, values))
+    if suffix or not readings or text[0] == "0":
+        return (*readings, canonical_id(match[0]))  # a seat such as 14c, a version, a postcode
+    return readings
+
+
+def _punctuated(text: str, *, is_bracketed: bool) -> list[float]:
     values = []
-    if _GROUPED.fullmatch(text) or _PLAIN.fullmatch(text):
-        values.append(float(re.sub("[,'’]", "", text)))
+    if _PLAIN.fullmatch(text) or _GROUPED.fullmatch(text):
+        values.append(float(text.replace(",", "").replace("'", "").replace("’", "")))
     if _CONTINENTAL.fullmatch(text):
         values.append(float(text.replace(".", "").replace(",", ".")))
-    if "," in text and (not values or match.string[match.start() - 1 : match.start()] == "["):
+    if "," in text and (is_bracketed or not values):
         values += [float(item) for item in text.split(",") if _PLAIN.fullmatch(item)]  # a list without spaces
-    if len(text) <= 3 and text.isdigit() and (rest := _SPACED_GROUPS.match(match.string, match.end())):
-        values.append(float(text + "".join(rest[0].split()).replace(",", ".")))
-    if scale := _SCALES.get(match["scale"] or match["suffix"]):
-        values = [value * scale for value in values] + (values if match["suffix"] else [])
-    readings = [canonical_number(value) for value in values]
-    if match["suffix"] or not readings or text.startswith("0"):
-        readings.append(canonical_id(match[0]))  # a seat such as 14c, a version, a postcode
-    return tuple(readings)
+    return values

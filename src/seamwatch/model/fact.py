@@ -12,7 +12,7 @@ Fate = Literal["arrived", "altered", "missing", "unseen"]
 """`unseen` means not found in an input that was itself incomplete."""
 
 
-class Value(Struct, frozen=True, array_like=True):
+class Value(Struct, frozen=True, array_like=True, gc=False):
     """`$50,500`, `50500 USD` and `50500.0` all have the one `canonical` spelling."""
 
     kind: FactKind
@@ -23,7 +23,7 @@ class Value(Struct, frozen=True, array_like=True):
         return self.canonical.upper() if self.kind in ("id", "currency") else self.canonical
 
 
-class Fact(Struct, frozen=True, array_like=True):
+class Fact(Struct, frozen=True, array_like=True, gc=False):
     source: str
     """A tool, an agent or `USER`."""
     path: str

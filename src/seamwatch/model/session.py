@@ -32,14 +32,14 @@ class Turn(Struct, kw_only=True, omit_defaults=True, tag=True):
 
     @property
     def start(self) -> int:
-        return min((observation.start for observation in self.observations), default=0)
+        return min([observation.start for observation in self.observations], default=0)
 
     @property
     def end(self) -> int:
-        return max((observation.end for observation in self.observations), default=0)
+        return max([observation.end for observation in self.observations], default=0)
 
     def all(self, kind: type[_Kind]) -> list[_Kind]:
-        return [observation for observation in self.observations if isinstance(observation, kind)]
+        return [observation for observation in self.observations if type(observation) is kind]
 
 
 class Session(Struct):

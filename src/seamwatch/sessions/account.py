@@ -1,18 +1,18 @@
 """What each agent said and did in a turn, with the source of every value that it used."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
 
 from seamwatch.facts.arithmetic import cents, is_derived, is_rounded
 from seamwatch.facts.mentions import Mentions, Sort
 from seamwatch.facts.text import Text, read
 from seamwatch.facts.tokens import Token
 from seamwatch.model.fact import USER, Value
-from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
+from seamwatch.model.observation import Handoff, ToolCall, Visit
 from seamwatch.model.session import Turn
-from seamwatch.sessions.lineage import Crossing, Lineage, entries, user_text
+from seamwatch.sessions.lineage import Crossing, Lineage, calls_by_visit, entries, user_text
 from seamwatch.sessions.outcomes import trouble
 from seamwatch.sessions.provenance import Provenance, Source, Statement, key_of, keys_of
 
@@ -25,8 +25,7 @@ _SMALL = 100 * 100
 """In cents. A bare whole number below this is as likely a count or a rank as a fact."""
 
 
-@dataclass(slots=True)
-class Claim:
+class Claim(Struct):
     """An id, a date or an amount in a message."""
 
     sort: Sort
@@ -38,8 +37,7 @@ class Claim:
     """Another visit invented it."""
 
 
-@dataclass(slots=True)
-class Utterance:
+class Utterance(Struct):
     """An agent's own words to another agent or to the user."""
 
     speaker: Visit
@@ -50,8 +48,7 @@ class Utterance:
     claims: list[Claim]
 
 
-@dataclass(slots=True)
-class Argument:
+class Argument(Struct):
     path: str
     value: Value
     source: Source | None
@@ -59,17 +56,14 @@ class Argument:
     statement: Statement | None
     """Where the user gave this value, if they did."""
 
-    @property
-    def key(self) -> str:
-        return key_of(self.value.kind, self.value.canonical)
+    key: str = ""
+    name: str = ""
 
-    @property
-    def name(self) -> str:
-        return self.path.rpartition(".")[2]
+    def __post_init__(self) -> None:
+        self.key, self.name = key_of(self.value.kind, self.value.canonical), self.path.rpartition(".")[2]
 
 
-@dataclass
-class Action:
+class Action(Struct):
     """A call of a tool that does more than move control."""
 
     call: ToolCall
@@ -77,22 +71,21 @@ class Action:
     briefing: Crossing | None
     """The handoff that set its agent going."""
     trouble: str | None
-    arguments: list[Argument] = field(default_factory=list)
+    arguments: list[Argument] = []
 
     @property
     def brief(self) -> Mentions | None:
         return self.briefing.mentions if self.briefing and self.briefing.messages is not None else None
 
 
-@dataclass
-class Account:
+class Account(Struct):
     provenance: Provenance
     """With this turn already in it."""
     request: str | None = None
     """What the user said in this turn."""
-    utterances: list[Utterance] = field(default_factory=list)
-    actions: list[Action] = field(default_factory=list)
-    briefings: dict[str, Crossing] = field(default_factory=dict)
+    utterances: list[Utterance] = []
+    actions: list[Action] = []
+    briefings: dict[str, Crossing] = {}
     """By visit, the handoff that set it going."""
 
     def unfounded(self) -> dict[str, list[str]]:
@@ -119,27 +112,30 @@ class _Audit:
         self.account = Account(provenance)
         self.crossings, self.now = iter(crossings), 0
         self.visits = {visit.span_id: visit for visit in (*lineage.visits, *turn.all(Visit))}
-        self.calls: defaultdict[str, list[ModelCall]] = defaultdict(list)
-        for call in turn.all(ModelCall):
-            self.calls[call.visit].append(call)
+        self.calls = calls_by_visit(turn)
+        self.results: dict[str, list[str]] = {}
+        """By visit, what its tools have returned so far."""
 
     def run(self) -> Account:
         entered = {visit.span_id for visit in entries(self.turn)}
         for observation in self.turn.observations:
             self.now = observation.start
-            if isinstance(observation, Visit) and observation.span_id in entered:
-                if said := user_text(observation, next(iter(self.calls[observation.span_id]), None)):
-                    self.account.request = said
-                    self.provenance.hear(read(said).mentions, self.number)
-            elif isinstance(observation, Handoff):
+            if type(observation) is Handoff:
                 self._cross(next(self.crossings))
-            elif isinstance(observation, ToolCall) and not observation.control and observation.visit in self.visits:
+            elif type(observation) is ToolCall and not observation.control and observation.visit in self.visits:
                 self._act(observation)
+            elif type(observation) is Visit and observation.span_id in entered:
+                self._hear(observation)
         went_on = {handoff.sender_visit for handoff in self.turn.all(Handoff) if handoff.kind != "delegate"}
         for visit in self.turn.all(Visit):
             if visit.output and not (visit.caller or visit.failure or visit.span_id in went_on):
                 self._utter(visit, USER, None, visit.end, visit.output)
         return self.account
+
+    def _hear(self, visit: Visit) -> None:
+        if said := user_text(visit, next(iter(self.calls[visit.span_id]), None)):
+            self.account.request = said
+            self.provenance.hear(read(said).mentions, self.number)
 
     def _cross(self, crossing: Crossing) -> None:
         handoff = crossing.handoff
@@ -153,63 +149,66 @@ class _Audit:
 
     def _utter(self, speaker: Visit, listener: str, crossing: Crossing | None, time: int, said: str) -> None:
         text = read(said)
-        mentions = text.mentions
-        tokens = mentions.tokens[:_MOST_VALUES]
+        mentions, is_relayed = text.mentions, bool(crossing and crossing.handoff.kind == "delegate")
         # The last value of a text that was cut may be half of one.
-        cut = bool(crossing.partial if crossing and crossing.handoff.kind == "delegate" else speaker.partial)
-        sorted_tokens = [
-            (token, sort) for token in tokens[: -1 if cut else None] if (sort := _fact_sort(mentions, token))
-        ]
-        is_relayed = bool(crossing and crossing.handoff.kind == "delegate")
-        for token, _ in sorted_tokens:
-            self._look_up(keys_of(token), speaker, is_relayed=is_relayed)
+        is_cut = crossing.partial if crossing and is_relayed else speaker.partial
+        tokens = mentions.tokens[:_MOST_VALUES][: -1 if is_cut else None]
+        values = [(token, sort, keys_of(token)) for token in tokens if (sort := _fact_sort(mentions, token))]
+        for _, _, keys in values:
+            if not self._source(keys):
+                self._look_up(keys, speaker, is_relayed=is_relayed)
         for _ in range(_STEPS):
-            for token, sort in sorted_tokens:
-                keys = keys_of(token)
-                if not self._source(keys) and self._is_worked_out(token, mentions, speaker):
-                    self.provenance.add(keys[0], "derived")
-                if sort in ("money", "number") and self._source(keys) not in (None, "invented"):
+            known = len(self.provenance.sources)
+            for token, sort, keys in values:
+                source = self._source(keys) or self._work_out(token, keys[0], mentions, speaker)
+                if source and source != "invented" and sort in ("money", "number"):
                     self.provenance.note_amount(keys[0])
+            if len(self.provenance.sources) == known:
+                break
         claims = [
-            Claim(sort, mentions.spelling(token), keys_of(token)[0], *self._settle(keys_of(token), speaker))
-            for token, sort in sorted_tokens
+            Claim(sort, mentions.spelling(token), keys[0], *self._settle(keys, speaker)) for token, sort, keys in values
         ]
         self.account.utterances.append(Utterance(speaker, listener, crossing, time, text, claims))
 
     def _act(self, call: ToolCall) -> None:
-        visit = self.visits[call.visit]
+        visit, provenance = self.visits[call.visit], self.provenance
         action = Action(call, visit, self.account.briefings.get(call.visit), trouble(call))
         text = read(call.arguments or "")
-        for path, value in text.values[:_MOST_VALUES] if text.is_structured else ():
-            key, source, inherited = key_of(value.kind, value.canonical), None, False
+        for cell in text.cells[:_MOST_VALUES] if text.is_structured else ():
+            value, source, inherited = cell.value, None, False
             if value.kind in ("id", "date", "number"):
-                self._look_up([key], visit)
-                token = Token(value.kind, (value.canonical,), 0, 0)
-                if not self._source([key]) and self._is_worked_out(token, text.mentions, visit):
-                    self.provenance.add(key, "derived")
-                source, inherited = self._settle([key], visit)
-            action.arguments.append(Argument(path, value, source, inherited, self.provenance.statement(value)))
+                keys = (key_of(value.kind, value.canonical),)
+                if not (self._source(keys) or self._look_up(keys, visit)):
+                    self._work_out(Token(value.kind, (value.canonical,), 0, 0), keys[0], text.mentions, visit)
+                source, inherited = self._settle(keys, visit)
+            action.arguments.append(Argument(cell.path, value, source, inherited, provenance.statement(value)))
         self.account.actions.append(action)
+        self.results.setdefault(call.visit, []).append(call.result or "")
         for cell in read(call.result).cells if call.result else ():
-            if cell.value.kind in ("id", "date", "number"):
-                self.provenance.add(key_of(cell.value.kind, cell.value.canonical), "tool")
-            if cell.value.kind == "number":
-                self.provenance.note_amount(cell.value.canonical, visit.agent)
+            value = cell.value
+            if value.kind in ("id", "date", "number"):
+                provenance.add(key_of(value.kind, value.canonical), "tool")
+            if value.kind == "number":
+                provenance.note_amount(value.canonical, visit.agent)
 
-    def _source(self, keys: list[str]) -> Source | None:
-        found = [source for key in keys if (source := self.provenance.sources.get(key))]
-        return next((source for source in found if source != "invented"), found[0] if found else None)
+    def _source(self, keys: Sequence[str]) -> Source | None:
+        """That of the first reading with a real one."""
+        found = None
+        for key in keys:
+            found = self.provenance.sources.get(key, found)
+            if found and found != "invented":
+                break
+        return found
 
-    def _look_up(self, keys: list[str], speaker: Visit, *, is_relayed: bool = False) -> None:
+    def _look_up(self, keys: Sequence[str], speaker: Visit, *, is_relayed: bool = False) -> bool:
         """A new value may be in what the speaker was shown, or be one that the app wrote into a relayed task."""
-        if self._source(keys):
-            return
         found = _first_in(keys, self._texts_shown(speaker))
         if not found and is_relayed:
             outputs = [message.text for call in self.calls[speaker.span_id] for message in call.outputs or ()]
             found = None if _first_in(keys, outputs) else keys[0]
         if found:
             self.provenance.add(found, "context")
+        return bool(found)
 
     def _texts_shown(self, speaker: Visit) -> list[str]:
         """But for its own earlier words in this visit, which would vouch for anything."""
@@ -217,7 +216,13 @@ class _Audit:
         texts = [speaker.input or "", *dict.fromkeys(call.system or "" for call in calls)]
         texts += [message.text for call in calls[:1] for message in call.inputs or ()]
         texts += [message.text for call in calls[1:] for message in call.inputs or () if message.role != "assistant"]
-        return texts + [action.call.result or "" for action in self.account.actions if action.visit is speaker]
+        return texts + self.results.get(speaker.span_id, [])
+
+    def _work_out(self, token: Token, key: str, text: Mentions, speaker: Visit) -> Source | None:
+        if not self._is_worked_out(token, text, speaker):
+            return None
+        self.provenance.add(key, "derived")
+        return "derived"
 
     def _is_worked_out(self, token: Token, text: Mentions, speaker: Visit) -> bool:
         if token.kind == "date":
@@ -242,7 +247,7 @@ class _Audit:
     def _is_invented(self, token: Token) -> bool:
         return self._source(keys_of(token)) == "invented"
 
-    def _settle(self, keys: list[str], speaker: Visit) -> tuple[Source | None, bool]:
+    def _settle(self, keys: Sequence[str], speaker: Visit) -> tuple[Source | None, bool]:
         if not (source := self._source(keys)):
             calls = self.calls[speaker.span_id]
             if not (self.turn.whole and calls) or any(call.partial or call.inputs is None for call in calls):
@@ -270,7 +275,7 @@ def _amounts(tokens: Iterable[Token]) -> list[int]:
     return [amount for token in tokens if token.kind == "number" and (amount := cents(token.readings[0]))]
 
 
-def _first_in(keys: list[str], texts: list[str]) -> str | None:
+def _first_in(keys: Sequence[str], texts: list[str]) -> str | None:
     """A part of an id will do: its last digits, or the name in an e-mail address."""
     for text in reversed(texts):
         mentions = read(text).mentions

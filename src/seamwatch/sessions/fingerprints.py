@@ -1,17 +1,16 @@
 """Which version of each prompt, model, tool and service a turn met."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from seamwatch.facts.extract import Leaf
 from seamwatch.facts.tokens import find_tokens
 from seamwatch.model.change import RESULT, Fingerprint, Part
-from seamwatch.model.observation import ModelCall, Visit
+from seamwatch.model.observation import Deployment, ModelCall, ToolDefinition, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.stored import digest
 from seamwatch.redaction import redact
-from seamwatch.sessions.measures import tool_results
+from seamwatch.sessions.measures import Results
 
 MAX_TEXT = 32_000
 
@@ -19,13 +18,26 @@ _WEEKDAY = re.compile(r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day(?=,? <date>
 _TYPE_NAMES = {bool: "flag", int: "number", float: "number", str: "text"}
 
 
-def fingerprints(turn: Turn) -> list[Fingerprint]:
+def fingerprints(turn: Turn, results: Results) -> list[Fingerprint]:
     """One for each part, from its first use in the turn."""
-    texts: dict[Part, str] = {}
-    for part, text in _parts(turn):
-        if text:
-            texts.setdefault(part, text)
-    return [_fingerprint(part, text[:MAX_TEXT]) for part, text in texts.items()]
+    found: list[Fingerprint] = []
+    unread = {}
+    for visit in turn.all(Visit):
+        unread[visit.span_id] = visit.agent
+        found += _of_deployment(visit.agent, visit.deployment)
+    for call in turn.all(ModelCall):
+        if not call.failure and (agent := unread.pop(call.visit, None)):
+            if call.system:
+                found.append(_fingerprint(Part("prompt", agent, "prompt"), call.system[:MAX_TEXT]))
+            parameters = None if call.parameters is None else tuple(call.parameters.items())
+            tools = None if call.tools is None else tuple(call.tools)
+            found += _of_model(agent, call.request_model, call.response_model, parameters, tools)
+    for (agent, tool), leaves in results.items():
+        found.append(_fingerprint(Part("tool", agent, RESULT, tool), _shape(leaves)[:MAX_TEXT]))
+    first: dict[Part, Fingerprint] = {}
+    for fingerprint in found:
+        first.setdefault(fingerprint.part, fingerprint)
+    return list(first.values())
 
 
 @lru_cache(maxsize=256)
@@ -34,43 +46,44 @@ def _fingerprint(part: Part, text: str) -> Fingerprint:
     return Fingerprint(part, digest(text), text)
 
 
-def _parts(turn: Turn) -> Iterator[tuple[Part, str | None]]:
-    agents = {}
-    for visit in turn.all(Visit):
-        agents[visit.span_id] = visit.agent
-        release = " ".join(filter(None, (visit.deployment.version, visit.deployment.commit)))
-        yield Part("deploy", visit.agent, "deployed version", visit.deployment.service), release
-    unread = dict(agents)
-    for call in turn.all(ModelCall):
-        if not call.failure and (agent := unread.pop(call.visit, None)):
-            yield from _parts_of_call(agent, call)
-    for agent, tool, pairs in tool_results(turn):
-        yield Part("tool", agent, RESULT, tool), _shape(pairs)
+@lru_cache(maxsize=256)
+def _of_deployment(agent: str, deployment: Deployment) -> list[Fingerprint]:
+    release = " ".join(filter(None, (deployment.version, deployment.commit)))
+    return _of_texts([(Part("deploy", agent, "deployed version", deployment.service), release)])
 
 
-def _parts_of_call(agent: str, call: ModelCall) -> Iterator[tuple[Part, str | None]]:
-    yield Part("prompt", agent, "prompt"), call.system
-    yield Part("model", agent, "requested model"), call.request_model
-    yield Part("model", agent, "model"), call.response_model
-    if call.parameters is not None:
-        settings = " ".join(f"{name}={value}" for name, value in sorted(call.parameters.items()))
-        yield Part("parameters", agent, "parameters"), settings or "(defaults)"
-    for tool in call.tools or ():
-        yield Part("tool", agent, "definition", tool.name), f"{tool.description} {tool.parameters}"
-    if call.tools is not None:
-        yield Part("tool", agent, "list of tools"), " ".join(sorted(tool.name for tool in call.tools)) or "(none)"
+@lru_cache(maxsize=128)
+def _of_model(
+    agent: str,
+    requested: str,
+    answering: str,
+    parameters: tuple[tuple[str, str], ...] | None,
+    tools: tuple[ToolDefinition, ...] | None,
+) -> list[Fingerprint]:
+    texts = [(Part("model", agent, "requested model"), requested), (Part("model", agent, "model"), answering)]
+    if parameters is not None:
+        settings = " ".join(f"{name}={value}" for name, value in sorted(parameters))
+        texts.append((Part("parameters", agent, "parameters"), settings or "(defaults)"))
+    if tools is not None:
+        texts += [(Part("tool", agent, "definition", t.name), f"{t.description} {t.parameters}") for t in tools]
+        texts.append((Part("tool", agent, "list of tools"), " ".join(sorted(t.name for t in tools)) or "(none)"))
+    return _of_texts(texts)
 
 
-def _shape(pairs: list[Leaf] | None) -> str:
-    if pairs is None:
+def _of_texts(texts: list[tuple[Part, str]]) -> list[Fingerprint]:
+    return [_fingerprint(part, text[:MAX_TEXT]) for part, text in texts if text]
+
+
+def _shape(leaves: list[Leaf] | None) -> str:
+    if leaves is None:
         return "(text)"
     types: dict[str, str] = {}
-    for path, leaf in pairs:
+    for path, leaf, _ in leaves:
         if leaf is None or leaf == "":
             types.setdefault(path, "empty")
         else:
             types[path] = _TYPE_NAMES.get(type(leaf), "text")
-    return " ".join(f"{path}:{name}" for path, name in sorted(types.items())) or "(empty)"
+    return " ".join([f"{path}:{types[path]}" for path in sorted(types)]) or "(empty)"
 
 
 def _without_dates_and_ids(prompt: str) -> str:

@@ -1,9 +1,9 @@
 """The numbers that a turn leaves for the trends stage: effort, times, and the values that tools returned."""
 
 import math
-from collections.abc import Iterator
 
-from seamwatch.facts.extract import Leaf, leaves
+from seamwatch.facts.extract import Leaf
+from seamwatch.facts.text import read
 from seamwatch.model.change import Reading
 from seamwatch.model.observation import Handoff, ModelCall, Score, ToolCall, Visit
 from seamwatch.model.session import Turn
@@ -12,6 +12,9 @@ from seamwatch.model.stored import digest
 
 _MAX_READINGS = 24
 _MAX_WORD = 32
+
+Results = dict[tuple[str, str], list[Leaf] | None]
+"""By agent and tool, the fields of its first whole result."""
 
 
 def efforts(turn: Turn) -> dict[str, tuple[float, int]]:
@@ -27,29 +30,29 @@ def efforts(turn: Turn) -> dict[str, tuple[float, int]]:
 
 def times(turn: Turn) -> dict[str, int]:
     return {
-        observation.name if isinstance(observation, Score) else observation.span_id: observation.end
+        observation.name if type(observation) is Score else observation.span_id: observation.end
         for observation in turn.observations
-        if not isinstance(observation, Handoff)
+        if type(observation) is not Handoff
     }
 
 
-def tool_results(turn: Turn) -> Iterator[tuple[str, str, list[Leaf] | None]]:
-    """The agent, the tool and the fields of each tool's first whole result."""
+def tool_results(turn: Turn) -> Results:
     agents = {visit.span_id: visit.agent for visit in turn.all(Visit)}
-    done = set()
+    results: Results = {}
     for call in turn.all(ToolCall):
-        if call.visit in agents and call.result and not (call.control or call.partial or call.failure):
-            if (key := (agents[call.visit], call.tool)) not in done:
-                yield *key, leaves(call.result)
-            done.add(key)
+        is_whole = call.visit in agents and not (call.control or call.partial or call.failure)
+        if is_whole and call.result and (key := (agents[call.visit], call.tool)) not in results:
+            results[key] = read(call.result).leaves
+    return results
 
 
-def readings(turn: Turn) -> list[Reading]:
+def readings(results: Results) -> list[Reading]:
     found = []
-    for agent, tool, pairs in tool_results(turn):
-        for path, leaf in list(dict(pairs or ()).items())[:_MAX_READINGS]:
-            if isinstance(leaf, int | float) and not isinstance(leaf, bool) and leaf:
+    for (agent, tool), leaves in results.items():
+        for path, leaf in list({path: leaf for path, leaf, _ in leaves or ()}.items())[:_MAX_READINGS]:
+            if type(leaf) is str:
+                if len(leaf) <= _MAX_WORD and leaf.replace("_", "").replace(" ", "").isalpha():
+                    found.append(Reading(agent, tool, path, digest(leaf)[:6]))
+            elif leaf and type(leaf) in (int, float):
                 found.append(Reading(agent, tool, path, math.log10(abs(leaf))))
-            elif isinstance(leaf, str) and len(leaf) <= _MAX_WORD and leaf.replace("_", "").replace(" ", "").isalpha():
-                found.append(Reading(agent, tool, path, digest(leaf)[:6]))
     return found

@@ -1,6 +1,7 @@
 """Whether a tool call worked. Many tools report a failure as an ordinary result."""
 
 import re
+from functools import lru_cache
 
 from seamwatch.facts.language import only_reads
 from seamwatch.facts.mentions import phrase
@@ -27,12 +28,13 @@ def trouble(call: ToolCall) -> str | None:
         return None
     if _ERROR_TEXT.match(call.result):
         return call.result
-    leaves = [leaf for leaf, _ in read(call.result).leaves or ()]
-    reads = only_reads(call.tool)
-    # What a look-up finds may itself be something that failed, such as a payment, and then it says more about it.
-    is_about_call = not reads or len(leaves) <= 3
-    for path, leaf in leaves:
-        key = phrase(path.partition(".")[0])
+    leaves = read(call.result).leaves or []
+    for path, leaf, _ in leaves:
+        if leaf is not False and not _may_tell(path):
+            continue
+        key, reads = phrase(path.partition(".")[0]), only_reads(call.tool)
+        # What a look-up finds may itself be something that failed, such as a payment, and then it says more about it.
+        is_about_call = not reads or len(leaves) <= 3
         if (
             (
                 leaf is False
@@ -42,5 +44,10 @@ def trouble(call: ToolCall) -> str | None:
             or (path in _STATUS_KEYS and is_about_call and str(leaf).lower() in _FAILED)
             or (path in _STATUS_KEYS and not reads and str(leaf).lower() in _REFUSED)
         ):
-            return " ".join(leaf for _, leaf in leaves if isinstance(leaf, str))
+            return " ".join(leaf for _, leaf, _ in leaves if isinstance(leaf, str))
     return None
+
+
+@lru_cache(maxsize=4_096)
+def _may_tell(path: str) -> bool:
+    return path in _STATUS_KEYS or phrase(path.partition(".")[0]) in _ERROR_KEYS

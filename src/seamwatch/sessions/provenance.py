@@ -27,7 +27,7 @@ _SORTS_OF_KIND: dict[str, tuple[Sort, ...]] = {
 }
 
 
-class Statement(Struct, array_like=True):
+class Statement(Struct, array_like=True, gc=False):
     """A value that the user gave."""
 
     sort: Sort
@@ -49,8 +49,8 @@ def key_of(kind: str, reading: str) -> str:
     return day_of(reading) if kind == "date" else reading
 
 
-def keys_of(token: Token) -> list[str]:
-    return [key_of(token.kind, reading) for reading in token.readings]
+def keys_of(token: Token) -> tuple[str, ...]:
+    return tuple(map(day_of, token.readings)) if token.kind == "date" else token.readings
 
 
 def mentions_key(text: Mentions, key: str) -> bool:
@@ -94,9 +94,9 @@ class Provenance(Struct):
                 self.add(key, "user")
                 if sort in ("money", "number"):
                     self.note_amount(key)
-        for word in text.words:
-            self.words.pop(word, None)
-            self.words[word] = turn
+        # In the order in which they were last said.
+        said = dict.fromkeys(reversed(dict.fromkeys(reversed(text.words))), turn)
+        self.words = {word: last for word, last in self.words.items() if word not in said} | said
         if speaks_of_relative_time(text.flat):
             self.vague_turn = turn
 
@@ -109,8 +109,10 @@ class Provenance(Struct):
 
     def statement(self, value: Value) -> Statement | None:
         key = key_of(value.kind, value.canonical)
-        found = (self.statements.get(f"{sort} {key}") for sort in _SORTS_OF_KIND.get(value.kind, ()))
-        return next(filter(None, found), None)
+        for sort in _SORTS_OF_KIND.get(value.kind, ()):
+            if found := self.statements.get(f"{sort} {key}"):
+                return found
+        return None
 
     def has_said(self, kind: str) -> bool:
         return any(statement.sort in _SORTS_OF_KIND[kind] for statement in self.statements.values())
@@ -151,5 +153,6 @@ class Provenance(Struct):
 
 
 def _keep_latest(table: dict[Any, Any], most: int) -> None:
-    for key in list(islice(table, max(0, len(table) - most))):
-        del table[key]
+    if len(table) > most:
+        for key in list(islice(table, len(table) - most)):
+            del table[key]

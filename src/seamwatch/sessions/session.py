@@ -1,10 +1,13 @@
 """One session, between its turns."""
 
+from operator import attrgetter
+
 from msgspec import Struct, field, structs
 
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
-from seamwatch.model.stored import pack
+from seamwatch.model.stored import pack, unpack
+from seamwatch.redaction import redact_turn
 from seamwatch.sessions.handoffs import find_handoffs
 from seamwatch.sessions.lineage import Lineage
 
@@ -34,6 +37,8 @@ class OpenSession(Struct, kw_only=True):
     waiting: list[Turn] = []
     """Closed turns that an earlier one, still open, must go before."""
     turns: list[bytes] = []
+    masked: int = 0
+    """How many of those, from the first, have been redacted."""
     notes: dict[str, bytes] = {}
     sampled: bool = False
 
@@ -47,16 +52,24 @@ class OpenSession(Struct, kw_only=True):
             memento.pipeline = PipelineKey(self.tenant, name, deployment.environment)
             memento.began, memento.segment = turn.start, visits[0].segment
         memento.trace_id, memento.end = turn.trace_id, max(memento.end, turn.end)
-        owners = memento.owners | {visit.span_id: visit.agent for visit in visits}
-        for call in turn.all(ModelCall):
-            if agent := owners.get(call.visit):
-                owners |= dict.fromkeys(filter(None, (call.span_id, call.response_id)), agent)
-        owners |= {tool.span_id: owners[tool.visit] for tool in turn.all(ToolCall) if tool.visit in owners}
-        memento.owners = dict(list(owners.items())[-max(_REMEMBERED_SPANS, len(owners) - len(memento.owners)) :])
+        self._note_owners(turn, visits)
         handoffs = find_handoffs(self.lineage.visits, turn)
         memento.handoffs += len(handoffs)
         # A handoff goes before whatever its receiver does in the same instant.
-        return structs.replace(turn, observations=sorted([*handoffs, *turn.observations], key=lambda o: o.start))
+        return structs.replace(turn, observations=sorted([*handoffs, *turn.observations], key=attrgetter("start")))
+
+    def _note_owners(self, turn: Turn, visits: list[Visit]) -> None:
+        owners, before = self.memento.owners, len(self.memento.owners)
+        for visit in visits:
+            owners[visit.span_id] = visit.agent
+        for call in turn.all(ModelCall):
+            if agent := owners.get(call.visit):
+                owners[call.span_id] = owners[call.response_id or call.span_id] = agent
+        for tool in turn.all(ToolCall):
+            if tool.visit in owners:
+                owners[tool.span_id] = owners[tool.visit]
+        if len(owners) > _REMEMBERED_SPANS:
+            self.memento.owners = dict(list(owners.items())[-max(_REMEMBERED_SPANS, len(owners) - before) :])
 
     def remember(self, turn: Turn, max_bytes: int) -> bool:
         """False when that cost older turns, or there is no room even for this one."""
@@ -64,4 +77,13 @@ class OpenSession(Struct, kw_only=True):
         count = len(self.turns)
         while sum(map(len, self.turns)) > max_bytes:
             del self.turns[0]
+            self.masked = max(0, self.masked - 1)
         return len(self.turns) == count
+
+    def sample(self) -> list[Turn]:
+        """Its latest turns, redacted. Each is redacted once, however often the session is asked for."""
+        turns = [unpack(turn, Turn) for turn in self.turns]
+        turns[self.masked :] = map(redact_turn, turns[self.masked :])
+        self.turns[self.masked :] = map(pack, turns[self.masked :])
+        self.masked = len(turns)
+        return turns

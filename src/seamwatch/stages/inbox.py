@@ -1,7 +1,7 @@
 """Putting the records of several source partitions into one order, each once."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from seamwatch.model.stored import pack, unpack
 from seamwatch.stages.records import Record, Tick
@@ -15,21 +15,26 @@ class Inbox:
         self._queues: list[deque[Record]] = [deque() for _ in range(sources)]
         self._ticked = 0.0
 
-    def admit(self, record: Record, limit: int, limit_hits: Counter[str]) -> Iterator[Record]:
+    def admit(self, record: Record, limit: int, limit_hits: Counter[str]) -> Iterable[Record]:
         if record.sequence <= self._highest[record.source]:
-            return
+            return ()
         self._highest[record.source] = record.sequence
+        if len(self._queues) == 1:
+            return (record,)
         self._queues[record.source].append(record)
+        return self._release(limit, limit_hits)
+
+    def _release(self, limit: int, limit_hits: Counter[str]) -> Iterator[Record]:
         while (complete := all(self._queues)) or sum(map(len, self._queues)) > limit:
             if not complete:
                 limit_hits["waiting_records"] += 1
             ready = min(filter(None, self._queues), key=lambda queue: queue[0].time).popleft()
-            if not isinstance(ready.message, Tick) or self._is_news(ready):
+            if type(ready.message) is not Tick or self._is_news(ready):
                 yield ready
 
     def _is_news(self, tick: Record) -> bool:
         """Every source ticks. Forwarding them all would multiply them at each stage."""
-        if len(self._queues) > 1 and tick.time < self._ticked + 0.25:
+        if tick.time < self._ticked + 0.25:
             return False
         self._ticked = tick.time
         return True

@@ -11,7 +11,7 @@ _MAX_TOGETHER = 100
 
 
 def is_only_scores(turn: Turn) -> bool:
-    return all(isinstance(observation, Score) for observation in turn.observations)
+    return len(turn.all(Score)) == len(turn.observations)
 
 
 class LooseScores:

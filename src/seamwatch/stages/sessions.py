@@ -1,5 +1,6 @@
 """The second stage: turns, by session, to evidence."""
 
+from bisect import insort
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey, Session, Turn
 from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Hop
-from seamwatch.redaction import redact_session_id, redact_turn
+from seamwatch.redaction import redact_session_id
 from seamwatch.sessions import measures
 from seamwatch.sessions.fingerprints import fingerprints
 from seamwatch.sessions.lineage import Crossing, Lineage, follow
@@ -58,23 +59,36 @@ class Sessions(Stage):
         return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
 
     def _handle(self, message: Message, offset: int) -> None:
-        if isinstance(message, Posted | Review):
+        if isinstance(message, (Posted, Review)):
             self._forward(_routing_key(message.pipeline), message)
             return
-        with self._guard(getattr(message, "session_id", f"offset {offset}")):
-            if not isinstance(message, Hold | Turn):
+        with self._guard(getattr(message, "session_id", None) or f"offset {offset}"):
+            if type(message) is Hold:
+                self._take_hold(message)
+            elif type(message) is Turn:
+                self._take_turn(message)
+            else:
                 raise TypeError(f"a {type(message).__name__} does not belong in the log of turns")
-            key = f"{message.tenant}\0{message.session_id}"
-            if isinstance(message, Hold) and message.start is not None:
-                self._holds.place(key, message.trace_id, message.start, self.age)
-                return
-            self._holds.release(key, message.trace_id)
-            if isinstance(message, Turn) and is_only_scores(message):
-                self._place_scores(message)
-            self._advance(key, message if isinstance(message, Turn) and not is_only_scores(message) else None)
         while len(self._open) > self.rules.limits.open_sessions:
             self.limit_hits["open_sessions"] += 1
             self._end(self._open.oldest() or "")
+
+    def _take_hold(self, hold: Hold) -> None:
+        key = f"{hold.tenant}\0{hold.session_id}"
+        if hold.start is not None:
+            self._holds.place(key, hold.trace_id, hold.start, self.age)
+        else:
+            self._holds.release(key, hold.trace_id)
+            self._advance(key, None)
+
+    def _take_turn(self, turn: Turn) -> None:
+        key = f"{turn.tenant}\0{turn.session_id}"
+        self._holds.release(key, turn.trace_id)
+        if is_only_scores(turn):
+            self._place_scores(turn)
+            self._advance(key, None)
+        else:
+            self._advance(key, turn)
 
     def _advance(self, key: str, turn: Turn | None) -> None:
         session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
@@ -89,7 +103,8 @@ class Sessions(Stage):
             if self._ended.get(key):
                 session.notes[RESUMED] = b""
         if session:
-            session.waiting = sorted([*session.waiting, turn] if turn else session.waiting, key=lambda t: t.start)
+            if turn:
+                insort(session.waiting, turn, key=lambda waiting: waiting.start)
             earliest_open = self._holds.earliest_start(key)
             while session.waiting and (
                 earliest_open is None
@@ -115,7 +130,9 @@ class Sessions(Stage):
             self.limit_hits["sample_bytes"] += 1
         gist = [pipeline, *(grader.gist(found) for grader, found in evidence)]
         session.sampled |= self._sampler.wants(gist, self.rules.sessions.sample_one_in)
-        session.sampled |= self.rules.judge.picks(redact_session_id(session.id, session.memento.began))
+        if self.rules.judge.endpoint:
+            session.sampled |= self.rules.judge.picks(redact_session_id(session.id, session.memento.began))
+        results = measures.tool_results(turn)
         self._send(
             session,
             pipeline,
@@ -124,8 +141,8 @@ class Sessions(Stage):
             handoffs=[Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)],
             efforts=measures.efforts(turn),
             times=measures.times(turn),
-            readings=measures.readings(turn),
-            fingerprints=[self._sampler.abridge(found, pipeline, self.age) for found in fingerprints(turn)],
+            readings=measures.readings(results),
+            fingerprints=self._sampler.abridge(fingerprints(turn, results), pipeline, self.age),
             sample=self._sample(session, pipeline),
         )
         for scores in self._scores.claim(turn, self.age):
@@ -196,7 +213,7 @@ class Sessions(Stage):
     def _sample(self, session: OpenSession, pipeline: PipelineKey) -> Session | None:
         if not (session.sampled and session.turns):
             return None
-        return Session(session.id, pipeline, [redact_turn(unpack(turn, Turn)) for turn in session.turns])
+        return Session(session.id, pipeline, session.sample())
 
     def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: dict[str, Any], **details: Any) -> None:
         memento = session.memento

@@ -4,9 +4,9 @@ import traceback
 import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
+from types import TracebackType
 from typing import ClassVar
 
 from msgspec import Struct
@@ -72,19 +72,20 @@ class Stage(ABC):
 
     def apply(self, record: Record, offset: int = 0) -> list[Output]:
         """Take the partition's next record. Bad content is set aside; an exception means that the state is unsound."""
-        for ready in (record,) if isinstance(record.message, SetAside) else self._admit(record):
+        for ready in (record,) if type(record.message) is SetAside else self._admit(record):
             if ready.time > self.time:
                 self.age += min(ready.time - self.time, self.rules.sessions.max_step) if self.time else 0
                 self.time = ready.time
                 self._expire()
-            if isinstance(ready.message, Configure):
-                self._configure(ready.message)
-            elif isinstance(ready.message, Tick):
-                self._broadcast(ready.message)
-            elif isinstance(ready.message, SetAside):
-                self._set_aside(ready.message)
+            message = ready.message
+            if type(message) is Configure:
+                self._configure(message)
+            elif type(message) is Tick:
+                self._broadcast(message)
+            elif type(message) is SetAside:
+                self._set_aside(message)
             else:
-                self._handle(ready.message, offset)
+                self._handle(message, offset)
         outputs, self._outputs = self._outputs, []
         return outputs
 
@@ -130,15 +131,9 @@ class Stage(ABC):
             for partition in range(getattr(self.layout, self.feeds)):
                 self._emit(self.feeds, partition, message)
 
-    @contextmanager
-    def _guard(self, key: str) -> Iterator[None]:
+    def _guard(self, key: str) -> "_Guard":
         """One trace or session that makes a stage raise must not stop the others."""
-        try:
-            yield
-        except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            reason = f"{type(error).__name__} in {PurePath(frame.filename).name}, {frame.name}: {error}"
-            self._set_aside(SetAside(self.name, redact(key), redact(reason)[:500]))
+        return _Guard(self, key)
 
     def _set_aside(self, aside: SetAside) -> None:
         self.counts["set_aside"] += 1
@@ -166,3 +161,19 @@ class Stage(ABC):
 
     @abstractmethod
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None: ...
+
+
+class _Guard(Struct):
+    stage: Stage
+    key: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        frame = traceback.extract_tb(trace)[-1]
+        reason = f"{type(error).__name__} in {PurePath(frame.filename).name}, {frame.name}: {error}"
+        self.stage._set_aside(SetAside(self.stage.name, redact(self.key), redact(reason)[:500]))
+        return True
