@@ -39,9 +39,8 @@ async def test_a_shorter_retention_applies_to_what_is_already_kept(live):
 
 async def test_old_reasons_for_setting_aside_are_deleted(tmp_path):
     with closing(Store(tmp_path)) as store:
-        store.checkpoint(
-            0, {}, [], [(time.time() - days * 86_400, "turns", f"{days} days", "why") for days in (31, 29)]
-        )
+        reasons = [(time.time() - days * 86_400, "turns", f"{days} days", "why") for days in (31, 29)]
+        store.checkpoint(0, {}, [], reasons, forget_before=0)
     async with embedded(quick_settings(embedded={"data_dir": tmp_path}), Health()):
         pass
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:

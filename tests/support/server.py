@@ -45,10 +45,15 @@ class Server:
         with HTTP.open(Request(f"http://{self.web}{route}", headers=headers), timeout=30) as response:
             return response.read().decode()
 
+    def post(self, body, signal="traces"):
+        """Raises unless the body is acknowledged."""
+        request = Request(f"http://{self.http}/v1/{signal}", body, {"Content-Type": "application/x-protobuf"})
+        with HTTP.open(request, timeout=60) as response:
+            return response.status
+
     def send(self, body, signal="traces"):
         """Retries until the body is acknowledged."""
-        request = Request(f"http://{self.http}/v1/{signal}", body, {"Content-Type": "application/x-protobuf"})
-        until(lambda: HTTP.open(request, timeout=60).read() is not None, "an acknowledgement")
+        until(lambda: self.post(body, signal), "an acknowledgement")
 
     def report(self):
         return json.loads(self.get("/api/report"))

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from seamwatch.cli._options import config_option
+from seamwatch.model.errors import Unavailable, UnusableInput
 
 
 @click.command()
@@ -40,4 +41,7 @@ def serve(config: Path | None, **flags: str | None) -> None:
             await until_stopped(server.runtime, stop)
 
     log_to_stderr()
-    asyncio.run(run())
+    try:
+        asyncio.run(run())
+    except Unavailable as error:
+        raise UnusableInput(str(error)) from error

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
 from seamwatch.model.report import Report, Totals
+from seamwatch.model.squeezed import squeeze, unsqueeze
 from seamwatch.model.status import PipelineStatus, StageStatus
 from seamwatch.model.stored import unpack
 from seamwatch.model.verdict import Sample
@@ -14,7 +15,7 @@ _SPANS_OF = "spans/"
 
 
 class Board:
-    """One thread may post while others read."""
+    """One thread may post while others read. It is kept compressed, since even a sidecar has the whole fleet's."""
 
     def __init__(self) -> None:
         self._tenant: str | None = None
@@ -26,7 +27,7 @@ class Board:
             if packed is None:
                 posted.pop((stage, partition, name), None)
             elif name.startswith(PUBLIC):
-                posted[stage, partition, name] = packed
+                posted[stage, partition, name] = squeeze(packed)
         self._posted = posted
 
     def withdraw(self, stage: str, partition: int) -> None:
@@ -66,4 +67,5 @@ class Board:
         return Report.of(totals, counts, limit_hits, pipelines)
 
     def _read(self, prefix: str, kind: type[_T]) -> Iterator[_T]:
-        return (unpack(packed, kind) for (_, _, name), packed in self._posted.items() if name.startswith(prefix))
+        frames = (frame for (_, _, name), frame in self._posted.items() if name.startswith(prefix))
+        return (unpack(unsqueeze(frame), kind) for frame in frames)

@@ -1,6 +1,8 @@
 """The default runtime: one process, one SQLite file."""
 
 import asyncio
+import logging
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
@@ -11,13 +13,15 @@ from seamwatch.metrics.catalogue import BACKLOG
 from seamwatch.metrics.health import Health
 from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export
-from seamwatch.model.stored import pack
+from seamwatch.runtime.protocol import STALLED_SECONDS, tick_every
 from seamwatch.runtime.store import Store
 from seamwatch.runtime.worker import Worker
 from seamwatch.stages.records import Configure, Message, Record, Tick
 
 _DRAIN_SECONDS = 20
-_STALLED_SECONDS = 120
+_REPORT_EVERY = 60
+
+log = logging.getLogger(__name__)
 
 
 class Embedded:
@@ -25,6 +29,7 @@ class Embedded:
         self.board = self.own_board = worker.board
         self._store, self._worker, self._settings, self._health = store, worker, settings, health
         self._waits = settings.sessions
+        self._reported = -math.inf
         current = worker.chain.stages["turns"].configured
         self._issued = current.issued if current else 0.0
         self._logged_bytes = worker.initial_backlog
@@ -37,15 +42,15 @@ class Embedded:
     async def append(self, export: Export) -> None:
         if reason := self._why_full():
             raise Unavailable(reason)
-        await self.log(export)
+        await self._log(export)
 
     async def configure(self, rules: Rules) -> None:
         # Later than the rules in force, even if the clock has been set back.
         self._issued = max(time.time(), self._issued + 1)
-        await self.log(Configure(self._issued, rules.model_dump_json()))
+        await self._log(Configure(self._issued, rules.model_dump_json()))
         self._waits = rules.sessions
 
-    async def log(self, message: Message) -> None:
+    async def _log(self, message: Message) -> None:
         written: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         self._pending.append((message, written))
         self._has_pending.set()
@@ -57,7 +62,7 @@ class Embedded:
 
     def why_not_healthy(self) -> str | None:
         stalled = time.monotonic() - self._worker.last_active
-        return f"the stages have made no progress for {stalled:.0f} s" if stalled > _STALLED_SECONDS else None
+        return f"the stages have made no progress for {stalled:.0f} s" if stalled > STALLED_SECONDS else None
 
     async def failure(self) -> BaseException:
         stopped, _ = await asyncio.wait([self._working, *self._helpers], return_when=asyncio.FIRST_COMPLETED)
@@ -81,13 +86,15 @@ class Embedded:
         while await self._has_pending.wait():
             self._has_pending.clear()
             batch, self._pending = self._pending, []
-            records = [pack(Record(time.time(), message)) for message, _ in batch]
+            records = [Record(time.time(), message) for message, _ in batch]
             try:
-                await asyncio.to_thread(self._store.append, records)
-                self._logged_bytes += sum(map(len, records))
+                self._logged_bytes += await asyncio.to_thread(self._store.append, records)
                 self._trouble = None
             except Unavailable as error:
                 self._trouble = str(error)
+                if time.monotonic() - self._reported > _REPORT_EVERY:
+                    self._reported = time.monotonic()
+                    log.error("cannot take spans: %s", error)
             self._worker.wake()
             for _, written in batch:
                 if not written.cancelled():
@@ -95,10 +102,10 @@ class Embedded:
 
     async def _tick(self) -> None:
         while True:
-            await asyncio.sleep(min(self._waits.max_step, self._waits.turn_grace) / 2)
+            await asyncio.sleep(tick_every(self._waits))
             self._why_full()
             with suppress(Unavailable):
-                await self.log(Tick())
+                await self._log(Tick())
 
 
 @asynccontextmanager

@@ -2,9 +2,17 @@
 
 from typing import Protocol
 
-from seamwatch.config.rules import Rules
+from seamwatch.config.rules import Rules, SessionRules
 from seamwatch.model.export import Intake
 from seamwatch.runtime.board import Board
+
+STALLED_SECONDS = 120
+"""A process whose stages have not moved for this long asks to be restarted."""
+
+
+def tick_every(waits: SessionRules) -> float:
+    """Often enough that quiet is never taken for a gap in the log, and that a turn closes about on time."""
+    return min(waits.max_step, waits.turn_grace) / 2
 
 
 class Runtime(Intake, Protocol):

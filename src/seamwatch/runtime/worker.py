@@ -13,11 +13,10 @@ from collections.abc import Iterator
 import msgspec
 
 from seamwatch.model.errors import Unavailable, UnusableInput
-from seamwatch.model.stored import unpack
 from seamwatch.runtime.board import Board
 from seamwatch.runtime.chain import Chain
 from seamwatch.runtime.journal import log_output
-from seamwatch.runtime.store import Store
+from seamwatch.runtime.store import KEPT_ASIDE, Logged, Store
 from seamwatch.stages.records import Record, SetAside
 
 log = logging.getLogger(__name__)
@@ -34,14 +33,14 @@ class Worker:
         self._wake = threading.Event()
         self._stop_by: float | None = None
         self._unsaved: defaultdict[str, dict[str, bytes | None]] = defaultdict(dict)
-        self._set_aside: deque[tuple[float, str, str, str]] = deque(maxlen=1_000)
+        self._set_aside: deque[tuple[float, str, str, str]] = deque(maxlen=KEPT_ASIDE)
         try:
             self._done, self.initial_backlog = store.progress()
             for name, stage in self.chain.stages.items():
                 stage.restore(parts := store.parts(name), self._needed())
                 self.board.post(name, 0, parts)
-        except (Unavailable, msgspec.DecodeError, KeyError) as error:
-            raise UnusableInput(f"the data directory is damaged ({error}): restore it, or use a new one") from error
+        except (msgspec.DecodeError, KeyError) as error:
+            raise UnusableInput(store.damaged(f"its saved state cannot be read: {error}")) from error
 
     def wake(self) -> None:
         self._wake.set()
@@ -57,8 +56,8 @@ class Worker:
             self._wake.clear()
             stop_by = self._stop_by
             rows = self._store.read_after(self._done)
-            for position, packed in rows:
-                self._process(position, packed)
+            for row in rows:
+                self._process(row)
             now = self.last_active = time.monotonic()
             stopping = stop_by is not None and (not rows or now > stop_by)
             if stopping or now - saved_at >= self._checkpoint_every:
@@ -71,21 +70,19 @@ class Worker:
 
     def _needed(self) -> Iterator[tuple[int, Record]]:
         position = 0
-        while rows := [row for row in self._store.read_after(position) if row[0] <= self._done]:
-            for position, packed in rows:
-                yield position, unpack(packed, Record)
+        while rows := [row for row in self._store.read_after(position) if row.position <= self._done]:
+            for row in rows:
+                if isinstance((record := row.record()).message, SetAside):
+                    raise UnusableInput(self._store.damaged(f"an open trace needs an {record.message.reason}"))
+                yield (position := row.position), record
 
-    def _process(self, position: int, packed: bytes) -> None:
-        try:
-            record = unpack(packed, Record)
-        except msgspec.DecodeError as error:
-            record = Record(0, SetAside("turns", f"offset {position}", f"unreadable record: {error}"))
-        for output in self.chain.apply(record, position):
+    def _process(self, row: Logged) -> None:
+        for output in self.chain.apply(row.record(), row.position):
             log_output(output)
             if isinstance(aside := output.record.message, SetAside):
                 self._set_aside.append((time.time(), aside.stage, aside.key, aside.reason))
-        self._done = position
-        self.processed_bytes += len(packed)
+        self._done = row.position
+        self.processed_bytes += row.size
 
     def _checkpoint(self) -> None:
         needs = []
@@ -94,12 +91,12 @@ class Worker:
             self._unsaved[name] |= snapshot.parts
             needs += snapshot.needs
         turns = self.chain.stages["turns"]
+        horizon = turns.time - turns.rules.retention.history
         try:
-            self._store.forget_set_aside(before=turns.time - turns.rules.retention.history)
-            self._store.checkpoint(self._done, self._unsaved, needs, self._set_aside)
+            self._store.checkpoint(self._done, self._unsaved, needs, self._set_aside, forget_before=horizon)
         except Unavailable as error:
             if not self.trouble:
-                log.error("%s; trying again", error)
+                log.error("cannot save the results: %s; trying again", error)
             self.trouble = str(error)
             return
         for name, parts in self._unsaved.items():

@@ -10,8 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-import zstandard
-
+from seamwatch.model.squeezed import squeeze, unsqueeze
 from seamwatch.model.stored import pack, unpack
 
 _PAGE_SLOTS = 512
@@ -189,8 +188,7 @@ class Recent:
         entries = [
             entry if is_live else _BLANK for entry, is_live in zip(self._entries(number), page.live, strict=True)
         ]
-        # A copy, because the compressor's result keeps the room that it would have needed at worst.
-        page.packed, page.packed_with = bytes(memoryview(zstandard.compress(pack(entries), 1))), page.live.count(1)
+        page.packed, page.packed_with = squeeze(pack(entries)), page.live.count(1)
         self._rewritten.add(number)
 
     def _drop(self, number: int) -> None:
@@ -200,4 +198,4 @@ class Recent:
 
 
 def _unpack(packed: bytes) -> list[_Entry]:
-    return unpack(zstandard.decompress(packed), list[_Entry])
+    return unpack(unsqueeze(packed), list[_Entry])

@@ -15,12 +15,12 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 import msgspec
-import zstandard
 from msgspec import Struct
 
+from seamwatch.model.squeezed import squeeze, unsqueeze
 from seamwatch.model.stored import pack, unpack
 from seamwatch.runtime.kafka.client import Client, Entry, Letter
-from seamwatch.runtime.kafka.parcels import Piece, check_format, cut, squeeze
+from seamwatch.runtime.kafka.parcels import Piece, check_format, cut
 
 Changes = dict[str, bytes | None]
 
@@ -43,7 +43,7 @@ class Checkpoint(NamedTuple):
     data: bytes
 
     def changes(self) -> Changes:
-        return unpack(zstandard.decompress(self.data), Changes)
+        return unpack(unsqueeze(self.data), Changes)
 
 
 class Scanner:

@@ -13,6 +13,7 @@ from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import TROUBLE, describe
 from seamwatch.runtime.kafka.parcels import wrap
 from seamwatch.runtime.kafka.split import split
+from seamwatch.runtime.protocol import tick_every
 from seamwatch.stages.records import Configure, Message, Record, Tick
 
 _WRITE_SECONDS = 20
@@ -47,8 +48,7 @@ class KafkaIntake:
     async def tick(self) -> None:
         """Receivers tick, and only while they take spans: a backlog then holds the quiet, and an outage holds none."""
         while True:
-            waits = self._rules.sessions
-            await asyncio.sleep(min(waits.max_step, waits.turn_grace) / 2)
+            await asyncio.sleep(tick_every(self._rules.sessions))
             if not (self._cluster.unreachable or self._cluster.behind):
                 try:
                     await self._broadcast(Tick())

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import msgspec
-import zstandard
 from msgspec import Struct
 
 from seamwatch.model.errors import UnusableInput
+from seamwatch.model.squeezed import squeeze, unsqueeze
 from seamwatch.model.stored import pack, unpack
 from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, Entry
 from seamwatch.stages.records import FORMAT, Record
@@ -29,10 +29,6 @@ class Piece(Struct, array_like=True):
 
 class Unreadable(Exception):
     """Nobody will ever be able to read this record."""
-
-
-def squeeze(data: bytes) -> bytes:
-    return zstandard.compress(data, 1)
 
 
 def cut(data: bytes) -> list[Piece]:
@@ -83,8 +79,8 @@ class Unwrapper:
                 return None
             del self._unfinished[piece.whole]
             offsets, data = zip(*(pieces[index] for index in sorted(pieces)), strict=True)
-            return Parcel(unpack(zstandard.decompress(b"".join(data)), list[Record]), list(offsets))
-        except (msgspec.DecodeError, UnicodeError, zstandard.ZstdError) as error:
+            return Parcel(unpack(unsqueeze(b"".join(data)), list[Record]), list(offsets))
+        except (msgspec.DecodeError, UnicodeError) as error:
             raise Unreadable(f"seamwatch did not write it, or it is damaged: {error}") from error
 
     def needs(self) -> list[int]:

@@ -13,8 +13,8 @@ from seamwatch.runtime.kafka.connection import describe
 from seamwatch.runtime.kafka.mailbox import Mailbox
 from seamwatch.runtime.kafka.partition import Partition
 from seamwatch.runtime.kafka.topics import Slot
+from seamwatch.runtime.protocol import STALLED_SECONDS
 
-STALLED_SECONDS = 120
 _LEAVING_SECONDS = 10
 
 log = logging.getLogger(__name__)
