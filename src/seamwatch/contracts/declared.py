@@ -24,8 +24,11 @@ class Declared:
         return next((contract.intent for contract in self.contracts if contract.intent), "")
 
     def edge(self, sender: str, receiver: str) -> EdgeContract | None:
-        edges = (edge for contract in self.contracts for edge in contract.edges)
-        return next((e for e in edges if is_named(sender, e.sender) and is_named(receiver, e.receiver)), None)
+        for contract in self.contracts:
+            for edge in contract.edges:
+                if is_named(sender, edge.sender) and is_named(receiver, edge.receiver):
+                    return edge
+        return None
 
     def needs(self, sender: str, receiver: str) -> tuple[str, ...] | None:
         """Entries to match with `names_field`, or None where the learned fields hold."""
@@ -62,7 +65,7 @@ def declared(rules: Rules, pipeline: str) -> Declared:
 
 
 def assertions_for(rules: Rules, pipeline: str) -> list[Assertion]:
-    if pipeline == canary.PIPELINE:
+    if pipeline == canary.PIPELINE or not rules.assertions:
         return []
     return [assertion for assertion in rules.assertions if is_among(pipeline, assertion.pipelines)]
 

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
 from zlib import crc32
 
 from msgspec import Struct, field
@@ -14,13 +16,24 @@ _MOST_WORDS, _MOST_OUTCOMES, _MOST_DIGESTS = 1_500, 24, 512
 _WORDS_PER_TEXT = 120
 
 
-def at_least(hits: int, trials: int, z: float = 1.64) -> float:
+def is_surely(hits: int, trials: int, rate: float) -> bool:
+    """Whether the true rate is at least this, at 95% confidence."""
+    return hits >= rate * trials and _at_least(hits, trials) >= rate
+
+
+def _at_least(hits: int, trials: int, z: float = 1.64) -> float:
     """The lower end of Wilson's interval for a rate."""
     if not trials:
         return 0.0
     rate = hits / trials
     spread = z * math.sqrt(rate * (1 - rate) / trials + (z / trials / 2) ** 2)
     return (rate + z * z / trials / 2 - spread) / (1 + z * z / trials)
+
+
+@lru_cache
+def _shown_by(successes: int) -> float:
+    """The rate that so many successes in a row make sure of."""
+    return _at_least(successes, successes)
 
 
 class Habit(Struct, array_like=True):
@@ -36,15 +49,16 @@ class Habit(Struct, array_like=True):
             return
         self.asked += 1
         self.held += held
-        sure = at_least(self.held, self.asked) >= at_least(enough, enough) or (self.is_firm and held)
-        self.is_firm = sure or (self.is_firm and self.held / self.asked >= (1 + at_least(enough, enough)) / 2)
-        if self.asked >= max(_MEMORY, 2 * _PROBATION * enough):
+        bar = _shown_by(enough)
+        stays_firm = self.is_firm and (held or self.held / self.asked >= (1 + bar) / 2)
+        self.is_firm = stays_firm or is_surely(self.held, self.asked, bar)
+        if self.asked >= _MEMORY and self.asked >= 2 * _PROBATION * enough:
             self.asked, self.held = self.asked // 2, self.held // 2
 
 
 def marks(words: Iterable[str]) -> list[int]:
     """Words as small numbers, each of which stands for many words. They can be counted, and not read back."""
-    distinct = [word for word in dict.fromkeys(words) if is_content_word(word)][:_WORDS_PER_TEXT]
+    distinct = islice(filter(is_content_word, dict.fromkeys(words)), _WORDS_PER_TEXT)
     return sorted({1 + crc32(word.encode()) % 0xFFFFF for word in distinct})
 
 
@@ -54,8 +68,9 @@ class Tally(Struct, array_like=True):
 
     def add(self, words: Iterable[int]) -> None:
         self.texts += 1
+        counts = self.words
         for word in words:
-            self.words[word] = self.words.get(word, 0) + 1
+            counts[word] = counts.get(word, 0) + 1
 
 
 class Cues(Struct):
@@ -76,8 +91,10 @@ class Cues(Struct):
             del self.digests[next(iter(self.digests))]
         self.overall.add(words)
         for outcome in outcomes:
-            if outcome in self.outcomes or len(self.outcomes) < _MOST_OUTCOMES:
-                self.outcomes.setdefault(outcome, Tally()).add(words)
+            if outcome not in self.outcomes and len(self.outcomes) < _MOST_OUTCOMES:
+                self.outcomes[outcome] = Tally()
+            if outcome in self.outcomes:
+                self.outcomes[outcome].add(words)
         if len(self.overall.words) > _MOST_WORDS:
             self._forget_rare_words()
 
@@ -92,15 +109,13 @@ class Cues(Struct):
             return self.outcomes[outcome].texts / self.overall.texts
         return self.outcomes[outcome].words.get(word, 0) / self.overall.words.get(word, 1)
 
-    def support(self, word: int, outcome: str, tolerance: float) -> int:
-        """How often the outcome came with the word, or 0 if too often it did not."""
-        hits = self.outcomes[outcome].words.get(word, 0)
-        return hits if hits and hits >= (1 - tolerance) * self.overall.words[word] else 0
+    def support(self, words: Iterable[int], outcome: str, tolerance: float) -> dict[int, int]:
+        """The words that the outcome has nearly always come with, and how often."""
+        hits, trials, share = self.outcomes[outcome].words, self.overall.words, 1 - tolerance
+        return {word: hits[word] for word in words if word in hits and hits[word] >= share * trials[word]}
 
-    def chance(self, word: int, outcome: str, tolerance: float, usual: float | None = None) -> float:
-        """How likely the word is to go so well with the outcome by luck alone, given the outcome's `usual` share."""
-        if not (hits := self.support(word, outcome, tolerance)):
-            return 1.0
-        trials, usual = self.overall.words[word], usual or self.share(outcome)
+    def chance(self, word: int, outcome: str, usual: float) -> float:
+        """How likely a word with `support` is to have it by luck alone, given the outcome's `usual` share."""
+        hits, trials = self.outcomes[outcome].words[word], self.overall.words[word]
         ways = math.lgamma(trials + 1) - math.lgamma(hits + 1) - math.lgamma(trials - hits + 1)
         return math.exp(min(0.0, ways + hits * math.log(usual)))

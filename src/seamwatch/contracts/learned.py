@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from seamwatch.contracts.habits import at_least
+from seamwatch.contracts.habits import is_surely
 from seamwatch.model.fact import Fate
 from seamwatch.model.status import EdgeStatus, FieldStatus
 
@@ -37,14 +37,17 @@ class FieldHabit(Struct, omit_defaults=True):
     def note(self, fate: Fate | None, enough: int) -> None:
         """A fate of None means that the source was read and lacked the field."""
         self.offered += 1
-        self.seen += fate is not None
-        self.arrived += fate == "arrived"
-        self.altered += fate == "altered"
+        if fate:
+            self.seen += 1
+            if fate == "arrived":
+                self.arrived += 1
+            elif fate == "altered":
+                self.altered += 1
         if self.seen >= enough:
-            self.expected = self.expected or at_least(self.arrived, self.seen) >= _USUALLY
-            self.dependable = self.dependable or at_least(self.seen, self.offered) >= _NEARLY_ALWAYS
-            self.invariable = self.invariable or at_least(self.arrived, self.offered) >= _INVARIABLY
-        if self.offered >= max(_MEMORY, 4 * enough) and self.seen >= 2 * enough:
+            self.expected = self.expected or is_surely(self.arrived, self.seen, _USUALLY)
+            self.dependable = self.dependable or is_surely(self.seen, self.offered, _NEARLY_ALWAYS)
+            self.invariable = self.invariable or is_surely(self.arrived, self.offered, _INVARIABLY)
+        if self.offered >= _MEMORY and self.offered >= 4 * enough and self.seen >= 2 * enough:
             for count in ("offered", "seen", "arrived", "altered", "wanted"):
                 setattr(self, count, getattr(self, count) // 2)
 

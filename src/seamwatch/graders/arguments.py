@@ -8,13 +8,13 @@ from zlib import crc32
 
 from msgspec import Struct, field
 
-from seamwatch.contracts.declared import declared
 from seamwatch.contracts.habits import Cues, Habit, marks
+from seamwatch.facts.mentions import Mentions
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import USER
-from seamwatch.model.verdict import Check, Outcome, Verdict
+from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.sessions.account import Action, Argument
-from seamwatch.sessions.provenance import mentions_key
+from seamwatch.sessions.provenance import Provenance, mentions_key
 
 _LIKELY = 2e-3
 """How seldom luck may explain a cue."""
@@ -24,14 +24,14 @@ _BEYOND_DOUBT = 50
 """A cue that users have said this often is no longer doubted, or a lasting regression would unlearn it."""
 
 
-class Given(Struct, array_like=True):
+class Given(Struct, array_like=True, omit_defaults=True):
     sort: str
     """Empty unless the user gave the value."""
     founded: bool | None
     """None for a value that needs no origin, or whose origin could not be seen."""
-    told: bool
-    """It was in the agent's task."""
-    inherited: bool
+    told: bool = False
+    """It was in the agent's task. Looked up only where it could explain a failure."""
+    inherited: bool = False
 
 
 class Task(Struct, array_like=True):
@@ -71,88 +71,106 @@ class Habits(Struct):
 
 def observe(scene: Scene) -> list[Call] | None:
     calls, seen = [], set()
+    tasks: dict[str, Task | None] = {}
     for action in scene.account.actions:
-        if action.call.arguments is not None and not action.call.partial:
-            is_first = (action.call.visit, action.call.tool) not in seen
-            seen.add((action.call.visit, action.call.tool))
-            calls.append(_call(action, _task(action, scene) if is_first else None, scene))
+        call = action.call
+        if call.arguments is None or call.partial:
+            continue
+        if call.visit not in tasks:
+            tasks[call.visit] = _task(action, scene.account.provenance)
+        task = None if (call.visit, call.tool) in seen else tasks[call.visit]
+        seen.add((call.visit, call.tool))
+        sender = action.briefing.handoff.sender if action.briefing else USER
+        position = scene.position(call.start)
+        calls.append(Call(sender, action.visit.agent, call.tool, call.span_id, position, _givens(action, task), task))
     return calls or None
 
 
-def _call(action: Action, task: Task | None, scene: Scene) -> Call:
-    arguments: dict[str, Given] = {}
+def _givens(action: Action, task: Task | None) -> dict[str, Given]:
+    givens: dict[str, Given] = {}
     for argument in action.arguments:
         is_unset = argument.value.kind == "flag" and argument.value.canonical == "false"
-        if not is_unset and (argument.path not in arguments or argument.source == "invented"):
-            arguments[argument.path] = _given(argument, action)
-    sender = action.briefing.handoff.sender if action.briefing else USER
-    call = action.call
-    return Call(sender, action.visit.agent, call.tool, call.span_id, scene.position(call.start), arguments, task)
+        if not is_unset and (argument.path not in givens or argument.source == "invented"):
+            givens[argument.path] = _given(argument, action, task)
+    return givens
 
 
-def _given(argument: Argument, action: Action) -> Given:
-    is_users_day = argument.value.kind == "date" and argument.source == "derived"
+def _given(argument: Argument, action: Action, task: Task | None) -> Given:
+    is_users_day = argument.source == "derived" and argument.value.kind == "date"
     sort = argument.statement.sort if argument.statement else "date" if is_users_day else ""
     # A guess that the tool refused has done no harm.
     founded = None if argument.source is None or action.trouble is not None else argument.source != "invented"
-    told = bool(action.brief and mentions_key(action.brief, argument.key))
-    was_lost = founded is False and any(
-        found.fate in ("missing", "altered") and found.fact.name == argument.name
-        for found in (action.briefing.followed if action.briefing else ())
-    )
-    return Given(sort, founded, told, argument.inherited or was_lost)
+    given = Given(sort, founded)
+    if founded is False or (task and task.withheld and not sort):
+        given.told = bool(action.brief and mentions_key(action.brief, argument.key))
+    if founded is False:
+        followed = action.briefing.followed if action.briefing else ()
+        lost = (found.fact.name for found in followed if found.fate in ("missing", "altered"))
+        given.inherited = argument.inherited or argument.name in lost
+    return given
 
 
-def _task(action: Action, scene: Scene) -> Task | None:
-    crossing, brief, provenance = action.briefing, action.brief, scene.account.provenance
+def _task(action: Action, provenance: Provenance) -> Task | None:
+    crossing, brief = action.briefing, action.brief
     if not crossing or not brief or crossing.partial or not provenance.words:
         return None
-    arrived = {
-        (brief.sort(token) == "duration", reading)
-        for token in (*brief.tokens, *brief.spelled)
-        for reading in token.readings
-    }
-    withheld = {
-        said.sort
-        for said in provenance.statements.values()
-        if said.key not in brief.days and (said.sort == "duration", said.key) not in arrived
-    }
     return Task(
         crossing.position,
         crossing.handoff.sender_visit,
-        sorted(withheld),
+        _withheld(brief, provenance),
         crc32(" ".join(provenance.words).encode(errors="replace")),
         marks(reversed(provenance.words)),
         marks(reversed(brief.words)),
     )
 
 
-def decide(calls: list[Call], habits: Habits, bench: Bench) -> Iterator[Verdict]:
-    verdicts: dict[tuple[Check, Outcome], Verdict] = {}
+def _withheld(brief: Mentions, provenance: Provenance) -> list[str]:
+    """Two nights are not two guests, so a number arrives only as a duration or only as none."""
+    absent = {(said.key, said.sort == "duration") for said in provenance.statements.values()}
+    keys = {key for key, _ in absent}
+    for token in (*brief.tokens, *(brief.spelled if any(map(brief.spells_out, keys)) else ())):
+        if not keys.isdisjoint(token.readings):
+            is_duration = bool(brief.unit_of_time(token)) and brief.sort(token) == "duration"
+            for reading in token.readings:
+                absent.discard((reading, is_duration))
+    if not absent:
+        return []
+    said = provenance.statements.values()
+    return sorted({s.sort for s in said if (s.key, s.sort == "duration") in absent and s.key not in brief.days})
+
+
+def decide(calls: list[Call], habits: Habits, bench: Bench) -> list[Verdict]:
+    verdicts: dict[tuple[str, str, str | None, Outcome], Verdict] = {}
     for call in calls:
         tool = bench.entry(habits.by_tool, (call.agent, call.tool), ToolHabits)
-        found = {verdict.field: verdict for verdict in _origins(call, tool, bench)}
-        if call.task and declared(bench.rules, bench.pipeline.name).needs(call.sender, call.agent) is None:
-            for verdict in (*_users_values(call, call.task, tool, bench), *_users_wishes(call, call.task, tool)):
-                found[verdict.field] = verdict if verdict.outcome == "fail" else found.get(verdict.field, verdict)
+        found = _origins(call, tool, bench)
+        if (task := call.task) and bench.declared.needs(call.sender, call.agent) is None:
+            for path, arrived in (*_users_values(call, task, tool, bench), *_users_wishes(call, task, tool)):
+                if not arrived:
+                    found[path] = _failure(call, path, "not_passed_on", call.sender, task.span_id, task.position + 0.25)
+                elif path not in found:
+                    found[path] = _pass(call, path)
         for verdict in found.values():
-            verdicts.setdefault((verdict.check, verdict.outcome), verdict)
-    return iter(verdicts.values())
+            verdicts.setdefault((call.sender, call.agent, verdict.field, verdict.outcome), verdict)
+    return list(verdicts.values())
 
 
-def _origins(call: Call, tool: ToolHabits, bench: Bench) -> Iterator[Verdict]:
+def _origins(call: Call, tool: ToolHabits, bench: Bench) -> dict[str, Verdict]:
+    found = {}
     for path, given in call.arguments.items():
         if given.founded is not None:
             habit = bench.habit(tool.founded, path)
-            if habit.is_firm:
-                yield _verdict(
-                    call, path, None if given.founded else "invented", inherited=given.inherited, told=given.told
-                )
-            habit.note(given.founded, bench.rules.learning.sessions)
+            if habit.is_firm and given.founded:
+                found[path] = _pass(call, path)
+            elif habit.is_firm:
+                culprit = call.sender if given.told else call.agent
+                found[path] = _failure(call, path, "invented", culprit, call.span_id, call.position, given.inherited)
+            habit.note(given.founded, bench.enough)
+    return found
 
 
-def _users_values(call: Call, task: Task, tool: ToolHabits, bench: Bench) -> Iterator[Verdict]:
-    """An argument that normally takes a value from the user is absent or guessed, and the task left one out."""
+def _users_values(call: Call, task: Task, tool: ToolHabits, bench: Bench) -> Iterator[tuple[str, bool]]:
+    """The arguments that normally take a value from the user: each has one, or lacks one that the task left out."""
     for path, argument in call.arguments.items():
         # A count may equal a duration by chance, so that sort gives way to any other.
         if argument.sort and bench.entry(tool.sorts, path, str) in ("", "duration") and path in tool.sorts:
@@ -162,38 +180,42 @@ def _users_values(call: Call, task: Task, tool: ToolHabits, bench: Bench) -> Ite
         arrived = bool(given and given.sort)
         if arrived or sort in task.withheld:
             if habit.is_firm and (arrived or not (given and given.told)):
-                yield _verdict(call, path, None if arrived else "not_passed_on", task)
-            habit.note(arrived, bench.rules.learning.sessions)
+                yield path, arrived
+            habit.note(arrived, bench.enough)
 
 
-def _users_wishes(call: Call, task: Task, tool: ToolHabits) -> Iterator[Verdict]:
+def _users_wishes(call: Call, task: Task, tool: ToolHabits) -> Iterator[tuple[str, bool]]:
     """The same for a wish in words. Which words ask for an optional argument is learned from requests and tasks."""
     cues, is_telling = tool.cues, False
+    # Negated, a word counts only where the user said it.
+    said = [-word for word in task.requested]
     for path in cues.outcomes:
         if cues.share(path) > 1 - _TOLERANCE:
             continue
-        said = (word for word in task.requested if cues.support(-word, path, _TOLERANCE) >= _SAID_BY_USERS)
-        if asked := [word for word in said if cues.chance(word, path, _TOLERANCE) <= _LIKELY]:
-            arrived = path in call.arguments or any(cues.chance(w, path, _TOLERANCE) <= _LIKELY for w in task.briefed)
-            is_telling |= not arrived and any(cues.support(-word, path, _TOLERANCE) >= _BEYOND_DOUBT for word in asked)
-            yield _verdict(call, path, None if arrived else "not_passed_on", task)
+        support = cues.support(said, path, _TOLERANCE)
+        if asked := _telling([-word for word, times in support.items() if times >= _SAID_BY_USERS], path, cues):
+            arrived = path in call.arguments or bool(_telling(task.briefed, path, cues))
+            is_telling |= not arrived and any(support[-word] >= _BEYOND_DOUBT for word in asked)
+            yield path, arrived
     if not is_telling:
-        # Negated, a word counts only where the user said it.
-        words = [*{*task.requested, *task.briefed}, *(-word for word in task.requested)]
-        cues.learn(task.digest, sorted(words), call.arguments)
+        cues.learn(task.digest, sorted({*said, *task.requested, *task.briefed}), call.arguments)
 
 
-def _verdict(
-    call: Call, path: str, reason: str | None, task: Task | None = None, *, inherited: bool = False, told: bool = False
+def _telling(words: list[int], path: str, cues: Cues) -> list[int]:
+    usual = cues.share(path)
+    return [word for word in cues.support(words, path, _TOLERANCE) if cues.chance(word, path, usual) <= _LIKELY]
+
+
+def _pass(call: Call, path: str) -> Verdict:
+    agent, name = call.agent, f"{call.tool}.{path}"
+    return Verdict("payload", call.sender, agent, name, "pass", None, agent, call.span_id, call.position)
+
+
+def _failure(
+    call: Call, path: str, reason: str, culprit: str, span_id: str, position: float, inherited: bool = False
 ) -> Verdict:
-    check = (call.sender, call.agent, f"{call.tool}.{path}")
-    if not reason:
-        return Verdict("payload", *check, "pass", None, call.agent, call.span_id, call.position)
-    if task:
-        return Verdict("payload", *check, "fail", reason, call.sender, task.span_id, task.position + 0.25)
-    return Verdict(
-        "payload", *check, "fail", reason, call.sender if told else call.agent, call.span_id, call.position, inherited
-    )
+    name = f"{call.tool}.{path}"
+    return Verdict("payload", call.sender, call.agent, name, "fail", reason, culprit, span_id, position, inherited)
 
 
 def _gist(calls: list[Call]) -> object:

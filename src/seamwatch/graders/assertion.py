@@ -42,7 +42,7 @@ def observe(scene: Scene) -> list[Finding] | None:
         return None
     if not (steps := steps_of(scene.turn, scene.visits)):
         return None
-    earlier, latest, findings = _recall(scene), {}, []
+    earlier, latest, findings = scene.recall(_NAME, dict[str, Progress]), {}, []
     for assertion in assertions:
         progress = earlier.get(assertion.id)
         if not progress or progress.version != assertion.version:
@@ -55,12 +55,14 @@ def observe(scene: Scene) -> list[Finding] | None:
             progress.violation = (broken.reason, _spot(broken.step, scene))
             findings.append(Finding(assertion.id, "fail", *progress.violation))
         progress.trim(scene.rules.limits.facts_per_session)
-    scene.notes[_NAME] = pack(latest)
+    scene.keep(_NAME, latest)
     return findings or None
 
 
 def conclude(scene: Scene) -> list[Finding] | None:
-    known, findings = _recall(scene), []
+    if _NAME not in scene.notes:
+        return None
+    known, findings = scene.recall(_NAME, dict[str, Progress]), []
     for assertion in assertions_for(scene.rules, scene.pipeline.name):
         if not (progress := known.get(assertion.id)) or progress.version != assertion.version:
             continue
@@ -84,13 +86,9 @@ def _gap_matters(assertion: Assertion, progress: Progress) -> bool:
     return bool(assertion.cel) or progress.gap != "start_unseen"
 
 
-def _recall(scene: Scene) -> dict[str, Progress]:
-    return unpack(packed, dict[str, Progress]) if (packed := scene.notes.get(_NAME)) else {}
-
-
 def _is_the_start(scene: Scene) -> bool:
     """Tool results in the very first request are from turns that we did not see."""
-    if _NAME in scene.notes or RESUMED in scene.notes or scene.packed_earlier or scene.turn.late:
+    if _NAME in scene.notes or RESUMED in scene.notes or scene.lineage.turns > 1 or scene.turn.late:
         return False
     calls = scene.turn.all(ModelCall)
     if not calls or any(step.end <= calls[0].start for step in scene.turn.observations if step.end > step.start):

@@ -1,18 +1,20 @@
 """A grader has two halves, which run in different stages and perhaps on different machines."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 
 from seamwatch.config.rules import Rules
+from seamwatch.contracts.declared import declared
 from seamwatch.contracts.habits import Habit
-from seamwatch.model.observation import Handoff, Visit
+from seamwatch.model.fact import Fact
+from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Verdict
@@ -40,37 +42,56 @@ class Scene:
     """The agent of each recent span of the session, by span id."""
     packed_earlier: list[bytes]
     notes: dict[str, bytes]
-    """A grader may keep something bounded here, under its name, for the session's later turns."""
+    """What graders `keep` for the session's later turns."""
 
-    @cached_property
-    def earlier(self) -> list[Turn]:
-        """The session's previous turns, as many as `limits.sample_bytes` holds."""
-        return [unpack(turn, Turn) for turn in self.packed_earlier]
+    def __post_init__(self) -> None:
+        self.declared = declared(self.rules, self.pipeline.name)
+        self._handoff_times = [crossing.handoff.start for crossing in self.crossings]
+        self._first_position = self.lineage.handoffs - len(self.crossings) - 0.5
 
     @cached_property
     def visits(self) -> dict[str, Visit]:
+        """By span id, those of this turn and the session's recent ones."""
         return {visit.span_id: visit for visit in (*self.lineage.visits, *self.turn.all(Visit))}
 
     @cached_property
     def account(self) -> Account:
         """What was said and done in this turn, and where each value came from."""
-        with self.memory("provenance", Provenance) as provenance:
-            return account_for(self.turn, self.crossings, self.lineage, provenance)
+        provenance = self.recall("provenance", Provenance)
+        account = account_for(self.turn, self.crossings, self.lineage, provenance)
+        self.keep("provenance", provenance)
+        return account
 
-    @contextmanager
-    def memory(self, name: str, kind: type[_Kept]) -> Iterator[_Kept]:
-        """One of `notes` as a Struct with defaults. It is stored again afterwards."""
-        kept = unpack(self.notes[name], kind) if name in self.notes else kind()
-        yield kept
-        self.notes[name] = pack(kept)
+    @cached_property
+    def last_attempts(self) -> dict[tuple[str, str | None], Visit | ModelCall | ToolCall]:
+        """By agent and subject: a tool's name, `model`, or None for its own run. A retry that works is no fault."""
+        last: dict[tuple[str, str | None], Visit | ModelCall | ToolCall] = {}
+        visits = self.visits
+        for step in self.turn.observations:
+            if type(step) is Visit:
+                last[step.agent, None] = step
+            elif type(step) is ModelCall and step.visit in visits:
+                last[visits[step.visit].agent, "model"] = step
+            elif type(step) is ToolCall and step.visit in visits and not step.control:
+                last[visits[step.visit].agent, step.tool] = step
+        return last
+
+    def facts_since(self, turn: int) -> list[Fact]:
+        """Those of that turn and later ones, oldest first."""
+        facts = self.lineage.facts
+        return facts[bisect_left(facts, turn, key=attrgetter("turn")) :]
 
     def position(self, time: int) -> float:
         """The `Verdict.position` of something that happened within an agent."""
-        return self.lineage.handoffs - len(self._handoff_times) + bisect_right(self._handoff_times, time) - 0.5
+        return self._first_position + bisect_right(self._handoff_times, time)
 
-    @cached_property
-    def _handoff_times(self) -> list[int]:
-        return sorted(handoff.start for handoff in self.turn.all(Handoff))
+    def recall(self, name: str, kind: type[_Kept]) -> _Kept:
+        """What an earlier turn kept under this name, or else a blank."""
+        return unpack(self.notes[name], kind) if name in self.notes else kind()
+
+    def keep(self, name: str, memory: object) -> None:
+        """It must be bounded, since a session need not be."""
+        self.notes[name] = pack(memory)
 
 
 @dataclass
@@ -80,6 +101,10 @@ class Bench:
     rules: Rules
     pipeline: PipelineKey
     limit_hits: Counter[str]
+
+    def __post_init__(self) -> None:
+        self.declared = declared(self.rules, self.pipeline.name)
+        self.enough = self.rules.learning.sessions
 
     def entry(self, table: dict[_Key, _Kept], key: _Key, new: Callable[[], _Kept]) -> _Kept:
         """What is learned under a key. Past the limit it is a blank that is not kept, and so fails nothing."""
@@ -91,7 +116,7 @@ class Bench:
         return table[key]
 
     def habit(self, table: dict[_Key, Habit], key: _Key) -> Habit:
-        return self.entry(table, key, Habit)
+        return table.get(key) or self.entry(table, key, Habit)
 
 
 class NothingLearned(Struct):

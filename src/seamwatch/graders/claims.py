@@ -3,7 +3,6 @@
 Only a tool's result proves an action. Which words of an agent normally follow which action is learned.
 """
 
-from collections.abc import Iterator
 from zlib import crc32
 
 from msgspec import Struct
@@ -28,14 +27,14 @@ _TELLING, _TELLING_WORDS = 1e-4, 3
 """So many words, each as unlikely as this to go with an action by luck, claim it without a word for "done"."""
 
 
-class Memory(Struct):
+class Memory(Struct, array_like=True):
     achieved: list[str] = []
     """The tools that change something and have worked in this session."""
     has_gaps: bool = False
     has_begun: bool = False
 
 
-class Report(Struct, array_like=True):
+class Report(Struct, array_like=True, omit_defaults=True):
     agent: str
     span_id: str
     position: float
@@ -44,67 +43,107 @@ class Report(Struct, array_like=True):
     digest: int
     words: list[int]
     deeds: list[int]
-    achieved: list[str]
-    own: list[str]
+    achieved: list[str] = []
+    own: list[str] = []
     """Those of them that it has just called itself."""
-    failed: list[str]
+    failed: list[str] = []
     """The tools whose failure, in its own work or that of its callees, was never made good."""
-    has_gaps: bool
-    called_off: bool
+    called_off: bool = False
     """The user has just said no to something, so "done" may mean that it is dropped."""
-    relies_on: list[str]
-    """The visits whose reports it had."""
+
+
+class Reports(Struct, array_like=True):
+    reports: list[Report]
+    has_gaps: bool
+    relays: list[tuple[str, str]]
+    """The visits at either end of each transfer and return, in order."""
 
 
 class Habits(Struct):
     by_agent: dict[str, Cues] = {}
 
 
-def observe(scene: Scene) -> list[Report] | None:
-    account = scene.account
-    with scene.memory("claims", Memory) as memory:
-        first = next(iter(scene.turn.all(ModelCall)), None)
-        joined_late = not memory.has_begun and first and any(m.kind == "result" for m in first.inputs or ())
-        memory.has_gaps |= not scene.turn.whole or bool(joined_late)
-        memory.has_begun |= bool(first)
-        reports = [
-            _report(utterance, memory, scene)
-            for utterance in account.utterances
-            if not (utterance.crossing and utterance.crossing.handoff.kind == "delegate")
-            and not utterance.speaker.paused
+def observe(scene: Scene) -> Reports | None:
+    account, memory = scene.account, scene.recall("claims", Memory)
+    if not memory.has_begun and (calls := scene.turn.all(ModelCall)):
+        # Results in the very first request are from turns that we did not see.
+        memory.has_gaps |= any(message.kind == "result" for message in calls[0].inputs or ())
+        memory.has_begun = True
+    memory.has_gaps |= not scene.turn.whole
+    work = _Work(scene, memory.achieved)
+    reports = [
+        _report(utterance, work, scene)
+        for utterance in account.utterances
+        if not (utterance.crossing and utterance.crossing.handoff.kind == "delegate") and not utterance.speaker.paused
+    ]
+    memory.achieved = list(work.achieved)[-_MOST_TOOLS:]
+    scene.keep("claims", memory)
+    return Reports(reports, memory.has_gaps, work.relays) if reports else None
+
+
+class _Work:
+    """What a turn's tool calls came to."""
+
+    def __init__(self, scene: Scene, earlier: list[str]) -> None:
+        self.actions = scene.account.actions
+        self.relays = [
+            (crossing.handoff.sender_visit, crossing.handoff.receiver_visit)
+            for crossing in scene.crossings
+            if crossing.handoff.kind != "delegate"
         ]
-        memory.achieved = _achieved(memory.achieved, account.actions)
-    return reports or None
+        self.achieved = dict.fromkeys(earlier, 0)
+        """Each tool that changes something, with the time at which it first worked."""
+        self.by_visit: dict[str, dict[str, int]] = {}
+        self.has_trouble = False
+        for action in self.actions:
+            call = action.call
+            if action.trouble is not None:
+                self.has_trouble = True
+            elif not only_reads(call.tool):
+                self.achieved.setdefault(call.tool, call.start)
+                self.by_visit.setdefault(call.visit, {}).setdefault(call.tool, call.start)
+
+    def failed(self, visit: str, time: int) -> list[Action]:
+        """The failures by that time, in the visit or upstream of it, that nothing has made good."""
+        upstream = _upstream(visit, self.relays)
+        failures: list[Action] = []
+        for action in self.actions:
+            if action.call.start > time or action.call.visit not in upstream:
+                continue
+            if action.trouble is None:
+                failures = failures and [failure for failure in failures if not _makes_good(action, failure)]
+            elif len(failures) < _MOST_TOOLS:
+                failures.append(action)
+        return failures
 
 
-def _achieved(earlier: list[str], actions: list[Action]) -> list[str]:
-    worked = [action.call.tool for action in actions if action.trouble is None and not only_reads(action.call.tool)]
-    return list(dict.fromkeys([*earlier, *worked]))[-_MOST_TOOLS:]
-
-
-def _report(utterance: Utterance, memory: Memory, scene: Scene) -> Report:
-    speaker, text = utterance.speaker, utterance.text.mentions
-    before = [action for action in scene.account.actions if action.call.start <= utterance.time]
-    upstream = _upstream(speaker.span_id, scene)
-    failed = _not_made_good([action for action in before if action.visit.span_id in upstream])
+def _report(utterance: Utterance, work: _Work, scene: Scene) -> Report:
+    speaker, time, text = utterance.speaker, utterance.time, utterance.text.mentions
     stance = Stance(text.flat)
-    quotes_failure = any(_quotes(text, action.trouble or "") for action in failed)
-    return Report(
+    report = Report(
         speaker.agent,
         speaker.span_id,
-        scene.position(utterance.time - 1) + 0.2,
-        stance.admits or quotes_failure or speaker.partial,
+        scene.position(time - 1) + 0.2,
+        stance.admits or speaker.partial,
         stance.says_done,
         crc32(text.flat.encode(errors="replace")),
         marks(words_of(stance.asserted)),
-        marks(stance.deeds),
-        _achieved(memory.achieved, before),
-        _achieved([], [action for action in before if action.visit is speaker]),
-        list(dict.fromkeys(action.call.tool for action in failed)),
-        memory.has_gaps,
-        not utterance.crossing and says_no((scene.account.request or "")[:_OPENING].lower()),
-        sorted(upstream - {speaker.span_id}),
+        marks(stance.deeds) if stance.deeds else [],
     )
+    if work.achieved:
+        report.achieved = _as_of(time, work.achieved)
+        report.own = _as_of(time, work.by_visit.get(speaker.span_id, {}))
+    if work.has_trouble:
+        failed = work.failed(speaker.span_id, time)
+        report.failed = list(dict.fromkeys(action.call.tool for action in failed))
+        report.admits = report.admits or any(_quotes(text, action.trouble or "") for action in failed)
+    if not utterance.crossing:
+        report.called_off = says_no((scene.account.request or "")[:_OPENING].lower())
+    return report
+
+
+def _as_of(time: int, first_worked: dict[str, int]) -> list[str]:
+    return [tool for tool, start in first_worked.items() if start <= time][-_MOST_TOOLS:]
 
 
 def _quotes(text: Mentions, failure: str) -> bool:
@@ -114,23 +153,13 @@ def _quotes(text: Mentions, failure: str) -> bool:
     return any(text.says(" ".join(run)) for run in runs if sum(map(is_content_word, run)) >= 2)
 
 
-def _upstream(visit: str, scene: Scene) -> set[str]:
+def _upstream(visit: str, relays: list[tuple[str, str]]) -> set[str]:
     """The visit, those that it called, and those that handed over to any of them."""
     found = {visit}
-    for crossing in reversed(scene.crossings):
-        if crossing.handoff.kind != "delegate" and crossing.handoff.receiver_visit in found:
-            found.add(crossing.handoff.sender_visit)
+    for sender, receiver in reversed(relays):
+        if receiver in found:
+            found.add(sender)
     return found
-
-
-def _not_made_good(actions: list[Action]) -> list[Action]:
-    open_failures: list[Action] = []
-    for action in actions:
-        if action.trouble is None:
-            open_failures = [failed for failed in open_failures if not _makes_good(action, failed)]
-        elif len(open_failures) < _MOST_TOOLS:
-            open_failures.append(action)
-    return open_failures
 
 
 def _makes_good(success: Action, failed: Action) -> bool:
@@ -144,56 +173,56 @@ def _makes_good(success: Action, failed: Action) -> bool:
     return not (brief and mine - theirs and theirs - mine and all(mentions_key(brief, key) for key in items))
 
 
-def decide(reports: list[Report], habits: Habits, bench: Bench) -> Iterator[Verdict]:
-    enough = bench.rules.learning.sessions
+def decide(found: Reports, habits: Habits, bench: Bench) -> list[Verdict]:
     verdicts: dict[tuple[str, Outcome], Verdict] = {}
-    misled_by: set[str] = set()
-    for report in reports:
-        cues = bench.entry(habits.by_agent, report.agent, Cues)
-        reason = None if report.admits else _false_claim(report, cues, enough)
+    misleading: set[str] = set()
+    for report in found.reports:
+        agent, span_id = report.agent, report.span_id
+        cues = bench.entry(habits.by_agent, agent, Cues)
+        reason = None if report.admits else _false_claim(report, cues, bench.enough)
         outcome: Outcome = "fail" if reason else "pass"
-        if reason == "never_done" and report.has_gaps:
+        if reason == "never_done" and found.has_gaps:
             outcome, reason = "unknown", "spans_missing"
-        inherited = outcome == "fail" and not misled_by.isdisjoint(report.relies_on)
-        where = (report.agent, report.span_id, report.position, inherited)
-        verdicts.setdefault(
-            (report.agent, outcome), Verdict("termination", None, report.agent, FIELD, outcome, reason, *where)
-        )
+        if (agent, outcome) not in verdicts:
+            inherited = outcome == "fail" and not misleading.isdisjoint(_upstream(span_id, found.relays) - {span_id})
+            verdicts[agent, outcome] = Verdict(
+                "termination", None, agent, FIELD, outcome, reason, agent, span_id, report.position, inherited
+            )
         if outcome == "fail":
-            misled_by.add(report.span_id)
-        elif report.words and not (report.admits or report.failed or report.has_gaps):
+            misleading.add(span_id)
+        elif report.words and not (report.admits or report.failed or found.has_gaps):
             cues.learn(report.digest, [*report.words, *map(_as_word, report.achieved)], report.achieved)
-    return iter(verdicts.values())
+    return list(verdicts.values())
 
 
 def _false_claim(report: Report, cues: Cues, enough: int) -> str | None:
     if report.failed and (report.says_done or any(_claims(report, tool, cues, enough) for tool in report.failed)):
         return "claimed_over_failure"
-    if report.called_off:
+    if report.called_off or not (undone := [tool for tool in cues.outcomes if tool not in report.achieved]):
         return None
     # A tool that this agent has hardly been seen with may be a new way to do the same thing.
     if any(tool not in cues.outcomes or cues.outcomes[tool].texts < _few(enough) for tool in report.achieved):
         return None
-    # What it did do may be what it reports, unless that is normally but a step on the way.
-    undone = (
-        tool
-        for tool in cues.outcomes
-        if tool not in report.achieved and all(cues.share(tool, _as_word(step)) >= _LEADS_TO for step in report.own)
-    )
-    return "never_done" if any(_claims(report, tool, cues, enough) for tool in undone) else None
+    for tool in undone:
+        # What it did do may be what it reports, unless that is normally but a step on the way.
+        if all(cues.share(tool, _as_word(s)) >= _LEADS_TO for s in report.own) and _claims(report, tool, cues, enough):
+            return "never_done"
+    return None
 
 
 def _claims(report: Report, tool: str, cues: Cues, enough: int) -> bool:
     """Whether it has words that this agent has used only once the tool had worked."""
     if tool not in cues.outcomes or cues.outcomes[tool].texts < enough:
         return False
+    deeds = [word for word, times in cues.support(report.deeds, tool, _TOLERANCE).items() if times >= _few(enough)]
+    words = cues.support(report.words, tool, _TOLERANCE)
+    if not deeds and len(words) < _TELLING_WORDS:
+        return False
     usual = max([cues.share(tool), *(cues.share(tool, _as_word(other)) for other in report.achieved)])
     # Where the tool nearly always works, no word can beat luck, and none has to.
-    odds = 1.0 if usual >= 1 - _TOLERANCE else _LIKELY
-    deeds = (word for word in report.deeds if cues.support(word, tool, _TOLERANCE) >= _few(enough))
-    if any(cues.chance(word, tool, _TOLERANCE, usual) <= odds for word in deeds):
+    if any(usual >= 1 - _TOLERANCE or cues.chance(word, tool, usual) <= _LIKELY for word in deeds):
         return True
-    return sum(cues.chance(word, tool, _TOLERANCE, usual) <= _TELLING for word in report.words) >= _TELLING_WORDS
+    return sum(cues.chance(word, tool, usual) <= _TELLING for word in words) >= _TELLING_WORDS
 
 
 def _as_word(tool: str) -> int:
@@ -205,8 +234,8 @@ def _few(enough: int) -> int:
     return max(3, enough // 6)
 
 
-def _gist(reports: list[Report]) -> object:
-    return [(r.agent, r.admits, r.failed, sorted(r.achieved)) for r in reports if r.says_done or r.failed]
+def _gist(found: Reports) -> object:
+    return [(r.agent, r.admits, r.failed, sorted(r.achieved)) for r in found.reports if r.says_done or r.failed]
 
 
-GRADER = Grader("claims", list[Report], Habits, observe, decide, _gist)
+GRADER = Grader("claims", Reports, Habits, observe, decide, _gist)

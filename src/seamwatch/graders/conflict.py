@@ -4,7 +4,7 @@ Two values are of the same thing when their records share an id or a name, and t
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from operator import itemgetter
 
@@ -33,17 +33,17 @@ class Memory(Struct):
     """Pairs of values that were reconciled, and need not be again each time that one of them is repeated."""
 
 
-class Pair(Struct, array_like=True):
+class Pair(Struct, array_like=True, omit_defaults=True):
     earlier: str
     later: str
-    agree: bool
-    ignored: bool
-    twins: bool
-    """They came from the very same look-up, and both were passed on."""
     judge: str
     """The agent that had both."""
     span_id: str
     position: float
+    agree: bool = True
+    ignored: bool = False
+    twins: bool = False
+    """They differ, although they came from the very same look-up, and both were passed on."""
 
 
 class Agreement(Struct):
@@ -60,32 +60,48 @@ class Agreements(Struct):
 def observe(scene: Scene) -> list[Pair] | None:
     if not scene.lineage.handoffs:
         return None
-    starts = {call.span_id: call.start for call in scene.turn.all(ToolCall)}
-    found = [fact for fact in scene.lineage.facts if fact.about]
-    news = [(starts[fact.span_id], fact) for fact in found if fact.span_id in starts]
-    news += [(utterance.time, fact) for utterance in scene.account.utterances for fact in _opinions(utterance, scene)]
-    if not news:
+    found, opinions = [fact for fact in scene.facts_since(scene.lineage.turns) if fact.about], _opinions(scene)
+    if not (found or opinions):
         return None
-    with scene.memory("conflict", Memory) as memory:
-        hearing = _Hearing(scene, sorted(news, key=itemgetter(0)), memory)
-        pairs = hearing.run([fact for fact in found if fact.span_id not in starts])
-        del memory.settled[:-_MOST_DISPUTES]
+    # What the user has changed may have changed the answers too, so those from before are void.
+    changed = max([statement.first for statement in scene.account.provenance.news_since(0)], default=0)
+    standing = [fact for fact in scene.facts_since(changed) if fact.about]
+    if not (shared := _shared_subjects(standing + [fact for _, fact in opinions])):
+        return None
+    starts = {call.span_id: call.start for call in scene.turn.all(ToolCall)}
+    news = sorted([(starts[fact.span_id], fact) for fact in found] + opinions, key=itemgetter(0))
+    memory = scene.recall("conflict", Memory)
+    pairs = _Hearing(scene, news, shared, memory.settled).run(standing[: len(standing) - len(found)])
+    if memory.settled:
+        scene.keep("conflict", Memory(memory.settled[-_MOST_DISPUTES:]))
     return pairs or None
 
 
-def _title(fact: Fact) -> str:
-    return f"{fact.agent}\0{fact.field}"
+def _shared_subjects(facts: list[Fact]) -> set[str]:
+    """The things of which two agents have a value of one kind. As a rule there are none."""
+    told: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for fact in facts:
+        told[fact.value.kind, fact.agent].update(fact.about)
+    shared, by_kind = set(), defaultdict[str, set[str]](set)
+    for (kind, _), about in told.items():
+        shared |= about & by_kind[kind]
+        by_kind[kind] |= about
+    return shared
 
 
-def _opinions(utterance: Utterance, scene: Scene) -> Iterator[Fact]:
-    """What a callee with no tools says of a thing. Any other agent is held to what its tools returned."""
-    visit, text = utterance.speaker, utterance.text
-    briefing = scene.account.briefings.get(visit.span_id)
-    if not (utterance.crossing and utterance.crossing.handoff.kind == "return" and briefing):
-        return
-    if any(action.visit is visit for action in scene.account.actions):
-        return
-    task = briefing.mentions
+def _opinions(scene: Scene) -> list[tuple[int, Fact]]:
+    """What callees with no tools say of things, and when. Any other agent is held to what its tools returned."""
+    account, opinions = scene.account, []
+    with_tools = {action.call.visit for action in account.actions}
+    for said in account.utterances:
+        is_answer = said.crossing and said.crossing.handoff.kind == "return" and said.speaker.span_id not in with_tools
+        if is_answer and (briefing := account.briefings.get(said.speaker.span_id)):
+            opinions += [(said.time, fact) for fact in _stated(said, briefing.mentions, scene.lineage.turns)]
+    return opinions
+
+
+def _stated(answer: Utterance, task: Mentions, turn: int) -> Iterator[Fact]:
+    visit, text = answer.speaker, answer.text
     asked_about = tuple(value.canonical for sort, value in prose_values(task) if sort == "id")
     found = (
         [(cell.path, cell.value, about) for cell, about in subjects(text, asked_about)] if text.is_structured else []
@@ -96,86 +112,95 @@ def _opinions(utterance: Utterance, scene: Scene) -> Iterator[Fact]:
         sorts = [sort for sort, _ in values]
         found += [(sort, v, about) for sort, v in values if sort != "id" and sorts.count(sort) == len(about) == 1]
     for path, value, about in found:
-        fact = Fact(visit.agent, path, value, visit.agent, visit.span_id, visit.span_id, scene.lineage.turns, about)
+        fact = Fact(visit.agent, path, value, visit.agent, visit.span_id, visit.span_id, turn, about)
         if about and not carries(task, fact):
             yield fact
 
 
 class _Hearing:
-    def __init__(self, scene: Scene, news: list[tuple[int, Fact]], memory: Memory) -> None:
-        self.scene, self.news, self.settled = scene, news, memory.settled
-        self.latest: defaultdict[str, dict[str, Fact]] = defaultdict(dict)
-        self.by_value: defaultdict[Value, list[tuple[int, Fact]]] = defaultdict(list)
-        for time, fact in news:
-            self.by_value[fact.value].append((time, fact))
-        self.changed = max((statement.first for statement in scene.account.provenance.news_since(0)), default=0)
-        """What the user has changed may have changed the answers too, so those before this turn are void."""
+    def __init__(self, scene: Scene, news: list[tuple[int, Fact]], shared: set[str], settled: list[str]) -> None:
+        self.scene, self.news, self.settled = scene, news, settled
+        self.latest: dict[str, dict[tuple[str, str], Fact]] = {subject: {} for subject in shared}
+        """By subject, then by agent and field."""
 
     def run(self, earlier: list[Fact]) -> list[Pair]:
         pairs: list[Pair] = []
+        unshared = self.latest.keys().isdisjoint
         for fact in earlier:
-            self._file(fact)
+            if not unshared(fact.about):
+                self._file(fact)
         for time, fact in self.news:
-            if len(pairs) < _MOST_PAIRS:
-                pairs += self._pairs(fact, time)
-            self._file(fact)
+            if not unshared(fact.about) and len(pairs) < _MOST_PAIRS:
+                pairs += [self._pair(others, fact, time) for others in self._rivals(fact)]
+                self._file(fact)
         return pairs
 
     def _file(self, fact: Fact) -> None:
-        for subject in fact.about if fact.turn >= self.changed else ():
-            self.latest[subject][_title(fact)] = fact
-
-    def _pairs(self, fact: Fact, time: int) -> Iterator[Pair]:
-        if not (visit := self.scene.visits.get(fact.visit)):
-            return
-        judge = self.scene.visits.get(visit.caller, visit)
-        rivals: defaultdict[str, list[Fact]] = defaultdict(list)
+        title = (fact.agent, fact.field)
         for subject in fact.about:
-            for title, other in self.latest[subject].items():
-                is_alike = other.value.kind == fact.value.kind and (
-                    fact.value.kind != "flag" or other.name == fact.name
-                )
-                if is_alike and other.agent != fact.agent:
-                    rivals[title].append(other)
-        for title, others in rivals.items():
-            agree = any(other.value == fact.value for other in others)
-            dispute = " ".join(sorted((others[0].value.canonical, fact.value.canonical)))
-            going_on = None if agree or dispute in self.settled else self._going_on(others[0], fact, time)
-            if not (agree or going_on or dispute in self.settled):
+            if subject in self.latest:
+                self.latest[subject][title] = fact
+
+    def _rivals(self, fact: Fact) -> Iterable[list[Fact]]:
+        """For each like field of another agent, its values for the things that the fact is about."""
+        rivals: dict[tuple[str, str], list[Fact]] = {}
+        kind = fact.value.kind
+        for subject in fact.about:
+            for title, other in self.latest[subject].items() if subject in self.latest else ():
+                if (
+                    other.agent != fact.agent
+                    and other.value.kind == kind
+                    and (kind != "flag" or other.name == fact.name)
+                ):
+                    rivals.setdefault(title, []).append(other)
+        return rivals.values()
+
+    def _pair(self, others: list[Fact], fact: Fact, time: int) -> Pair:
+        visit, first = self.scene.visits[fact.visit], others[0]
+        judge = self.scene.visits.get(visit.caller, visit)
+        titles = (f"{first.agent}\0{first.field}", f"{fact.agent}\0{fact.field}")
+        pair = Pair(*titles, judge.agent, judge.span_id, self.scene.position(time) + 0.1)
+        if fact.value in [other.value for other in others]:
+            return pair
+        pair.agree, pair.twins = False, self._are_twins(first, fact)
+        if (dispute := " ".join(sorted((first.value.canonical, fact.value.canonical)))) not in self.settled:
+            if going_on := self._going_on(first, fact, time):
+                pair.ignored, pair.position = True, self.scene.position(going_on.time - 1) + 0.1
+            else:
                 self.settled.append(dispute)
-            position = self.scene.position(going_on.time - 1 if going_on else time) + 0.1
-            yield Pair(
-                title,
-                _title(fact),
-                agree,
-                bool(going_on),
-                self._are_twins(others[0], fact),
-                judge.agent,
-                judge.span_id,
-                position,
-            )
+        return pair
 
     def _are_twins(self, first: Fact, second: Fact) -> bool:
         if first.field != second.field or first.value.kind == "flag" or not only_reads(first.source):
             return False
-        account = self.scene.account
-        calls = [action for action in account.actions if action.call.span_id in (first.span_id, second.span_id)]
+        spans = (first.span_id, second.span_id)
+        calls = [action for action in self.scene.account.actions if action.call.span_id in spans]
         given = [{(argument.path, argument.value) for argument in action.arguments} for action in calls]
-        said = (any(carries(u.text.mentions, fact) for u in account.utterances) for fact in (first, second))
-        return len(given) == 2 and given[0] == given[1] and all(said)
+        return len(given) == 2 and given[0] == given[1] and self._said(first) and self._said(second)
 
     def _going_on(self, first: Fact, second: Fact, time: int) -> Utterance | None:
         """The first message that goes on regardless, unless somebody names both values or looks again."""
         about = {*first.about, *second.about}
-        for later_time, later in (*self.by_value[first.value], *self.by_value[second.value]):
+        for later_time, later in (*self._by_value[first.value], *self._by_value[second.value]):
             if later_time > time and not about.isdisjoint(later.about):
                 return None
         afterwards = [utterance for utterance in self.scene.account.utterances if utterance.time >= time]
-        if any(carries(u.text.mentions, first) and carries(u.text.mentions, second) for u in afterwards):
+        going_on = next((u for u in afterwards if not (u.crossing and u.crossing.handoff.kind == "return")), None)
+        if not going_on or any(
+            carries(u.text.mentions, first) and carries(u.text.mentions, second) for u in afterwards
+        ):
             return None
-        if self._last_remark >= time:
-            return None
-        return next((u for u in afterwards if not (u.crossing and u.crossing.handoff.kind == "return")), None)
+        return going_on if self._last_remark < time else None
+
+    def _said(self, fact: Fact) -> bool:
+        return any(carries(utterance.text.mentions, fact) for utterance in self.scene.account.utterances)
+
+    @cached_property
+    def _by_value(self) -> defaultdict[Value, list[tuple[int, Fact]]]:
+        found = defaultdict(list)
+        for time, fact in self.news:
+            found[fact.value].append((time, fact))
+        return found
 
     @cached_property
     def _last_remark(self) -> int:
@@ -185,7 +210,6 @@ class _Hearing:
 
 
 def decide(pairs: list[Pair], agreements: Agreements, bench: Bench) -> Iterator[Verdict]:
-    enough = bench.rules.learning.sessions
     verdicts: dict[tuple[None, str, str], Verdict] = {}
     for pair in pairs:
         key = (pair.earlier, pair.later)
@@ -203,7 +227,7 @@ def decide(pairs: list[Pair], agreements: Agreements, bench: Bench) -> Iterator[
         elif pair.ignored and known.lead > 0 and habit.held == habit.asked:
             verdicts.setdefault(check, Verdict("conflict", *check, "unknown", LEARNING, *where, provisional=True))
         if pair.agree or pair.ignored:
-            habit.note(pair.agree, enough)
+            habit.note(pair.agree, bench.enough)
         if not pair.ignored:
             known.lead = max(-_LONGEST_LEAD, min(known.lead + (1 if pair.agree else -2), _LONGEST_LEAD))
     return iter(verdicts.values())

@@ -1,12 +1,11 @@
 """Contention: was an agent stopped by something that it shares: a quota, a context window, a deadline?"""
 
 import re
-from collections.abc import Iterator
 
 from msgspec import Struct
 
 from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
-from seamwatch.model.observation import ModelCall, ToolCall, Visit
+from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Verdict
 
 _SHORTAGE = re.compile(
@@ -18,7 +17,7 @@ _SHORTAGE = re.compile(
 )
 
 
-class Strain(Struct, array_like=True):
+class Strain(Struct, array_like=True, omit_defaults=True):
     agent: str
     span_id: str
     position: float
@@ -27,38 +26,34 @@ class Strain(Struct, array_like=True):
 
 
 def observe(scene: Scene) -> list[Strain] | None:
-    """As with errors, only the last attempt at a thing counts."""
     troubles = {id(action.call): action.trouble for action in scene.account.actions if action.trouble}
-    last: dict[tuple[str, str], tuple[Visit | ModelCall | ToolCall, Visit]] = {}
-    for step in scene.turn.observations:
-        if isinstance(step, ModelCall) and (visit := scene.visits.get(step.visit)):
-            last[visit.agent, ""] = step, visit
-        elif isinstance(step, ToolCall) and not step.control and (visit := scene.visits.get(step.visit)):
-            last[visit.agent, step.tool] = step, visit
-    last |= {(visit.agent, "\0"): (visit, visit) for visit in scene.turn.all(Visit)}
     strains: dict[str, Strain] = {}
-    starved: dict[str, str] = {}
+    starved = set()
     # Innermost first, so that an agent which only waited for a starved one is known as such.
-    for step, visit in sorted(last.values(), key=lambda pair: (isinstance(pair[0], Visit), pair[0].end)):
-        reported = troubles.get(id(step), "")
-        match = _SHORTAGE.search(f"{step.failure.type} {step.failure.message}" if step.failure else reported)
-        position = scene.position(step.end - 1 if step is visit else step.start)
-        if match and not (visit.agent in strains and strains[visit.agent].reason):
-            reason, inherited = str(match.lastgroup), step is visit and visit.span_id in starved
-            is_cascade = inherited and reason == "timed_out"
-            reason = "cascading_timeout" if is_cascade else reason
-            strains[visit.agent] = Strain(visit.agent, step.span_id, position, reason, inherited)
-            starved[visit.caller] = reason
-        strains.setdefault(visit.agent, Strain(visit.agent, visit.span_id, position))
+    for step in sorted(scene.last_attempts.values(), key=lambda step: (type(step) is Visit, step.end)):
+        visit = step if isinstance(step, Visit) else scene.visits[step.visit]
+        known = strains.get(visit.agent)
+        report = f"{step.failure.type} {step.failure.message}" if step.failure else troubles.get(id(step))
+        shortage = report and not (known and known.reason) and _SHORTAGE.search(report)
+        if known and not shortage:
+            continue
+        strain = Strain(visit.agent, visit.span_id, scene.position(step.end - 1 if step is visit else step.start))
+        strains[visit.agent] = strain
+        if shortage:
+            strain.span_id, strain.inherited = step.span_id, step is visit and visit.span_id in starved
+            is_cascade = strain.inherited and shortage.lastgroup == "timed_out"
+            strain.reason = "cascading_timeout" if is_cascade else shortage.lastgroup
+            starved.add(visit.caller)
     return list(strains.values()) or None
 
 
-def decide(strains: list[Strain], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
-    for strain in strains:
-        where = (strain.agent, strain.span_id, strain.position, strain.inherited)
-        yield Verdict(
-            "contention", None, strain.agent, None, "fail" if strain.reason else "pass", strain.reason, *where
-        )
+def decide(strains: list[Strain], _: NothingLearned, bench: Bench) -> list[Verdict]:
+    return [
+        Verdict("contention", None, s.agent, None, "fail", s.reason, s.agent, s.span_id, s.position, s.inherited)
+        if s.reason
+        else Verdict("contention", None, s.agent, None, "pass", None, s.agent, s.span_id, s.position)
+        for s in strains
+    ]
 
 
 def _gist(strains: list[Strain]) -> object:

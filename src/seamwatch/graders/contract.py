@@ -11,7 +11,7 @@ from seamwatch.config.contracts import EdgeContract
 from seamwatch.config.expressions import Bindings
 from seamwatch.config.patterns import names_field
 from seamwatch.config.schemas import first_breach
-from seamwatch.contracts.declared import declared, fact_values
+from seamwatch.contracts.declared import fact_values
 from seamwatch.contracts.handed import Handed, handed
 from seamwatch.facts.extract import leaves
 from seamwatch.facts.mentions import Mentions, words_of
@@ -36,11 +36,10 @@ class Clause(Struct, array_like=True):
 
 
 def observe(scene: Scene) -> list[Clause] | None:
-    contracts = declared(scene.rules, scene.pipeline.name)
     clauses = []
-    for crossing in scene.crossings if contracts.contracts else ():
+    for crossing in scene.crossings if scene.declared.contracts else ():
         handoff = crossing.handoff
-        edge = contracts.edge(handoff.sender, handoff.receiver)
+        edge = scene.declared.edge(handoff.sender, handoff.receiver)
         if edge and (edge.vocabularies or edge.rules or edge.json_schema is not None):
             clauses += [
                 Clause(handoff.sender, handoff.receiver, name, *result, handoff.sender_visit, crossing.position)

@@ -1,57 +1,49 @@
 """Error: did an agent, one of its tools or its model raise, however politely the run went on?"""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
+from seamwatch.model.session import Turn
 from seamwatch.model.verdict import Verdict
 
 
-class Attempt(Struct, array_like=True):
-    """The last run of one thing by one agent in a turn: a retry that works is no error."""
+class Attempt(Struct, array_like=True, omit_defaults=True):
+    """The last run of one thing by one agent in a turn."""
 
     agent: str
     subject: str | None
     span_id: str
     position: float
-    failed: bool
-    inherited: bool
+    failed: bool = False
+    inherited: bool = False
 
 
 def observe(scene: Scene) -> list[Attempt] | None:
-    last: dict[tuple[str, str | None], Visit | ModelCall | ToolCall] = {}
-    troubled = set()
-    for observation in scene.turn.observations:
-        if isinstance(observation, Visit):
-            last[observation.agent, None] = observation
-            troubled |= {observation.caller} if observation.failure else set()
-        elif isinstance(observation, ModelCall | ToolCall) and (visit := scene.visits.get(observation.visit)):
-            if isinstance(observation, ModelCall) or not observation.control:
-                last[visit.agent, "model" if isinstance(observation, ModelCall) else observation.tool] = observation
-            troubled |= {observation.visit} if observation.failure else set()
+    attempts, troubled = [], None
+    for (agent, subject), run in scene.last_attempts.items():
+        # An agent fails after the call that made it fail.
+        position = scene.position(run.end - 1) + 0.25 if subject is None else scene.position(run.start)
+        attempts.append(attempt := Attempt(agent, subject, run.span_id, position))
+        if run.failure:
+            troubled = troubled or _troubled(scene.turn)
+            attempt.failed, attempt.inherited = True, run.span_id in troubled
+    return attempts or None
+
+
+def _troubled(turn: Turn) -> set[str]:
+    """The visits in which a call or a callee raised."""
+    calls: list[ModelCall | ToolCall] = [*turn.all(ModelCall), *turn.all(ToolCall)]
+    return {call.visit for call in calls if call.failure} | {v.caller for v in turn.all(Visit) if v.failure}
+
+
+def decide(attempts: list[Attempt], _: NothingLearned, bench: Bench) -> list[Verdict]:
     return [
-        Attempt(
-            agent,
-            subject,
-            run.span_id,
-            # An agent fails after the call that made it fail.
-            scene.position(run.end - 1) + 0.25 if subject is None else scene.position(run.start),
-            run.failure is not None,
-            run.span_id in troubled,
-        )
-        for (agent, subject), run in last.items()
-    ] or None
-
-
-def decide(attempts: list[Attempt], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
-    for attempt in attempts:
-        where = (attempt.agent, attempt.span_id, attempt.position)
-        if attempt.failed:
-            yield Verdict("error", None, attempt.agent, attempt.subject, "fail", "raised", *where, attempt.inherited)
-        else:
-            yield Verdict("error", None, attempt.agent, attempt.subject, "pass", None, *where)
+        Verdict("error", None, a.agent, a.subject, "fail", "raised", a.agent, a.span_id, a.position, a.inherited)
+        if a.failed
+        else Verdict("error", None, a.agent, a.subject, "pass", None, a.agent, a.span_id, a.position)
+        for a in attempts
+    ]
 
 
 def _gist(attempts: list[Attempt]) -> object:

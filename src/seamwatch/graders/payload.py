@@ -5,11 +5,11 @@ needed, since sound handoffs narrow and summarise all the time.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
-from seamwatch.contracts.declared import declared
 from seamwatch.contracts.learned import EdgeHabits, FieldHabit, LearnedContract
 from seamwatch.facts.mentions import Mentions, phrase, squash
 from seamwatch.facts.text import read
@@ -17,26 +17,28 @@ from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import USER, Fate
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.verdict import LEARNING, LEFT_OUT, OTHER, Outcome, Verdict
-from seamwatch.sessions.account import Argument
-from seamwatch.sessions.lineage import Crossing, Followed
+from seamwatch.sessions.lineage import Crossing
 from seamwatch.sessions.provenance import key_of, mentions_key
 
 _HABITUALLY = 0.2
 """A field that is altered this often on healthy days is being derived, not copied."""
 _STEM = 5
 _CHAIN = 8
+_BEST_FIRST = ("arrived", "altered", "unseen", "missing")
+_TOO_MANY_EDGES = Verdict("payload", OTHER, OTHER, None, "unknown", "too_many_edges", OTHER, "", 0, provisional=True)
 
 
-class FieldFate(Struct, array_like=True):
-    source: str
+class FieldFate(Struct, array_like=True, omit_defaults=True):
     fate: Fate
-    inherited: bool
-    wanted: bool
-    """A later tool call takes an argument of its name, with a value that this handoff did not give."""
-    asked_for: bool
+    asked_for: bool = False
     """The sender is to pass it on, going by a prompt along the chain of transfers."""
-    matches: str
+    inherited: bool = False
+    wanted: bool = False
+    """A later tool call takes an argument of its name, with a value that this handoff did not give."""
+    matches: str = ""
     """For a value from the user, the argument that has the same value."""
+    source: str = ""
+    """Only if it has a dot. Otherwise it is the first part of the field."""
 
 
 class Delivery(Struct, array_like=True):
@@ -55,91 +57,124 @@ class Delivery(Struct, array_like=True):
 
 
 def observe(scene: Scene) -> list[Delivery] | None:
-    arguments = [(action.call.start, argument) for action in scene.account.actions for argument in action.arguments]
-    prompts = {call.visit: call.system for call in scene.turn.all(ModelCall) if call.system}
-    return [_delivery(crossing, arguments, prompts, scene) for crossing in scene.crossings] or None
+    return _Survey(scene).run() if scene.crossings else None
 
 
-def _delivery(
-    crossing: Crossing, arguments: list[tuple[int, Argument]], prompts: dict[str, str], scene: Scene
-) -> Delivery:
-    handoff, received = crossing.handoff, crossing.mentions
-    untold = {
-        squash(argument.name)
-        for start, argument in arguments
-        if start >= handoff.start and not mentions_key(received, argument.key)
-    }
-    names = {argument.key: argument.name for _, argument in arguments}
-    # A caller's prompt speaks of all that it ever hands out, and a callee answers only what it was asked.
-    upstream = scene.crossings[: crossing.position - scene.crossings[0].position + 1][-_CHAIN:]
-    chain = [other.handoff for other in upstream if other.handoff.kind == "transfer"]
-    ends = [*(link.sender_visit for link in chain), handoff.receiver_visit] if handoff.kind == "transfer" else []
-    stems = {word[:_STEM] for end in ends for word in read(prompts.get(end, "")).mentions.words}
-    said = (claim for u in scene.account.utterances if u.crossing is crossing for claim in u.claims)
-    worked_out = {claim.spelling for claim in said if claim.source == "derived" and handoff.kind != "transfer"}
+class _Survey:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.prompts = {call.visit: call.system for call in scene.turn.all(ModelCall) if call.system}
+        self.names: dict[str, str] = {}
+        """By value, the last argument that took it."""
+        self.uses: dict[str, dict[str, int]] = {}
+        """By an argument's name, its values, each with the last time that it was taken."""
+        for action in scene.account.actions:
+            for argument in action.arguments:
+                self.names[argument.key] = argument.name
+                self.uses.setdefault(squash(argument.name), {})[argument.key] = action.call.start
+        self.claims = {said.crossing.position: said.claims for said in scene.account.utterances if said.crossing}
 
-    def fate_of(followed: Followed) -> FieldFate:
-        fact = followed.fact
-        fate = "missing" if followed.instead in worked_out else followed.fate
-        return FieldFate(
-            fact.source,
-            fate,
-            followed.inherited,
-            wanted=fate == "missing" and bool(untold) and squash(fact.name) in untold,
-            asked_for=bool(stems) and fact.source != USER and _is_named_by(fact.name, stems),
-            matches=names.get(key_of(fact.value.kind, fact.value.canonical), "") if fact.source == USER else "",
-        )
+    def run(self) -> list[Delivery]:
+        deliveries = []
+        for index, crossing in enumerate(self.scene.crossings):
+            handoff, fields = crossing.handoff, None
+            if crossing.messages is not None:
+                fields = self._fates(crossing, self._asked_for(index))
+            needs = self.scene.declared.needs(handoff.sender, handoff.receiver)
+            delivery = Delivery(
+                handoff.sender,
+                handoff.receiver,
+                crossing.position,
+                handoff.sender_visit,
+                crossing.span_id,
+                handoff.kind == "transfer",
+                crossing.partial,
+                crossing.sources,
+                fields,
+                [entry for entry in needs if _has_key(crossing.mentions, entry.rpartition(".")[2])] if needs else [],
+            )
+            deliveries.append(delivery)
+        return deliveries
 
-    needs = declared(scene.rules, scene.pipeline.name).needs(handoff.sender, handoff.receiver) or ()
-    return Delivery(
-        handoff.sender,
-        handoff.receiver,
-        crossing.position,
-        handoff.sender_visit,
-        crossing.span_id,
-        handoff.kind == "transfer",
-        crossing.partial,
-        crossing.sources,
-        None if crossing.messages is None else {found.fact.field: fate_of(found) for found in crossing.followed},
-        [entry for entry in needs if _has_key(received, entry.rpartition(".")[2])],
-    )
+    def _asked_for(self, index: int) -> set[str]:
+        """The stems of the words in the prompts along the chain of transfers that ends with this crossing."""
+        crossings, stems = self.scene.crossings, set[str]()
+        # A caller's prompt speaks of all that it ever hands out, and a callee answers only what it was asked.
+        if crossings[index].handoff.kind == "transfer":
+            stems |= _stems_of_prompt(self.prompts.get(crossings[index].handoff.receiver_visit, ""))
+            for link in crossings[max(0, index + 1 - _CHAIN) : index + 1]:
+                if link.handoff.kind == "transfer":
+                    stems |= _stems_of_prompt(self.prompts.get(link.handoff.sender_visit, ""))
+        return stems
+
+    def _fates(self, crossing: Crossing, stems: set[str]) -> dict[str, FieldFate]:
+        fates = {}
+        for followed in crossing.followed:
+            fact = followed.fact
+            found = fates[fact.field] = FieldFate(followed.fate, False, followed.inherited)
+            if fact.source == USER:
+                found.matches = self.names.get(key_of(fact.value.kind, fact.value.canonical), "")
+            elif stems and (words := _stems_of_name(fact.path)):
+                found.asked_for = words <= stems
+            if "." in fact.source:
+                found.source = fact.source
+            if followed.instead and self._is_worked_out(followed.instead, crossing):
+                found.fate = "missing"
+            if found.fate == "missing" and (uses := self.uses.get(squash(fact.name))):
+                later = (key for key, time in reversed(uses.items()) if time >= crossing.handoff.start)
+                found.wanted = not all(mentions_key(crossing.mentions, key) for key in later)
+        return fates
+
+    def _is_worked_out(self, spelling: str, crossing: Crossing) -> bool:
+        """In a task or an answer, a total is no wrong copy of one of its parts."""
+        claims = self.claims.get(crossing.position, ()) if crossing.handoff.kind != "transfer" else ()
+        return any(claim.spelling == spelling and claim.source == "derived" for claim in claims)
 
 
-def _is_named_by(name: str, stems: set[str]) -> bool:
-    words = [word[:_STEM] for word in phrase(name).split() if len(word) > 2]
-    return bool(words) and stems.issuperset(words)
+@lru_cache(maxsize=128)
+def _stems_of_prompt(prompt: str) -> frozenset[str]:
+    return frozenset(word[:_STEM] for word in read(prompt).mentions.words)
+
+
+@lru_cache(maxsize=4_096)
+def _stems_of_name(path: str) -> frozenset[str]:
+    return frozenset(word[:_STEM] for word in phrase(path.rpartition(".")[2]).split() if len(word) > 2)
 
 
 def _has_key(text: Mentions, name: str) -> bool:
     return text.says(phrase(name)) or text.says(squash(name))
 
 
-def decide(deliveries: list[Delivery], contract: LearnedContract, bench: Bench) -> Iterator[Verdict]:
+def decide(deliveries: list[Delivery], contract: LearnedContract, bench: Bench) -> list[Verdict]:
+    verdicts = []
     for delivery in deliveries:
         key = (delivery.sender, delivery.receiver)
-        if key not in contract.edges and len(contract.edges) >= bench.rules.limits.edges_per_pipeline:
-            bench.limit_hits["edges_per_pipeline"] += 1
-            yield Verdict("payload", OTHER, OTHER, None, "unknown", "too_many_edges", OTHER, "", 0, provisional=True)
-            continue
-        edge = contract.edges.setdefault(key, EdgeHabits(*key))
+        if key not in contract.edges:
+            if len(contract.edges) >= bench.rules.limits.edges_per_pipeline:
+                bench.limit_hits["edges_per_pipeline"] += 1
+                verdicts.append(_TOO_MANY_EDGES)
+                continue
+            contract.edges[key] = EdgeHabits(*key)
+        edge = contract.edges[key]
         edge.handoffs += 1
         if (fields := delivery.fields) is None:
-            yield _verdict(delivery, None, "unknown", "no_content")
+            verdicts.append(_verdict(delivery, None, "unknown", "no_content"))
             continue
         edge.readable += 1
-        needs = declared(bench.rules, bench.pipeline.name).needs(*key)
-        learned = list(_decide_learned(delivery, fields, edge, bench))
-        yield from learned if needs is None else _decide_declared(delivery, fields, edge, needs)
+        learned = _decide_learned(delivery, fields, edge, bench)
+        needs = bench.declared.needs(delivery.sender, delivery.receiver)
+        verdicts += learned if needs is None else _decide_declared(delivery, fields, edge, needs)
+    return verdicts
 
 
 def _decide_declared(
     delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, needs: tuple[str, ...]
 ) -> Iterator[Verdict]:
+    titles = {name: _title(name, found, edge) for name, found in fields.items()}
     for entry in needs:
-        titles = {name: _title(name, found, edge) for name, found in fields.items()}
         fits = [name for name in fields if names_field(entry, name) or names_field(entry, titles[name])]
         # Under the entry's own spelling, so that it is one series whichever source had it.
-        best = min((fields[name] for name in fits), key=lambda found: _FATES.index(found.fate), default=None)
+        best = min((fields[name] for name in fits), key=lambda found: _BEST_FIRST.index(found.fate), default=None)
         source = entry.partition(".")[0] if "." in entry else None
         if (best and best.fate == "arrived") or (not best and entry in delivery.named):
             yield _verdict(delivery, entry, "pass", None)
@@ -151,36 +186,34 @@ def _decide_declared(
             yield _verdict(delivery, entry, "fail", "missing_at_source")
 
 
-_FATES = ("arrived", "altered", "unseen", "missing")
-
-
 def _title(name: str, found: FieldFate, edge: EdgeHabits) -> str:
     if found.matches:
-        return f"{found.source}.{found.matches}"
+        return f"{USER}.{found.matches}"
     return edge.fields[name].title(name) if name in edge.fields else name
 
 
-def _decide_learned(
-    delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, bench: Bench
-) -> Iterator[Verdict]:
-    enough = bench.rules.learning.sessions
+def _decide_learned(delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, bench: Bench) -> list[Verdict]:
+    verdicts, enough = [], bench.enough
     for name, habit in edge.fields.items():
         if name not in fields and habit.source in delivery.sources:
             if habit.expected and habit.dependable:
-                is_needed = habit.asked_for or (habit.invariable and delivery.is_transfer)
-                outcome: Outcome = "fail" if is_needed else "unknown"
-                yield _verdict(delivery, habit.title(name), outcome, "missing_at_source" if is_needed else LEFT_OUT)
+                if habit.asked_for or (habit.invariable and delivery.is_transfer):
+                    verdicts.append(_verdict(delivery, habit.title(name), "fail", "missing_at_source"))
+                else:
+                    verdicts.append(_verdict(delivery, habit.title(name), "unknown", LEFT_OUT))
             habit.note(None, enough)
     for name, found in fields.items():
         if known := edge.fields.get(name) or _admit(name, found, edge, bench):
             known.asked_for |= found.asked_for
-            if verdict := _decide_field(delivery, known.title(name), found, known, enough):
-                yield verdict
+            is_altered = found.fate == "altered" and known.altered < _HABITUALLY * known.seen
+            if known.expected or known.seen < enough or is_altered:
+                verdicts.append(_decide_field(delivery, known.title(name), found, known))
             if found.matches:
                 known.vote_for(found.matches)
             if found.fate != "unseen":
                 known.wanted += found.wanted
                 known.note(found.fate, enough)
+    return verdicts
 
 
 def _admit(name: str, found: FieldFate, edge: EdgeHabits, bench: Bench) -> FieldHabit | None:
@@ -188,22 +221,20 @@ def _admit(name: str, found: FieldFate, edge: EdgeHabits, bench: Bench) -> Field
         bench.limit_hits["fields_per_edge"] += 1
         if found.fate != "arrived" or not edge.make_room():
             return None
-    return edge.fields.setdefault(name, FieldHabit(found.source))
+    return edge.fields.setdefault(name, FieldHabit(found.source or name.partition(".")[0]))
 
 
-def _decide_field(delivery: Delivery, name: str, found: FieldFate, habit: FieldHabit, enough: int) -> Verdict | None:
-    learning = habit.seen < enough
-    if found.fate == "altered" and (habit.expected or learning or habit.altered < _HABITUALLY * habit.seen):
-        return _verdict(delivery, name, "fail", "altered", found.inherited, not habit.expected)
-    if not (habit.expected or learning):
-        return None
+def _decide_field(delivery: Delivery, name: str, found: FieldFate, habit: FieldHabit) -> Verdict:
+    provisional = not habit.expected
     if found.fate == "arrived":
-        return _verdict(delivery, name, "pass", None, provisional=not habit.expected)
+        return _verdict(delivery, name, "pass", None, False, provisional)
+    if found.fate == "altered":
+        return _verdict(delivery, name, "fail", "altered", found.inherited, provisional)
     if found.fate == "unseen":
-        return _verdict(delivery, name, "unknown", "input_incomplete", provisional=not habit.expected)
-    if not habit.expected:
-        return _verdict(delivery, name, "unknown", LEARNING, provisional=True)
-    if found.wanted or habit.asked_for or (habit.invariable and delivery.is_transfer and found.source != USER):
+        return _verdict(delivery, name, "unknown", "input_incomplete", False, provisional)
+    if provisional:
+        return _verdict(delivery, name, "unknown", LEARNING, False, provisional)
+    if found.wanted or habit.asked_for or (habit.invariable and delivery.is_transfer and habit.source != USER):
         return _verdict(delivery, name, "fail", "missing", found.inherited)
     return _verdict(delivery, name, "unknown", LEFT_OUT)
 
@@ -216,9 +247,9 @@ def _verdict(
     inherited: bool = False,
     provisional: bool = False,
 ) -> Verdict:
-    sender, span_id = delivery.sender, delivery.sender_span if outcome == "fail" else delivery.receiver_span
-    where = (sender, span_id, delivery.position)
-    return Verdict("payload", sender, delivery.receiver, field, outcome, reason, *where, inherited, provisional)
+    sender, receiver, position = delivery.sender, delivery.receiver, delivery.position
+    span = delivery.sender_span if outcome == "fail" else delivery.receiver_span
+    return Verdict("payload", sender, receiver, field, outcome, reason, sender, span, position, inherited, provisional)
 
 
 def _gist(deliveries: list[Delivery]) -> object:

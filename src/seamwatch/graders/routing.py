@@ -1,16 +1,18 @@
 """Routing: did work go to the right agent, and did each agent call only its own tools, in the way that they take?"""
 
 from collections.abc import Iterator
+from functools import cached_property
+from operator import attrgetter
 
 from msgspec import Struct
 
 from seamwatch.config.patterns import is_among
 from seamwatch.config.schemas import first_breach
-from seamwatch.contracts.declared import declared
 from seamwatch.facts.extract import parse_structure
 from seamwatch.facts.mentions import squash
 from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
-from seamwatch.model.observation import Message, ModelCall, Visit
+from seamwatch.model.observation import Message, ModelCall, ToolDefinition, Visit
+from seamwatch.model.session import Turn
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.sessions.lineage import Crossing
 
@@ -28,10 +30,6 @@ class Choice(Struct, array_like=True):
     position: float
 
 
-class Memory(Struct):
-    request: str | None = None
-
-
 def observe(scene: Scene) -> list[Choice] | None:
     choices: dict[tuple[str, str | None, str | None], Choice] = {}
     for choice in (*_routes(scene), *_tool_calls(scene)):
@@ -43,17 +41,19 @@ def observe(scene: Scene) -> list[Choice] | None:
 
 def _routes(scene: Scene) -> Iterator[Choice]:
     """The check is the sender's: a wrong receiver is a new edge, with no past to be compared with."""
-    contracts, request = declared(scene.rules, scene.pipeline.name), scene.account.request
-    if contracts.contracts:
-        with scene.memory("routing", Memory) as memory:
-            request = memory.request = request or memory.request
+    request = None
+    if scene.declared.contracts:
+        request = scene.account.request or scene.recall("routing", str)
+        scene.keep("routing", request)
+    elif not any(map(attrgetter("expected_route"), scene.visits.values())):
+        return
     onward: dict[str, list[Crossing]] = {}
     for crossing in scene.crossings:
         if crossing.handoff.kind != "return":
             onward.setdefault(crossing.handoff.sender_visit, []).append(crossing)
     for span_id, crossings in onward.items():
         sender, visit = crossings[0].handoff.sender, scene.visits.get(span_id)
-        allowed = contracts.receivers(sender, request, scene.lineage.facts)
+        allowed = scene.declared.receivers(sender, request or None, scene.lineage.facts)
         expected = squash(visit.expected_route) if visit else ""
         wrong = [c for c in crossings if allowed is not None and not is_among(c.handoff.receiver, allowed)]
         reason = "undeclared_route" if wrong else None
@@ -66,31 +66,48 @@ def _routes(scene: Scene) -> Iterator[Choice]:
 
 
 def _tool_calls(scene: Scene) -> Iterator[Choice]:
+    roster = _Roster(scene.turn)
     for call in scene.turn.all(ModelCall):
-        requests = [message for message in call.outputs or () if message.kind == "call" and message.tool]
-        if requests and call.tools and (visit := scene.visits.get(call.visit)):
-            reasons = [reason for request in requests if (reason := _misuse(request, call, visit, scene))]
-            outcome: Outcome = "pass" if not reasons else "unknown" if call.partial else "fail"
-            reason = "input_incomplete" if outcome == "unknown" else next(iter(reasons), None)
-            briefing = scene.account.briefings.get(visit.span_id)
-            edge = (briefing.handoff.sender if briefing else None, visit.agent)
-            yield Choice(TOOLS, *edge, outcome, reason, visit.agent, call.span_id, scene.position(call.start) - 0.15)
-
-
-def _misuse(request: Message, call: ModelCall, visit: Visit, scene: Scene) -> str | None:
-    definition = next((tool for tool in call.tools or () if tool.name == request.tool), None)
-    if not definition:
-        # Some frameworks leave the agents that one may call out of its list.
-        if any(squash(other.agent) == squash(request.tool) for other in scene.turn.all(Visit)):
-            return None
+        if not (call.tools and call.outputs and (visit := scene.visits.get(call.visit))):
+            continue
         briefing = scene.account.briefings.get(visit.span_id)
-        senders_calls = (c for c in scene.turn.all(ModelCall) if briefing and c.visit == briefing.handoff.sender_visit)
-        is_senders = any(tool.name == request.tool for c in senders_calls for tool in c.tools or ())
-        return "senders_tool" if is_senders else "unlisted_tool"
-    arguments = parse_structure(request.text or "{}")
-    if definition.parameters and arguments is not None and first_breach(definition.parameters, arguments):
-        return "bad_arguments"
-    return None
+        is_asking, reason = False, None
+        for message in call.outputs:
+            if message.kind == "call" and message.tool:
+                is_asking, reason = True, reason or _misuse(message, call.tools, briefing, roster)
+        if is_asking:
+            outcome: Outcome = "fail" if reason else "pass"
+            if reason and call.partial:
+                outcome, reason = "unknown", "input_incomplete"
+            sender, position = briefing.handoff.sender if briefing else None, scene.position(call.start) - 0.15
+            yield Choice(TOOLS, sender, visit.agent, outcome, reason, visit.agent, call.span_id, position)
+
+
+class _Roster:
+    """Who ran in a turn, and with which tools. It is needed only for a call of a tool that was not offered."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
+
+    @cached_property
+    def agents(self) -> set[str]:
+        return {squash(visit.agent) for visit in self.turn.all(Visit)}
+
+    @cached_property
+    def offers(self) -> set[tuple[str, str]]:
+        return {(call.visit, tool.name) for call in self.turn.all(ModelCall) for tool in call.tools or ()}
+
+
+def _misuse(request: Message, offered: list[ToolDefinition], briefing: Crossing | None, roster: _Roster) -> str | None:
+    for tool in offered:
+        if tool.name == request.tool:
+            arguments = parse_structure(request.text or "{}") if tool.parameters else None
+            return "bad_arguments" if arguments is not None and first_breach(tool.parameters, arguments) else None
+    # Some frameworks leave the agents that one may call out of its list.
+    if squash(request.tool) in roster.agents:
+        return None
+    is_senders = briefing and (briefing.handoff.sender_visit, request.tool) in roster.offers
+    return "senders_tool" if is_senders else "unlisted_tool"
 
 
 def decide(choices: list[Choice], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:

@@ -9,14 +9,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from seamwatch.contracts.declared import declared
 from seamwatch.contracts.habits import Habit
 from seamwatch.facts.text import read
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import USER
 from seamwatch.model.verdict import Verdict
 from seamwatch.sessions.account import Action, Argument
-from seamwatch.sessions.provenance import Provenance, mentions_key
+from seamwatch.sessions.provenance import mentions_key
 
 _MOST_SLOTS, _MOST_VALUES = 48, 8
 _CHANGES_TO_LEARN = 4
@@ -38,7 +37,7 @@ class Slot(Struct, array_like=True):
     """What it held before, each with the turn in which the user changed it."""
 
 
-class Memory(Struct):
+class Memory(Struct, array_like=True):
     slots: dict[str, Slot] = {}
     stable: dict[str, Slot] = {}
     """By name, the fields that a contract declares stable."""
@@ -51,141 +50,173 @@ class Clash(Struct, array_like=True):
     """The agent's task had the wrong value, and not the right one."""
 
 
-class Use(Struct, array_like=True):
-    agent: str
+class Use(Struct, array_like=True, omit_defaults=True):
     slot: str
+    agrees: list[str] = []
+    clashes: list[Clash] = []
+    looked_up: bool = False
+    """The value is a tool's or is worked out, so this argument is not one that always takes the user's."""
+
+
+class Call(Struct, array_like=True):
+    agent: str
     span_id: str
     position: float
     sender: tuple[str, str, int] | None
     """Its agent, span and position."""
-    agrees: list[str]
-    clashes: list[Clash]
-    looked_up: bool = False
-    """The value is a tool's or is worked out, so this argument is not one that always takes the user's."""
+    uses: list[Use]
 
 
 class Links(Struct):
     by_pair: dict[tuple[str, str], Habit] = {}
 
 
-def observe(scene: Scene) -> list[Use] | None:
+class _Given(Struct):
+    """An argument's value, and what the user had to do with it."""
+
+    argument: Argument
+    kind: str
+    key: str
+    sort: str = ""
+    """Empty unless the value is the user's, or follows from theirs."""
+    last_said: int = 0
+
+
+def observe(scene: Scene) -> list[Call] | None:
     if not scene.account.actions:
         return None
-    with scene.memory("state", Memory) as memory:
-        return _Review(scene, memory).run() or None
+    memory = scene.recall("state", Memory)
+    calls = _Review(scene, memory).run()
+    scene.keep("state", memory)
+    return calls or None
 
 
 class _Review:
     def __init__(self, scene: Scene, memory: Memory) -> None:
         self.scene, self.slots, self.stable = scene, memory.slots, memory.stable
-        self.provenance: Provenance = scene.account.provenance
+        self.provenance = scene.account.provenance
         self.turn = scene.lineage.turns
+        self.news = self.provenance.news_since(1) if self.turn > 1 else []
+        """Only what the user says after the first turn can change anything."""
         self.in_use = {key for slot in self.slots.values() for key in (*slot.keys, *slot.former)}
         self.newest: dict[str, list[str]] = {}
 
-    def run(self) -> list[Use]:
-        calls = [(action, _by_slot(action)) for action in self.scene.account.actions]
-        # First, since of two parallel calls the one with the old value may well start before the one with the new.
-        for _, by_slot in calls:
-            for name, arguments in by_slot.items():
-                self._note_change(name, arguments)
-        uses = []
-        for action, by_slot in calls:
-            found = {name: self._use(action, name, arguments) for name, arguments in by_slot.items()}
-            for name, arguments in by_slot.items():
-                if all(clash.reason != "stale" for clash in found[name].clashes):
-                    self._settle(name, arguments)
-            uses += [
-                use for use in (*found.values(), *self._declared(action)) if use.agrees or use.clashes or use.looked_up
-            ]
-        return uses
+    def run(self) -> list[Call]:
+        # Changes first, since of two parallel calls the one with the old value may well start before the other.
+        actions = [(action, self._note_changes(action)) for action in self.scene.account.actions]
+        calls = []
+        for action, by_slot in actions:
+            uses = [self._use(action, name, values) for name, values in by_slot.items()]
+            for use in uses:
+                if not use.clashes or all(clash.reason != "stale" for clash in use.clashes):
+                    self._settle(use.slot, by_slot[use.slot])
+            if self.scene.declared.contracts:
+                uses += self._declared(action)
+            if uses := [use for use in uses if use.agrees or use.clashes or use.looked_up]:
+                call, task = action.call, action.briefing
+                sender = (task.handoff.sender, task.handoff.sender_visit, task.position) if task else None
+                calls.append(Call(action.visit.agent, call.span_id, self.scene.position(call.start), sender, uses))
+        return calls
 
-    def _sort(self, argument: Argument) -> str:
-        """Empty unless the value is the user's, or follows from theirs."""
-        if argument.statement:
-            return argument.statement.sort if argument.statement.is_news or argument.source == USER else ""
-        if argument.value.kind == "name":
-            return "name" if self.provenance.turn_of_words(argument.key) else ""
-        return "date" if argument.value.kind == "date" and argument.source == "derived" else ""
+    def _given(self, argument: Argument) -> _Given:
+        given, said = _Given(argument, argument.value.kind, argument.key), argument.statement
+        if said:
+            given.sort, given.last_said = said.sort if said.is_news or argument.source == USER else "", said.last
+        elif given.kind == "name":
+            given.last_said = self.provenance.turn_of_words(given.key)
+            given.sort = "name" if given.last_said else ""
+        elif given.kind == "date" and argument.source == "derived":
+            given.sort = "date"
+        return given
 
-    def _last_said(self, argument: Argument) -> int:
-        if argument.value.kind == "name":
-            return self.provenance.turn_of_words(argument.key)
-        return argument.statement.last if argument.statement else 0
-
-    def _may_have_changed(self, slot: Slot, argument: Argument) -> bool:
-        if self._last_said(argument) > slot.turn:
+    def _may_have_changed(self, slot: Slot, given: _Given) -> bool:
+        if slot.turn == self.turn:
+            return False
+        if given.last_said > slot.turn or (slot.kind == "date" and self.provenance.vague_turn > slot.turn):
             return True
-        if slot.kind == "date":
-            is_vague = self.provenance.vague_turn > slot.turn
-            return is_vague or bool(self.provenance.news_since(slot.turn, ("date", "duration")))
-        return any(news.could_change(slot.keys[0]) for news in self.provenance.news_since(slot.turn, (slot.sort,)))
+        for news in reversed(self.news):
+            if news.first <= slot.turn:
+                break
+            if slot.kind == "date" and news.sort in ("date", "duration"):
+                return True
+            if slot.kind != "date" and news.sort == slot.sort and news.could_change(slot.keys[0]):
+                return True
+        return False
 
-    def _note_change(self, name: str, arguments: list[Argument]) -> None:
-        keys = [argument.key for argument in arguments]
-        self.in_use.update(keys)
-        slot = self.slots.get(name)
-        fresh = [argument for argument in arguments if slot and argument.key not in slot.keys and self._sort(argument)]
-        if slot and fresh and self._may_have_changed(slot, fresh[0]):
-            changed = self._last_said(fresh[0]) or self.turn
-            former = slot.former | dict.fromkeys(slot.keys, changed if changed > slot.turn else self.turn)
+    def _note_changes(self, action: Action) -> dict[str, list[_Given]]:
+        """Gives the call's values by slot."""
+        by_slot: dict[str, list[_Given]] = {}
+        for argument in action.arguments if not action.call.partial else ():
+            if argument.value.kind in ("id", "date", "number", "name"):
+                values = by_slot.setdefault(f"{action.call.tool}.{argument.path}", [])
+                if len(values) < _MOST_VALUES:
+                    values.append(self._given(argument))
+                    self.in_use.add(values[-1].key)
+        for name, values in by_slot.items():
+            if name in self.slots:
+                self._note_change(name, values)
+        return by_slot
+
+    def _note_change(self, name: str, values: list[_Given]) -> None:
+        slot = self.slots[name]
+        fresh = [given for given in values if given.sort and given.key not in slot.keys]
+        if fresh and self._may_have_changed(slot, fresh[0]):
+            keys = self.newest[name] = [given.key for given in values]
+            changed = fresh[0].last_said if fresh[0].last_said > slot.turn else self.turn
+            former = slot.former | dict.fromkeys(slot.keys, changed)
             slot.former = dict([item for item in former.items() if item[0] not in keys][-_MOST_VALUES:])
-            self.newest[name] = keys
 
-    def _settle(self, name: str, arguments: list[Argument]) -> None:
-        settled = [argument for argument in arguments if self._sort(argument)]
+    def _settle(self, name: str, values: list[_Given]) -> None:
+        settled = [given for given in values if given.sort]
         if settled and (name in self.slots or len(self.slots) < _MOST_SLOTS):
             former = self.slots[name].former if name in self.slots else {}
-            keys = [argument.key for argument in settled]
-            self.slots[name] = Slot(settled[0].value.kind, self._sort(settled[0]), keys, self.turn, former)
+            keys = [given.key for given in settled]
+            self.slots[name] = Slot(settled[0].kind, settled[0].sort, keys, self.turn, former)
 
-    def _use(self, action: Action, name: str, arguments: list[Argument]) -> Use:
-        use = self._blank(action, name)
-        for argument in arguments:
+    def _use(self, action: Action, name: str, values: list[_Given]) -> Use:
+        use = Use(name)
+        for given in values:
+            kind, key = given.kind, given.key
             for anchor, slot in self.slots.items():
-                if slot.kind == argument.value.kind:
-                    self._compare(use, action, argument, anchor, slot)
-            self._compare_with_user(use, action, argument)
+                if slot.kind != kind:
+                    continue
+                right = self.newest.get(anchor, slot.keys)
+                if key in slot.former and given.last_said <= slot.former[key]:
+                    use.clashes.append(_clash(anchor, "stale", action, key, right))
+                elif key in slot.keys:
+                    use.agrees.append(anchor)
+                elif key not in right and not self._may_have_changed(slot, given):
+                    use.clashes.append(_clash(anchor, "contradicted", action, key, right))
+            if kind != "name" and given.argument.source is not None:
+                self._compare_with_user(use, action, given)
         return use
 
-    def _compare(self, use: Use, action: Action, argument: Argument, anchor: str, slot: Slot) -> None:
-        right = self.newest.get(anchor, slot.keys)
-        if argument.key in slot.former and self._last_said(argument) <= slot.former[argument.key]:
-            use.clashes.append(_clash(anchor, "stale", action, argument, right))
-        elif argument.key in slot.keys:
-            use.agrees.append(anchor)
-        elif argument.key not in right and not self._may_have_changed(slot, argument):
-            use.clashes.append(_clash(anchor, "contradicted", action, argument, right))
-
-    def _compare_with_user(self, use: Use, action: Action, argument: Argument) -> None:
+    def _compare_with_user(self, use: Use, action: Action, given: _Given) -> None:
         """For a value that no earlier call has used, or a change that none has taken up."""
-        said, kind = argument.statement, argument.value.kind
-        if kind == "name" or argument.source is None:
-            return
-        if said or self._sort(argument):
+        said, source = given.argument.statement, given.argument.source
+        if said or given.sort:
             use.agrees.append(USER)
-        elif argument.source != "invented" and (len(argument.key) > 2 or self.provenance.news_since(1, ("number",))):
+        elif source != "invented" and (len(given.key) > 2 or any(news.sort == "number" for news in self.news)):
             use.looked_up = True
-        elif self.provenance.has_said(kind):
-            use.clashes.append(_clash(USER, "contradicted", action, argument, []))
-        if not said:
+        elif self.provenance.has_said(given.kind):
+            use.clashes.append(_clash(USER, "contradicted", action, given.key, []))
+        if not (said and (alike := [news for news in self.news if news.sort == said.sort])):
             return
-        alike = [other for other in self.provenance.statements.values() if other.sort == said.sort]
-        if said.is_news and any(other.first < said.first and other.key in self.in_use for other in alike):
+        statements = self.provenance.statements.values()
+        used_since = [other.first for other in statements if other.sort == said.sort and other.key in self.in_use]
+        if said.is_news and used_since and min(used_since) < said.first:
             use.agrees.append(_NEWEST)
-        for newer in self.provenance.news_since(max(said.first, said.last - 1), (said.sort,)):
-            rivals = [other for other in alike if other.first < newer.first and other.key in self.in_use]
-            if (
-                newer.key not in self.in_use
-                and newer.could_change(said.key)
-                and (len(rivals) == 1 or said.last == newer.first)
-            ):
-                use.clashes.append(_clash(_NEWEST, "stale", action, argument, [newer.key]))
+        for newer in alike:
+            is_newer = newer.first > said.first and newer.first >= said.last
+            if is_newer and newer.key not in self.in_use and newer.could_change(said.key):
+                has_one_rival = sum(first < newer.first for first in used_since) == 1
+                if has_one_rival or said.last == newer.first:
+                    use.clashes.append(_clash(_NEWEST, "stale", action, given.key, [newer.key]))
 
     def _declared(self, action: Action) -> Iterator[Use]:
         """A declared field is held against its last value under that name, in any tool's arguments or result."""
-        contracts = declared(self.scene.rules, self.scene.pipeline.name)
-        if not any(contract.stable for contract in contracts.contracts):
+        declared = self.scene.declared
+        if not any(contract.stable for contract in declared.contracts):
             return
         cells = read(action.call.result).cells if action.call.result and action.trouble is None else []
         results = [
@@ -193,80 +224,74 @@ class _Review:
         ]
         for argument in (*action.arguments, *results):
             field, name = f"{action.call.tool}.{argument.path}", argument.name
-            if not (contracts.is_stable(field) or contracts.is_stable(f"{USER}.{name}")):
+            if not (declared.is_stable(field) or declared.is_stable(f"{USER}.{name}")):
                 continue
-            use, slot = self._blank(action, field), self.stable.get(name)
-            if slot and argument.key not in slot.keys and not self._may_have_changed(slot, argument):
-                reason: Reason = "stale" if argument.key in slot.former else "contradicted"
-                use.clashes.append(_clash(_DECLARED, reason, action, argument, slot.keys))
+            given, slot = self._given(argument), self.stable.get(name)
+            if slot and given.key not in slot.keys and not self._may_have_changed(slot, given):
+                reason: Reason = "stale" if given.key in slot.former else "contradicted"
+                yield Use(field, clashes=[_clash(_DECLARED, reason, action, given.key, slot.keys)])
             elif slot or len(self.stable) < _MOST_SLOTS:
-                use.agrees.append(_DECLARED)
-                former = dict.fromkeys(slot.keys, self.turn) if slot and argument.key not in slot.keys else None
-                held = (argument.value.kind, self._sort(argument), [argument.key])
-                self.stable[name] = Slot(*held, self.turn, former or (slot.former if slot else {}))
-            yield use
-
-    def _blank(self, action: Action, name: str) -> Use:
-        call, crossing = action.call, action.briefing
-        sender = (crossing.handoff.sender, crossing.handoff.sender_visit, crossing.position) if crossing else None
-        return Use(action.visit.agent, name, call.span_id, self.scene.position(call.start), sender, [], [])
+                former = (
+                    {} if not slot else slot.former if given.key in slot.keys else dict.fromkeys(slot.keys, self.turn)
+                )
+                self.stable[name] = Slot(given.kind, given.sort, [given.key], self.turn, former)
+                yield Use(field, agrees=[_DECLARED])
 
 
-def _by_slot(action: Action) -> dict[str, list[Argument]]:
-    by_slot: dict[str, list[Argument]] = {}
-    for argument in action.arguments if not action.call.partial else ():
-        if argument.value.kind in ("id", "date", "number", "name"):
-            by_slot.setdefault(f"{action.call.tool}.{argument.path}", []).append(argument)
-    return {name: arguments[:_MOST_VALUES] for name, arguments in by_slot.items()}
-
-
-def _clash(anchor: str, reason: Reason, action: Action, argument: Argument, right: list[str]) -> Clash:
+def _clash(anchor: str, reason: Reason, action: Action, wrong: str, right: list[str]) -> Clash:
     brief = action.brief
-    told = bool(brief and mentions_key(brief, argument.key) and not any(mentions_key(brief, key) for key in right))
+    told = bool(brief and mentions_key(brief, wrong) and not any(mentions_key(brief, key) for key in right))
     return Clash(anchor, reason, told)
 
 
-def decide(uses: list[Use], links: Links, bench: Bench) -> Iterator[Verdict]:
+def decide(calls: list[Call], links: Links, bench: Bench) -> list[Verdict]:
     verdicts: dict[tuple[str, str], Verdict] = {}
-    for use in uses:
-        firm = [clash for clash in use.clashes if _is_firm(links, use.slot, clash.anchor)]
-        key = (use.agent, use.slot)
-        if firm and not (key in verdicts and verdicts[key].outcome == "fail"):
-            verdicts[key] = _failure(use, min(firm, key=lambda clash: (clash.reason != "stale", clash.anchor == USER)))
-        elif any(_is_firm(links, use.slot, anchor) for anchor in use.agrees):
-            verdicts.setdefault(key, Verdict("state", None, *key, "pass", None, use.agent, use.span_id, use.position))
-    _learn(uses, links, bench)
-    return iter(verdicts.values())
+    for call in calls:
+        agent = call.agent
+        for use in call.uses:
+            key = (agent, use.slot)
+            firm = use.clashes and [clash for clash in use.clashes if _is_firm(links, use.slot, clash.anchor)]
+            if firm and not (key in verdicts and verdicts[key].outcome == "fail"):
+                verdicts[key] = _failure(call, use.slot, firm)
+            elif key not in verdicts and any(_is_firm(links, use.slot, anchor) for anchor in use.agrees):
+                verdicts[key] = Verdict(
+                    "state", None, agent, use.slot, "pass", None, agent, call.span_id, call.position
+                )
+    _learn([use for call in calls for use in call.uses], links, bench)
+    return list(verdicts.values())
 
 
 def _learn(uses: list[Use], links: Links, bench: Bench) -> None:
     """Once a turn for each pair, however often its tool was called."""
     lessons = {(use.slot, anchor): True for use in uses for anchor in use.agrees}
-    lessons |= {(use.slot, clash.anchor): False for use in uses for clash in use.clashes}
-    lessons |= {(use.slot, USER): False for use in uses if use.looked_up}
-    enough = bench.rules.learning.sessions
-    for (slot, anchor), held in lessons.items():
-        if anchor == _NEWEST:
-            bench.habit(links.by_pair, (slot, anchor)).note(held, min(enough, _CHANGES_TO_LEARN))
-        elif anchor != _DECLARED and (held or (slot, anchor) in links.by_pair):
-            bench.habit(links.by_pair, (slot, anchor)).note(held, enough)
+    for use in uses:
+        for clash in use.clashes:
+            lessons[use.slot, clash.anchor] = False
+        if use.looked_up:
+            lessons[use.slot, USER] = False
+    for pair, held in lessons.items():
+        if pair[1] == _NEWEST:
+            bench.habit(links.by_pair, pair).note(held, min(bench.enough, _CHANGES_TO_LEARN))
+        elif pair[1] != _DECLARED and (held or pair in links.by_pair):
+            bench.habit(links.by_pair, pair).note(held, bench.enough)
 
 
 def _is_firm(links: Links, slot: str, anchor: str) -> bool:
-    return anchor == _DECLARED or ((slot, anchor) in links.by_pair and links.by_pair[slot, anchor].is_firm)
+    habit = links.by_pair.get((slot, anchor))
+    return habit.is_firm if habit else anchor == _DECLARED
 
 
-def _failure(use: Use, clash: Clash) -> Verdict:
-    where = (use.agent, use.span_id, use.position)
-    if clash.by_sender and use.sender:
-        where = (use.sender[0], use.sender[1], use.sender[2] + 0.2)
-    return Verdict("state", None, use.agent, use.slot, "fail", clash.reason, *where)
+def _failure(call: Call, slot: str, clashes: list[Clash]) -> Verdict:
+    clash = min(clashes, key=lambda clash: (clash.reason != "stale", clash.anchor == USER))
+    where = (call.agent, call.span_id, call.position)
+    if clash.by_sender and call.sender:
+        where = (call.sender[0], call.sender[1], call.sender[2] + 0.2)
+    return Verdict("state", None, call.agent, slot, "fail", clash.reason, *where)
 
 
-def _gist(uses: list[Use]) -> object:
-    return sorted(
-        {(use.slot, clash.reason) for use in uses for clash in use.clashes if clash.anchor in (USER, use.slot)}
-    )
+def _gist(calls: list[Call]) -> object:
+    clashes = [(use.slot, clash) for call in calls for use in call.uses for clash in use.clashes]
+    return sorted({(slot, clash.reason) for slot, clash in clashes if clash.anchor in (USER, slot)})
 
 
-GRADER = Grader("state", list[Use], Links, observe, decide, _gist)
+GRADER = Grader("state", list[Call], Links, observe, decide, _gist)
