@@ -1,7 +1,6 @@
 """A turn as the steps that assertions speak of: runs of agents, tool calls and model calls."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, product
 from typing import Any, Literal
 
@@ -9,6 +8,7 @@ from seamwatch.config.assertions import Steps
 from seamwatch.config.expressions import Bindings
 from seamwatch.config.patterns import is_among, names_field
 from seamwatch.facts.extract import MAX_LEAVES, as_value, leaves, parse_structure
+from seamwatch.model.lazy import lazy
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.stored import digest
@@ -68,15 +68,15 @@ class Step:
         found = [values_of(self.arguments, (field,)) or values_of(self.results, (field,)) for field in fields]
         return [digest(*values) for values in islice(product(*map(dict.fromkeys, found)), MAX_LEAVES)]
 
-    @cached_property
+    @lazy
     def arguments(self) -> list[tuple[str, Any]]:
         return leaves(self.input or "") or []
 
-    @cached_property
+    @lazy
     def results(self) -> list[tuple[str, Any]]:
         return leaves(self.output or "") or []
 
-    @cached_property
+    @lazy
     def variables(self) -> dict[str, Any]:
         """What CEL sees of it."""
         known = {"tool": self.tool, "agent": self.agent, "failed": self.failed}
@@ -86,7 +86,7 @@ class Step:
                 known |= {text_name: text, data_name: text if structure is None else structure}
         return known
 
-    @cached_property
+    @lazy
     def _bindings(self) -> Bindings:
         return Bindings("step", self.variables)
 

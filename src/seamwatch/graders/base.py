@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -14,6 +13,7 @@ from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
 from seamwatch.contracts.habits import Habit
 from seamwatch.model.fact import Fact
+from seamwatch.model.lazy import lazy
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.stored import pack, unpack
@@ -40,7 +40,6 @@ class Scene:
     """With this turn already in it."""
     owners: dict[str, str]
     """The agent of each recent span of the session, by span id."""
-    packed_earlier: list[bytes]
     notes: dict[str, bytes]
     """What graders `keep` for the session's later turns."""
 
@@ -49,12 +48,12 @@ class Scene:
         self._handoff_times = [crossing.handoff.start for crossing in self.crossings]
         self._first_position = self.lineage.handoffs - len(self.crossings) - 0.5
 
-    @cached_property
+    @lazy
     def visits(self) -> dict[str, Visit]:
         """By span id, those of this turn and the session's recent ones."""
         return {visit.span_id: visit for visit in (*self.lineage.visits, *self.turn.all(Visit))}
 
-    @cached_property
+    @lazy
     def account(self) -> Account:
         """What was said and done in this turn, and where each value came from."""
         provenance = self.recall("provenance", Provenance)
@@ -62,7 +61,7 @@ class Scene:
         self.keep("provenance", provenance)
         return account
 
-    @cached_property
+    @lazy
     def last_attempts(self) -> dict[tuple[str, str | None], Visit | ModelCall | ToolCall]:
         """By agent and subject: a tool's name, `model`, or None for its own run. A retry that works is no fault."""
         last: dict[tuple[str, str | None], Visit | ModelCall | ToolCall] = {}

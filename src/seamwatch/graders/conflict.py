@@ -5,7 +5,6 @@ Two values are of the same thing when their records share an id or a name, and t
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from operator import itemgetter
 
 from msgspec import Struct, field
@@ -18,6 +17,7 @@ from seamwatch.facts.mentions import Mentions
 from seamwatch.facts.text import subjects
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import Fact, Value
+from seamwatch.model.lazy import lazy
 from seamwatch.model.observation import ToolCall
 from seamwatch.model.verdict import LEARNING, Verdict
 from seamwatch.sessions.account import Utterance
@@ -195,14 +195,14 @@ class _Hearing:
     def _said(self, fact: Fact) -> bool:
         return any(carries(utterance.text.mentions, fact) for utterance in self.scene.account.utterances)
 
-    @cached_property
+    @lazy
     def _by_value(self) -> defaultdict[Value, list[tuple[int, Fact]]]:
         found = defaultdict(list)
         for time, fact in self.news:
             found[fact.value].append((time, fact))
         return found
 
-    @cached_property
+    @lazy
     def _last_remark(self) -> int:
         """When somebody last spoke of a disagreement."""
         said = self.scene.account.utterances

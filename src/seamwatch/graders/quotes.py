@@ -1,7 +1,6 @@
 """State, in what the user is told: did a sum that an agent quoted hold up when a tool acted on it?"""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from seamwatch.facts.language import names_a_charge, only_reads
 from seamwatch.facts.text import read
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import USER
+from seamwatch.model.lazy import lazy
 from seamwatch.model.verdict import Verdict
 from seamwatch.sessions.account import Action, Claim
 
@@ -93,7 +93,7 @@ class _Ledger:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
 
-    @cached_property
+    @lazy
     def charges(self) -> dict[str, list[int]]:
         """In this turn."""
         found: dict[str, list[int]] = {}
@@ -102,7 +102,7 @@ class _Ledger:
                 found.setdefault(fact.span_id, []).append(amount)
         return found
 
-    @cached_property
+    @lazy
     def finders(self) -> dict[int | None, set[str]]:
         """By amount, in the whole session."""
         found: dict[int | None, set[str]] = {}

@@ -1,7 +1,6 @@
 """Routing: did work go to the right agent, and did each agent call only its own tools, in the way that they take?"""
 
 from collections.abc import Iterator
-from functools import cached_property
 from operator import attrgetter
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from seamwatch.config.schemas import first_breach
 from seamwatch.facts.extract import parse_structure
 from seamwatch.facts.mentions import squash
 from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
+from seamwatch.model.lazy import lazy
 from seamwatch.model.observation import Message, ModelCall, ToolDefinition, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.verdict import Outcome, Verdict
@@ -89,11 +89,11 @@ class _Roster:
     def __init__(self, turn: Turn) -> None:
         self.turn = turn
 
-    @cached_property
+    @lazy
     def agents(self) -> set[str]:
         return {squash(visit.agent) for visit in self.turn.all(Visit)}
 
-    @cached_property
+    @lazy
     def offers(self) -> set[tuple[str, str]]:
         return {(call.visit, tool.name) for call in self.turn.all(ModelCall) for tool in call.tools or ()}
 

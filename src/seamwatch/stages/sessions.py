@@ -208,7 +208,7 @@ class Sessions(Stage):
 
     def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> Scene:
         owners = session.memento.owners
-        return Scene(self.rules, pipeline, turn, crossings, session.lineage, owners, session.turns[:], session.notes)
+        return Scene(self.rules, pipeline, turn, crossings, session.lineage, owners, session.notes)
 
     def _sample(self, session: OpenSession, pipeline: PipelineKey) -> Session | None:
         if not (session.sampled and session.turns):
