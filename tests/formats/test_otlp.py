@@ -106,3 +106,17 @@ def test_enums_written_as_text_are_read():
 def test_garbage_is_unusable():
     with pytest.raises(UnusableInput, match="not an OTLP logs request"):
         otlp.decode("logs", b"\xff")
+
+
+def test_texts_and_keys_of_every_length_survive():
+    sizes = [*range(140), *range(4070, 4100), 20_000]
+    attributes = {f"text {size}": "é" * (size // 2) + "x" * (size % 2) for size in sizes}
+    attributes |= {"k" * size: "value" for size in sizes}
+    sent = span(attributes=attributes)
+    assert otlp.decode("traces", protobuf(sent)) == [sent]
+
+
+def test_a_field_from_a_later_version_of_otlp_is_no_part_of_a_text(through):
+    request, sent = one_span(attributes={"key": "text"})
+    sent.attributes[0].MergeFromString(b"\x7a\x03new")
+    assert through(request)[0].attributes == {"key": "text"}

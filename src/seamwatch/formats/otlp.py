@@ -1,25 +1,15 @@
 """OTLP export requests in protobuf, to and from the model. Every span that is served passes through `decode`."""
 
-import base64
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from google.protobuf.message import DecodeError
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 from opentelemetry.proto.logs.v1 import logs_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
-from seamwatch.formats.values import (
-    IS_REMOTE,
-    KNOWS_REMOTE,
-    LATEST,
-    MAX_DEPTH,
-    SPAN_BYTES,
-    TRACE_BYTES,
-    TooDeep,
-    finite,
-    is_remote,
-)
+from seamwatch.formats import wire
+from seamwatch.formats.values import IS_REMOTE, KNOWS_REMOTE, LATEST, SPAN_BYTES, TRACE_BYTES, TooDeep, is_remote
 from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Signal
 from seamwatch.model.span import Attributes, Event, Link, LogRecord, Span, Telemetry
@@ -31,79 +21,91 @@ _NO_TRACE, _NO_SPAN = bytes(TRACE_BYTES), bytes(SPAN_BYTES)
 def decode(signal: Signal, body: bytes) -> list[Telemetry]:
     """The request's spans or log records, without the spans for which `fault` gives a reason.
 
-    The result is plain Python data, and does not keep the parsed request alive. Protobuf's parser refuses text that
-    is not UTF-8, so no string holds a lone surrogate.
+    The result is plain Python data, and does not keep the parsed request alive. Items share their resource and
+    attribute values, so copy one before changing it. Text that is not UTF-8 is refused, so no string holds a lone
+    surrogate.
     """
-    # TracesData and LogsData are the export requests' twins on the wire.
     try:
         if signal == "traces":
-            return list(_spans(trace_pb2.TracesData.FromString(body)))
-        return list(_logs(logs_pb2.LogsData.FromString(body)))
-    except DecodeError as error:
+            return _spans(wire.Traces.FromString(body))
+        return list(_logs(wire.Logs.FromString(body)))
+    except (DecodeError, UnicodeDecodeError) as error:
         raise UnusableInput(f"not an OTLP {signal} request in protobuf: {error}") from error
 
 
 def fault(span: trace_pb2.Span) -> str:
     """Why the span has no place in any trace, or nothing if it has one."""
-    trace_id, span_id = span.trace_id, span.span_id
+    return _fault(span.trace_id, span.span_id, span.parent_span_id)
+
+
+def _fault(trace_id: bytes, span_id: bytes, parent_id: bytes) -> str:
     if len(trace_id) != TRACE_BYTES or trace_id == _NO_TRACE:
         return f"the trace id must be {TRACE_BYTES} bytes and not zero"
     if len(span_id) != SPAN_BYTES or span_id == _NO_SPAN:
         return f"the span id must be {SPAN_BYTES} bytes and not zero"
-    if len(span.parent_span_id) not in (0, SPAN_BYTES):
+    if parent_id and len(parent_id) != SPAN_BYTES:
         return f"the parent span id must be {SPAN_BYTES} bytes or absent"
     return ""
 
 
-def _spans(request: trace_pb2.TracesData) -> Iterator[Span]:
-    for by_resource in request.resource_spans:
-        resource, _ = _attributes(by_resource.resource.attributes)
-        for by_scope in by_resource.scope_spans:
+def _spans(request: trace_pb2.TracesData) -> list[Telemetry]:
+    spans: list[Telemetry] = []
+    reader, resource = wire.AttributeReader(), Attributes()
+    # A slice is a list, which is much quicker to go through than protobuf's own sequence.
+    for by_resource in request.resource_spans[:]:
+        if (stated := reader.read(by_resource.resource)[0]) != resource:
+            resource = stated
+        for by_scope in by_resource.scope_spans[:]:
             scope = by_scope.scope.name
-            for span in by_scope.spans:
-                if not fault(span):
-                    yield _span(span, resource, scope)
+            spans += filter(None, [_span(span, resource, scope, reader) for span in by_scope.spans[:]])
+    return spans
 
 
-def _span(span: trace_pb2.Span, resource: Attributes, scope: str) -> Span:
-    attributes, dropped = _attributes(span.attributes)
-    parent_id, status = _id(span.parent_span_id, _NO_SPAN), span.status
-    events = []
-    for event in span.events:
-        details, lost = _attributes(event.attributes)
-        events.append(Event(event.name, min(event.time_unix_nano, LATEST), details))
-        dropped += lost
-    links = []
-    for link in span.links:
-        if (trace_id := _id(link.trace_id, _NO_TRACE)) and (span_id := _id(link.span_id, _NO_SPAN)):
-            links.append(Link(trace_id, span_id))
-    return Span(
-        trace_id=span.trace_id.hex(),
-        span_id=span.span_id.hex(),
-        parent_id=parent_id,
-        remote_parent=bool(parent_id) and is_remote(span.flags, span.kind),
-        name=span.name,
-        start=min(span.start_time_unix_nano, LATEST),
-        end=min(span.end_time_unix_nano, LATEST),
+def _span(given: trace_pb2.Span, resource: Attributes, scope: str, reader: wire.AttributeReader) -> Span | None:
+    trace_id, span_id, parent_id = given.trace_id, given.span_id, given.parent_span_id
+    if _fault(trace_id, span_id, parent_id):
+        return None
+    attributes, dropped = reader.read(given)
+    start, end, status = given.start_time_unix_nano, given.end_time_unix_nano, given.status
+    span = Span(
+        trace_id=trace_id.hex(),
+        span_id=span_id.hex(),
+        name=given.name,
+        start=start if start < LATEST else LATEST,
+        end=end if end < LATEST else LATEST,
         attributes=attributes,
-        dropped_attributes=span.dropped_attributes_count + dropped,
-        events=events,
-        links=links,
+        dropped_attributes=given.dropped_attributes_count + dropped,
         failed=status.code == _ERROR,
         status_message=status.message,
         resource=resource,
         scope=scope,
     )
+    if parent_id and parent_id != _NO_SPAN:
+        span.parent_id, span.remote_parent = parent_id.hex(), is_remote(given.flags, given.kind)
+    if given.events or given.links:
+        _add_details(span, given, reader)
+    return span
+
+
+def _add_details(span: Span, given: trace_pb2.Span, reader: wire.AttributeReader) -> None:
+    for event in given.events[:]:
+        details, dropped = reader.read(event)
+        span.events.append(Event(event.name, min(event.time_unix_nano, LATEST), details))
+        span.dropped_attributes += dropped
+    for link in given.links[:]:
+        if (linked_trace := _id(link.trace_id, _NO_TRACE)) and (linked_span := _id(link.span_id, _NO_SPAN)):
+            span.links.append(Link(linked_trace, linked_span))
 
 
 def _logs(request: logs_pb2.LogsData) -> Iterator[LogRecord]:
+    reader = wire.AttributeReader()
     for by_resource in request.resource_logs:
-        resource, _ = _attributes(by_resource.resource.attributes)
+        resource, _ = reader.read(by_resource.resource)
         for by_scope in by_resource.scope_logs:
             for record in by_scope.log_records:
-                attributes, _ = _attributes(record.attributes)
+                attributes, _ = reader.read(record)
                 try:
-                    body = _value(record.body, MAX_DEPTH)
+                    body = wire.plain_value(record.body)
                 except TooDeep:
                     body = None
                 yield LogRecord(
@@ -119,40 +121,6 @@ def _logs(request: logs_pb2.LogsData) -> Iterator[LogRecord]:
 
 def _id(raw: bytes, zero: bytes) -> str:
     return raw.hex() if len(raw) == len(zero) and raw != zero else ""
-
-
-def _attributes(pairs: Iterable[KeyValue]) -> tuple[Attributes, int]:
-    """The attributes that have a value, and how many were too deep to keep."""
-    attributes, dropped = {}, 0
-    for pair in pairs:
-        value = pair.value
-        # Most values are text, and asking for it costs less than asking which kind is set.
-        if text := value.string_value:
-            attributes[pair.key] = text
-            continue
-        try:
-            if (other := _value(value, MAX_DEPTH)) is not None:
-                attributes[pair.key] = other
-        except TooDeep:
-            dropped += 1
-    return attributes, dropped
-
-
-def _value(value: AnyValue, room: int) -> Any:
-    kind = value.WhichOneof("value")
-    if kind in ("int_value", "string_value", "bool_value"):
-        return getattr(value, kind)
-    if kind == "double_value":
-        return finite(value.double_value)
-    if kind == "bytes_value":
-        return base64.b64encode(value.bytes_value).decode()
-    if kind not in ("array_value", "kvlist_value"):
-        return None
-    if not room:
-        raise TooDeep
-    if kind == "array_value":
-        return [_value(item, room - 1) for item in value.array_value.values]
-    return {pair.key: _value(pair.value, room - 1) for pair in value.kvlist_value.values}
 
 
 def encode(items: Iterable[Telemetry]) -> list[tuple[Signal, bytes]]:

@@ -1,0 +1,90 @@
+"""OTLP's attributes in protobuf, read without a Python object for each part of each one.
+
+The requests here are OTLP's own, except that every attribute is left as the bytes of its key and value. Most of those
+recur from span to span, so each is read once, and the spans of a request share its strings.
+"""
+
+import base64
+from functools import cache
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from opentelemetry.proto.common.v1 import common_pb2
+from opentelemetry.proto.logs.v1 import logs_pb2
+from opentelemetry.proto.resource.v1 import resource_pb2
+from opentelemetry.proto.trace.v1 import trace_pb2
+
+from seamwatch.formats.values import MAX_DEPTH, TooDeep, finite
+from seamwatch.model.span import Attributes
+
+_KEY_TAG = 0x0A
+_LONGEST_SLICED = 4096
+_EMPTY, _TOO_DEEP = (None, "empty"), (None, "too deep")
+
+
+class AttributeReader(dict[bytes, tuple[Any, Any]]):
+    """For one request."""
+
+    def read(self, holder: Any) -> tuple[Attributes, int]:
+        """The attributes that have a value, and how many were too deep to keep."""
+        attributes = dict(map(self.__getitem__, holder.attributes[:]))
+        if attributes.pop(None, None):
+            return attributes, sum(self[raw] is _TOO_DEEP for raw in holder.attributes)
+        return attributes, 0
+
+    def __missing__(self, raw: bytes) -> tuple[Any, Any]:
+        # A short key and a text, the usual pair, can be cut out in a third of the time that it takes to parse them.
+        if 2 < len(raw) < _LONGEST_SLICED and raw[0] == _KEY_TAG and raw[1] < 0x80:
+            key_end = raw[1] + 2
+            if (opening := _text_opening(len(raw) - key_end)) and raw.startswith(opening, key_end):
+                pair = self[raw] = raw[2:key_end].decode(), raw[key_end + len(opening) :].decode()
+                return pair
+        return self.setdefault(raw, _parse(raw))
+
+
+@cache
+def _text_opening(size: int) -> bytes:
+    """The tags and lengths with which protobuf opens a text value that takes `size` bytes with them."""
+    width = 4 if size < 130 else 6
+    written = common_pb2.KeyValue(value=common_pb2.AnyValue(string_value="x" * (size - width))).SerializeToString()
+    return written[:width] if len(written) == size else b""
+
+
+def _parse(raw: bytes) -> tuple[Any, Any]:
+    pair = common_pb2.KeyValue.FromString(raw)
+    try:
+        return _EMPTY if (value := plain_value(pair.value)) is None else (pair.key, value)
+    except TooDeep:
+        return _TOO_DEEP
+
+
+def plain_value(value: common_pb2.AnyValue, room: int = MAX_DEPTH) -> Any:
+    kind = value.WhichOneof("value")
+    if kind in ("int_value", "string_value", "bool_value"):
+        return getattr(value, kind)
+    if kind == "double_value":
+        return finite(value.double_value)
+    if kind == "bytes_value":
+        return base64.b64encode(value.bytes_value).decode()
+    if kind not in ("array_value", "kvlist_value"):
+        return None
+    if not room:
+        raise TooDeep
+    if kind == "array_value":
+        return [plain_value(item, room - 1) for item in value.array_value.values[:]]
+    return {pair.key: plain_value(pair.value, room - 1) for pair in value.kvlist_value.values[:]}
+
+
+def _requests() -> tuple[Any, Any]:
+    modules = (common_pb2, resource_pb2, trace_pb2, logs_pb2)
+    files = [descriptor_pb2.FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb) for module in modules]
+    messages = [each for file in files for message in file.message_type for each in (message, *message.nested_type)]
+    for field in (field for message in messages for field in message.field if field.name == "attributes"):
+        field.type = field.TYPE_BYTES
+        field.ClearField("type_name")
+    classes = message_factory.GetMessages(files, descriptor_pool.DescriptorPool())
+    return classes[trace_pb2.TracesData.DESCRIPTOR.full_name], classes[logs_pb2.LogsData.DESCRIPTOR.full_name]
+
+
+# TracesData and LogsData are the export requests' twins on the wire.
+Traces, Logs = _requests()
