@@ -8,6 +8,7 @@ from seamwatch.model.grading import Grading
 from seamwatch.model.session import Turn
 from seamwatch.model.span import SECOND, Link, LogRecord
 from seamwatch.model.verdict import Judged
+from seamwatch.sessions.trace import scoped
 from seamwatch.stages import sessions as sessions_stage
 from seamwatch.stages.records import Hold, Layout, SetAside
 from tests.support import traffic
@@ -76,7 +77,8 @@ def test_a_turn_that_was_lost_does_not_hold_its_session_for_ever():
     rig, (first, second) = Rig(sessions={"max_age": "10m"}), runs(2)
     rig.send([*in_session(first, "chat"), with_id(second[0], "chat")])
     assert rig.all(Hold)
-    rig.stages["turns", 0]._rootless.clear()
+    held = rig.stages["turns", 0]._open
+    held.remove(held.get(scoped("default", second[0].trace_id)))
     rig.wait(2200)
     assert totals(rig.report()) == (1, 2)
 

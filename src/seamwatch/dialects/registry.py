@@ -53,17 +53,24 @@ JUMPS = frozenset(name for dialect in DIALECTS for name in dialect.jumps)
 PAUSES = frozenset(name for dialect in DIALECTS for name in dialect.pauses)
 
 _KEYS = frozenset(key for dialect in DIALECTS for key in dialect.keys)
-_SESSION_KEYS = sorted({(rank, key) for dialect in DIALECTS for key, rank in dialect.session_keys.items()})
+_SESSION_RANKS = {key: rank for dialect in DIALECTS for key, rank in dialect.session_keys.items()}
+_SESSION_KEYS = frozenset(_SESSION_RANKS)
 _NO_SESSION = frozenset({"", "none", "null", "undefined", "unknown"})
 
 
 def session_hint(span: Span, mapping: Mapping) -> tuple[int, str] | None:
     """The session that a span says it belongs to, and the rank of that claim: lower is stronger."""
     attributes = span.attributes
-    for rank, key in [(0, mapping.session), *_SESSION_KEYS] if mapping.session else _SESSION_KEYS:
+    candidates = _by_rank(_SESSION_KEYS.intersection(attributes))
+    for rank, key in [(0, mapping.session), *candidates] if mapping.session else candidates:
         if key in attributes and (session := str(attributes[key])).lower() not in _NO_SESSION:
             return rank, session
     return None
+
+
+@lru_cache(maxsize=256)
+def _by_rank(keys: frozenset[str]) -> list[tuple[int, str]]:
+    return sorted((_SESSION_RANKS[key], key) for key in keys)
 
 
 def recognise(span: Span) -> tuple[Dialect, ...]:

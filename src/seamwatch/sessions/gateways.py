@@ -22,5 +22,9 @@ class Gateways(Struct):
         if len(self.misses) > _MAX_SERVICES:
             del self.misses[next(iter(self.misses))]
 
+    def hide(self, services: list[str]) -> bool:
+        """Whether there are any, and all of them are behind a gateway."""
+        return bool(services) and all(service in self for service in services)
+
     def __contains__(self, service: str) -> bool:
         return self.misses.get(service, 0) >= _PATIENCE

@@ -1,6 +1,9 @@
 """One trace, while its spans are still arriving."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
+from operator import attrgetter
+from typing import Literal
 
 import orjson
 from msgspec import Struct
@@ -13,6 +16,9 @@ from seamwatch.model.span import LogRecord, Span, Telemetry
 
 _ID_BYTES = 8
 
+Standing = Literal["rooted", "called", "rootless"]
+"""A called trace is whole but for a remote parent."""
+
 
 class TraceState(Struct, kw_only=True, omit_defaults=True):
     """What a snapshot keeps of an open trace. Its spans are read again from the log, at `offsets`."""
@@ -21,6 +27,9 @@ class TraceState(Struct, kw_only=True, omit_defaults=True):
     trace_id: str
     opened: float
     touched: float
+    standing: Standing = "rooted"
+    serial: int = 0
+    """Orders the traces of one standing, the one that has been quiet longest first."""
     offsets: list[int] = []
     size: int = 0
     earlier: bytes = b""
@@ -37,89 +46,116 @@ class TraceState(Struct, kw_only=True, omit_defaults=True):
 class OpenTrace:
     def __init__(self, state: TraceState) -> None:
         self.state = state
+        self.key = scoped(state.tenant, state.trace_id)
+        self.session_id = state.settled_session
+        """Empty until some span has named one."""
         self.spans: dict[str, Span] = {}
-        self.logs: list[LogRecord] = []
-        self.has_root = bool(state.earlier)
-        self.awaited: dict[str, Span] = {}
-        """By the id of a parent that has not come, one of its children."""
+        self._logs: dict[str, LogRecord] = {}
+        self._earlier = dict.fromkeys(state.earlier.hex(" ", _ID_BYTES).split())
+        self._roots: list[str] = []
+        self._missing: set[str] = set()
+        """Parents that have not come, though they ran in the same process as a child."""
+        self._callers: dict[str, str] = {}
+        """Remote parents that have not come, each with the service that it called."""
         self._hint: tuple[int, int, str] | None = None
-        self._seen = dict.fromkeys(state.earlier[at : at + _ID_BYTES] for at in range(0, len(state.earlier), _ID_BYTES))
+        self._link: tuple[int, str] | None = None
 
     def __len__(self) -> int:
-        return len(self.spans) + len(self.logs)
-
-    def __contains__(self, item: Telemetry) -> bool:
-        return _identity(item) in self._seen
-
-    def add(self, item: Telemetry, mapping: Mapping) -> None:
-        self._seen[_identity(item)] = None
-        if isinstance(item, LogRecord):
-            self.logs.append(item)
-            return
-        self.spans[item.span_id] = item
-        self.awaited.pop(item.span_id, None)
-        if not item.parent_id:
-            self.has_root = True
-        elif item.parent_id not in self.spans and bytes.fromhex(item.parent_id) not in self._seen:
-            self.awaited[item.parent_id] = item
-        if hint := session_hint(item, mapping):
-            ranked = (hint[0], item.start, hint[1])
-            self._hint = min(self._hint or ranked, ranked)
+        return len(self.spans) + len(self._logs)
 
     @property
-    def session_id(self) -> str:
-        """Empty until some span has named one."""
-        return self.state.settled_session or (self._hint[2] if self._hint else "")
+    def total(self) -> int:
+        """Its items, with those of the parts that have closed."""
+        return len(self) + len(self._earlier)
+
+    def unseen(self, items: list[Telemetry]) -> list[tuple[str, Telemetry]]:
+        """The items that are no repeats, each with its identity."""
+        found: dict[str, Telemetry] = {}
+        for item in items:
+            identity = item.span_id if isinstance(item, Span) else _identity(item)
+            if not (identity in found or identity in self.spans or identity in self._logs or identity in self._earlier):
+                found[identity] = item
+        return list(found.items())
+
+    def add(self, unseen: Iterable[tuple[str, Telemetry]], mapping: Mapping) -> list[str]:
+        """Gives the services whose remote parent was among them."""
+        answered = []
+        for identity, item in unseen:
+            if isinstance(item, LogRecord):
+                self._logs[identity] = item
+                continue
+            self.spans[identity] = item
+            self._missing.discard(identity)
+            if identity in self._callers:
+                answered.append(self._callers.pop(identity))
+            if not (parent_id := item.parent_id):
+                self._roots.append(identity)
+            elif parent_id not in self.spans and parent_id not in self._earlier:
+                if item.remote_parent:
+                    self._callers[parent_id] = scoped(self.state.tenant, item.service)
+                else:
+                    self._missing.add(parent_id)
+            self._note_session(item, mapping)
+        return answered
+
+    def _note_session(self, span: Span, mapping: Mapping) -> None:
+        if hint := session_hint(span, mapping):
+            ranked = (hint[0], span.start, hint[1])
+            if self._hint is None or ranked < self._hint:
+                self._hint, self.session_id = ranked, self.state.settled_session or hint[1]
+        for link in span.links:
+            if link.trace_id != span.trace_id and (self._link is None or (span.start, link.trace_id) < self._link):
+                self._link = (span.start, link.trace_id)
+
+    @property
+    def start(self) -> int:
+        return min(map(attrgetter("start"), self.spans.values()), default=0)
+
+    @property
+    def has_root(self) -> bool:
+        return bool(self._roots or self._earlier)
+
+    @property
+    def linked_trace(self) -> str:
+        """The other trace that this one's earliest link points to."""
+        return self._link[1] if self._link else ""
 
     @property
     def identities(self) -> bytes:
-        return b"".join(self._seen)
-
-    def called_services(self) -> list[str]:
-        """The services that are waiting for a remote parent, if no other span is missing."""
-        if self.has_root or not all(child.remote_parent for child in self.awaited.values()):
-            return []
-        return sorted({f"{self.state.tenant}\0{child.service}" for child in self.awaited.values()})
-
-    def linked_trace(self) -> str:
-        """The other trace that this one's earliest link points to."""
-        links = [
-            (span.start, link.trace_id)
-            for span in self.spans.values()
-            for link in span.links
-            if link.trace_id != self.state.trace_id
-        ]
-        return min(links)[1] if links else ""
+        return bytes.fromhex("".join([*self._earlier, *self.spans, *self._logs]))
 
     @property
     def root(self) -> str:
         """The span with no parent or, behind a gateway, the only one whose parent is elsewhere."""
-        if self.state.earlier or not self.has_root:
-            return self.state.root or (next(iter(self.awaited.values())).span_id if self._has_one_top() else "")
-        return min(span.span_id for span in self.spans.values() if not span.parent_id)
+        if self._roots and not self._earlier:
+            return min(self._roots)
+        tops = [span.span_id for span in self.spans.values() if span.parent_id in self._callers]
+        return self.state.root or (tops[0] if len(tops) == 1 and not self._missing else "")
 
-    def _has_one_top(self) -> bool:
-        tops = [span for span in self.spans.values() if span.parent_id in self.awaited]
-        return len(tops) == 1 and tops[0].remote_parent
+    def called_services(self) -> list[str]:
+        """The services that are waiting for a remote parent, if no other span is missing."""
+        return [] if self._missing or self.has_root else sorted(set(self._callers.values()))
 
     def close(self, session_id: str, mapping: Mapping) -> Turn:
-        observations = read_trace(list(self.spans.values()), self.logs, mapping)
+        observations = read_trace(list(self.spans.values()), list(self._logs.values()), mapping)
         root = self.root
         for observation in observations:
-            if isinstance(observation, Score):
+            if type(observation) is Score:
                 observation.on_root = observation.span_id == root != ""
         return Turn(
             tenant=self.state.tenant,
             session_id=session_id,
             trace_id=self.state.trace_id,
             observations=observations,
-            whole=not self.state.overflowed and all(child.remote_parent for child in self.awaited.values()),
-            late=bool(self.state.earlier),
+            whole=not (self.state.overflowed or self._missing),
+            late=bool(self._earlier),
         )
 
 
-def _identity(item: Telemetry) -> bytes:
-    if isinstance(item, Span):
-        return bytes.fromhex(item.span_id)
-    content = orjson.dumps([item.span_id, item.time, item.event_name, item.body, item.attributes], default=str)
-    return blake2b(content, digest_size=_ID_BYTES).digest()
+def scoped(tenant: str, name: str) -> str:
+    return f"{tenant}\0{name}"
+
+
+def _identity(log: LogRecord) -> str:
+    content = orjson.dumps([log.span_id, log.time, log.event_name, log.body, log.attributes], default=str)
+    return blake2b(content, digest_size=_ID_BYTES).hexdigest()

@@ -1,25 +1,29 @@
 """The first stage: spans, by trace, to turns."""
 
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
 from seamwatch.dialects.changes import read_change
+from seamwatch.dialects.order import WIDEST
 from seamwatch.dialects.reviews import read_review
 from seamwatch.dialects.scores import read_scores, scored_session
 from seamwatch.formats import otlp
 from seamwatch.model.export import Export
+from seamwatch.model.observation import Visit
 from seamwatch.model.session import Turn
-from seamwatch.model.span import LogRecord, Span, Telemetry
+from seamwatch.model.span import LogRecord, Telemetry
 from seamwatch.model.stored import digest, pack, unpack
 from seamwatch.sessions.gateways import Gateways
-from seamwatch.sessions.trace import OpenTrace, TraceState
+from seamwatch.sessions.trace import OpenTrace, TraceState, scoped
+from seamwatch.stages.open_traces import OpenTraces
 from seamwatch.stages.recent import Recent
 from seamwatch.stages.records import UNPARTITIONED, Decoded, Hold, Layout, Message, Record
 from seamwatch.stages.stage import Stage
 
 _GRACES_FOR_A_CALLER = 3
+_MOST_LINK_HOPS = 16
 
 
 class _Closed(Struct, array_like=True):
@@ -28,30 +32,19 @@ class _Closed(Struct, array_like=True):
     root: str = ""
 
 
-class _Saved(Struct):
-    queues: list[list[TraceState]]
-    gateways: Gateways
-
-
 class Turns(Stage):
     name = "turns"
     feeds = "sessions"
-    events = ("spans", "duplicates", "late", "overflowed", "unplaced", "turns", "traces_without_agents")
+    events = ("spans", "duplicates", "late", "overflowed", "unplaced", "turns", "traces_without_agents", "wide_joins")
 
     def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
         super().__init__(partition, layout)
-        # Each open trace is in one of these, the one that has been quiet longest first.
-        self._rooted: OrderedDict[str, OpenTrace] = OrderedDict()
-        self._called: OrderedDict[str, OpenTrace] = OrderedDict()
-        """Whole but for a remote parent."""
-        self._rootless: OrderedDict[str, OpenTrace] = OrderedDict()
-        self._queues = (self._rooted, self._called, self._rootless)
+        self._open = OpenTraces()
         self._closed = Recent("closed")
         self._gateways = Gateways()
-        self._size = 0
 
     def __len__(self) -> int:
-        return sum(map(len, self._queues))
+        return len(self._open)
 
     def _handle(self, message: Message | Decoded, offset: int) -> None:
         with self._guard(f"offset {offset}"):
@@ -67,41 +60,62 @@ class Turns(Stage):
                 with self._guard(trace_id):
                     self._take(tenant, trace_id, items, size, offset)
         limits = self.rules.limits
-        while len(self) > limits.open_traces or self._size > limits.open_trace_bytes:
+        while len(self) > limits.open_traces or self._open.size > limits.open_trace_bytes:
             self.limit_hits["open_traces" if len(self) > limits.open_traces else "open_trace_bytes"] += 1
-            quietest = min((next(iter(queue.values())) for queue in self._queues if queue), key=_touched)
-            self._close(quietest)
+            self._close(self._open.quietest())
 
     def _take(self, tenant: str, trace_id: str, items: list[Telemetry], size: int, offset: int) -> None:
-        key = _key(tenant, trace_id)
-        trace = self._find(key)
-        if trace is None:
-            closed = unpack(packed, _Closed) if (packed := self._closed.get(key)) else _Closed("", b"")
-            state = TraceState(tenant=tenant, trace_id=trace_id, opened=self.age, touched=self.age)
-            state.earlier, state.settled_session = closed.identities, closed.session_id
-            state.root = closed.root
-            trace = OpenTrace(state)
-        state, before = trace.state, len(trace)
-        for item in items:
-            self._add(trace, item)
-        if len(trace) == before:
+        if (trace := self._open.get(scoped(tenant, trace_id))) is None:
+            trace = self._begin(tenant, trace_id)
+        if not (added := self._add(trace, items)):
             return
-        state.kept, state.touched = len(trace), self.age
+        state = trace.state
+        state.kept, state.touched = state.kept + added, self.age
         state.offsets.append(offset)
-        state.size += size * (len(trace) - before)
-        self._size += size * (len(trace) - before)
-        self._enqueue(key, trace)
+        services = trace.called_services()
+        if trace.has_root or self._gateways.hide(services):
+            self._open.put(trace, "rooted", size * added)
+        else:
+            self._open.put(trace, "called" if services else "rootless", size * added)
         if self.age - state.opened > self.rules.sessions.max_age:
             self._close(trace)
         # Without a session id it holds its own, lest a trace that links to it overtake it.
         elif (session_id := trace.session_id or trace_id) != state.held_session:
             self._hold(trace, session_id)
 
+    def _begin(self, tenant: str, trace_id: str) -> OpenTrace:
+        """A new trace, or the rest of one that has closed."""
+        state = TraceState(tenant=tenant, trace_id=trace_id, opened=self.age, touched=self.age)
+        if packed := self._closed.get(scoped(tenant, trace_id)):
+            closed = unpack(packed, _Closed)
+            state.earlier, state.settled_session, state.root = closed.identities, closed.session_id, closed.root
+        return OpenTrace(state)
+
+    def _add(self, trace: OpenTrace, items: list[Telemetry]) -> int:
+        """Gives how many were new and found room."""
+        state, counts, unseen = trace.state, self.counts, trace.unseen(items)
+        counts["duplicates"] += len(items) - len(unseen)
+        room = max(self.rules.limits.spans_per_trace - trace.total, 0)
+        if len(unseen) > room:
+            self.limit_hits["spans_per_trace"] += not state.overflowed and len(trace) + room > 0
+            counts["overflowed"] += len(unseen) - room
+            state.overflowed = True
+            self._open.changed(trace)
+            del unseen[room:]
+        before = len(trace.spans)
+        for service in trace.add(unseen, self.rules.mapping):
+            self._gateways.came(service)
+        if spans := len(trace.spans) - before:
+            counts["spans"] += spans
+            counts[f"spans/{state.tenant}"] += spans
+            counts["late"] += spans if state.earlier else 0
+        return len(unseen)
+
     def _take_loose(self, tenant: str, item: Telemetry) -> None:
         """A score may name a session in place of a trace, or only a response, which any partition may have seen."""
         scores = read_scores([], [item]) if isinstance(item, LogRecord) else []
         session_id = scored_session(item) if isinstance(item, LogRecord) else ""
-        key = _key(tenant, f"score {digest(repr(item))}")
+        key = scoped(tenant, f"score {digest(repr(item))}")
         if not scores or not (session_id or scores[0].response_id):
             self.counts["unplaced"] += 1
         elif self._closed.get(key):
@@ -110,90 +124,51 @@ class Turns(Stage):
             self._closed.put(key, pack(_Closed(session_id, b"")), self.age)
             turn = Turn(tenant=tenant, session_id=session_id, trace_id="", observations=[*scores], late=True)
             if session_id:
-                self._forward(_key(tenant, session_id), turn)
+                self._forward(scoped(tenant, session_id), turn)
             else:
                 self._broadcast(turn)
-
-    def _add(self, trace: OpenTrace, item: Telemetry) -> None:
-        if item in trace:
-            self.counts["duplicates"] += 1
-        elif len(trace) + len(trace.state.earlier) // 8 >= self.rules.limits.spans_per_trace:
-            self.limit_hits["spans_per_trace"] += not trace.state.overflowed and len(trace) > 0
-            self.counts["overflowed"] += 1
-            trace.state.overflowed = True
-        else:
-            if isinstance(item, Span):
-                self.counts["spans"] += 1
-                self.counts[f"spans/{trace.state.tenant}"] += 1
-                self.counts["late"] += bool(trace.state.earlier)
-                if (child := trace.awaited.get(item.span_id)) and child.remote_parent:
-                    self._gateways.came(_key(trace.state.tenant, child.service))
-            trace.add(item, self.rules.mapping)
-
-    def _find(self, key: str) -> OpenTrace | None:
-        return next((queue[key] for queue in self._queues if key in queue), None)
-
-    def _enqueue(self, key: str, trace: OpenTrace) -> None:
-        for queue in self._queues:
-            queue.pop(key, None)
-        services = trace.called_services()
-        if trace.has_root or (services and all(service in self._gateways for service in services)):
-            self._rooted[key] = trace
-        else:
-            (self._called if services else self._rootless)[key] = trace
 
     def _hold(self, trace: OpenTrace, session_id: str) -> None:
         state = trace.state
         if state.held_session:
             released = Hold(state.tenant, state.held_session, state.trace_id, None)
-            self._forward(_key(state.tenant, state.held_session), released)
+            self._forward(scoped(state.tenant, state.held_session), released)
         if session_id:
-            start = min((span.start for span in trace.spans.values()), default=0)
-            self._forward(_key(state.tenant, session_id), Hold(state.tenant, session_id, state.trace_id, start))
+            self._forward(scoped(state.tenant, session_id), Hold(state.tenant, session_id, state.trace_id, trace.start))
         state.held_session = session_id
 
     def _expire(self) -> None:
-        waits = self.rules.sessions
-        for trace in self._quiet(self._called, waits.turn_grace * _GRACES_FOR_A_CALLER):
+        waits, quiet = self.rules.sessions, self._open.quiet
+        for trace in quiet("called", self.age, waits.turn_grace * _GRACES_FOR_A_CALLER):
             self._give_up_on_caller(trace)
-        for trace in self._quiet(self._rooted, waits.turn_grace) + self._quiet(self._rootless, waits.rootless_quiet):
+        for trace in quiet("rooted", self.age, waits.turn_grace) + quiet("rootless", self.age, waits.rootless_quiet):
             self._close(trace)
         if surplus := self._closed.forget(self.age - waits.lateness, self.rules.limits.remembered_traces):
             self.limit_hits["remembered_traces"] += surplus
 
-    def _quiet(self, queue: OrderedDict[str, OpenTrace], wait: float) -> list[OpenTrace]:
-        quiet = []
-        for trace in queue.values():
-            if self.age - trace.state.touched < wait:
-                break
-            quiet.append(trace)
-        return quiet
-
     def _give_up_on_caller(self, trace: OpenTrace) -> None:
         """The trace waits on as a rootless one, unless this shows its service to be behind a gateway."""
-        key = _key(trace.state.tenant, trace.state.trace_id)
-        self._rootless[key] = self._called.pop(key)
+        self._open.put(trace, "rootless")
         unlearned = [service for service in trace.called_services() if service not in self._gateways]
         for service in unlearned:
             self._gateways.did_not_come(service)
         learned = any(service in self._gateways for service in unlearned)
-        for waiting in list(self._rootless.values()) if learned else [trace]:
-            if (services := waiting.called_services()) and all(service in self._gateways for service in services):
+        for waiting in self._open.quiet("rootless", self.age, 0) if learned else [trace]:
+            if self._gateways.hide(waiting.called_services()):
                 self._close(waiting)
 
     def _close(self, trace: OpenTrace) -> None:
         state = trace.state
-        key = _key(state.tenant, state.trace_id)
-        for queue in self._queues:
-            queue.pop(key, None)
-        self._size -= state.size
+        self._open.remove(trace)
         session_id = trace.session_id or self._linked_session(trace) or state.trace_id
-        self._closed.put(key, pack(_Closed(session_id, trace.identities, trace.root)), self.age)
+        self._closed.put(trace.key, pack(_Closed(session_id, trace.identities, trace.root)), self.age)
         with self._guard(state.trace_id):
             turn = trace.close(session_id, self.rules.mapping)
             if turn.observations:
                 self.counts["turns"] += 1
-                self._forward(_key(state.tenant, session_id), turn)
+                if len(trace.spans) > WIDEST:
+                    self.counts["wide_joins"] += sum(len(visit.follows) >= WIDEST for visit in turn.all(Visit))
+                self._forward(scoped(state.tenant, session_id), turn)
                 state.held_session = "" if state.held_session == session_id else state.held_session
             elif trace.spans:
                 self.counts["traces_without_agents"] += 1
@@ -201,11 +176,11 @@ class Turns(Stage):
 
     def _linked_session(self, trace: OpenTrace) -> str:
         """A trace with no session id of its own joins the one that it links to."""
-        for _ in range(16):
-            if not (linked := trace.linked_trace()):
+        for _ in range(_MOST_LINK_HOPS):
+            if not (linked := trace.linked_trace):
                 return trace.state.trace_id
-            key = _key(trace.state.tenant, linked)
-            if (other := self._find(key)) is None:
+            key = scoped(trace.state.tenant, linked)
+            if (other := self._open.get(key)) is None:
                 return unpack(packed, _Closed).session_id if (packed := self._closed.get(key)) else linked
             if other.session_id:
                 return other.session_id
@@ -213,27 +188,20 @@ class Turns(Stage):
         return ""
 
     def _needs(self) -> list[int]:
-        return sorted({offset for queue in self._queues for trace in queue.values() for offset in trace.state.offsets})
+        return self._open.offsets()
 
     def _save(self) -> dict[str, bytes | None]:
-        queues = [[trace.state for trace in queue.values()] for queue in self._queues]
-        return self._closed.save() | {"open": pack(_Saved(queues, self._gateways))}
+        return self._closed.save() | self._open.save() | {"gateways": pack(self._gateways)}
 
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
-        saved = unpack(parts["open"], _Saved)
         self._closed.load(parts)
-        self._gateways = saved.gateways
-        for queue, states in zip(self._queues, saved.queues, strict=True):
-            queue.update((_key(state.tenant, state.trace_id), OpenTrace(state)) for state in states)
-            self._size += sum(state.size for state in states)
+        self._gateways = unpack(parts["gateways"], Gateways)
+        wanted = {(offset, trace.key): trace for trace in self._open.load(parts) for offset in trace.state.offsets}
         for offset, record in records:
             tenant, traces, _ = _by_trace(record.message)
             for trace_id, items in traces.items():
-                trace = self._find(_key(tenant, trace_id))
-                if trace is not None and offset in trace.state.offsets:
-                    for item in items:
-                        if item not in trace and len(trace) < trace.state.kept:
-                            trace.add(item, self.rules.mapping)
+                if (trace := wanted.get((offset, scoped(tenant, trace_id)))) is not None:
+                    trace.add(trace.unseen(items)[: trace.state.kept - len(trace)], self.rules.mapping)
 
 
 def _by_trace(message: Message | Decoded) -> tuple[str, dict[str, list[Telemetry]], int]:
@@ -246,11 +214,3 @@ def _by_trace(message: Message | Decoded) -> tuple[str, dict[str, list[Telemetry
     for item in message.items:
         traces[item.trace_id].append(item)
     return message.tenant, traces, message.size // max(len(message.items), 1)
-
-
-def _key(tenant: str, name: str) -> str:
-    return f"{tenant}\0{name}"
-
-
-def _touched(trace: OpenTrace) -> float:
-    return trace.state.touched
