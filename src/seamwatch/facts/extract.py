@@ -66,13 +66,13 @@ def _parse_json(text: str, *, cut: bool) -> Any:
 
 def leaves(text: str) -> list[tuple[str, Any]] | None:
     """Each scalar with its dotted path, if the text is a structure or lines of `key: value`."""
-    placed = placed_leaves(text)
+    placed = placed_leaves(text, parse_structure(text))
     return None if placed is None else [(path, leaf) for path, leaf, _ in placed]
 
 
-def placed_leaves(text: str) -> list[Leaf] | None:
+def placed_leaves(text: str, structure: object) -> list[Leaf] | None:
     found: list[Leaf] = []
-    if (structure := parse_structure(text)) is not None:
+    if structure is not None:
         _walk(structure, "", (0,), found)
         return found[:MAX_LEAVES]
     if "\n" not in text:

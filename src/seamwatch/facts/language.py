@@ -10,7 +10,7 @@ from typing import Literal
 
 import re2
 
-from seamwatch.facts.mentions import phrase
+from seamwatch.facts.words import phrase
 
 Sign = Literal[
     "reassurance", "admission", "negation", "unreal", "plainly done", "relative time", "disagreement", "placeholder"
@@ -131,10 +131,6 @@ def _without_reassurance(flat: str) -> tuple[str, list[Sign]]:
 
 def says_no(flat: str) -> bool:
     return "negation" in _without_reassurance(flat)[1]
-
-
-def speaks_of_relative_time(flat: str) -> bool:
-    return "relative time" in signs(flat)
 
 
 def notes_disagreement(flat: str) -> bool:

@@ -1,20 +1,18 @@
 """Everything that one text mentions, ready to be asked about."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
 from typing import Literal
 
 from seamwatch.facts.currencies import MEANINGS, SIGNS
+from seamwatch.facts.language import Sign, signs
 from seamwatch.facts.tokens import NUMBER_WORDS, Token, day_of, find_spelled_numbers, find_tokens, flatten_text
+from seamwatch.facts.words import phrase as phrase
+from seamwatch.facts.words import squash as squash
+from seamwatch.facts.words import words_of as words_of
 from seamwatch.model.lazy import lazy
 
-_WORD = re.compile(rf"[^\W\d_]+|\d+|[{SIGNS}]")
-_SPACED_OUT = bytes(byte if _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
-_ACCENT = re.compile("[\u0300-\u036f]")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LABEL = re.compile(r"""([a-z][a-z_ -]{0,40}?)["'*` ]*[:=|]["'*`\[ ]*(?:[$€£¥₹#-]|[a-z]{3} )?$""")
 _UNIT = rf"((?<![a-z])[a-zł]++|[{SIGNS}])"
 _UNIT_BEFORE, _UNIT_AFTER = re.compile(rf"{_UNIT} ?$"), re.compile(rf" ?{_UNIT}(?! ?\d)")
@@ -34,32 +32,6 @@ Sort = Literal["id", "date", "time", "money", "duration", "number"]
 """What a value in prose is, as far as its spelling and its neighbours tell."""
 
 
-def words_of(text: str) -> list[str]:
-    """Lower-case words without accents, so that `Malmö` is `malmo` and `due_date` is `due date`."""
-    if not text.isascii():
-        return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text.lower())))
-    # The same, in a third of the time.
-    words = []
-    for run in text.lower().encode().translate(_SPACED_OUT).decode().split():
-        if run.isalpha() or run.isdigit():
-            words.append(run)
-        else:
-            words += _WORD.findall(run)
-    return words
-
-
-@lru_cache(maxsize=4_096)
-def squash(name: str) -> str:
-    """One spelling for `dueDate`, `due_date` and `Due date`."""
-    return "".join(words_of(name))
-
-
-@lru_cache(maxsize=4_096)
-def phrase(name: str) -> str:
-    """A name, never a whole text, as lower-case words."""
-    return " ".join(words_of(_CAMEL.sub(" ", name)))
-
-
 class Mentions:
     def __init__(self, text: str) -> None:
         self.flat = flatten_text(text)
@@ -69,6 +41,10 @@ class Mentions:
     @lazy
     def words(self) -> list[str]:
         return words_of(self.flat)
+
+    @lazy
+    def signs(self) -> list[Sign]:
+        return signs(self.flat)
 
     @lazy
     def _spaced(self) -> str:

@@ -1,15 +1,15 @@
 """One text, read once however many checks ask about it."""
 
-from functools import lru_cache
+from typing import Any
 
 from msgspec import Struct
 
-from seamwatch.facts.extract import Leaf, Trail, as_value, placed_leaves, prose_values
+from seamwatch.facts.extract import Leaf, Trail, as_value, parse_structure, placed_leaves, prose_values
 from seamwatch.facts.mentions import Mentions
 from seamwatch.model.fact import Value
 from seamwatch.model.lazy import lazy
 
-_SHORT = 8_192
+_KEPT_TEXTS, _KEPT_CHARACTERS = 128, 2**19
 _MOST_SUBJECTS = 4
 
 
@@ -28,8 +28,12 @@ class Text:
         return Mentions(self.text)
 
     @lazy
+    def structure(self) -> dict[str, Any] | list[Any] | None:
+        return parse_structure(self.text)
+
+    @lazy
     def leaves(self) -> list[Leaf] | None:
-        return placed_leaves(self.text)
+        return placed_leaves(self.text, self.structure)
 
     @property
     def is_structured(self) -> bool:
@@ -70,10 +74,28 @@ def subjects(text: Text, asked_about: tuple[str, ...]) -> list[tuple[Cell, tuple
     return [(cell, about[cell.record] if cell.value.kind in ("number", "date", "flag") else ()) for cell in text.cells]
 
 
-_short = lru_cache(maxsize=512)(Text)
-_long = lru_cache(maxsize=8)(Text)
+class _Readings(dict[str, Text]):
+    """Prompts and histories come round again and again, so the latest readings are kept, in two generations."""
+
+    def __init__(self) -> None:
+        self._older: dict[str, Text] = {}
+        self._characters = 0
+
+    def __missing__(self, text: str) -> Text:
+        self._characters += len(text)
+        found = self[text] = self._older.get(text) or Text(text)
+        return found
+
+    def trim(self) -> None:
+        if len(self) > _KEPT_TEXTS or self._characters > _KEPT_CHARACTERS:
+            self._older, self._characters = self.copy(), 0
+            self.clear()
 
 
-def read(text: str) -> Text:
-    """Prompts and histories come round again and again, so the latest readings are kept. Do not change one."""
-    return _short(text) if len(text) <= _SHORT else _long(text)
+_READINGS = _Readings()
+
+read = _READINGS.__getitem__
+"""The one reading of a text. Do not change it."""
+
+trim_readings = _READINGS.trim
+"""To be called between turns and never within one, so that even the longest history is read once."""

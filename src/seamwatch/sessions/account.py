@@ -15,6 +15,7 @@ from seamwatch.model.session import Turn
 from seamwatch.sessions.lineage import Crossing, Lineage, calls_by_visit, entries, user_text
 from seamwatch.sessions.outcomes import trouble
 from seamwatch.sessions.provenance import Provenance, Source, Statement, key_of, keys_of
+from seamwatch.sessions.shown import Shown
 
 _MOST_VALUES, _MOST_LOOKED_UP = 200, 24
 _SHORTEST_ID = 5
@@ -113,8 +114,8 @@ class _Audit:
         self.crossings, self.now = iter(crossings), 0
         self.visits = {visit.span_id: visit for visit in (*lineage.visits, *turn.all(Visit))}
         self.calls = calls_by_visit(turn)
-        self.results: dict[str, list[str]] = {}
-        """By visit, what its tools have returned so far."""
+        self.shown: dict[str, Shown] = {}
+        self.written: dict[str, Shown] = {}
 
     def run(self) -> Account:
         entered = {visit.span_id for visit in entries(self.turn)}
@@ -183,7 +184,7 @@ class _Audit:
                 source, inherited = self._settle(keys, visit)
             action.arguments.append(Argument(cell.path, value, source, inherited, provenance.statement(value)))
         self.account.actions.append(action)
-        self.results.setdefault(call.visit, []).append(call.result or "")
+        self._shown(visit).unread.append(call.result or "")
         for cell in read(call.result).cells if call.result else ():
             value = cell.value
             if value.kind in ("id", "date", "number"):
@@ -202,21 +203,26 @@ class _Audit:
 
     def _look_up(self, keys: Sequence[str], speaker: Visit, *, is_relayed: bool = False) -> bool:
         """A new value may be in what the speaker was shown, or be one that the app wrote into a relayed task."""
-        found = _first_in(keys, self._texts_shown(speaker))
+        shown = self._shown(speaker)
+        shown.catch_up(self.now)
+        found = shown.find(keys)
         if not found and is_relayed:
-            outputs = [message.text for call in self.calls[speaker.span_id] for message in call.outputs or ()]
-            found = None if _first_in(keys, outputs) else keys[0]
+            found = None if self._written(speaker).find(keys) else keys[0]
         if found:
             self.provenance.add(found, "context")
         return bool(found)
 
-    def _texts_shown(self, speaker: Visit) -> list[str]:
-        """But for its own earlier words in this visit, which would vouch for anything."""
-        calls = [call for call in self.calls[speaker.span_id] if call.start <= self.now]
-        texts = [speaker.input or "", *dict.fromkeys(call.system or "" for call in calls)]
-        texts += [message.text for call in calls[:1] for message in call.inputs or ()]
-        texts += [message.text for call in calls[1:] for message in call.inputs or () if message.role != "assistant"]
-        return texts + self.results.get(speaker.span_id, [])
+    def _shown(self, visit: Visit) -> Shown:
+        if visit.span_id not in self.shown:
+            self.shown[visit.span_id] = Shown([visit.input or ""], self.calls[visit.span_id])
+        return self.shown[visit.span_id]
+
+    def _written(self, visit: Visit) -> Shown:
+        """All that its model put out."""
+        if visit.span_id not in self.written:
+            calls = self.calls[visit.span_id]
+            self.written[visit.span_id] = Shown(message.text for call in calls for message in call.outputs or ())
+        return self.written[visit.span_id]
 
     def _work_out(self, token: Token, key: str, text: Mentions, speaker: Visit) -> Source | None:
         if not self._is_worked_out(token, text, speaker):
@@ -273,14 +279,3 @@ def _fact_sort(text: Mentions, token: Token) -> Sort | None:
 
 def _amounts(tokens: Iterable[Token]) -> list[int]:
     return [amount for token in tokens if token.kind == "number" and (amount := cents(token.readings[0]))]
-
-
-def _first_in(keys: Sequence[str], texts: list[str]) -> str | None:
-    """A part of an id will do: its last digits, or the name in an e-mail address."""
-    for text in reversed(texts):
-        mentions = read(text).mentions
-        for key in keys:
-            is_part = len(key) > 3 and any(key in t.readings[0] for t in mentions.tokens if t.kind == "id")
-            if is_part or key in mentions.readings or key in mentions.days:
-                return key
-    return None

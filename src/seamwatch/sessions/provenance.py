@@ -7,7 +7,6 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from seamwatch.facts.arithmetic import cents, days_between, gaps
-from seamwatch.facts.language import speaks_of_relative_time
 from seamwatch.facts.mentions import Mentions, Sort
 from seamwatch.facts.tokens import Token, day_of
 from seamwatch.model.fact import Value
@@ -97,7 +96,7 @@ class Provenance(Struct):
         # In the order in which they were last said.
         said = dict.fromkeys(reversed(dict.fromkeys(reversed(text.words))), turn)
         self.words = {word: last for word, last in self.words.items() if word not in said} | said
-        if speaks_of_relative_time(text.flat):
+        if "relative time" in text.signs:
             self.vague_turn = turn
 
     def _note_statement(self, sort: Sort, token: Token, spelling: str, turn: int) -> None:
