@@ -36,6 +36,8 @@ def redact_session_id(session_id: str, began: int) -> str:
 
 def redact_grading(grading: Grading) -> Grading:
     """Its text has been masked already. This is for its names: of the session, and of agents, tools and fields."""
+    if not may_be_sensitive(pack(structs.replace(grading, sample=None) if grading.sample else grading)):
+        return grading
     masked = redact_record(structs.replace(grading, sample=None, evidence={}))
     masked.session_id = redact_session_id(grading.session_id, grading.began)
     masked.evidence = {grader: _redact_packed(evidence) for grader, evidence in grading.evidence.items()}

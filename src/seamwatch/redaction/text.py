@@ -21,6 +21,8 @@ _LABEL = (
 _SCHEME = r"""(?i:bearer|authorization["'\\]{0,8} ?[:=] ?["'\\]{0,8}(?:basic|token|bearer)) """
 _URL_USER = r"://[^\s:/@]{0,64}:"
 _CARD = r"[2-6][0-9]{3}(?:[0-9]{9,15}|(?:[^0-9A-Za-z,:/]{1,3}[0-9]{4,6}){2})"
+_AT_DOMAIN = r"[\w.+\x80-\xbf-](?:@|%40)(?:[\w-]|[\xc2-\xf4][\x80-\xbf]+)+\."
+"""An e-mail address in UTF-8. Looser, it would be found in the bytes of most floats."""
 _GAP = r"[ \u00a0\u202f-]"
 # In JSON text a word may follow an escape such as \n, whose letters are no part of it.
 _ESCAPE = r"(?<=\\[nrt])|(?<=\\u[0-9a-f]{4})"
@@ -38,16 +40,23 @@ _SENSITIVE = re.compile(
 _NO_CREDENTIAL = re.compile(r"(?i:null|none|true|false|\*+)|<\w+>|(?:secret|credential|email|card)_0[0-9a-f]{5}")
 _AFTER_KEY = re.compile(r"""(\\*["']) ?: ?$""")
 
+_HEX_ID = re.compile(rb"\xb0(?!.[0-9]{15})[0-9a-f]{16}|\xd9 (?![0-9]{32})[0-9a-f]{32}")
+"""A span's or a trace's id in MessagePack. Some hold a long run of digits, but one with a letter is no card number."""
+
 _options = re2.Options()
 _options.encoding = re2.Options.Encoding.LATIN1
-_HINT = re2.compile(
-    "|".join([_PRIVATE_KEY, _ISSUED, _LABEL, _SCHEME, _URL_USER, _CARD, r'(?:@|%40)[^\s@"]+\.']).encode(), _options
-)
+_HINTS = re2.Set.SearchSet(_options)
+_CARD_HINT = _HINTS.Add(_CARD.encode())
+_HINTS.Add("|".join([_PRIVATE_KEY, _ISSUED, _LABEL, _SCHEME, _URL_USER, _AT_DOMAIN]).encode())
+_HINTS.Compile()
 
 
 def may_be_sensitive(data: bytes) -> bool:
     """False only if no text in the bytes needs masking. Most does not, and this is many times quicker than looking."""
-    return _HINT.search(data) is not None
+    hints = _HINTS.Match(data)
+    if hints == [_CARD_HINT]:
+        hints = _HINTS.Match(_HEX_ID.sub(b"id", data))
+    return hints is not None
 
 
 def redact(text: str, *, alike: bool = False) -> str:
