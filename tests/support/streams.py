@@ -9,7 +9,7 @@ from seamwatch.model.grading import Grading
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
 from seamwatch.model.verdict import Hop, Verdict
-from seamwatch.trends.docket import Tools
+from seamwatch.trends.tools import Tools
 from seamwatch.trends.watch import Watch
 
 AGENTS = "abcde"

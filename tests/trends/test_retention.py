@@ -54,7 +54,7 @@ def test_samples_go_after_a_week_and_an_idle_pipeline_after_a_month(restarts):
     assert story.skip(29).totals.sessions == 45
     assert story.samples() == []
     assert story.skip(1).pipelines == []
-    assert sorted(story.saved()) == ["core", "inbox", "public/status", "waiting"]
+    assert sorted(story.saved()) == ["core", "inbox", "public/status", "swept", "waiting"]
     assert story.send([HEALTHY]).totals.sessions == 1
     assert "set_aside" not in story.rig.report().events
 

@@ -10,8 +10,8 @@ from seamwatch.contracts.amendments import Amendments
 from seamwatch.model.incident import Incident
 from seamwatch.model.stored import as_datetime, pack, unpack
 from seamwatch.trends.assertions import Assertions
-from seamwatch.trends.docket import Tools
 from seamwatch.trends.rulings import Court
+from seamwatch.trends.tools import Tools
 from tests.support.streams import Stream, field, own, prompt
 
 pytestmark = pytest.mark.parametrize("seed", range(2))

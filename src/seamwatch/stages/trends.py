@@ -1,10 +1,8 @@
 """The third stage: evidence, by pipeline, to verdicts and incidents."""
 
-import heapq
-from collections import deque
 from collections.abc import Iterable, Mapping
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
@@ -17,19 +15,11 @@ from seamwatch.redaction import redact, redact_grading, redact_record
 from seamwatch.stages.inbox import Inbox
 from seamwatch.stages.records import PIPELINE_STATUS, SAMPLE, UNPARTITIONED, Layout, Message, Record
 from seamwatch.stages.stage import Stage
+from seamwatch.stages.waiting import Waiting
 from seamwatch.trends.pipeline import Pipeline, PipelineState
 from seamwatch.trends.retention import Ages, sweep_every
 
-_PIPELINE, _AGES = "pipeline/", "ages/"
-
-_Waiting = tuple[int, str, int, Grading, dict[int, int]]
-"""Span time, session id and order of arrival, to sort by; then the grading and the versions that it met."""
-
-
-class _Saved(Struct):
-    waiting: list[_Waiting]
-    arrivals: list[tuple[float, int]]
-    swept: float = 0.0
+_PIPELINE, _HISTORY, _AGES, _SWEPT = "pipeline/", "history/", "ages/", "swept"
 
 
 class Trends(Stage):
@@ -42,8 +32,7 @@ class Trends(Stage):
         self._inbox = Inbox(layout.sessions)
         self._pipelines: dict[PipelineKey, Pipeline] = {}
         self._dirty: dict[PipelineKey, Pipeline] = {}
-        self._waiting: list[_Waiting] = []
-        self._arrivals: deque[tuple[float, int]] = deque()
+        self._waiting = Waiting()
         self._ages: dict[PipelineKey, Ages] = {}
         self._swept = 0.0
         self._swept_parts: dict[str, bytes | None] = {}
@@ -72,12 +61,10 @@ class Trends(Stage):
             fingerprints = grading.fingerprints + watch.values.fingerprints(grading.readings)
             versions = watch.ledger.identify(fingerprints, self.rules.limits.versions_per_part, self.limit_hits)
             self.counts["gradings"] += 1
-            order = (grading.end, grading.session_id, self.counts["gradings"])
-            heapq.heappush(self._waiting, (*order, structs.replace(grading, fingerprints=[], readings=[]), versions))
-            self._arrivals.append((self.age, grading.end))
+            self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
         if len(self._waiting) > self.rules.limits.waiting_records:
             self.limit_hits["waiting_records"] += 1
-            self._judge_next()
+            self._judge(*self._waiting.pop())
 
     def _review(self, review: Review) -> None:
         review = structs.replace(review, note=redact(review.note))
@@ -105,17 +92,15 @@ class Trends(Stage):
         return self._pipelines[key]
 
     def _expire(self) -> None:
-        while self._arrivals and self.age - self._arrivals[0][0] >= self.rules.sessions.turn_grace:
-            _, up_to = self._arrivals.popleft()
-            while self._waiting and self._waiting[0][0] <= up_to:
-                self._judge_next()
+        for grading, versions in self._waiting.due(self.age, self.rules.sessions.turn_grace):
+            self._judge(grading, versions)
         if self.time - self._swept >= sweep_every(self.rules.retention):
             self._sweep()
 
     def _sweep(self) -> None:
         """By `time` and not by `age`: what is kept through a downtime has been kept that much longer."""
         retention, last_sweep, self._swept = self.rules.retention, self._swept or self.time, self.time
-        awaited = {grading.pipeline for *_, grading, _ in self._waiting}
+        awaited = self._waiting.pipelines()
         for key, pipeline in list(self._pipelines.items()):
             with self._guard(key.name):
                 ages = self._ages.setdefault(key, Ages())
@@ -130,14 +115,14 @@ class Trends(Stage):
     def _forget(self, pipeline: Pipeline) -> None:
         for session_id in list(pipeline.samples.failed):
             pipeline.samples.drop(session_id)
-        names = [SAMPLE + sample for sample in pipeline.samples.changes()]
-        names += [prefix + _name(pipeline.key) for prefix in (_PIPELINE, PIPELINE_STATUS, _AGES)]
+        for session_id in list(pipeline.watch.history.rows):
+            pipeline.watch.history.drop(session_id)
+        names = [*self._parts_of(pipeline), _AGES + _name(pipeline.key)]
         self._swept_parts |= dict.fromkeys(names)
         del self._pipelines[pipeline.key], self._ages[pipeline.key]
         self._dirty.pop(pipeline.key, None)
 
-    def _judge_next(self) -> None:
-        *_, grading, versions = heapq.heappop(self._waiting)
+    def _judge(self, grading: Grading, versions: dict[int, int]) -> None:
         with self._guard(grading.session_id):
             pipeline = self._pipeline(grading.pipeline)
             judged = pipeline.judge(grading, versions, self.rules, self.limit_hits, self._announce)
@@ -148,31 +133,36 @@ class Trends(Stage):
         self._emit("incidents", self.partition, unpack(pack(incident), Incident))
 
     def _save(self) -> dict[str, bytes | None]:
-        parts: dict[str, bytes | None] = {
-            "inbox": self._inbox.save(),
-            "waiting": pack(_Saved(self._waiting, list(self._arrivals), self._swept)),
-            **self._swept_parts,
-        }
-        self._swept_parts = {}
-        for key, pipeline in self._dirty.items():
-            name = _name(key)
-            parts[_PIPELINE + name] = pack(pipeline.state())
-            parts[PIPELINE_STATUS + name] = pack(pipeline.status(self.partition, self.rules))
-            parts |= {SAMPLE + sample: packed for sample, packed in pipeline.samples.changes().items()}
-        self._dirty.clear()
+        parts = self._waiting.save() | {"inbox": self._inbox.save(), _SWEPT: pack(self._swept)} | self._swept_parts
+        for pipeline in self._dirty.values():
+            parts |= self._parts_of(pipeline)
+        self._swept_parts, self._dirty = {}, {}
         return parts
 
+    def _parts_of(self, pipeline: Pipeline) -> dict[str, bytes | None]:
+        name = _name(pipeline.key)
+        return {
+            _PIPELINE + name: pack(pipeline.state()),
+            PIPELINE_STATUS + name: pack(pipeline.status(self.partition, self.rules)),
+            **{f"{_HISTORY}{name}/{page}": packed for page, packed in pipeline.watch.history.changes().items()},
+            **{SAMPLE + sample: packed for sample, packed in pipeline.samples.changes().items()},
+        }
+
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
-        saved = unpack(parts["waiting"], _Saved)
-        self._waiting, self._arrivals, self._swept = saved.waiting, deque(saved.arrivals), saved.swept
+        self._waiting.load(parts)
         self._inbox.load(parts["inbox"])
-        samples = {name.removeprefix(SAMPLE): packed for name, packed in parts.items() if name.startswith(SAMPLE)}
-        for name, packed in parts.items():
-            if name.startswith(_PIPELINE):
-                pipeline = Pipeline(unpack(packed, PipelineState), samples)
-                self._pipelines[pipeline.key] = pipeline
-                self._ages[pipeline.key] = unpack(parts.get(_AGES + _name(pipeline.key)) or pack({}), Ages)
+        self._swept = unpack(parts[_SWEPT], float)
+        samples, pages = _under(SAMPLE, parts), _under(_HISTORY, parts)
+        for name, packed in _under(_PIPELINE, parts).items():
+            pipeline = Pipeline(unpack(packed, PipelineState), samples)
+            pipeline.watch.history.load(_under(f"{name}/", pages))
+            self._pipelines[pipeline.key] = pipeline
+            self._ages[pipeline.key] = unpack(parts.get(_AGES + name) or pack({}), Ages)
 
 
 def _name(key: PipelineKey) -> str:
     return digest(*structs.astuple(key))
+
+
+def _under(prefix: str, parts: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name.removeprefix(prefix): packed for name, packed in parts.items() if name.startswith(prefix)}

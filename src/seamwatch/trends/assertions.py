@@ -17,7 +17,7 @@ from seamwatch.model.span import SECOND
 from seamwatch.model.stored import as_datetime, digest, pack, unpack
 from seamwatch.trends import course
 from seamwatch.trends.attribution import attribute
-from seamwatch.trends.docket import Tools
+from seamwatch.trends.tools import Tools
 from seamwatch.trends.watch import Watch
 
 _PROOF = 7.0
@@ -137,12 +137,7 @@ class Assertions(Struct):
             return []
         standing.calm_since = now
         if episode.announced:
-            self.resolved.append(structs.replace(episode.incident, resolved_at=as_datetime(now)))
-            tools.announce(self.resolved[-1])
-            course.abridge(self.resolved)
-        if len(self.resolved) > tools.rules.limits.incidents_per_pipeline:
-            tools.limit_hits["incidents_per_pipeline"] += 1
-            del self.resolved[0]
+            tools.resolve(episode.incident, now, self.resolved)
         return [Notice("release", name, tool) for tool in episode.quarantined]
 
     def status(self, rules: Rules, pipeline: str) -> list[AssertionStatus]:
@@ -262,12 +257,10 @@ def _follow(
 def _cause(episode: Episode, standing: Standing, watch: Watch) -> Cause:
     """The watch knows which versions each session met, and any agent's may be to blame."""
     violators = set(episode.violators)
-    rows = [
-        structs.replace(row, failed={0: row.session_id in violators})
-        for row in watch.history.since(standing.calm_since)
-    ]
+    rows = watch.history.since(standing.calm_since)
+    failures = [row.session_id in violators for row in rows]
     agents = {line.part.agent for line in watch.ledger.lifelines}
-    return attribute(rows, 0, episode.before, None, watch.ledger, agents).cause if rows else Cause()
+    return attribute(rows, failures, episode.before, None, watch.ledger, agents).cause if rows else Cause()
 
 
 def _status(assertion: Assertion, standing: Standing, rules: Rules) -> AssertionStatus:

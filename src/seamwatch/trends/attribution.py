@@ -2,8 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
+from operator import ne
 
 from seamwatch.facts.mentions import phrase
 from seamwatch.model.change import Change
@@ -11,7 +13,7 @@ from seamwatch.model.incident import Cause, Confidence, Counts, Suspect
 from seamwatch.model.span import SECOND
 from seamwatch.trends.history import Row
 from seamwatch.trends.ledger import Ledger
-from seamwatch.trends.statistics import log_mean_exp, marginal, smoothed_rate
+from seamwatch.trends.statistics import log_beta, log_mean_exp, smoothed_rate
 
 _PRIOR_RECORDED, _PRIOR_UNRECORDED, _PRIOR_CHANCE = 0.7, 0.2, 0.1
 _NAMES_THE_FIELD = 4
@@ -38,8 +40,8 @@ class Candidate:
     @property
     def controls(self) -> int:
         """Sessions without the change that ran among those with it."""
-        met = [index for index, exposed in enumerate(self.exposure) if exposed]
-        return met[-1] - met[0] + 1 - len(met)
+        first, last = self.exposure.index(True), len(self.exposure) - self.exposure[::-1].index(True)
+        return self.exposure[first:last].count(False)
 
 
 @dataclass
@@ -51,10 +53,15 @@ class Attribution:
 
 
 def attribute(
-    rows: list[Row], series: int, baseline: Counts, field: str | None, ledger: Ledger, upstream: Collection[str]
+    rows: list[Row],
+    failures: list[bool],
+    baseline: Counts,
+    field: str | None,
+    ledger: Ledger,
+    upstream: Collection[str],
 ) -> Attribution:
-    rows = [row for row in rows if series in row.failed]
-    scale = _Scale(rows, series, baseline)
+    """`failures` says of each row whether it failed."""
+    scale = _Scale(rows, failures, baseline)
     steps = scale.steps()
     candidates = _distinct([*_seen(rows, scale, ledger, upstream), *_posted(rows, scale, steps, ledger, upstream)])
     if not candidates:
@@ -97,45 +104,51 @@ class _Scale:
     Each segment is weighed alone, or a canary that goes to the hardest customers would always look guilty.
     """
 
-    def __init__(self, rows: list[Row], series: int, baseline: Counts) -> None:
-        self.outcomes = [(row.segment, row.failed[series]) for row in rows]
+    def __init__(self, rows: list[Row], failures: list[bool], baseline: Counts) -> None:
+        self.outcomes = [(row.segment, failed) for row, failed in zip(rows, failures, strict=True)]
         self.totals = _by_segment(self.outcomes)
         weight = min(baseline.sessions, _PRIOR_SESSIONS) if len(self.totals) == 1 else 0
         self.prior = (0.5 + weight * smoothed_rate(baseline), 0.5 + weight * (1 - smoothed_rate(baseline)))
-        self.unsplit = {segment: marginal(counts, *self.prior) for segment, counts in self.totals.items()}
+        self.unsplit = {
+            segment: log_beta(counts.failed + self.prior[0], counts.passed + self.prior[1])
+            for segment, counts in self.totals.items()
+        }
 
     def split(self, exposure: list[bool]) -> tuple[float, Counts, Counts]:
-        parts = _by_segment([outcome for outcome, met in zip(self.outcomes, exposure, strict=True) if met])
+        parts = _by_segment(compress(self.outcomes, exposure))
         exposed = sum(parts.values(), Counts())
-        fit = sum(self._fit(segment, counts) for segment, counts in parts.items())
+        fit = sum(self._fit(segment, counts.sessions, counts.failed) for segment, counts in parts.items())
         return fit, exposed, sum(self.totals.values(), Counts()) - exposed
 
     def steps(self) -> list[float]:
         """The fit of an unrecorded change that reaches everyone, at each session."""
-        after = dict.fromkeys(self.totals, Counts())
+        sessions, failures = dict.fromkeys(self.totals, 0), dict.fromkeys(self.totals, 0)
         fits = dict.fromkeys(self.totals, 0.0)
         steps = []
         for segment, failed in reversed(self.outcomes):
-            after[segment] += Counts(1, failed)
-            fits[segment] = self._fit(segment, after[segment])
+            sessions[segment] += 1
+            failures[segment] += failed
+            fits[segment] = self._fit(segment, sessions[segment], failures[segment])
             steps.append(sum(fits.values()))
         return steps[::-1]
 
-    def _fit(self, segment: str, exposed: Counts) -> float:
-        others = self.totals[segment] - exposed
-        fit = marginal(exposed, 1, 1) + marginal(others, *self.prior) - self.unsplit[segment]
-        usual = (others.failed + self.prior[0]) / (others.sessions + sum(self.prior))
-        return fit if exposed.rate > usual else min(fit, 0.0)
+    def _fit(self, segment: str, exposed: int, failed: int) -> float:
+        """The exposed sessions' rate has a flat Beta prior, and that of the others has `prior`."""
+        total, passed = self.totals[segment], exposed - failed
+        others_failed = total.failed - failed + self.prior[0]
+        others_passed = total.sessions - total.failed - passed + self.prior[1]
+        fit = log_beta(failed + 1, passed + 1) + log_beta(others_failed, others_passed) - self.unsplit[segment]
+        return fit if fit < 0.0 or failed / exposed > others_failed / (others_failed + others_passed) else 0.0
 
 
-def _by_segment(outcomes: list[tuple[str, bool]]) -> dict[str, Counts]:
+def _by_segment(outcomes: Iterable[tuple[str, bool]]) -> dict[str, Counts]:
     tally = Counter(outcomes)
     return {name: Counts(tally[name, True] + tally[name, False], tally[name, True]) for name, _ in tally}
 
 
 def _seen(rows: list[Row], scale: _Scale, ledger: Ledger, upstream: Collection[str]) -> Iterator[Candidate]:
     for part, line in enumerate(ledger.lifelines):
-        if line.part.agent not in upstream:
+        if line.part.agent not in upstream or not any(version.change for version in line.versions):
             continue
         met = [row.versions.get(part) for row in rows]
         for version in line.versions:
@@ -179,7 +192,7 @@ def _restates(candidate: Candidate, other: Candidate) -> bool:
     ours, theirs = candidate.change, other.change
     if ours.kind != "deploy" and (ours.kind, ours.agent, ours.subject) != (theirs.kind, theirs.agent, theirs.subject):
         return False
-    apart = sum(one != two for one, two in zip(candidate.exposure, other.exposure, strict=True))
+    apart = sum(map(ne, candidate.exposure, other.exposure))
     return apart <= min(0.02 * candidate.exposed.sessions, 3)
 
 

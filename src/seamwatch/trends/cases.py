@@ -1,8 +1,7 @@
 """Working out one incident: which series belong to it, which is furthest upstream, why, and when it is over."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct, structs
 
@@ -12,11 +11,12 @@ from seamwatch.model.verdict import Check
 from seamwatch.trends import course
 from seamwatch.trends.attribution import attribute
 from seamwatch.trends.context import context
-from seamwatch.trends.history import History, Row, association, best_step, count
+from seamwatch.trends.history import FAILED, PASSED, History, Row
 from seamwatch.trends.ledger import Ledger
 from seamwatch.trends.roster import Roster
 from seamwatch.trends.series import MARGIN, TOLERANCE, Series
 from seamwatch.trends.statistics import rise, smoothed_rate
+from seamwatch.trends.table import Table
 
 _SHIFTED = 5.0
 _ASSOCIATED = 3.0
@@ -28,18 +28,25 @@ _LAST_REVIEW = 1_500
 _FAILING_EXAMPLES = 3
 
 
-@dataclass
-class Records:
-    """What a pipeline knows, lent to its cases."""
+class Records(Struct):
+    """What a pipeline knows, lent to its cases while the history stands still."""
 
     roster: Roster
     history: History
     ledger: Ledger
     is_sampled: Callable[[str], bool]
+    tables: dict[int, Table] = {}
 
     @property
     def series(self) -> list[Series]:
         return self.roster.series
+
+    def table(self, number: int) -> Table:
+        """The sessions that bear on a series."""
+        since = self.series[number].since
+        if since not in self.tables:
+            self.tables[since] = Table(self.history.since(since))
+        return self.tables[since]
 
 
 class Case(Struct, kw_only=True):
@@ -67,41 +74,40 @@ class Case(Struct, kw_only=True):
         plotted = self.lead, self.onset
         for _ in range(3):
             self._find_cause(records)
-            rows = self._rows(records)
+            table = self._table(records)
             belonging = [
                 number
                 for number, series in enumerate(records.series)
                 if number == self.lead
                 or (number in self.members and series.confirmed)
-                or (number not in taken and self._explains(number, rows, records))
+                or (number not in taken and self._explains(number, table, records))
             ]
-            fits = {number: rise(*self._split(rows, number)) for number in belonging}
-            lead, self.lead = self.lead, self._furthest_upstream(fits, rows, records)
+            fits = {number: rise(*table.split(number, self.onset)) for number in belonging}
+            lead, self.lead = self.lead, self._furthest_upstream(fits, table, records)
             if lead == self.lead:
                 break
         order = sorted(fits, key=lambda number: (round(records.series[number].position, 1), -fits[number]))
         self.members = {number: self._shift(number, records) for number in order}
-        self.severity = max(self.severity, self._split(rows, self.lead)[1].rate)
+        self.severity = max(self.severity, table.split(self.lead, self.onset)[1].rate)
         self.incident.onset = as_datetime(self.onset)
         if plotted != (self.lead, self.onset) or not self.incident.trend:
-            history = records.history.since(records.series[self.lead].since)
-            course.retrace(self.incident, history, self.lead, self.onset)
-        self.incident.examples = self._examples(rows, records)
-        self.incident.context = context(rows, self.onset, records.roster, self.members)
+            course.retrace(self.incident, *records.table(self.lead).asked(self.lead), self.onset)
+        self.incident.examples = self._examples(table, records)
+        self.incident.context = context(table, self.onset, records.roster, self.members)
         self.next_review = max(self.age + 10, self.age * 3 // 2)
         self._publish()
 
     def adopts(self, number: int, records: Records) -> bool:
         """Whether a series that has just been confirmed is part of this problem."""
-        if number not in self.members and self._explains(number, self._rows(records), records):
+        if number not in self.members and self._explains(number, self._table(records), records):
             self.members[number] = self._shift(number, records)
             self._publish()
         return number in self.members
 
     def levels(self, records: Records) -> dict[Check, Counts]:
         """How each member does in the affected sessions, which is how it will do once a rollout is complete."""
-        rows = self._rows(records)
-        found = {shift.check: self._split(rows, number)[1] for number, shift in self.members.items()}
+        table = self._table(records)
+        found = {shift.check: table.split(number, self.onset)[1] for number, shift in self.members.items()}
         return {check: counts for check, counts in found.items() if counts.sessions}
 
     @property
@@ -111,8 +117,9 @@ class Case(Struct, kw_only=True):
     def follow(self, row: Row, fresh: dict[int, bool], is_new: bool) -> None:
         self.age += is_new
         self.without_lead += is_new
-        for number in fresh.keys() & self.members.keys():
-            self.members[number].after += Counts(1, fresh[number])
+        for number, member in self.members.items():
+            if number in fresh:
+                member.after += Counts(1, fresh[number])
         if (failed := fresh.get(self.lead)) is not None:
             course.record(self.incident, row.session_id, row.trace_id, row.began, failed)
             self.without_lead = 0
@@ -149,31 +156,28 @@ class Case(Struct, kw_only=True):
         self.incident = structs.replace(self.incident, symptoms=symptoms, **lead)
 
     def _find_cause(self, records: Records) -> None:
-        lead = records.series[self.lead]
-        rows = records.history.since(lead.since)
-        if self.members and rows and rows[0].began >= self.onset:
+        lead, table = records.series[self.lead], records.table(self.lead)
+        if self.members and table.rows and not table.first_since(self.onset):
             return  # the sessions before the onset have been forgotten, and with them the comparison
         suspects = records.roster.upstream(lead.check)
-        found = attribute(rows, self.lead, lead.baseline, lead.check.field, records.ledger, suspects)
+        found = attribute(*table.asked(self.lead), lead.baseline, lead.check.field, records.ledger, suspects)
         self.incident.cause, self.cohort = found.cause, sorted(found.cohort)
         prior = Counts(50, round(50 * lead.baseline.rate))
-        self.onset = found.onset or (best_step(rows, self.lead, prior)[0] if rows else self.onset)
+        self.onset = found.onset or (table.best_step(self.lead, prior)[0] if table.rows else self.onset)
 
     def _in_cohort(self, row: Row) -> bool:
-        return not self.cohort or any(version in self.cohort for version in row.versions.values())
+        return not self.cohort or not set(self.cohort).isdisjoint(row.versions.values())
 
-    def _rows(self, records: Records) -> list[Row]:
+    def _table(self, records: Records) -> Table:
         """The sessions before the onset, and the affected ones since."""
-        rows = records.history.since(records.series[self.lead].since)
-        return [row for row in rows if row.began < self.onset or self._in_cohort(row)]
-
-    def _split(self, rows: list[Row], number: int) -> tuple[Counts, Counts]:
-        after = count((row for row in rows if row.began >= self.onset), number)
-        return count(rows, number) - after, after
+        table = records.table(self.lead)
+        if not self.cohort:
+            return table
+        return Table([row for row in table.rows if row.began < self.onset or self._in_cohort(row)])
 
     def _shift(self, number: int, records: Records) -> Shift:
         series = records.series[number]
-        before, after = self._split(records.history.since(series.since), number)
+        before, after = records.table(number).split(number, self.onset)
         if series.confirmed and (
             before.sessions < series.detector.warm_up or before.rate > 1.5 * series.confirmed.rate
         ):
@@ -181,29 +185,30 @@ class Case(Struct, kw_only=True):
         check = structs.asdict(series.check)
         return Shift(**check, reason=series.reason, worse_than=series.low_mark.as_scored, before=before, after=after)
 
-    def _explains(self, number: int, rows: list[Row], records: Records) -> bool:
+    def _explains(self, number: int, table: Table, records: Records) -> bool:
         """A series belongs when it rose too, and in the same sessions."""
         lead, other = records.series[self.lead], records.series[number]
         if (lead.check.dimension == "coverage") != (other.check.dimension == "coverage"):
             return False
-        before, after = self._split(rows, number)
+        before, after = table.split(number, self.onset)
         fit = rise(before if before.sessions >= other.detector.warm_up else other.baseline, after)
         if fit < (_SHIFTED / 2 if other.confirmed else _SHIFTED):
             return False
-        together = association([row for row in rows if row.began >= self.onset], self.lead, number) >= _ASSOCIATED
+        together = table.association(self.lead, number, self.onset) >= _ASSOCIATED
         if together and other.position > lead.position - 0.1:
             return True
         # Where the earlier of the two always fails, no session can show whether the later would without it.
-        first = self._split(rows, self.lead)[1] if lead.position <= other.position else after
-        linked = together or _same_place(lead.check, other.check) or first.rate >= _SATURATED
-        best = best_step(rows, number, Counts())[1]
-        return linked and fit >= best - max(_SHIFTED, best / 4)
+        first = table.split(self.lead, self.onset)[1] if lead.position <= other.position else after
+        if not (together or _same_place(lead.check, other.check) or first.rate >= _SATURATED):
+            return False
+        best = table.best_step(number, Counts())[1]
+        return fit >= best - max(_SHIFTED, best / 4)
 
-    def _furthest_upstream(self, fits: dict[int, float], rows: list[Row], records: Records) -> int:
+    def _furthest_upstream(self, fits: dict[int, float], table: Table, records: Records) -> int:
         """Among the series that rose by enough to account for the lead's rise."""
 
         def excess(number: int) -> float:
-            before, after = self._split(rows, number)
+            before, after = table.split(number, self.onset)
             return after.rate - before.rate
 
         able = [number for number in fits if number == self.lead or excess(number) >= excess(self.lead) / 3]
@@ -213,17 +218,17 @@ class Case(Struct, kw_only=True):
         # The heading is what people were paged with, so it moves only for a clearly better one.
         return self.lead if self.members and self.lead in there and fits[best] < 2 * fits[self.lead] else best
 
-    def _examples(self, rows: list[Row], records: Records) -> list[Example]:
-        def pick(failed: bool, among: list[Row], many: int) -> list[Example]:
-            found = [
-                Example(row.session_id, row.trace_id, failed, records.is_sampled(row.session_id))
-                for row in among
-                if row.failed.get(self.lead) is failed
+    def _examples(self, table: Table, records: Records) -> list[Example]:
+        def pick(wanted: int, among: Iterable[tuple[Row, int]], many: int) -> list[Example]:
+            found = [row for row, outcome in among if outcome == wanted]
+            found.sort(key=lambda row: not records.is_sampled(row.session_id))
+            return [
+                Example(row.session_id, row.trace_id, wanted == FAILED, records.is_sampled(row.session_id))
+                for row in found[:many]
             ]
-            return sorted(found, key=lambda example: not example.sampled)[:many]
 
-        failing = pick(True, [row for row in rows if row.began >= self.onset], _FAILING_EXAMPLES)
-        return failing + pick(False, rows[::-1], 1)
+        rows = list(zip(table.rows, table.column(self.lead), strict=True))
+        return pick(FAILED, rows[table.first_since(self.onset) :], _FAILING_EXAMPLES) + pick(PASSED, reversed(rows), 1)
 
 
 def _same_place(one: Check, other: Check) -> bool:

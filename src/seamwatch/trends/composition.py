@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from seamwatch.model.incident import Counts
 from seamwatch.model.insight import AgentShare, Composition, FailTogether
-from seamwatch.trends.history import Row
+from seamwatch.trends.history import FAILED, Row
 from seamwatch.trends.roster import Roster
 from seamwatch.trends.statistics import rise
 
@@ -34,17 +34,23 @@ def composition(rows: list[Row], roster: Roster) -> Composition | None:
         if series.check.dimension == "score" and series.low_mark.value is None:
             judged.setdefault(series.check.receiver, []).append(number)
 
-    def scored(row: Row, agent: str | None) -> bool | None:
-        failures = [row.failed[number] for number in judged.get(agent, ()) if number in row.failed]
-        return not any(failures) if failures else None
-
+    # Few sessions differ in whom they reached, who was at fault and how they were scored.
+    scores = [number for numbers in judged.values() for number in numbers]
     rows = rows[-WINDOW:]
-    by_score = {agent for agent in judged if agent and any(scored(row, agent) is not None for row in rows)}
+    columns = [[row.outcome(number) for row in rows] for number in scores]
+    kinds = Counter(zip([tuple(row.efforts) for row in rows], [row.culprits for row in rows], *columns, strict=True))
+    answered = [dict(zip(scores, outcomes, strict=True)) for _, _, *outcomes in kinds]
+
+    def scored(outcomes: dict[int, int], agent: str | None) -> bool | None:
+        given = [outcomes[number] for number in judged.get(agent, ()) if outcomes[number]]
+        return FAILED not in given if given else None
+
+    by_score = {agent for agent in judged if agent and any(scored(each, agent) is not None for each in answered)}
     runs: Counter[Run] = Counter()
-    for row in rows:
-        reached = ((roster.agents[agent], agent not in row.culprits) for agent in row.efforts)
-        stages = tuple((name, scored(row, name) if name in by_score else clean) for name, clean in reached)
-        runs[Run(stages, scored(row, None))] += bool(stages)
+    for ((agents, culprits, *_), sessions), outcomes in zip(kinds.items(), answered, strict=True):
+        reached = ((roster.agents[agent], agent not in culprits) for agent in agents)
+        stages = tuple((name, scored(outcomes, name) if name in by_score else clean) for name, clean in reached)
+        runs[Run(stages, scored(outcomes, None))] += sessions * bool(stages)
     return compose(+runs, by_score)
 
 

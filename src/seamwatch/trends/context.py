@@ -5,10 +5,10 @@ from statistics import median
 from typing import Literal
 
 from seamwatch.model.incident import Context, Counts
-from seamwatch.trends.history import Row, count
 from seamwatch.trends.roster import Roster
 from seamwatch.trends.statistics import rise
 from seamwatch.trends.structure import edge_shares
+from seamwatch.trends.table import Table
 
 _CLEARLY = 8.0
 _MUCH = 1.25
@@ -16,8 +16,9 @@ _MOST = 10
 _EFFORTS: tuple[Literal["seconds", "tokens"], ...] = ("seconds", "tokens")
 
 
-def context(rows: list[Row], onset: int, roster: Roster, members: Collection[int]) -> list[Context]:
-    before, after = [row for row in rows if row.began < onset], [row for row in rows if row.began >= onset]
+def context(table: Table, onset: int, roster: Roster, members: Collection[int]) -> list[Context]:
+    at = table.first_since(onset)
+    before, after = table.rows[:at], table.rows[at:]
     found = [
         Context(measure="edge_share", subject=f"{e.sender} → {e.receiver}", before=e.earlier or 0, after=e.share)
         for e in edge_shares(before, after, roster.edges)
@@ -25,7 +26,7 @@ def context(rows: list[Row], onset: int, roster: Roster, members: Collection[int
     ]
     for number, series in enumerate(roster.series):
         if series.check.dimension == "error" and number not in members:
-            was, now = count(before, number), count(after, number)
+            was, now = table.split(number, onset)
             if rise(was, now) >= _CLEARLY:
                 subject = " ".join(filter(None, (series.check.receiver, series.check.field)))
                 found.append(Context(measure="error_rate", subject=subject, before=was.rate, after=now.rate))

@@ -1,7 +1,7 @@
 """The course of an incident, in bounded room: its check's failure rate over time, and the sessions that it hit."""
 
-from collections.abc import Sequence
 from datetime import datetime
+from operator import attrgetter
 
 from msgspec import structs
 
@@ -14,25 +14,28 @@ _SMALLEST_POINT = 10
 _LEAD_IN = 200
 """The fewest sessions from before the onset to show, if there were that many."""
 _AFFECTED, _AFFECTED_LONG_AGO, _RECENT_INCIDENTS = 1_000, 20, 5
+_SESSIONS = attrgetter("counts.sessions")
 
 
-def retrace(incident: Incident, rows: Sequence[Row], series: int, onset: int) -> None:
+def retrace(incident: Incident, rows: list[Row], failures: list[bool], onset: int) -> None:
     """Start again from the history, for a new onset or heading, unless that no longer reaches back far enough."""
-    rows = [row for row in rows if series in row.failed]
     earlier = sum(row.began < onset for row in rows)
     if incident.trend and not earlier:
         return
     incident.trend, incident.affected = [], []
-    for row in rows[max(0, earlier - max(_LEAD_IN, 2 * (len(rows) - earlier))) : earlier]:
-        _plot(incident, as_datetime(row.began), row.failed[series])
-    for row in rows[earlier:]:
-        record(incident, row.session_id, row.trace_id, row.began, row.failed[series])
+    for at in range(max(0, earlier - max(_LEAD_IN, 2 * (len(rows) - earlier))), earlier):
+        _plot(incident, as_datetime(rows[at].began), failures[at])
+    for row, failed in zip(rows[earlier:], failures[earlier:], strict=True):
+        record(incident, row.session_id, row.trace_id, row.began, failed)
 
 
 def record(incident: Incident, session_id: str, trace_id: str, time: int, failed: bool) -> None:
-    _plot(incident, max(as_datetime(time), incident.onset), failed)
+    at = as_datetime(time)
+    _plot(incident, max(at, incident.onset), failed)
     if failed:
-        incident.affected = [*(incident.affected or ()), Affected(session_id, trace_id, as_datetime(time))][-_AFFECTED:]
+        incident.affected = incident.affected or []
+        incident.affected.append(Affected(session_id, trace_id, at))
+        del incident.affected[:-_AFFECTED]
 
 
 def abridge(resolved: list[Incident]) -> None:
@@ -43,7 +46,7 @@ def abridge(resolved: list[Incident]) -> None:
 def _plot(incident: Incident, at: datetime, failed: bool) -> None:
     """Points hold equally many sessions, so each is as sure as the next. None of them spans the onset."""
     points, one = incident.trend, Counts(1, int(failed))
-    size = max([_SMALLEST_POINT, *(point.counts.sessions for point in points[:-1])])
+    size = max([_SMALLEST_POINT, *map(_SESSIONS, points[:-1])])
     if not points or points[-1].counts.sessions >= size or points[-1].start < incident.onset <= at:
         points.append(Point(at, one))
     else:

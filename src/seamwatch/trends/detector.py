@@ -1,14 +1,19 @@
 """A detector for a rise in a failure rate, with one setting for every rate."""
 
 import math
+from functools import lru_cache
 from typing import Any, Self
 
 from river import base
 
 from seamwatch.model.incident import Counts
 
-ODDS = (1.5, 3, 6, 12, 24, 48)
+ODDS = (1.5, 3.0, 6.0, 12.0, 24.0, 48.0)
 """The rises in the odds of failure that are looked for, all at once."""
+_MAX_UNWEIGHED = 100
+
+_Evidence = tuple[tuple[float, float, float], ...]
+"""For each of `ODDS`: the evidence, then that times the sessions and the failures since each possible onset."""
 
 
 class RateRise(base.BinaryDriftDetector):
@@ -30,46 +35,45 @@ class RateRise(base.BinaryDriftDetector):
         """A rate of up to `tolerance` times the learned one, or `margin` above it, counts as unchanged."""
         super().__init__()
         self.log_threshold, self.tolerance, self.margin, self.warm_up = log_threshold, tolerance, margin, warm_up
-        self.ceiling = 1.0
-        """No higher rate counts as unchanged."""
+        self._ceiling = 1.0
         self.resume(Counts())
 
     def resume(self, baseline: Counts) -> None:
         """Drop the evidence, and go on from a known baseline."""
         self._drift_detected = False
-        self._sessions, self._failed = baseline.sessions, baseline.failed
-        self._evidence = [0.0] * len(ODDS)
-        # Evidence times the sessions, and the failures, since each possible onset.
-        self._sessions_since = [0.0] * len(ODDS)
-        self._failed_since = [0.0] * len(ODDS)
+        self.sessions, self._failed = baseline.sessions, baseline.failed
+        self._weighed = self.sessions
+        self._evidence: _Evidence = ((0.0, 0.0, 0.0),) * len(ODDS)
+
+    def tune(self, log_threshold: float, tolerance: float, ceiling: float) -> None:
+        """For the verdicts from now on. No rate above `ceiling` counts as unchanged."""
+        if tolerance != self.tolerance or ceiling != self._ceiling:
+            self._weigh(False)
+        self.log_threshold, self.tolerance, self._ceiling = log_threshold, tolerance, ceiling
 
     def update(self, x: bool) -> None:
+        """A pass cannot raise the alarm, so it is only counted, and weighed later with those around it."""
         if self._drift_detected:
             self.resume(Counts())
-        if self._sessions >= self.warm_up:
-            learned = (self._failed + 0.5) / (self._sessions + 1)
-            rate = min(self.ceiling, max(min(learned * self.tolerance, (1 + learned) / 2), learned + self.margin))
-            evidence, sessions, failed = self._evidence, self._sessions_since, self._failed_since
-            for index, odds in enumerate(ODDS):
-                ratio = (odds if x else 1) / (1 + rate * (odds - 1))
-                weight = evidence[index] + 1
-                sessions[index] = (sessions[index] + weight) * ratio
-                failed[index] = (failed[index] + weight * x) * ratio
-                evidence[index] = weight * ratio
-            self._drift_detected = x and sum(evidence) >= len(ODDS) * math.exp(self.log_threshold)
-        self._sessions += 1
-        self._failed += x
+        if x or self.sessions - self._weighed == _MAX_UNWEIGHED:
+            self._weigh(False)
+        self.sessions += 1
+        if x:
+            self._weigh(True)
+            self._failed += 1
+            total = sum(evidence for evidence, _, _ in self._evidence)
+            self._drift_detected = total >= len(ODDS) * math.exp(self.log_threshold)
 
     @property
     def seen(self) -> Counts:
-        return Counts(self._sessions, self._failed)
+        return Counts(self.sessions, self._failed)
 
     @property
     def before_onset(self) -> Counts:
         """What it saw before the estimated start of the rise."""
-        total = sum(self._evidence) or 1
-        since = Counts(round(sum(self._sessions_since) / total), round(sum(self._failed_since) / total))
-        return self.seen - since
+        self._weigh(False)
+        total, sessions, failed = map(sum, zip(*self._evidence, strict=True))
+        return self.seen - Counts(round(sessions / (total or 1)), round(failed / (total or 1)))
 
     def state(self) -> dict[str, Any]:
         return vars(self)
@@ -77,5 +81,30 @@ class RateRise(base.BinaryDriftDetector):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         detector = cls()
-        vars(detector).update(state)
+        vars(detector).update(state, _evidence=tuple(map(tuple, state["_evidence"])))
         return detector
+
+    def _weigh(self, x: bool) -> None:
+        """Take in the verdicts not yet weighed, which are one failure or else all passes."""
+        if run := range(max(self._weighed, self.warm_up), self.sessions):
+            self._evidence = _after(self._evidence, x, run, self._failed, self.tolerance, self.margin, self._ceiling)
+        self._weighed = self.sessions
+
+
+# Most of a pipeline's checks are asked of the same sessions and never fail, so their detectors take the same steps.
+@lru_cache(maxsize=256)
+def _after(
+    before: _Evidence, x: bool, run: range, failures: int, tolerance: float, margin: float, ceiling: float
+) -> _Evidence:
+    learned = [(failures + 0.5) / (sessions + 1) for sessions in run]
+    rates = [min(ceiling, max(min(rate * tolerance, (1 + rate) / 2), rate + margin)) for rate in learned]
+    after = []
+    for odds, (evidence, sessions, failed) in zip(ODDS, before, strict=True):
+        for rate in rates:
+            ratio = (odds if x else 1.0) / (1.0 + rate * (odds - 1.0))
+            weight = evidence + 1.0
+            sessions = (sessions + weight) * ratio
+            failed = (failed + weight if x else failed) * ratio
+            evidence = weight * ratio
+        after.append((evidence, sessions, failed))
+    return tuple(after)

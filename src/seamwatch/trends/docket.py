@@ -1,35 +1,16 @@
 """A pipeline's incidents: opening one per problem, revising them, and resolving them."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec import Struct, structs
 
-from seamwatch.config.rules import Rules
 from seamwatch.model.incident import Cause, Counts, Incident
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.span import SECOND
 from seamwatch.model.stored import as_datetime, digest
 from seamwatch.model.verdict import Check
-from seamwatch.trends import course
 from seamwatch.trends.cases import Case, Records
 from seamwatch.trends.history import Row
-
-
-@dataclass
-class Tools:
-    """What watching needs from outside, for one grading."""
-
-    rules: Rules
-    limit_hits: Counter[str]
-    is_sampled: Callable[[str], bool]
-    announce: Callable[[Incident], None]
-
-    @property
-    def blip(self) -> int:
-        return int(self.rules.learning.blip * SECOND)
+from seamwatch.trends.tools import Tools
 
 
 class Docket(Struct):
@@ -78,12 +59,7 @@ class Docket(Struct):
             series = records.series[number]
             series.recover(series.confirmed or shift.before, case.recovering_since)
         self.cases.remove(case)
-        self.resolved.append(structs.replace(case.incident, resolved_at=as_datetime(now)))
-        tools.announce(self.resolved[-1])
-        course.abridge(self.resolved)
-        if len(self.resolved) > tools.rules.limits.incidents_per_pipeline:
-            tools.limit_hits["incidents_per_pipeline"] += 1
-            del self.resolved[0]
+        tools.resolve(case.incident, now, self.resolved)
 
     def _taken(self, case: Case) -> set[int]:
         return {number for other in self.cases if other is not case for number in other.members}

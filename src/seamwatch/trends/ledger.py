@@ -44,7 +44,10 @@ class Lifeline(Struct):
     sessions: int = 0
 
     def find(self, version_id: int | None) -> Version | None:
-        return next((version for version in reversed(self.versions) if version_id in version.ids), None)
+        for version in reversed(self.versions):
+            if version_id in version.ids:
+                return version
+        return None
 
 
 class Ledger(Struct):
@@ -57,15 +60,15 @@ class Ledger(Struct):
         """The version of each part, as far as it can be told."""
         found = {}
         for fingerprint in fingerprints:
-            if fingerprint.part not in self.parts:
+            if (part := self.parts.get(fingerprint.part)) is None:
                 if len(self.parts) >= _MAX_PARTS:
                     limit_hits["versions_per_part"] += 1
                     continue
-                self.parts[fingerprint.part] = len(self.lifelines)
+                part = self.parts[fingerprint.part] = len(self.lifelines)
                 self.lifelines.append(Lifeline(fingerprint.part))
-            line = self.lifelines[self.parts[fingerprint.part]]
+            line = self.lifelines[part]
             if version := self._version(line, fingerprint):
-                found[self.parts[fingerprint.part]] = version.ids[0]
+                found[part] = version.ids[0]
             if len(line.versions) > limit:
                 limit_hits["versions_per_part"] += 1
                 line.versions.remove(min(line.versions, key=lambda v: (v.sessions >= _SETTLED, v.last_session)))
@@ -80,11 +83,12 @@ class Ledger(Struct):
                 line.sessions += 1
                 if not version.sessions:
                     version.first_seen, version.first_session = began, line.sessions
-                version.first_seen = min(version.first_seen, began)
+                elif began < version.first_seen:
+                    version.first_seen = began
                 version.sessions += 1
                 version.last_session = line.sessions
-                is_change = version.sessions >= _ESTABLISHED and not version.change and _announce(line, version)
-                if is_change and _is_rollout(line, version):
+                is_news = version.first_session > _SETTLED and version.sessions >= _ESTABLISHED and not version.change
+                if is_news and _announce(line, version) and _is_rollout(line, version):
                     changed.append((version.ids[0], line.part.agent))
         return changed
 
@@ -170,8 +174,6 @@ def _is_rollout(line: Lifeline, version: Version) -> bool:
 
 
 def _announce(line: Lifeline, version: Version) -> bool:
-    if version.first_session <= _SETTLED:
-        return False
     earlier = [other for other in line.versions if 0 < other.first_session < version.first_session]
     if not earlier:
         return False

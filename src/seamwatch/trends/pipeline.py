@@ -21,11 +21,11 @@ from seamwatch.model.verdict import OTHER, Dimension, Judged, Outcome, Verdict
 from seamwatch.trends.aftermath import Aftermaths
 from seamwatch.trends.assertions import Assertions
 from seamwatch.trends.composition import composition
-from seamwatch.trends.docket import Tools
 from seamwatch.trends.reviews import Reviews
 from seamwatch.trends.rulings import Court
 from seamwatch.trends.samples import Samples
 from seamwatch.trends.structure import structure
+from seamwatch.trends.tools import Tools
 from seamwatch.trends.watch import Watch
 
 _LISTED_CHANGES = 50
@@ -75,20 +75,17 @@ class Pipeline:
         announce: Callable[[Incident], None],
     ) -> Judged:
         bench = Bench(rules, self.key, limit_hits)
-        graded = [
-            verdict
-            for grader in GRADERS
-            if (evidence := grading.evidence.get(grader.name))
-            for verdict in grader.decide(unpack(evidence, grader.evidence), self._learned[grader.name], bench)
-        ]
+        graded: list[Verdict] = []
+        for grader in GRADERS:
+            if evidence := grading.evidence.get(grader.name):
+                graded += grader.decide(unpack(evidence, grader.evidence), self._learned[grader.name], bench)
         verdicts = self._state.reviews.amendments.apply(graded, declared(rules, self.key.name))
         self._state.sessions += grading.final
         self._state.handoffs += len(grading.handoffs)
-        for verdict in verdicts:
-            self._tally(verdict, grading.trace_id, bench)
+        self._tally(verdicts, grading.trace_id, bench)
         if grading.sample:
             self._keep(grading, verdicts, rules)
-        elif grading.session_id in self.samples:
+        else:
             self.samples.amend(grading.session_id, verdicts)
         tools = Tools(rules, limit_hits, self.samples.__contains__, announce)
         # A waived field's rate is still watched, against its new baseline.
@@ -128,19 +125,26 @@ class Pipeline:
         contract: LearnedContract = self._learned[payload.GRADER.name]
         return [edge.status(rules.learning.sessions) for edge in contract.edges.values()]
 
-    def _tally(self, verdict: Verdict, trace_id: str, bench: Bench) -> None:
+    def _tally(self, verdicts: list[Verdict], trace_id: str, bench: Bench) -> None:
+        tallies = self._state.tallies
+        for verdict in verdicts:
+            tally = tallies.get((verdict.dimension, verdict.sender, verdict.receiver, verdict.outcome))
+            tally = tally or self._new_tally(verdict, bench)
+            tally.count += 1
+            tally.trace_id = trace_id
+
+    def _new_tally(self, verdict: Verdict, bench: Bench) -> Tally:
+        """With one for each other outcome, so that a count is shown while it is still zero."""
         tallies = self._state.tallies
         dimension, sender, receiver = verdict.dimension, verdict.sender, verdict.receiver
-        if (dimension, sender, receiver, "pass") not in tallies:
-            if len(tallies) >= bench.rules.limits.series_per_pipeline:
-                bench.limit_hits["series_per_pipeline"] += 1
-                sender = receiver = OTHER
+        if len(tallies) >= bench.rules.limits.series_per_pipeline:
+            bench.limit_hits["series_per_pipeline"] += 1
+            sender = receiver = OTHER
+        if (dimension, sender, receiver, verdict.outcome) not in tallies:
             for outcome in get_args(Outcome):
                 blank = Tally(dimension=dimension, sender=sender, receiver=receiver, outcome=outcome)
-                tallies.setdefault((dimension, sender, receiver, outcome), blank)
-        tally = tallies[dimension, sender, receiver, verdict.outcome]
-        tally.count += 1
-        tally.trace_id = trace_id
+                tallies[dimension, sender, receiver, outcome] = blank
+        return tallies[dimension, sender, receiver, verdict.outcome]
 
     def status(self, partition: int, rules: Rules) -> PipelineStatus:
         rows = list(self.watch.history.rows.values())

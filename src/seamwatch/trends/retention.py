@@ -92,9 +92,10 @@ def _forget_sessions(state: PipelineState, seconds: float) -> bool:
     """These are too many to date one by one, so they go by how far they lie behind the pipeline's latest span."""
     horizon = state.watch.pace.now - int(seconds * SECOND)
     forgot = False
-    for kept in (state.watch.history.rows, state.aftermaths.sessions):
+    history, aftermaths = state.watch.history, state.aftermaths.sessions
+    for kept, drop in ((history.rows, history.drop), (aftermaths, aftermaths.pop)):
         while kept and kept[oldest := next(iter(kept))].time < horizon:
-            del kept[oldest]
+            drop(oldest)
             forgot = True
     for incident in (*state.watch.incidents, *state.assertions.incidents):
         while incident.affected and incident.affected[0].at < as_datetime(max(horizon, 0)):

@@ -1,7 +1,6 @@
 """Numbering a pipeline's checks, agents and edges, so that a session fits in a small row."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import TypeVar
 
 from msgspec import Struct
@@ -9,13 +8,13 @@ from msgspec import Struct
 from seamwatch.config.rules import Limits
 from seamwatch.model.grading import Grading
 from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Verdict
-from seamwatch.trends.history import Row
+from seamwatch.trends.history import MAX_HOPS, Row
 from seamwatch.trends.series import Series
 
 _T = TypeVar("_T")
 
 _MAX_SEGMENTS = 20
-_LAST = 1_000
+_LAST = 1_000.0
 """The position of a verdict on the whole run."""
 
 
@@ -26,40 +25,54 @@ class Roster(Struct):
     edges: list[tuple[str, str]] = []
     segments: list[str] = []
 
-    def row(self, grading: Grading, verdicts: list[Verdict], limits: Limits, limit_hits: Counter[str]) -> Row:
-        """One turn, without its versions."""
+    def row(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], limits: Limits) -> Row:
+        """One turn, without its outcomes."""
         most = limits.edges_per_pipeline
         segment = "" if _number(self.segments, grading.segment, _MAX_SEGMENTS) is None else grading.segment
-        row = Row(grading.session_id, grading.trace_id, segment, grading.began, grading.end, {}, {})
-        hops = (_number(self.edges, (hop.sender, hop.receiver), most) for hop in grading.handoffs)
-        row.hops = [edge for edge in hops if edge is not None]
+        row = Row(grading.session_id, grading.trace_id, segment, grading.began, grading.end, versions, (), {}, ())
+        for hop in grading.handoffs:
+            edge = _number(self.edges, (hop.sender, hop.receiver), most)
+            if edge is not None and len(row.hops) < MAX_HOPS:
+                row.hops += (edge,)
         for name, effort in grading.efforts.items():
             if (agent := _number(self.agents, name, most)) is not None:
                 row.efforts[agent] = effort
-        for verdict in verdicts:
-            if verdict.outcome == "fail" and not verdict.inherited and verdict.dimension != "score":
-                row.culprits += [at for at, name in enumerate(self.agents) if name == verdict.agent]
-            for check, failed in _questions(verdict):
-                if check not in self.numbers and len(self.series) >= limits.series_per_pipeline:
-                    limit_hits["series_per_pipeline"] += 1
-                else:
-                    self._answer(row, check, failed, verdict)
-        row.culprits = list(dict.fromkeys(row.culprits))
+        if blamed := [v.agent for v in verdicts if v.outcome == "fail" and not v.inherited and v.dimension != "score"]:
+            row.culprits = tuple(self.agents.index(name) for name in dict.fromkeys(blamed) if name in self.agents)
         return row
 
-    def _answer(self, row: Row, check: Check, failed: bool | None, verdict: Verdict) -> None:
-        position = verdict.position if check.sender or check.receiver else _LAST
-        number = self.numbers.setdefault(check, len(self.series))
-        if number == len(self.series):
-            self.series.append(Series(check, position=position))
-        series = self.series[number]
-        series.position += (position - series.position) / 50
-        if failed is None and verdict.merit is not None:
-            series.low_mark.is_turned = verdict.lower_is_better
-            failed = series.low_mark.is_low(verdict.merit)
-        if failed is not None:
-            series.reason = verdict.reason if failed else series.reason
-            row.failed[number] = failed or row.failed.get(number, False)
+    def failures(self, verdicts: list[Verdict], limits: Limits, limit_hits: Counter[str]) -> dict[int, bool]:
+        """The series that the verdicts speak to, and whether they fail each."""
+        failures: dict[int, bool] = {}
+
+        def answer(check: Check, failed: bool | None, verdict: Verdict) -> None:
+            """None stands for a number that is still to be judged."""
+            position = verdict.position if check.sender or check.receiver else _LAST
+            if (number := self.numbers.get(check)) is None:
+                if len(self.series) >= limits.series_per_pipeline:
+                    limit_hits["series_per_pipeline"] += 1
+                    return
+                number = self.numbers[check] = len(self.series)
+                self.series.append(Series(check, position=position))
+            series = self.series[number]
+            series.position += (position - series.position) / 50.0
+            if failed is None and verdict.merit is not None:
+                series.low_mark.is_turned = verdict.lower_is_better
+                failed = series.low_mark.is_low(verdict.merit)
+            if failed:
+                series.reason, failures[number] = verdict.reason, True
+            elif failed is not None and number not in failures:
+                failures[number] = False
+
+        for verdict in verdicts:
+            is_known = verdict.outcome != "unknown" or verdict.reason == LEFT_OUT
+            if not verdict.provisional and (is_known or verdict.value is not None):
+                check = Check(verdict.dimension, verdict.sender, verdict.receiver, verdict.field)
+                answer(check, verdict.outcome != "pass" if is_known else None, verdict)
+            if verdict.dimension == "payload":
+                is_blind = not (is_known or verdict.reason == LEARNING or (verdict.provisional and verdict.field))
+                answer(Check("coverage", verdict.sender, verdict.receiver, None), is_blind, verdict)
+        return failures
 
     def upstream(self, check: Check) -> set[str]:
         """The agents whose changes could reach a check. A receiver's cannot alter what it is sent."""
@@ -69,18 +82,6 @@ class Roster(Struct):
         for reached in found:
             found += [sender for sender, receiver in self.edges if receiver == reached and sender not in found]
         return set(found)
-
-
-def _questions(verdict: Verdict) -> Iterator[tuple[Check, bool | None]]:
-    """The series that a verdict speaks to, and whether it fails them. None stands for a number still to be judged."""
-    unknown = verdict.outcome == "unknown"
-    if not verdict.provisional and (not unknown or verdict.reason == LEFT_OUT):
-        yield verdict.check, verdict.outcome != "pass"
-    elif not verdict.provisional and verdict.value is not None:
-        yield verdict.check, None
-    if verdict.dimension == "payload":
-        blind = unknown and verdict.reason not in (LEARNING, LEFT_OUT) and not (verdict.provisional and verdict.field)
-        yield Check("coverage", verdict.sender, verdict.receiver, None), blind
 
 
 def _number(names: list[_T], name: _T, most: int) -> int | None:

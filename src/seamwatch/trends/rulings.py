@@ -11,8 +11,8 @@ from seamwatch.model.incident import Incident, Ruling, Shift
 from seamwatch.model.status import EdgeStatus
 from seamwatch.model.wording import percent, subject
 from seamwatch.trends.assertions import Assertions
-from seamwatch.trends.docket import Tools
 from seamwatch.trends.series import Series
+from seamwatch.trends.tools import Tools
 from seamwatch.trends.watch import Watch
 
 

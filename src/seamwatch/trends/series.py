@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -28,7 +27,7 @@ _RETUNE_EVERY = 10
 _MIN_PER_HOUR = 1_000
 
 
-class Budget(NamedTuple):
+class Budget(Struct):
     """About one false incident per pipeline in a month or in 100,000 sessions, whichever is longer.
 
     At the very edge of what is tolerated, a series would start a trial by chance about once an hour. At its usual rate
@@ -38,11 +37,19 @@ class Budget(NamedTuple):
 
     to_suspect: float
     to_confirm: float
-    blip: int
 
     @classmethod
-    def of(cls, sessions_per_hour: float, series: int, blip: int) -> "Budget":
-        return cls(math.log(max(sessions_per_hour, _MIN_PER_HOUR)), math.log(30 * max(series, 4)), blip)
+    def of(cls, sessions_per_hour: float, series: int) -> "Budget":
+        return cls(math.log(max(sessions_per_hour, _MIN_PER_HOUR)), math.log(30 * max(series, 4)))
+
+
+class Occasion(Struct):
+    """What is the same for all the verdicts of one session."""
+
+    time: int
+    slice: int
+    versions: Collection[int]
+    budget: Budget
 
 
 class Series(Struct):
@@ -59,7 +66,8 @@ class Series(Struct):
     position: float = 0.0
     reason: str | None = None
     low_mark: LowMark = field(default_factory=LowMark)
-    block: Counts = Counts()
+    block_sessions: int = 0
+    block_failed: int = 0
     anchor: Counts | None = None
     """Its first whole block of sessions."""
     tolerated: float = 0.0
@@ -67,22 +75,36 @@ class Series(Struct):
 
     @property
     def is_warm(self) -> bool:
-        return self.detector.seen.sessions >= self.detector.warm_up
+        return self.detector.sessions >= self.detector.warm_up
 
     @property
     def baseline(self) -> Counts:
         return self.confirmed or (self.trial.baseline if self.trial else self.detector.before_onset)
 
-    def update(self, failed: bool, time: int, versions: Collection[int], budget: Budget) -> bool:
+    def update(self, failed: bool, occasion: Occasion) -> bool:
         """True when this session confirms a lasting rise."""
-        if self.confirmed or self.tolerated >= 1:
+        if self.confirmed or self.tolerated >= 1.0:
             return False
-        self.began = self.began or time
         if self.trial or self.cohorts:
-            self._try(failed, time, versions, budget)
-        if not (self.trial or self.confirmed):
-            self._watch(failed, time, budget)
-        return bool(self.confirmed)
+            self._try(failed, occasion)
+            if self.trial or self.confirmed:
+                return bool(self.confirmed)
+        if not self.began:
+            self.began = occasion.time
+        detector = self.detector
+        if detector.sessions % _RETUNE_EVERY == 0:
+            now = occasion.time
+            detector.tune(occasion.budget.to_suspect, self._swing(now, now), self._ceiling(now))
+        detector.update(failed)
+        self.block_sessions += 1
+        if failed:
+            self.block_failed += 1
+            if detector.drift_detected:
+                self.trial = Trial(detector.before_onset, occasion.time)
+                detector.resume(self.trial.baseline)
+        if self.block_sessions == _BLOCK:
+            self._close_block()
+        return False
 
     def meet(self, version: int, time: int) -> None:
         if self.is_warm and not self.confirmed:
@@ -93,20 +115,23 @@ class Series(Struct):
     def recover(self, baseline: Counts, time: int) -> None:
         self.detector.resume(baseline)
         self.confirmed, self.trial, self.cohorts, self.since = None, None, {}, time
-        self.block, self.anchor = Counts(), None
+        self.block_sessions, self.block_failed, self.anchor = 0, 0, None
 
     def tolerate(self, level: Counts) -> None:
         """Where no clearly higher rate is left to tell from this one, the series is no longer watched."""
         rate = max(level.rate * TOLERANCE, level.rate + MARGIN, level.rate + 2 * standard_error(level))
         self.tolerated = rate if rate < 0.95 else 1.0
 
-    def _try(self, failed: bool, time: int, versions: Collection[int], budget: Budget) -> None:
-        trials = [trial for version, trial in self.cohorts.items() if version in versions]
-        for trial in [*trials, self.trial] if self.trial else trials:
-            if not trial.count(failed, time, budget.blip):
-                continue
-            trial.weigh(self._acceptable(trial, time))
-            if trial.evidence >= budget.to_confirm:
+    def _try(self, failed: bool, occasion: Occasion) -> None:
+        due = []
+        for version, trial in self.cohorts.items():
+            if version in occasion.versions and trial.count(failed, occasion.slice):
+                due.append(trial)
+        if self.trial and self.trial.count(failed, occasion.slice):
+            due.append(self.trial)
+        for trial in due:
+            trial.weigh(self._acceptable(trial, occasion.time), occasion.slice)
+            if trial.evidence >= occasion.budget.to_confirm:
                 has_crept = self.anchor and rise(self.anchor, trial.baseline) >= _CREPT
                 self.confirmed, self.trial, self.cohorts = self.anchor if has_crept else trial.baseline, None, {}
                 return
@@ -133,22 +158,10 @@ class Series(Struct):
         rate = smoothed_rate(self.anchor) + 2 * standard_error(self.anchor)
         return min(1.0, max(rate * self._swing(self.began, now), rate + MARGIN))
 
-    def _watch(self, failed: bool, time: int, budget: Budget) -> None:
-        detector = self.detector
-        if detector.seen.sessions % _RETUNE_EVERY == 0:
-            detector.log_threshold = budget.to_suspect
-            detector.tolerance, detector.ceiling = self._swing(time, time), self._ceiling(time)
-        detector.update(failed)
-        if detector.drift_detected:
-            self.trial = Trial(detector.before_onset, time)
-            detector.resume(self.trial.baseline)
-        self.block += Counts(1, failed)
-        if self.block.sessions == _BLOCK:
-            self._close_block()
-
     def _close_block(self) -> None:
         """The baseline never forgets. Only a clear improvement replaces it."""
-        if self.block.rate + 3 * standard_error(self.block) < self.detector.seen.rate / 2:
-            self.detector.resume(self.block)
+        block = Counts(self.block_sessions, self.block_failed)
+        if block.rate + 3 * standard_error(block) < self.detector.seen.rate / 2:
+            self.detector.resume(block)
             self.anchor = None
-        self.anchor, self.block = self.anchor or self.block, Counts()
+        self.anchor, self.block_sessions, self.block_failed = self.anchor or block, 0, 0

@@ -29,13 +29,9 @@ def rise(before: Counts, after: Counts) -> float:
 
 
 def _best_fit(counts: Counts) -> float:
-    return sum(count * math.log(count / counts.sessions) for count in (counts.failed, counts.passed) if count)
+    sessions, failed, passed = counts.sessions, counts.failed, counts.passed
+    return failed * math.log(failed / sessions) + passed * math.log(passed / sessions) if failed and passed else 0.0
 
 
-def marginal(counts: Counts, prior_failed: float, prior_passed: float) -> float:
-    """The log probability of these outcomes at an unknown rate with a Beta prior."""
-    return _log_beta(counts.failed + prior_failed, counts.passed + prior_passed) - _log_beta(prior_failed, prior_passed)
-
-
-def _log_beta(first: float, second: float) -> float:
+def log_beta(first: float, second: float) -> float:
     return math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)

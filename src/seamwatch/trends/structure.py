@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from statistics import fmean
 
 from seamwatch.model.incident import Counts
@@ -17,7 +18,7 @@ _MUCH = 0.1
 
 def structure(rows: list[Row], edges: list[tuple[str, str]]) -> Structure:
     recent = rows[-_RECENT:]
-    runs = list(pairwise(tuple(row.hops) for row in recent))
+    runs = list(pairwise(row.hops for row in recent))
     return Structure(
         edges=edge_shares(rows[:-_RECENT], recent, edges),
         jaccard=round(fmean(jaccard(*pair) for pair in runs), 4) if runs else None,
@@ -26,7 +27,7 @@ def structure(rows: list[Row], edges: list[tuple[str, str]]) -> Structure:
 
 
 def edge_shares(earlier: list[Row], recent: list[Row], edges: list[tuple[str, str]]) -> list[EdgeShare]:
-    taken_before, taken_now = (Counter(edge for row in rows for edge in set(row.hops)) for rows in (earlier, recent))
+    taken_before, taken_now = _taken(earlier), _taken(recent)
     shares = []
     for edge in sorted(taken_before | taken_now):
         before, now = Counts(len(earlier), taken_before[edge]), Counts(len(recent), taken_now[edge])
@@ -45,6 +46,16 @@ def edge_shares(earlier: list[Row], recent: list[Row], edges: list[tuple[str, st
     return shares
 
 
+def _taken(rows: list[Row]) -> Counter[int]:
+    """By edge, the sessions that take it."""
+    taken: Counter[int] = Counter()
+    for hops, sessions in Counter(map(attrgetter("hops"), rows)).items():
+        for edge in set(hops):
+            taken[edge] += sessions
+    return taken
+
+
+@lru_cache(maxsize=1024)
 def jaccard(one: tuple[int, ...], other: tuple[int, ...]) -> float:
     return len({*one} & {*other}) / len({*one, *other}) if one or other else 1.0
 

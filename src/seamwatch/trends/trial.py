@@ -1,6 +1,7 @@
 """The test that a suspicion must pass before it pages anyone."""
 
 import math
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -12,9 +13,12 @@ _SLICES = 7
 """A blip's length in slices of time. One more is left out, since a blip may straddle them, and one for slow ends."""
 _DISMISSED_AT = -3.5
 _MAX_SESSIONS = 2_000
-_PASS, _FAILURE = Counts(1, 0), Counts(1, 1)
 _PASSES_UNWEIGHED = 16
 """A pass can only lead to dismissal, which is in no hurry."""
+
+
+def slice_of(time: int, blip: int) -> int:
+    return time * _SLICES // blip
 
 
 class Trial(Struct):
@@ -25,37 +29,50 @@ class Trial(Struct):
 
     baseline: Counts
     began: int
-    total: Counts = Counts()
+    sessions: int = 0
+    failed: int = 0
     worst: Counts = Counts()
-    slices: dict[int, Counts] = {}
+    sessions_by_slice: dict[int, int] = {}
+    failed_by_slice: dict[int, int] = {}
     evidence: float = 0.0
     """The log likelihood ratio of a lasting rise."""
 
-    def count(self, failed: bool, time: int, blip: int) -> bool:
-        """Whether it is worth weighing now."""
-        one = _FAILURE if failed else _PASS
-        now = time * _SLICES // blip
-        if counts := self.slices.get(now):
-            self.slices[now] = counts + one
-        else:
-            self.slices = {at: counts for at, counts in self.slices.items() if abs(now - at) < _SLICES + 2} | {now: one}
-        self.total += one
-        return failed or self.total.sessions % _PASSES_UNWEIGHED == 0
+    def count(self, failed: bool, now: int) -> bool:
+        """One session, in the slice `now`. Gives whether the trial is worth weighing."""
+        self.sessions += 1
+        self.sessions_by_slice[now] = self.sessions_by_slice.get(now, 0) + 1
+        if failed:
+            self.failed += 1
+            self.failed_by_slice[now] = self.failed_by_slice.get(now, 0) + 1
+        return failed or self.sessions % _PASSES_UNWEIGHED == 0
 
-    def weigh(self, acceptable: float) -> None:
-        self.worst = max(self.worst, *self._stretches(), key=lambda c: c.failed - acceptable * c.sessions)
-        rest = self.total - self.worst
-        self.evidence = log_mean_exp(
-            [rest.failed * math.log(odds) - rest.sessions * math.log1p(acceptable * (odds - 1)) for odds in ODDS]
-        )
+    def weigh(self, acceptable: float, now: int) -> None:
+        self.sessions_by_slice = _near(now, self.sessions_by_slice)
+        if self.failed:
+            self.failed_by_slice = _near(now, self.failed_by_slice)
+            self.worst = max(self.worst, *self._stretches(), key=lambda c: c.failed - acceptable * c.sessions)
+        self.evidence = _evidence(self.sessions - self.worst.sessions, self.failed - self.worst.failed, acceptable)
 
     @property
     def dismissed(self) -> bool:
-        return self.evidence < _DISMISSED_AT or self.total.sessions >= _MAX_SESSIONS
+        return self.evidence < _DISMISSED_AT or self.sessions >= _MAX_SESSIONS
 
     def _stretches(self) -> list[Counts]:
-        """Each stretch that ends now."""
-        stretches = [Counts()]
-        for counts in reversed(self.slices.values()):
-            stretches.append(stretches[-1] + counts)
+        """Each stretch that ends now and starts with a failure, and the empty one."""
+        stretches, sessions, failed = [Counts()], 0, 0
+        for at, in_slice in reversed(self.sessions_by_slice.items()):
+            sessions += in_slice
+            if at in self.failed_by_slice:
+                failed += self.failed_by_slice[at]
+                stretches.append(Counts(sessions, failed))
         return stretches
+
+
+def _near(now: int, by_slice: dict[int, int]) -> dict[int, int]:
+    return {at: count for at, count in by_slice.items() if abs(now - at) < _SLICES + 2}
+
+
+# A rollout starts the same trial on every check that it could reach.
+@lru_cache(maxsize=256)
+def _evidence(sessions: int, failed: int, acceptable: float) -> float:
+    return log_mean_exp([failed * math.log(odds) - sessions * math.log1p(acceptable * (odds - 1)) for odds in ODDS])

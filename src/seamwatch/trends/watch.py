@@ -9,11 +9,14 @@ from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
 from seamwatch.model.verdict import Check, Verdict
 from seamwatch.trends.cases import Records
-from seamwatch.trends.docket import Docket, Tools
-from seamwatch.trends.history import History, Pace, Row
+from seamwatch.trends.docket import Docket
+from seamwatch.trends.history import History, Row
 from seamwatch.trends.ledger import Ledger
+from seamwatch.trends.pace import Pace
 from seamwatch.trends.roster import Roster
-from seamwatch.trends.series import Budget
+from seamwatch.trends.series import Budget, Occasion
+from seamwatch.trends.tools import Tools
+from seamwatch.trends.trial import slice_of
 from seamwatch.trends.values import ToolValues
 
 _MAX_PATIENCE = 30 * 60 * SECOND
@@ -34,7 +37,8 @@ class Watch(Struct):
     pace: Pace = field(default_factory=Pace)
     gaps: list[int] = []
     """For each recent turn, how long after the session's previous one it came. Empty while every turn is a first."""
-    held: dict[str, Row] = {}
+    held: dict[str, tuple[Row, dict[int, bool]]] = {}
+    """By session id: its row, and by series whether it has failed so far."""
 
     @property
     def incidents(self) -> list[Incident]:
@@ -51,24 +55,21 @@ class Watch(Struct):
         if not (case := next((case for case in self.docket.cases if case.incident.id == incident.id), None)):
             return incident, {}
         records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
-        levels = self.docket.dismiss(
-            case, max(self.pace.now, self.pace.believable(self.pace.latest[-1])), records, tools
-        )
+        levels = self.docket.dismiss(case, self.pace.not_before(self.pace.now), records, tools)
         return self.docket.resolved[-1], levels
 
     def add(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], tools: Tools) -> None:
         self._keep_time(grading)
-        turn = self.roster.row(grading, verdicts, tools.rules.limits, tools.limit_hits)
+        turn = self.roster.row(grading, verdicts, versions, tools.rules.limits)
         turn.began, turn.time = self.pace.believable(turn.began), self.pace.believable(turn.time)
-        turn.versions = versions
+        failures = self.roster.failures(verdicts, tools.rules.limits, tools.limit_hits)
         if grading.gap is None or turn.session_id in self.held:
-            self._hold(turn)
+            self._hold(turn, failures)
             self._release(tools, turn.session_id if grading.final else None)
-        elif row := self.history.rows.get(turn.session_id):
-            fresh = {number: failed for number, failed in turn.failed.items() if number not in row.failed}
+        elif row := self.history.reopen(turn.session_id):
+            fresh = {number: failed for number, failed in failures.items() if not row.outcome(number)}
             unmet = {part: version for part, version in versions.items() if part not in row.versions}
             row.absorb(turn)
-            row.failed |= fresh
             self._count(row, fresh, unmet, tools, is_new=False)
 
     def _keep_time(self, grading: Grading) -> None:
@@ -77,28 +78,29 @@ class Watch(Struct):
             if grading.gap or any(self.gaps):
                 self.gaps = [*(self.gaps or [0] * min(self.pace.sessions, _GAPS)), grading.gap or 0][-_GAPS:]
 
-    def _hold(self, turn: Row) -> None:
-        row = self.held[turn.session_id] = self.held.pop(turn.session_id, turn)
+    def _hold(self, turn: Row, failures: dict[int, bool]) -> None:
+        row, so_far = self.held[turn.session_id] = self.held.pop(turn.session_id, (turn, failures))
         if row is not turn:
-            if any(turn.failed.values()) and not any(row.failed.values()):
+            if any(failures.values()) and not any(so_far.values()):
                 row.trace_id = turn.trace_id
             row.time = turn.time
             row.absorb(turn)
-            row.failed |= {number: failed or row.failed.get(number, False) for number, failed in turn.failed.items()}
+            so_far |= {number: failed or so_far.get(number, False) for number, failed in failures.items()}
 
     def _release(self, tools: Tools, ended: str | None) -> None:
         patience = min(sorted(self.gaps)[len(self.gaps) * 19 // 20], _MAX_PATIENCE) if self.gaps else 0
         while self.held:
-            row = self.held[ended] if ended in self.held else next(iter(self.held.values()))
+            row, failures = self.held[ended] if ended in self.held else next(iter(self.held.values()))
             is_due = not patience or row.session_id == ended or not -_AHEAD < self.pace.now - row.time < patience
             if not is_due and len(self.held) <= tools.rules.limits.waiting_records:
                 return
             del self.held[row.session_id]
             self.history.add(row, self.pace.per_second, self.pace.sessions)
-            self._count(row, row.failed, row.versions, tools, is_new=True)
+            self._count(row, failures, row.versions, tools, is_new=True)
 
     def _count(self, row: Row, fresh: dict[int, bool], versions: dict[int, int], tools: Tools, is_new: bool) -> None:
-        """`fresh` and `versions` are the parts of the row that have not been counted yet."""
+        """`fresh` and `versions` are what has not been counted yet of the row's session."""
+        row.answer(fresh)
         series = self.roster.series
         for version, agent in self.ledger.count(versions, row.began):
             for each in series:
@@ -106,9 +108,8 @@ class Watch(Struct):
                     each.meet(version, row.time)
         records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
         self.docket.follow(row, fresh, is_new, records, tools)
-        budget = Budget.of(self.pace.per_second * 3_600, len(series), tools.blip)
-        met, time = set(row.versions.values()), min(row.time, self.pace.now)
+        time, budget = min(row.time, self.pace.now), Budget.of(self.pace.per_second * 3_600, len(series))
+        occasion = Occasion(time, slice_of(time, tools.blip), set(row.versions.values()), budget)
         for number, failed in fresh.items():
-            if series[number].update(failed, time, met, budget):
-                now = max(row.time, self.pace.believable(self.pace.latest[-1]))
-                self.docket.confirm(self.key, number, row, now, records, tools)
+            if series[number].update(failed, occasion):
+                self.docket.confirm(self.key, number, row, self.pace.not_before(row.time), records, tools)

@@ -1,0 +1,36 @@
+"""What time it is in a pipeline, and how fast its sessions come."""
+
+from msgspec import Struct
+
+from seamwatch.model.span import SECOND
+
+_BELIEVABLE = 30 * 86_400 * SECOND
+
+
+class Pace(Struct):
+    """In span time, and proof against a session with a wrong date."""
+
+    latest: list[int] = []
+    now: int = 0
+    """The median of `latest`."""
+    sessions: int = 0
+    gap: float = 0.0
+
+    @property
+    def per_second(self) -> float:
+        return SECOND / max(self.gap, 1_000)
+
+    def observe(self, time: int, is_new_session: bool) -> None:
+        before = self.now or time
+        self.latest = [*self.latest[-2:], time]
+        self.now = sorted(self.latest)[(len(self.latest) - 1) // 2]
+        self.sessions += is_new_session
+        memory = min(max(self.sessions, 1), 500)
+        self.gap += (min(max(self.now - before, 0), 600 * SECOND) - self.gap * is_new_session) / memory
+
+    def believable(self, time: int) -> int:
+        return time if abs(time - self.now) < _BELIEVABLE else self.now
+
+    def not_before(self, time: int) -> int:
+        """The later of `time` and the end of the latest session."""
+        return max(time, self.believable(self.latest[-1]))
