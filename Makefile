@@ -15,13 +15,10 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The reference pages that are generated from the code. A test fails when they are stale.
+# The reference pages, alerts and dashboards that are generated from the code. A test fails when they are stale.
 docs: .venv/installed
-	$(BIN)/python -m seamwatch.metrics.reference > docs/metrics.md
-	$(BIN)/python -m seamwatch.config.reference > docs/settings.md
+	$(BIN)/python -m docs.generate
 	$(BIN)/python -m deploy.generate
-	$(BIN)/python -m seamwatch.dialects.reference > docs/switches.md
-	$(BIN)/python -m seamwatch.config.schema > config/seamwatch.schema.json
 
 pins: .venv/installed
 	$(BIN)/pip install -q uv

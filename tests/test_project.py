@@ -1,22 +1,41 @@
 """The project as it is shipped."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from seamwatch.config import reference as settings_reference
-from seamwatch.metrics import reference as metrics_reference
+from docs import generate
 
 ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
-@pytest.mark.parametrize(
-    ("page", "reference"), [("metrics.md", metrics_reference), ("settings.md", settings_reference)]
-)
-def test_generated_pages_are_current(page, reference):
-    assert (ROOT / "docs" / page).read_text() == reference.page(), "run `make docs`"
+def test_generated_pages_are_current():
+    stale = [path.name for path, text in generate.files().items() if path.read_text("utf-8") != text]
+    assert not stale, "run `make docs`"
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_relative_link_and_anchor_resolves(page):
+    def resolves(name, anchor):
+        target = page.parent / name if name else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    assert [link for link in links if not resolves(*link)] == []
 
 
 def test_help_imports_nothing_heavy():

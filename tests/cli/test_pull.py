@@ -43,7 +43,7 @@ async def test_a_second_pull_goes_on_from_the_first(pull, arguments):
         ("langfuse", {"LANGFUSE_SECRET_KEY": None}, "set LANGFUSE_SECRET_KEY"),
         ("langfuse", {"LANGFUSE_SECRET_KEY": "“sk”"}, "typographic quote"),
         ("langfuse", {"LANGFUSE_SECRET_KEY": "wrong"}, "401"),
-        ("langfuse --since 5", {}, "a duration such as"),
+        ("langfuse --since 5", {}, "a duration with its unit"),
         ("braintrust", {}, "--project"),
         ("braintrust --project other", {}, "0 projects are named 'other'"),
     ],

@@ -5,10 +5,9 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from seamwatch.config import schema
 from seamwatch.config.document import Document
 from seamwatch.config.rules import Rules
-from seamwatch.config.settings import Settings, load_settings
+from seamwatch.config.settings import Settings, json_schema, load_settings
 from seamwatch.model.errors import UnusableInput
 
 CONFIG = Path(__file__).parents[2] / "config"
@@ -170,13 +169,9 @@ def test_a_secret_is_neither_echoed_nor_put_in_the_log(load, complaint):
 def test_each_example_loads_fits_the_schema_and_survives_the_log(path):
     rules = load_settings(path).rules
     assert Rules.model_validate_json(rules.model_dump_json()) == rules != Rules()
-    jsonschema_rs.validate(json.loads(schema.page()), Document(path).values)
+    jsonschema_rs.validate(json.loads(json_schema()), Document(path).values)
 
 
 @pytest.mark.parametrize("wrong", [{"sesions": {}}, {"sessions": {"idle": 5}}, {"assertions": [{"severity": "x"}]}])
 def test_the_schema_refuses_mistakes(wrong):
-    assert not jsonschema_rs.is_valid(json.loads(schema.page()), wrong)
-
-
-def test_the_saved_schema_is_current():
-    assert (CONFIG / "seamwatch.schema.json").read_text() == schema.page(), "run `make docs`"
+    assert not jsonschema_rs.is_valid(json.loads(json_schema()), wrong)

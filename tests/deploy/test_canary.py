@@ -26,7 +26,7 @@ def test_rules_for_every_pipeline_do_not_reach_it():
 
 def test_a_server_that_takes_it_and_does_not_grade_it_fails_the_command(tmp_path):
     with Server(tmp_path, env={"SEAMWATCH_SESSIONS__TURN_GRACE": "1h"}) as server:
-        flags = ["--endpoint", f"http://{server.http}", "--server", server.web, "--wait", "1"]
+        flags = ["--endpoint", f"http://{server.http}", "--server", server.web, "--wait", "1s"]
         result = CliRunner().invoke(main, ["canary", *flags])
     assert result.exit_code == 1
     assert "not found within 1 s" in result.output

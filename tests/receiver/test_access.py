@@ -140,7 +140,7 @@ async def test_send_shows_a_token_and_certificates_and_says_what_it_lacks(tokens
     (spans := tmp_path / "spans.pb").write_bytes(BODIES["traces"])
     (token := tmp_path / "token").write_text(f"{NORTH}\n")
     cert, key = authority.issue("agent")
-    mutual = ["--ca", authority.cert, "--cert", cert, "--key", key]
+    mutual = ["--ca-file", authority.cert, "--cert-file", cert, "--key-file", key]
     async with guarded(tokens, authority.issue("server"), client_ca_file=authority.cert) as receiver:
 
         async def send(*flags, **env):
@@ -149,8 +149,8 @@ async def test_send_shows_a_token_and_certificates_and_says_what_it_lacks(tokens
 
         assert "does it need --ca" in await send()
         assert "needs an ingest token" in await send(*mutual)
-        assert "--key needs --cert" in await send("--key", key)
-        assert "both in PEM" in await send("--ca", authority.cert, "--cert", cert)
+        assert "--key-file needs --cert-file" in await send("--key-file", key)
+        assert "both in PEM" in await send("--ca-file", authority.cert, "--cert-file", cert)
         assert "SEAMWATCH_TOKEN: a token has only" in await send(*mutual, SEAMWATCH_TOKEN=f"“{SOUTH}”")
         assert "Sent 1 span" in await send(*mutual, "--token-file", token, REQUESTS_CA_BUNDLE=str(cert))
         assert "Sent 1 span" in await send(*mutual, SEAMWATCH_TOKEN=SOUTH)

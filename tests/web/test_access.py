@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from seamwatch.access.tls import Certificate
 from seamwatch.cli import main
-from seamwatch.cli._sources import fetch
+from seamwatch.cli.wiring.client import fetch
 from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
 from seamwatch.model.errors import UnusableInput

@@ -87,6 +87,11 @@ def test_every_series_is_in_the_catalogue(server):
     assert sum(s.value for s in samples if s.name == "seamwatch_receiver_accepted_total") == len(traffic.prompt_edit())
 
 
+def test_a_limit_has_a_series_before_its_first_hit(server):
+    series = 'seamwatch_limit_hits_total{limit="pipelines",partition="0",step="trends"} 0.0'
+    assert series in server.get("/metrics")
+
+
 def test_the_report_has_no_sessions_and_the_probes_are_green(server):
     assert "sessions" not in server.report()
     assert server.get("/healthz") == server.get("/readyz") == "ok\n"

@@ -14,10 +14,10 @@ class _Refusal(click.ClickException):
 
 
 class _Commands(click.Group):
-    """Each public module of this folder holds the command of its own name, with `-` for `_`."""
+    """Each file of this folder holds the command of its own name, with `-` for `_`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = (module.name for module in pkgutil.iter_modules(__path__))
+        modules = (module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg)
         return sorted(name.replace("_", "-") for name in modules if not name.startswith("_"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:

@@ -2,19 +2,14 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option
+from seamwatch.cli._options import FILE, PATHS, config_option, format_option
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=PATHS)
 @config_option
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
-@click.option(
-    "--html",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    metavar="FILE",
-    help="Also write the overview and each incident's page, as one file.",
-)
+@format_option("text", "json")
+@click.option("--html", type=FILE, help="Also write the overview and each incident's page, as one file.")
 def analyze(paths: tuple[Path, ...], config: Path | None, form: str, html: Path | None) -> None:
     """Grade recorded traces, and report incidents with their causes.
 
@@ -22,8 +17,8 @@ def analyze(paths: tuple[Path, ...], config: Path | None, form: str, html: Path 
     """
     import msgspec
 
-    from seamwatch.cli._sources import reading
-    from seamwatch.cli._summary import show_report
+    from seamwatch.cli.output.summary import show_report
+    from seamwatch.cli.wiring.sources import reading
     from seamwatch.config.settings import load_settings
     from seamwatch.runtime.batch import Batch
 

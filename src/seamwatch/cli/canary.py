@@ -1,43 +1,33 @@
-"""`seamwatch canary`"""
-
 import time
 from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import DEFAULT_SERVER
-from seamwatch.cli.send import endpoint_option, sender_to
+from seamwatch.cli._options import EXISTING_FILE, duration, endpoint_options, server_url_option
 from seamwatch.model.errors import Unavailable
 
 _POLL_SECONDS = 1
 
 
 @click.command()
-@endpoint_option
-@click.option(
-    "--ingest-token-file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Holds the token to send with. The other token then only reads.",
-)
-@click.option("--server", default=DEFAULT_SERVER, show_default=True, metavar="URL", help="The server's web port.")
-@click.option(
-    "--wait", type=click.IntRange(1), default=180, show_default=True, metavar="SECONDS", help="When to give up."
-)
-def canary(endpoint: str, ingest_token_file: Path | None, server: str, wait: int) -> None:
+@endpoint_options
+@click.option("--ingest-token-file", type=EXISTING_FILE, help="Holds the token to send with. The other only reads.")
+@server_url_option
+@click.option("--wait", type=duration, default="3m", show_default=True, help="When to give up.")
+def canary(endpoint: str, ingest_token_file: Path | None, server: str | None, wait: float) -> None:
     """Send a running server one bad handoff, and check that it is found.
 
     It goes to a reserved pipeline that pages nobody. The exit status is 1 if it is not found in time.
     """
     from seamwatch.access.tokens import only_token
-    from seamwatch.cli._sources import fetch
+    from seamwatch.cli.wiring.client import fetch, present_token, sender_to
     from seamwatch.contracts.canary import FIELD, RECEIVER, SENDER
     from seamwatch.lab.canary import bad_session, times_found
     from seamwatch.model.report import Report
 
     sender = sender_to(endpoint)
     if ingest_token_file:
-        # The receiver takes a token as the password of a login, too.
-        sender.session.auth = ("canary", only_token(ingest_token_file))
+        present_token(sender.session, only_token(ingest_token_file))
     before = times_found(fetch(server, "/api/report", Report))
     session = bad_session(time.time_ns())
     try:
@@ -50,7 +40,7 @@ def canary(endpoint: str, ingest_token_file: Path | None, server: str, wait: int
     while times_found(fetch(server, "/api/report", Report)) <= before:
         if time.monotonic() - sent > wait:
             raise click.ClickException(
-                f"it was taken, but not found within {wait} s. Grading takes about twice sessions.turn_grace. "
+                f"it was taken, but not found within {wait:g} s. Grading takes about twice sessions.turn_grace. "
                 "Is a worker running, are both addresses one server's, and are both tokens one tenant's?"
             )
         time.sleep(_POLL_SECONDS)

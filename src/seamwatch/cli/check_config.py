@@ -2,20 +2,22 @@ from pathlib import Path
 
 import click
 
+from seamwatch.cli._options import FILE
+
 
 @click.command("check-config")
-@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=FILE)
 @click.option("--schema", is_flag=True, help="Print the settings' JSON Schema instead, for an editor.")
 def check_config(file: Path | None, schema: bool) -> None:
     """Check a settings file, with any SEAMWATCH_ variables, as serve would read it."""
-    from seamwatch.cli._terminal import many, say
-    from seamwatch.config import schema as settings_schema
-    from seamwatch.config.settings import load_settings
+    from seamwatch.cli.output.terminal import say
+    from seamwatch.config.settings import json_schema, load_settings
+    from seamwatch.model.wording import many
 
     if schema == bool(file):
         raise click.UsageError("give either a FILE or --schema")
     if schema:
-        click.echo(settings_schema.page(), nl=False)
+        click.echo(json_schema(), nl=False)
         return
     settings = load_settings(file)
     edges = sum(len(contract.edges) for contract in settings.contracts)

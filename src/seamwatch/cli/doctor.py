@@ -2,20 +2,20 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option, server_option
+from seamwatch.cli._options import PATHS, config_option, server_options
 
 
 @click.command()
 @click.argument("paths", nargs=-1, type=PATHS)
-@server_option
+@server_options
 @config_option
 def doctor(paths: tuple[Path, ...], server: str | None, config: Path | None) -> None:
     """Say what these traces show and lack, and which switch closes each gap.
 
     It looks at the files in PATHS, or else at the samples that a running server keeps.
     """
-    from seamwatch.cli._checkup import show_checkup
-    from seamwatch.cli._sources import sampled
+    from seamwatch.cli.output.checkup import show_checkup
+    from seamwatch.cli.wiring.sources import sampled
     from seamwatch.config.settings import load_settings
 
     show_checkup(*sampled(paths, server, load_settings(config).rules))

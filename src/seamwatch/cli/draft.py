@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option, server_option
+from seamwatch.cli._options import PATHS, config_option, server_options
 
 _HEAD = """\
 # Drafted by `seamwatch draft`. A field under `needs` fails whenever it does not arrive, and no other field of that
@@ -12,7 +12,7 @@ contracts:"""
 
 @click.command()
 @click.argument("paths", nargs=-1, type=PATHS)
-@server_option
+@server_options
 @config_option
 def draft(paths: tuple[Path, ...], server: str | None, config: Path | None) -> None:
     """Print contracts to edit, from what has been learned of each edge.
@@ -20,7 +20,7 @@ def draft(paths: tuple[Path, ...], server: str | None, config: Path | None) -> N
     They are learned from PATHS, or else taken from a running server. Contracts in --config are carried over, and the
     fields that their intents mention become needed.
     """
-    from seamwatch.cli._sources import sampled
+    from seamwatch.cli.wiring.sources import sampled
     from seamwatch.config.settings import load_settings
     from seamwatch.contracts.declared import declared
     from seamwatch.contracts.drafting import draft_contract

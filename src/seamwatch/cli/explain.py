@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option, server_option
+from seamwatch.cli._options import PATHS, config_option, server_options
 
 
 @click.command()
 @click.argument("wanted", metavar="ID")
 @click.argument("paths", nargs=-1, type=PATHS)
-@server_option
+@server_options
 @config_option
 def explain(wanted: str, paths: tuple[Path, ...], server: str | None, config: Path | None) -> None:
     """Show one session: its handoffs, each fact's fate, each verdict's reason.
@@ -16,8 +16,8 @@ def explain(wanted: str, paths: tuple[Path, ...], server: str | None, config: Pa
     ID is a session id or a trace id, or the start of one. It is looked for in PATHS, or else among the samples that
     a running server keeps.
     """
-    from seamwatch.cli._explanation import show_sample
-    from seamwatch.cli._sources import sampled
+    from seamwatch.cli.output.explanation import show_sample
+    from seamwatch.cli.wiring.sources import sampled
     from seamwatch.config.settings import load_settings
     from seamwatch.model.errors import UnusableInput
 

@@ -1,15 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option
+from seamwatch.cli._options import FILE, PATHS, config_option, format_option
 from seamwatch.model.errors import UnusableInput
 
-if TYPE_CHECKING:
-    from seamwatch.lab.gate.result import GateResult
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _SAVED_AS = {".json": "json", ".md": "markdown", ".xml": "junit"}
 
 
@@ -17,10 +12,10 @@ _SAVED_AS = {".json": "json", ".md": "markdown", ".xml": "junit"}
 @click.argument("paths", nargs=-1, required=True, type=PATHS)
 @click.option("--baseline", multiple=True, type=PATHS, help="Traces to compare with. May be repeated.")
 @config_option
-@click.option("--cases", type=_FILE, help="Regression cases, as JSON lines.")
+@click.option("--cases", type=FILE, help="Regression cases, as JSON lines.")
 @click.option("--last", type=click.IntRange(min=1), metavar="N", help="Use only each pipeline's last N candidate runs.")
-@click.option("--format", "form", type=click.Choice(["text", *_SAVED_AS.values()]), default="text", show_default=True)
-@click.option("--save", multiple=True, type=_FILE, help="Also write a .json, .md or .xml file. May be repeated.")
+@format_option("text", *_SAVED_AS.values())
+@click.option("--save", multiple=True, type=FILE, help="Also write a .json, .md or .xml file. May be repeated.")
 def gate(
     paths: tuple[Path, ...],
     baseline: tuple[Path, ...],
@@ -35,12 +30,12 @@ def gate(
     PATHS are the candidate's files or folders. They are held to the config's contracts and assertions, and compared
     with the baseline's.
     """
-    from seamwatch.cli._document import show
-    from seamwatch.cli._sources import reading
+    from seamwatch.cli.output.document import present, written
+    from seamwatch.cli.wiring.sources import reading
     from seamwatch.config.settings import load_settings
     from seamwatch.lab.gate.cases import read_cases
     from seamwatch.lab.gate.decision import decide
-    from seamwatch.lab.gate.report import document
+    from seamwatch.lab.gate.report import document, junit
     from seamwatch.lab.recordings import Recordings, record
 
     if odd := next((file for file in save if file.suffix.lower() not in _SAVED_AS), None):
@@ -55,26 +50,16 @@ def gate(
             return record(items, rules, on_progress)
 
     result = decide(read(paths), read(baseline) if baseline else None, rules, kept, last)
-    if form == "text":
-        show(document(result))
+    if form == "junit":
+        click.echo(junit(result), nl=False)
     else:
-        click.echo(_written(result, form), nl=False)
+        present(result, document(result), form)
     for file in save:
+        kind = _SAVED_AS[file.suffix.lower()]
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(_written(result, _SAVED_AS[file.suffix.lower()]), encoding="utf-8")
+            file.write_text(junit(result) if kind == "junit" else written(result, document(result), kind), "utf-8")
         except OSError as error:
             raise UnusableInput(f"cannot write {file}: {error}") from error
     if result.status == "fail":
         raise SystemExit(1)
-
-
-def _written(result: "GateResult", form: str) -> str:
-    import msgspec
-
-    from seamwatch.lab.document import markdown
-    from seamwatch.lab.gate.report import document, junit
-
-    if form == "json":
-        return msgspec.json.encode(result).decode() + "\n"
-    return junit(result) if form == "junit" else markdown(document(result))

@@ -3,7 +3,7 @@ from typing import BinaryIO
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option
+from seamwatch.cli._options import PATHS, config_option, format_option
 
 
 @click.command()
@@ -16,7 +16,7 @@ from seamwatch.cli._options import PATHS, config_option
     help="The output of `git diff`. By default, standard input.",
 )
 @config_option
-@click.option("--format", "form", type=click.Choice(["text", "json", "markdown"]), default="text", show_default=True)
+@format_option("text", "json", "markdown")
 def impact(paths: tuple[Path, ...], diff: BinaryIO, config: Path | None, form: str) -> None:
     """Say which agents, handoffs and checks a diff touches.
 
@@ -25,12 +25,9 @@ def impact(paths: tuple[Path, ...], diff: BinaryIO, config: Path | None, form: s
     \b
         git diff main... | seamwatch impact traces/
     """
-    import msgspec
-
-    from seamwatch.cli._document import show
-    from seamwatch.cli._sources import reading
+    from seamwatch.cli.output.document import present
+    from seamwatch.cli.wiring.sources import reading
     from seamwatch.config.settings import load_settings
-    from seamwatch.lab.document import markdown
     from seamwatch.lab.impact import reach
     from seamwatch.lab.impact.edits import read_diff
     from seamwatch.lab.impact.inventory import Inventory
@@ -44,7 +41,4 @@ def impact(paths: tuple[Path, ...], diff: BinaryIO, config: Path | None, form: s
     with reading(paths) as (items, on_progress):
         recordings = record(items, settings.rules, on_progress, inventory.add)
     found = reach.impact(files, inventory, recordings, settings.rules, settings.impact.paths)
-    if form == "text":
-        show(document(found))
-    else:
-        click.echo(msgspec.json.encode(found) if form == "json" else markdown(document(found)).rstrip())
+    present(found, document(found), form)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option
+from seamwatch.cli._options import PATHS, config_option, format_option, seed_option
 
 
 @click.command()
@@ -10,8 +10,8 @@ from seamwatch.cli._options import PATHS, config_option
 @click.option("--demo", is_flag=True, help="Use the demo's workflow, whose later agents react, in place of traces.")
 @config_option
 @click.option("--trials", type=click.IntRange(1, 200), default=20, show_default=True, help="For each fault and edge.")
-@click.option("--seed", type=int, default=1, show_default=True)
-@click.option("--format", "form", type=click.Choice(["text", "json", "markdown"]), default="text", show_default=True)
+@seed_option
+@format_option("text", "json", "markdown")
 def inject(paths: tuple[Path, ...], demo: bool, config: Path | None, trials: int, seed: int, form: str) -> None:
     """Put faults into recorded traces, and report which ones the checks miss.
 
@@ -20,13 +20,10 @@ def inject(paths: tuple[Path, ...], demo: bool, config: Path | None, trials: int
     if demo == bool(paths):
         raise click.UsageError("give either files or --demo")
 
-    import msgspec
-
-    from seamwatch.cli._document import show
-    from seamwatch.cli._sources import reading
-    from seamwatch.cli._terminal import err
+    from seamwatch.cli.output.document import present
+    from seamwatch.cli.output.terminal import err
+    from seamwatch.cli.wiring.sources import reading
     from seamwatch.config.settings import load_settings
-    from seamwatch.lab.document import markdown
     from seamwatch.lab.inject.campaign import Campaign, Subjects, campaign
     from seamwatch.lab.inject.cascade import Cascade, cascade
     from seamwatch.lab.inject.report import campaign_document, cascade_document
@@ -41,8 +38,4 @@ def inject(paths: tuple[Path, ...], demo: bool, config: Path | None, trials: int
         result: Campaign | Cascade = (
             campaign(recordings, subjects, rules, seed, trials) if recordings else cascade(rules, seed, trials)
         )
-    blocks = campaign_document(result) if isinstance(result, Campaign) else cascade_document(result)
-    if form == "text":
-        show(blocks)
-    else:
-        click.echo(msgspec.json.encode(result) if form == "json" else markdown(blocks).rstrip())
+    present(result, campaign_document(result) if isinstance(result, Campaign) else cascade_document(result), form)

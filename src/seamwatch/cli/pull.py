@@ -1,5 +1,3 @@
-"""`seamwatch pull`"""
-
 import os
 import time
 from contextlib import closing, suppress
@@ -8,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from seamwatch.cli.send import endpoint_option, sender_to, summary
+from seamwatch.cli._options import FILE, duration, endpoint_options
 from seamwatch.model.errors import Unavailable, UnusableInput
 
 if TYPE_CHECKING:
@@ -20,27 +18,23 @@ _POLL_SECONDS = 30
 @click.command()
 @click.argument("tool", type=click.Choice(["langfuse", "braintrust"]))
 @click.option("--project", metavar="NAME", help="The Braintrust project, by name or id.")
-@endpoint_option
-@click.option(
-    "--cursor",
-    "cursor_path",
-    type=click.Path(path_type=Path, dir_okay=False),
-    help="Where progress is saved.  [default: seamwatch-TOOL.cursor]",
-)
-@click.option("--since", default="1h", show_default=True, metavar="DURATION", help="How far back a new cursor starts.")
+@endpoint_options
+@click.option("--cursor", "cursor_path", type=FILE, help="Where progress is saved.  [default: seamwatch-TOOL.cursor]")
+@click.option("--since", type=duration, default="1h", show_default=True, help="How far back a new cursor starts.")
 @click.option("--once", is_flag=True, help="Send what there is, and stop.")
-def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None, since: str, once: bool) -> None:
+def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None, since: float, once: bool) -> None:
     """Follow a Langfuse or Braintrust project, and send its traces and scores on.
 
     \b
     Langfuse:   LANGFUSE_PUBLIC_KEY, LANGFUSE_SECRET_KEY, LANGFUSE_BASE_URL
     Braintrust: BRAINTRUST_API_KEY, BRAINTRUST_API_URL
     """
-    from seamwatch.cli._terminal import warn
+    from seamwatch.cli.output.terminal import warn
+    from seamwatch.cli.wiring.client import sender_to, tell_sent
     from seamwatch.receiver.forwarding.cursor import Cursor
     from seamwatch.receiver.forwarding.follow import pull_once
 
-    start = max(0, time.time_ns() - _nanoseconds(since))
+    start = max(0, time.time_ns() - int(since * 10**9))
     source, sender = _source(tool, project), sender_to(endpoint)
     path = cursor_path or Path(f"seamwatch-{tool}.cursor")
     with closing(Cursor(path, source.name)) as cursor, suppress(KeyboardInterrupt):
@@ -54,14 +48,14 @@ def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None
                     raise click.ClickException(str(error)) from error
                 warn(f"{error}; trying again in {_POLL_SECONDS} s")
             if once or sender.taken.total() > before:
-                click.echo(summary(sender))
+                tell_sent(sender)
             if once:
                 return
             time.sleep(_POLL_SECONDS)
 
 
 def _source(tool: str, project: str | None) -> "Source":
-    from seamwatch.cli._terminal import warn
+    from seamwatch.cli.output.terminal import warn
     from seamwatch.receiver.forwarding.braintrust import Braintrust
     from seamwatch.receiver.forwarding.langfuse import Langfuse
 
@@ -82,14 +76,3 @@ def _required(variable: str) -> str:
     if not value.isascii():
         raise UnusableInput(f"{variable} holds a character that no key has, such as a typographic quote")
     return value
-
-
-def _nanoseconds(duration: str) -> int:
-    from pydantic import TypeAdapter, ValidationError
-
-    from seamwatch.config.types import Duration
-
-    try:
-        return int(TypeAdapter(Duration).validate_python(duration) * 10**9)
-    except ValidationError as error:
-        raise click.BadParameter("expected a duration such as 30m, 12h or 7d", param_hint="--since") from error

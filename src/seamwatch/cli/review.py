@@ -1,6 +1,6 @@
 import click
 
-from seamwatch.cli._options import DEFAULT_SERVER, server_option
+from seamwatch.cli._options import server_options
 
 
 @click.command()
@@ -8,7 +8,7 @@ from seamwatch.cli._options import DEFAULT_SERVER, server_option
 @click.argument("answer", type=click.Choice(["real", "expected", "false-alarm", "fine"]), required=False)
 @click.option("--note", default="", metavar="TEXT", help="Why, for the audit log.")
 @click.option("--by", default="", envvar="USER", metavar="NAME", help="Who answers.  [default: the value of USER]")
-@server_option
+@server_options
 def review(subject: str | None, answer: str | None, note: str, by: str, server: str | None) -> None:
     """List what a running server has for review, or answer one item.
 
@@ -20,12 +20,11 @@ def review(subject: str | None, answer: str | None, note: str, by: str, server: 
 
     A verdict in the queue is real, meaning a fault, or fine.
     """
-    from seamwatch.cli._reviews import show_outcome, show_waiting
-    from seamwatch.cli._sources import fetch
+    from seamwatch.cli.output.reviews import show_outcome, show_waiting
+    from seamwatch.cli.wiring.client import fetch
     from seamwatch.model.report import Report
     from seamwatch.model.review import PipelineReviews, Review, Reviewed
 
-    server = server or DEFAULT_SERVER
     if not subject:
         show_waiting(fetch(server, "/api/report", Report), fetch(server, "/api/reviews", list[PipelineReviews]))
     elif not answer:

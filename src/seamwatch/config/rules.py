@@ -63,13 +63,13 @@ class Limits(Section):
     """Records held back to be put in order. Past it, the oldest goes on without waiting."""
     pipelines: PositiveInt = 200
     """Sessions of further pipelines are counted under the pipeline `(other)`, and not graded."""
-    edges_per_pipeline: PositiveInt = 100
+    edges_per_pipeline: PositiveInt = 250
     """Further edges are counted under the agent `(other)`, and not graded."""
     fields_per_edge: PositiveInt = 200
     """Past it, a new field replaces one that does not arrive, or is not learned."""
     habits_per_table: PositiveInt = 2_000
     """Regularities of one kind learned per pipeline, such as arguments that agree. Further ones fail nothing."""
-    series_per_pipeline: PositiveInt = 1_000
+    series_per_pipeline: PositiveInt = 2_500
     """Further checks are graded, and not watched for drift."""
     versions_per_part: PositiveInt = 32
     """Versions kept of one prompt, model, tool or service. Past it, the one unused longest is forgotten."""

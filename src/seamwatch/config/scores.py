@@ -20,7 +20,7 @@ class ScoreRule(Section):
     at_most: FiniteFloat | None = None
     """A higher number fails."""
     lower_is_better: bool = False
-    """Without a threshold, a rise is the regression. Its verdicts then carry the number negated."""
+    """Without a threshold, a rise is the regression."""
     passing: Names = ()
     """The labels that pass. Any other fails."""
 

@@ -1,16 +1,17 @@
 """All settings, from flags, the environment and a YAML file, in that order of precedence."""
 
+import json
 import os
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, PositiveInt, ValidationError
+from pydantic import AfterValidator, Field, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from seamwatch.config.document import Document, Location
 from seamwatch.config.faults import describe
-from seamwatch.config.impact import ImpactSettings
 from seamwatch.config.kafka import KafkaSettings
+from seamwatch.config.patterns import Name, Names
 from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.config.rules import Rules
 from seamwatch.config.security import AccessSettings, PrivacySettings, Tls
@@ -40,12 +41,17 @@ def _check_trace_url(template: str) -> str:
 
 class WebSettings(Section):
     address: Address = written("127.0.0.1:9464")
-    """Where metrics, health and the API are served."""
+    """Where the pages, metrics, health and the API are served."""
     trace_url: Annotated[str, AfterValidator(_check_trace_url)] = ""
     """A link to a trace in your own viewer, with `{trace_id}` and perhaps `{span_id}`. See [pages](pages.md)."""
     public_url: BaseUrl = ""
     """Where a browser reaches that port, such as `https://seamwatch.example.com`. Alerts link to it."""
     tls: Tls = Tls()
+
+
+class ImpactSettings(Section):
+    paths: dict[Name, Names] = Field(default={})
+    """By pattern of a file's path, the agents that it belongs to. The first that fits holds, and `[]` means none."""
 
 
 class Settings(Rules):
@@ -94,6 +100,12 @@ def load_settings(file: Path | None = None, flags: dict[str, object] | None = No
         faults = [*(document.odd_spaces() if document else ()), *describe(error, Settings, source)]
         # Without its cause, whose text quotes the values.
         raise UnusableInput("\n  ".join(["bad settings:", *map(printable, faults)])) from None
+
+
+def json_schema() -> str:
+    """From this an editor completes and checks a settings file."""
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "seamwatch settings"}
+    return json.dumps(head | Settings.model_json_schema() | head, indent=2, ensure_ascii=False) + "\n"
 
 
 def _environment() -> dict[str, Any]:

@@ -23,21 +23,21 @@ def written(text: str) -> Any:
     return Field(default=text)
 
 
-def _seconds(value: object) -> float:
+def seconds(value: object) -> float:
     text = str(value).strip().lower()
     if not text or _DURATION_PART.sub("", text):
         raise ValueError("expected a duration with its unit, such as 500ms, 10s, 5m or 1h30m")
     return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in _DURATION_PART.findall(text))
 
 
-def _spell(seconds: float) -> str:
+def _spell(length: float) -> str:
     for unit in "dhms":
-        if seconds % _SECONDS_IN[unit] == 0:
-            return f"{seconds // _SECONDS_IN[unit]:.0f}{unit}"
-    return f"{seconds * 1000:.0f}ms"
+        if length % _SECONDS_IN[unit] == 0:
+            return f"{length // _SECONDS_IN[unit]:.0f}{unit}"
+    return f"{length * 1000:.0f}ms"
 
 
-Duration = Annotated[float, Field(gt=0), BeforeValidator(_seconds), PlainSerializer(_spell), _DURATION_TEXT]
+Duration = Annotated[float, Field(gt=0), BeforeValidator(seconds), PlainSerializer(_spell), _DURATION_TEXT]
 """Seconds in the program, and text such as `10s` outside it."""
 
 

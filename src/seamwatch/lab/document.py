@@ -33,14 +33,6 @@ class Table(NamedTuple):
 Block = Heading | Line | Table
 
 
-def many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
 def title(check: Check) -> str:
     name = f"{check.dimension} `{check.field}`" if check.field else check.dimension
     return f"{name} {'on' if check.sender else 'of'} {place(check)}" if check.sender or check.receiver else name

@@ -45,7 +45,6 @@ _INCIDENT = f"{_PIPELINE} incident"
 _CHECK = "dimension sender receiver field"
 
 SESSIONS = _declare("sessions_total", _PIPELINE, "Sessions that have ended, in which an agent ran.")
-HANDOFFS = _declare("handoffs_total", _PIPELINE, "Handoffs between agents.")
 VERDICTS = _declare(
     "verdicts_total",
     f"{_PIPELINE} dimension sender receiver outcome",

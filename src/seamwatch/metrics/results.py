@@ -24,12 +24,18 @@ class _Point(NamedTuple):
 
 
 class Results(Collector):
-    def __init__(self, stages: Callable[[], list[StageStatus]], pipelines: Callable[[], list[PipelineStatus]]) -> None:
-        self._stages, self._pipelines = stages, pipelines
+    def __init__(
+        self,
+        stages: Callable[[], list[StageStatus]],
+        pipelines: Callable[[], list[PipelineStatus]],
+        limits: Iterable[str] = (),
+    ) -> None:
+        """Each of `limits` has a series from the start, since `increase` does not see a series begin."""
+        self._stages, self._pipelines, self._no_hits = stages, pipelines, dict.fromkeys(limits, 0)
 
     def collect(self) -> Iterable[Family]:
         families: dict[m.Metric, Family] = {}
-        points = [point for stage in self._stages() for point in _of_stage(stage)]
+        points = [point for stage in self._stages() for point in _of_stage(stage, self._no_hits)]
         points += [point for pipeline in self._pipelines() for point in _of_pipeline(pipeline)]
         for metric, values, value, trace_id in points:
             if value is None:
@@ -45,19 +51,18 @@ class Results(Collector):
         return families.values()
 
 
-def _of_stage(stage: StageStatus) -> Iterator[_Point]:
+def _of_stage(stage: StageStatus, no_hits: dict[str, int]) -> Iterator[_Point]:
     where = (stage.stage, stage.partition)
     yield _Point(m.HELD, where, stage.open)
     yield _Point(m.PROCESSED, where, stage.time)
     yield from (_Point(m.EVENTS[event], where, count) for event, count in stage.counts.items() if event in m.EVENTS)
-    yield from (_Point(m.LIMIT_HITS, (*where, limit), count) for limit, count in stage.limit_hits.items())
+    yield from (_Point(m.LIMIT_HITS, (*where, limit), count) for limit, count in (no_hits | stage.limit_hits).items())
 
 
 def _of_pipeline(pipeline: PipelineStatus) -> Iterator[_Point]:
     key = (pipeline.tenant, pipeline.name, pipeline.environment)
     open_incidents = [incident for incident in pipeline.incidents if not incident.resolved_at]
     yield _Point(m.SESSIONS, key, pipeline.sessions)
-    yield _Point(m.HANDOFFS, key, pipeline.handoffs)
     yield _Point(m.WATCHED, key, pipeline.watched)
     yield _Point(m.OPEN_INCIDENTS, key, len(open_incidents))
     for tally in pipeline.verdicts:

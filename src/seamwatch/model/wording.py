@@ -1,6 +1,7 @@
 """Incidents and verdicts as sentences, the same in the terminal, the log and the pages."""
 
 import re
+from collections.abc import Sequence
 
 from seamwatch.model.incident import Cause, Context, Incident, Shift
 from seamwatch.model.verdict import Check, Outcome, Verdict
@@ -82,6 +83,18 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def pipeline_title(name: str, environment: str) -> str:
+    return f"{name} ({environment})" if environment else name
+
+
 def percent(rate: float) -> str:
     return f"{rate:.1%}" if 0 < rate < 0.01 else f"{rate:.0%}"
 
@@ -101,7 +114,7 @@ def finding(incident: Incident) -> str:
         what = f"{subject(incident)} is worse than {incident.worse_than:.3g} in {now} of sessions"
     else:
         what = f"{subject(incident)} fails in {now} of sessions"
-    pipeline = incident.pipeline + (f" ({incident.environment})" if incident.environment else "")
+    pipeline = pipeline_title(incident.pipeline, incident.environment)
     if incident.dimension == "assertion":
         broken = (
             f"the assertion `{incident.field}` is broken in {incident.after.failed:,} of {incident.after.sessions:,}"

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import islice
 
-import msgspec
 from aiohttp import web
 from prometheus_client import CollectorRegistry
 from prometheus_client.exposition import choose_encoder
 
 from seamwatch.access.tls import Certificate
 from seamwatch.access.tokens import EVERY_TENANT, OPEN, Tokens
+from seamwatch.config.rules import Limits
 from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
 from seamwatch.metrics.results import Results
@@ -20,11 +20,11 @@ from seamwatch.model.export import Intake
 from seamwatch.runtime.board import Board
 from seamwatch.runtime.protocol import Runtime
 from seamwatch.web.access import add_safety_headers, for_anyone, guard, tenant_of
+from seamwatch.web.api import MAX_BODY_BYTES, as_json
 from seamwatch.web.changes import post_change
+from seamwatch.web.dossier import MAX_SAMPLES
 from seamwatch.web.pages import PageRoutes
 from seamwatch.web.scores import post_scores
-
-_MAX_SAMPLES = 500
 
 
 class Site:
@@ -39,10 +39,12 @@ class Site:
 
     def attach(self, runtime: Runtime, intake: Intake | None = None) -> None:
         self._runtime, self._intake = runtime, intake
-        self._health.registry.register(Results(runtime.own_board.stages, runtime.own_board.pipelines))
+        self._health.registry.register(
+            Results(runtime.own_board.stages, runtime.own_board.pipelines, Limits.model_fields)
+        )
 
     def application(self) -> web.Application:
-        app = web.Application(middlewares=[guard(self._tokens)])
+        app = web.Application(middlewares=[guard(self._tokens)], client_max_size=MAX_BODY_BYTES)
         app.on_response_prepare.append(add_safety_headers)
         app.router.add_get("/metrics", self._metrics)
         app.router.add_get("/healthz", self._healthz)
@@ -86,13 +88,13 @@ class Site:
         return _probe(self.phase or self._attached().why_not_ready())
 
     async def _report(self, request: web.Request) -> web.Response:
-        return _json(await asyncio.to_thread(self._board(request).report))
+        return as_json(await asyncio.to_thread(self._board(request).report))
 
     async def _samples(self, request: web.Request) -> web.Response:
         """All the redacted sessions that are kept, or with `id` those whose session or trace id begins with it."""
         wanted = request.query.get("id", "")
         samples = (sample for sample in self._board(request).samples() if sample.session.is_known_as(wanted))
-        return _json(await asyncio.to_thread(lambda: list(islice(samples, _MAX_SAMPLES))))
+        return as_json(await asyncio.to_thread(lambda: list(islice(samples, MAX_SAMPLES))))
 
     async def _scores(self, request: web.Request) -> web.Response:
         return await post_scores(request, self._intake or self._attached(), tenant_of(request))
@@ -113,7 +115,3 @@ class Site:
 
 def _probe(trouble: str | None) -> web.Response:
     return web.Response(status=503 if trouble else 200, text=f"{trouble or 'ok'}\n")
-
-
-def _json(value: object) -> web.Response:
-    return web.Response(body=msgspec.json.encode(value), content_type="application/json")

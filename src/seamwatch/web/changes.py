@@ -3,16 +3,15 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
-import msgspec
 from aiohttp import web
 from msgspec import Meta, Struct
 
 from seamwatch.dialects.changes import as_record
 from seamwatch.model.change import ChangeKind, Posted
 from seamwatch.model.export import Intake
-from seamwatch.model.session import DEFAULT_TENANT, PipelineKey
+from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
-from seamwatch.web.posting import json_body, log_records
+from seamwatch.web.api import as_json, checked, json_body, log_records
 
 _Text = Annotated[str, Meta(min_length=1, max_length=300)]
 
@@ -31,11 +30,8 @@ class _Announcement(Struct, forbid_unknown_fields=True, kw_only=True):
             raise ValueError("`time` must be when the change went out")
 
 
-async def post_change(request: web.Request, intake: Intake, tenant: str = DEFAULT_TENANT) -> web.Response:
-    try:
-        body = msgspec.convert(await json_body(request), _Announcement)
-    except msgspec.ValidationError as error:
-        raise web.HTTPBadRequest(text=f"{error}\n") from error
+async def post_change(request: web.Request, intake: Intake, tenant: str) -> web.Response:
+    body = checked(await json_body(request), _Announcement)
     posted = Posted(
         pipeline=PipelineKey(tenant, body.pipeline, body.environment),
         kind=body.kind,
@@ -45,4 +41,4 @@ async def post_change(request: web.Request, intake: Intake, tenant: str = DEFAUL
         time=int((body.time or datetime.now(UTC)).timestamp()) * SECOND,
     )
     await log_records([as_record(posted)], intake, tenant)
-    return web.json_response({"accepted": 1}, status=202)
+    return as_json({"accepted": 1}, status=202)

@@ -13,6 +13,9 @@ from seamwatch.model.verdict import Check, Sample, Verdict
 from seamwatch.model.wording import cause_line, finding
 from seamwatch.sessions.explanation import ExplainedHandoff, Step, explain
 
+MAX_SAMPLES = 500
+"""The most sessions that the API gives at once, and that a command takes from files."""
+
 _STEPS = 8
 _WORST_FIRST = {"fail": 0, "unknown": 1, "pass": 2}
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 
-import msgspec
 from aiohttp import web
 from msgspec import structs
 
@@ -11,8 +10,8 @@ from seamwatch.model.export import Intake
 from seamwatch.model.review import PipelineReviews, Reviewed
 from seamwatch.runtime.board import Board
 from seamwatch.web.access import for_readers
+from seamwatch.web.api import as_json, json_body
 from seamwatch.web.dossier import Dossier, dossier, key_of, samples_of
-from seamwatch.web.posting import json_body
 from seamwatch.web.render import POLICY, Pages
 from seamwatch.web.reviewing import submit
 
@@ -57,16 +56,16 @@ class PageRoutes:
     async def _incident_as_json(self, request: web.Request) -> web.Response:
         if not (found := await asyncio.to_thread(self._dossier, request)):
             raise web.HTTPNotFound(text=f"no incident has the id {request.match_info['id']!r}\n")
-        return _json(found)
+        return as_json(found)
 
     async def _reviews_as_json(self, request: web.Request) -> web.Response:
         pipelines = await asyncio.to_thread(self._board(request).pipelines)
-        return _json([PipelineReviews(pipeline=key_of(p), **structs.asdict(p.reviews)) for p in pipelines])
+        return as_json([PipelineReviews(pipeline=key_of(p), **structs.asdict(p.reviews)) for p in pipelines])
 
     @for_readers
     async def _post_json(self, request: web.Request) -> web.Response:
         review = await submit(await json_body(request), lambda: self._board(request), self._intake())
-        return _json(review, status=200 if isinstance(review, Reviewed) else 202)
+        return as_json(review, status=200 if isinstance(review, Reviewed) else 202)
 
     def _dossier(self, request: web.Request) -> Dossier | None:
         board = self._board(request)
@@ -79,7 +78,3 @@ class PageRoutes:
 
 def _html(text: str, status: int = 200) -> web.Response:
     return web.Response(text=text, status=status, content_type="text/html", headers=_HEADERS)
-
-
-def _json(value: object, status: int = 200) -> web.Response:
-    return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")

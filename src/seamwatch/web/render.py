@@ -41,7 +41,7 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.filters.update(percent=wording.percent, when=_when, many=_many, edits=_edits)
+        self._templates.filters.update(percent=wording.percent, when=_when, many=wording.many, edits=_edits)
         self._templates.globals.update(
             style=Markup(_STYLE), policy=POLICY, wording=wording, graphs=graph, chart=chart, trace_link=self._trace_link
         )
@@ -93,10 +93,6 @@ def _printable(value: object) -> object:
 
 def _when(time: datetime) -> str:
     return f"{time:%b %d %H:%M} UTC"
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _edits(diff: str) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-import msgspec
 from aiohttp import web
 from msgspec import Meta, Struct
 
@@ -16,8 +15,8 @@ from seamwatch.model.review import Answer, Review, Reviewed
 from seamwatch.model.status import PipelineStatus
 from seamwatch.redaction import redact
 from seamwatch.runtime.board import Board
+from seamwatch.web.api import checked, log_records
 from seamwatch.web.dossier import key_of
-from seamwatch.web.posting import log_records
 
 _PATIENCE, _POLL = 15.0, 0.25
 
@@ -34,10 +33,7 @@ async def submit(given: Any, board: Callable[[], Board], intake: Intake) -> Revi
 
     The subject is looked up on the caller's own board, which is what keeps one tenant from reviewing for another.
     """
-    try:
-        body = msgspec.convert(given, _Given)
-    except msgspec.ValidationError as error:
-        raise web.HTTPBadRequest(text=f"{error}\n") from error
+    body = checked(given, _Given)
     key = key_of(_owner(body, await asyncio.to_thread(board().pipelines)))
     review = Review(
         id=secrets.token_hex(8),

@@ -11,9 +11,8 @@ from seamwatch.dialects.scores import as_record
 from seamwatch.formats.values import SPAN_BYTES, TRACE_BYTES, foreign_id
 from seamwatch.model.export import Intake
 from seamwatch.model.observation import Score
-from seamwatch.model.session import DEFAULT_TENANT
 from seamwatch.model.span import LogRecord
-from seamwatch.web.posting import json_body, log_records
+from seamwatch.web.api import as_json, json_body, log_records
 
 _Text = Annotated[str, Meta(max_length=512)]
 
@@ -52,7 +51,7 @@ class _Posted(Struct, forbid_unknown_fields=True, kw_only=True):
         return as_record(score, foreign_id(self.trace_id, TRACE_BYTES), self.session_id or "")
 
 
-async def post_scores(request: web.Request, intake: Intake, tenant: str = DEFAULT_TENANT) -> web.Response:
+async def post_scores(request: web.Request, intake: Intake, tenant: str) -> web.Response:
     """Takes one score or a list. A bad one is named, and costs the others nothing."""
     body = await json_body(request)
     now, records, rejected = time.time_ns(), [], []
@@ -63,4 +62,4 @@ async def post_scores(request: web.Request, intake: Intake, tenant: str = DEFAUL
             rejected.append({"index": index, "reason": str(error)})
     await log_records(records, intake, tenant)
     status = 400 if rejected and not records else 202
-    return web.json_response({"accepted": len(records), "rejected": rejected}, status=status)
+    return as_json({"accepted": len(records), "rejected": rejected}, status=status)

@@ -89,6 +89,16 @@ def test_a_numeric_score_is_compared_without_a_threshold():
     assert findings(scored("x", [1, 1, 0]), scored("y", [0, 0, 0]))[0][0] == "fail"
 
 
+def test_a_score_whose_rise_is_the_regression_is_reported_as_it_was_given():
+    def scored(prefix, values):
+        verdicts = [verdict("unknown", "score", value=value, lower_is_better=True) for value in values * 10]
+        return [run(f"{prefix}{n}", each) for n, each in enumerate(verdicts)]
+
+    assert not findings(scored("x", [0.5, 0.6]), scored("y", [0.1, 0.2]))
+    ((status, message),) = findings(scored("x", [0.1, 0.2]), scored("y", [0.5, 0.6]))
+    assert status == "fail" and "is worse than 0.2 in 20 of 20 runs" in message
+
+
 def points(baseline, candidate):
     return [(point.kind, point.position, point.what) for point in divergences(baseline, candidate)]
 

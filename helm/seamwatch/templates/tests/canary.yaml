@@ -6,7 +6,7 @@
   {{- $_ := set $secrets "access" (dict "name" . "keys" $keys) }}
 {{- end }}
 {{- with $tls.existingSecret }}
-  {{- $keys := $tls.mutual | ternary (dict "ca.crt" "ca" "tls.crt" "cert" "tls.key" "key") (dict "ca.crt" "ca") }}
+  {{- $keys := $tls.mutual | ternary (dict "ca.crt" "ca-file" "tls.crt" "cert-file" "tls.key" "key-file") (dict "ca.crt" "ca-file") }}
   {{- $_ := set $secrets "tls" (dict "name" . "keys" $keys) }}
 {{- end }}
 apiVersion: v1

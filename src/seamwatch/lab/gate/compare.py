@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from seamwatch.lab.document import many, some, title
+from seamwatch.lab.document import title
 from seamwatch.lab.gate import statistics
 from seamwatch.lab.gate.result import Comparison, Finding
 from seamwatch.lab.gate.tally import Answers, Tally, counts
 from seamwatch.lab.gate.wording import example, share, trouble
 from seamwatch.model.verdict import Check
-from seamwatch.model.wording import percent
+from seamwatch.model.wording import many, percent, some
 
 _SUSPICIOUS = 5
 """A p-value within this many times the threshold is a reason to run more."""
@@ -39,7 +39,9 @@ class Compared:
 
     def _row(self, check: Check, answers: Answers) -> Comparison:
         before, after = counts(answers.baseline), counts(answers.candidate)
-        row = Comparison(check=check, baseline=before, candidate=after, reason=answers.reason, below=answers.below)
+        row = Comparison(
+            check=check, baseline=before, candidate=after, reason=answers.reason, worse_than=answers.worse_than
+        )
         if check in self._tests:
             row.change, row.p_value = round(before.rate - after.rate, 4), self._tests[check].p_value
             row.interval = statistics.change_interval(self._tally.cases(answers))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import assertions_for, declared
-from seamwatch.lab.document import many, some
 from seamwatch.lab.examiner import Examiner
 from seamwatch.lab.gate.cases import case_findings
 from seamwatch.lab.gate.changes import changes
@@ -16,6 +15,7 @@ from seamwatch.lab.gate.tally import Answers, Tally
 from seamwatch.lab.recordings import Recording, Recordings
 from seamwatch.model.errors import UnusableInput
 from seamwatch.model.regression import RegressionCase
+from seamwatch.model.wording import many, some
 
 _ORDER = {"fail": 0, "inconclusive": 1, "pass": 2}
 

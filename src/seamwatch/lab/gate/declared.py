@@ -7,11 +7,12 @@ from seamwatch.config.assertions import Assertion
 from seamwatch.config.patterns import is_named, names_field
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import Declared, assertions_for, declared
-from seamwatch.lab.document import many, title
+from seamwatch.lab.document import title
 from seamwatch.lab.gate.result import Finding, Rule, Status
 from seamwatch.lab.gate.tally import Answers, Tally, counts
 from seamwatch.lab.gate.wording import example, trouble
 from seamwatch.model.verdict import Check
+from seamwatch.model.wording import many
 
 
 def assertion_findings(tally: Tally, rules: Rules, pipeline: str) -> Iterator[Finding]:

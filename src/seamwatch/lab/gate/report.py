@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from seamwatch.lab.document import Block, Heading, Line, Table, Tone, many, title
+from seamwatch.lab.document import Block, Heading, Line, Table, Tone, title
 from seamwatch.lab.gate.result import Comparison, Finding, GateResult, PipelineResult, Status
 from seamwatch.model.incident import Counts
-from seamwatch.model.wording import percent, printable
+from seamwatch.model.wording import many, percent, printable
 
 _TONES: dict[Status, Tone] = {"pass": "good", "inconclusive": "doubt", "fail": "bad"}
 _WORDS: dict[Status, str] = {"pass": "passed", "inconclusive": "inconclusive", "fail": "failed"}
@@ -61,7 +61,7 @@ def _cells(row: Comparison) -> list[str]:
     if row.change is not None and row.interval and row.p_value is not None:
         change = "{:+.0f} ({:+.0f} to {:+.0f})".format(*(round(100 * rate) for rate in (row.change, *row.interval)))
         p_value = f"{row.p_value:.2g}"
-    name = title(row.check) + ("" if row.below is None else f" ≥ {row.below:.3g}")
+    name = title(row.check) + ("" if row.worse_than is None else f" no worse than {row.worse_than:.3g}")
     return [name, _passes(row.baseline), _passes(row.candidate), change, p_value]
 
 

@@ -33,8 +33,8 @@ class Comparison(Struct, kw_only=True):
     """Runs in which it was asked, and those in which it failed."""
     reason: str | None = None
     """The commonest in the candidate."""
-    below: float | None = None
-    """For a numeric score, the value under which a run counts as failed."""
+    worse_than: float | None = None
+    """For a numeric score, the value past which a run counts as failed."""
     change: float | None = None
     """In the pass rate."""
     interval: tuple[float, float] | None = None

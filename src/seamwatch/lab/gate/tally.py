@@ -22,7 +22,7 @@ class Answers:
     candidate: Outcomes = field(default_factory=dict)
     failures: list[tuple[Run, Verdict]] = field(default_factory=list)
     """The candidate's."""
-    below: float | None = None
+    worse_than: float | None = None
 
     @property
     def reason(self) -> str | None:
@@ -92,14 +92,15 @@ class Tally:
                 answers.candidate = everyone.candidate | answers.candidate
 
     def _add_numeric_scores(self) -> None:
-        """A number with no threshold fails under the median of both sides together, which favours neither."""
+        """A number with no threshold fails when it is worse than the median of both sides, which favours neither."""
         ours, theirs = _numbers(self.baseline), _numbers(self.candidate)
         for check in (check for check in theirs if check in ours and check not in self.answers):
-            values = [*ours[check].values(), *theirs[check].values()]
-            lowest = min(values)
-            below = max(median_high(values), min((value for value in values if value > lowest), default=lowest))
-            sides = ({number: value < below for number, value in side[check].items()} for side in (ours, theirs))
-            self.answers[check] = Answers(next(sides), next(sides), below=below)
+            value_of = dict([*ours[check].values(), *theirs[check].values()])
+            merits = [merit for side in (ours, theirs) for merit, _ in side[check].values()]
+            lowest = min(merits)
+            mark = max(median_high(merits), min((merit for merit in merits if merit > lowest), default=lowest))
+            sides = ({number: merit < mark for number, (merit, _) in side[check].items()} for side in (ours, theirs))
+            self.answers[check] = Answers(next(sides), next(sides), worse_than=value_of[mark])
 
 
 def _outcomes(run: Run) -> Iterator[tuple[Check, Verdict, bool]]:
@@ -113,10 +114,11 @@ def _outcomes(run: Run) -> Iterator[tuple[Check, Verdict, bool]]:
             yield Check("coverage", verdict.sender, verdict.receiver, None), verdict, blind
 
 
-def _numbers(runs: Iterable[Run]) -> dict[Check, dict[int, float]]:
-    found: dict[Check, dict[int, float]] = {}
+def _numbers(runs: Iterable[Run]) -> dict[Check, dict[int, tuple[float, float | None]]]:
+    """Each score's merit, of which more is better, and its value as it was given."""
+    found: dict[Check, dict[int, tuple[float, float | None]]] = {}
     for number, run in enumerate(runs):
         for verdict in run.verdicts:
             if verdict.outcome == "unknown" and verdict.merit is not None:
-                found.setdefault(verdict.check, {})[number] = verdict.merit
+                found.setdefault(verdict.check, {})[number] = verdict.merit, verdict.value
     return found

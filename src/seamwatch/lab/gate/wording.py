@@ -1,8 +1,8 @@
 """Phrases that the gate's findings share."""
 
-from seamwatch.lab.document import many
 from seamwatch.lab.gate.tally import Answers, counts
 from seamwatch.model.incident import Counts
+from seamwatch.model.wording import many
 
 
 def share(counted: Counts) -> str:
@@ -11,8 +11,8 @@ def share(counted: Counts) -> str:
 
 def trouble(answers: Answers) -> str:
     """Such as `fails in 3 of 40 runs (missing)`."""
-    if answers.below is not None:
-        return f"is under {answers.below:.3g} in {share(counts(answers.candidate))}"
+    if answers.worse_than is not None:
+        return f"is worse than {answers.worse_than:.3g} in {share(counts(answers.candidate))}"
     why = f" ({answers.reason.replace('_', ' ')})" if answers.reason else ""
     return f"fails in {share(counts(answers.candidate))}{why}"
 

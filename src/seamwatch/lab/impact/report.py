@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from seamwatch.lab.document import Block, Heading, Line, many, some
+from seamwatch.lab.document import Block, Heading, Line
 from seamwatch.lab.impact.reach import Impact, PipelineImpact, Touched
+from seamwatch.model.wording import many, some
 
 _TOUCHES, _NAMES = 10, 12
 

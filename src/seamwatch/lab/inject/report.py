@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from seamwatch.lab.document import Block, Heading, Line, Table, many, some
+from seamwatch.lab.document import Block, Heading, Line, Table
 from seamwatch.lab.inject import estimates
 from seamwatch.lab.inject.campaign import Campaign, Cell
 from seamwatch.lab.inject.cascade import Cascade
 from seamwatch.lab.inject.estimates import Estimate
 from seamwatch.lab.inject.faults import FAULTS
+from seamwatch.model.wording import many, some
 
 _SHORT = {
     "dropped_field": "dropped",

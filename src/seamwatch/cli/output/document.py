@@ -1,17 +1,30 @@
-"""A document of the lab's, in the terminal."""
+"""A result of the lab's, in the format that was asked for."""
 
 from collections.abc import Iterable
 
+import click
+import msgspec
 from rich.cells import cell_len
 
-from seamwatch.cli._terminal import out, say, text
-from seamwatch.lab.document import Block, Heading, Line, Table
+from seamwatch.cli.output.terminal import out, say, text
+from seamwatch.lab.document import Block, Heading, Line, Table, markdown
 from seamwatch.model.wording import printable
 
 _STYLES = {"plain": "", "good": "green", "doubt": "yellow", "bad": "red"}
 
 
-def show(blocks: Iterable[Block]) -> None:
+def present(result: msgspec.Struct, blocks: Iterable[Block], form: str) -> None:
+    if form == "text":
+        _show(blocks)
+    else:
+        click.echo(written(result, blocks, form), nl=False)
+
+
+def written(result: msgspec.Struct, blocks: Iterable[Block], form: str) -> str:
+    return msgspec.json.encode(result).decode() + "\n" if form == "json" else markdown(blocks)
+
+
+def _show(blocks: Iterable[Block]) -> None:
     for number, block in enumerate(blocks):
         if isinstance(block, Heading):
             if number:

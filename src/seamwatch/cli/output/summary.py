@@ -2,20 +2,30 @@
 
 from collections import Counter
 
-from seamwatch.cli._terminal import Piece, many, say
+from seamwatch.cli.output.terminal import Piece, say
 from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Composition
 from seamwatch.model.report import PipelineReport, Report
 from seamwatch.model.status import EdgeStatus, FieldStatus
 from seamwatch.model.verdict import Check
-from seamwatch.model.wording import cause_line, context_line, finding, percent, place, symptom_line
+from seamwatch.model.wording import (
+    cause_line,
+    context_line,
+    finding,
+    many,
+    percent,
+    pipeline_title,
+    place,
+    symptom_line,
+)
 
 _PIPELINES, _EDGES, _FIELDS, _SYMPTOMS, _INCIDENTS = 5, 8, 6, 3, 5
 _ENOUGH_TO_COMPOSE = 100
 
 _NOTEWORTHY = {
     "duplicates": "duplicate spans were dropped",
+    "late": "spans came after their trace had closed; raise `sessions.turn_grace`",
     "overflowed": "spans were past `limits.spans_per_trace`",
     "unplaced": "log records or scores belong to no known trace",
     "set_aside": "traces or sessions could not be processed and were set aside",
@@ -31,7 +41,7 @@ def show_report(report: Report) -> None:
     _more(len(busiest) - _PIPELINES, "pipeline")
     say()
     for incident in report.incidents[-_INCIDENTS:]:
-        show_incident(incident)
+        _show_incident(incident)
         say()
     _more(len(report.incidents) - _INCIDENTS, "incident")
     if not totals.sessions:
@@ -39,6 +49,10 @@ def show_report(report: Report) -> None:
     elif not report.incidents:
         young = "" if any(p.watched for p in report.pipelines) else " Finding a drop takes a few hundred sessions."
         say(("No incidents.", "green"), young)
+    show_troubles(report)
+
+
+def show_troubles(report: Report) -> None:
     for event, meaning in _NOTEWORTHY.items():
         if count := report.events.get(event):
             say((f"{count:,} {meaning}.", "yellow"))
@@ -46,7 +60,7 @@ def show_report(report: Report) -> None:
         say((f"`limits.{limit}` was reached {many(count, 'time')}.", "yellow"))
 
 
-def show_incident(incident: Incident) -> None:
+def _show_incident(incident: Incident) -> None:
     state = (f"Resolved {incident.resolved_at:%b %d %H:%M}", "green") if incident.resolved_at else ("Open", "bold red")
     say(state, f" incident {incident.id}, found {incident.detected_at:%b %d %H:%M} UTC")
     say((finding(incident), "bold"), indent=2)
@@ -67,8 +81,7 @@ def show_incident(incident: Incident) -> None:
 
 def _show_pipeline(pipeline: PipelineReport) -> None:
     say()
-    environment = f" ({pipeline.environment})" if pipeline.environment else ""
-    say((pipeline.name + environment, "bold"), f": {many(pipeline.sessions, 'session')}")
+    say((pipeline_title(pipeline.name, pipeline.environment), "bold"), f": {many(pipeline.sessions, 'session')}")
     failures: Counter[Check] = Counter()
     for counted in pipeline.verdicts:
         if counted.outcome == "fail" and counted.count and counted.dimension != "assertion":

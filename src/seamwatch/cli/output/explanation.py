@@ -1,8 +1,8 @@
 """One session, handoff by handoff."""
 
-from seamwatch.cli._terminal import many, say
+from seamwatch.cli.output.terminal import say
 from seamwatch.model.verdict import LEARNING, LEFT_OUT, Sample
-from seamwatch.model.wording import grounds, place
+from seamwatch.model.wording import grounds, many, place, some
 from seamwatch.sessions.explanation import ExplainedField, ExplainedHandoff, ExplainedTurn, explain
 
 _STYLES = {"pass": "green", "fail": "bold red", "unknown": "yellow"}
@@ -70,9 +70,7 @@ def _show_handoff(handoff: ExplainedHandoff) -> None:
     for reason in _HARMLESS:
         absent = [field for field in handoff.fields if field.verdict and field.verdict.reason == reason]
         if absent and absent[0].verdict:
-            names = ", ".join(field.field for field in absent[:_UNGRADED_SHOWN])
-            more = f" and {len(absent) - _UNGRADED_SHOWN} more" if len(absent) > _UNGRADED_SHOWN else ""
-            line = f"{names}{more} missing: {grounds(absent[0].verdict)}"
+            line = f"{some([field.field for field in absent], _UNGRADED_SHOWN)} missing: {grounds(absent[0].verdict)}"
             say((f"{'unknown':9}", _STYLES["unknown"]), line, indent=4)
     ungraded = [field for field in handoff.fields if not field.verdict]
     for field in ungraded[:_UNGRADED_SHOWN]:

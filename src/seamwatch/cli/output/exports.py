@@ -2,19 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from pathlib import Path
-from urllib.parse import quote
 
 import click
 import msgspec
 from msgspec import Struct, structs
 
-from seamwatch.cli._options import DEFAULT_SERVER
-from seamwatch.cli._sources import fetch, reading
-from seamwatch.cli._terminal import many, warn
-from seamwatch.config.rules import Rules
+from seamwatch.cli.output.terminal import warn
 from seamwatch.model.errors import UnusableInput
 from seamwatch.model.incident import Counts, Incident
 from seamwatch.model.observation import Handoff, Message, ModelCall, Visit
@@ -22,10 +17,9 @@ from seamwatch.model.regression import RegressionCase
 from seamwatch.model.review import PipelineReviews, regression_reviews
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.verdict import Sample
-from seamwatch.model.wording import printable
-from seamwatch.runtime.batch import Batch
+from seamwatch.model.wording import many, printable
 from seamwatch.sessions.lineage import entries, user_text
-from seamwatch.web.dossier import Dossier, exhibit
+from seamwatch.web.dossier import exhibit
 
 _FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 """What a spreadsheet takes for the start of a formula, at either width."""
@@ -91,23 +85,6 @@ def _cell(value: object) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA) else text
 
 
-def incident_from(name: str, paths: Sequence[Path], server: str | None, rules: Rules) -> tuple[Incident, list[Sample]]:
-    if paths and server:
-        raise click.UsageError("give either files or --server")
-    if not paths:
-        server = server or DEFAULT_SERVER
-        found = fetch(server, f"/api/incidents/{quote(name, '')}", Dossier)
-        return found.incident, fetch(server, "/api/samples", list[Sample])
-    with reading(paths) as (items, on_progress):
-        batch = Batch(rules, on_progress)
-        batch.report(items, with_sessions=False)
-    board = batch.board()
-    incidents = {incident.id: incident for pipeline in board.pipelines() for incident in pipeline.incidents}
-    if name not in incidents:
-        raise UnusableInput(f"no incident {name!r} in these files, which have {', '.join(incidents) or 'none'}")
-    return incidents[name], list(board.samples())
-
-
 def affected_sessions(incident: Incident, samples: list[Sample]) -> Iterator[AffectedSession]:
     key = PipelineKey(incident.tenant, incident.pipeline, incident.environment)
     kept = {sample.session.id: sample for sample in samples if sample.session.pipeline == key}
@@ -163,12 +140,14 @@ def _first_call(visit: Visit, turn: Turn) -> ModelCall | None:
     return next((call for call in turn.all(ModelCall) if call.visit == visit.span_id), None)
 
 
-def regression_cases(server: str) -> Iterator[RegressionCase]:
-    pipelines = fetch(server, "/api/reviews", list[PipelineReviews])
+def regression_cases(
+    pipelines: list[PipelineReviews], samples: Callable[[str], list[Sample]]
+) -> Iterator[RegressionCase]:
+    """`samples` gives those whose session id begins so."""
     if not (real := [entry for reviews in pipelines for entry in regression_reviews(reviews.log)]):
         warn("no incident has been reviewed as real")
     for entry in real:
-        alike = fetch(server, "/api/samples", list[Sample], id=entry.session_id) if entry.session_id else []
+        alike = samples(entry.session_id) if entry.session_id else []
         kept = (s for s in alike if (s.session.pipeline, s.session.id) == (entry.pipeline, entry.session_id))
         if not (sample := next(kept, None)):
             warn(f"no failing session of incident {entry.subject} is kept, so its case holds only the earlier rate")
@@ -181,8 +160,7 @@ def regression_cases(server: str) -> Iterator[RegressionCase]:
         )
 
 
-def audit_log(server: str) -> Iterator[AuditEntry]:
-    pipelines = fetch(server, "/api/reviews", list[PipelineReviews])
+def audit_log(pipelines: list[PipelineReviews]) -> Iterator[AuditEntry]:
     for entry in sorted((entry for reviews in pipelines for entry in reviews.log), key=lambda entry: entry.at):
         tenant, pipeline, environment = structs.astuple(entry.pipeline)
         values = structs.asdict(entry) | {"tenant": tenant, "pipeline": pipeline, "environment": environment}

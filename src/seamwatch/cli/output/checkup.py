@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 
-from seamwatch.cli._diagnosis import CAUSES, PER_SESSION, Diagnosis, Lack
-from seamwatch.cli._terminal import Piece, many, say
+from seamwatch.cli.output.summary import show_troubles
+from seamwatch.cli.output.terminal import Piece, say
 from seamwatch.dialects.dialect import Gap
 from seamwatch.dialects.marks import Marks
 from seamwatch.model.report import PipelineReport, Report
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.status import EdgeStatus
 from seamwatch.model.verdict import Sample
-from seamwatch.model.wording import percent
+from seamwatch.model.wording import many, percent, pipeline_title, some
+from seamwatch.sessions.diagnosis import CAUSES, PER_SESSION, Diagnosis, Lack
 
 _PIPELINES, _NAMES = 3, 6
 
@@ -26,12 +27,6 @@ _COSTS = {
     Gap.WHOLE_TRACES: "Spans are missing{}, so an absence there gives unknown",
     Gap.WHOLE_SESSIONS: "Whole traces are missing{}, and their handoffs with them",
 }
-_COUNTERS = {
-    "late": "spans came after their trace had closed; raise `sessions.turn_grace`",
-    "overflowed": "spans were past `limits.spans_per_trace`",
-    "unplaced": "log records or scores belong to no known trace",
-    "set_aside": "traces or sessions could not be processed and were set aside",
-}
 
 
 def show_checkup(report: Report, samples: list[Sample]) -> None:
@@ -46,9 +41,7 @@ def show_checkup(report: Report, samples: list[Sample]) -> None:
     elif rest := busiest[_PIPELINES:]:
         say()
         say(f"Not shown: {_listed(pipeline.name for pipeline in rest)}")
-    for event, meaning in _COUNTERS.items():
-        if count := report.events.get(event):
-            say((f"{count:,} {meaning}.", "yellow"))
+    show_troubles(report)
 
 
 def _show_nothing_found(report: Report) -> None:
@@ -69,8 +62,7 @@ def _show_nothing_found(report: Report) -> None:
 
 def _show_pipeline(pipeline: PipelineReport, found: Diagnosis) -> None:
     say()
-    environment = f" ({pipeline.environment})" if pipeline.environment else ""
-    say((pipeline.name + environment, "bold"), f", from {many(found.sessions, 'session')}")
+    say((pipeline_title(pipeline.name, pipeline.environment), "bold"), f", from {many(found.sessions, 'session')}")
     if found.agents:
         _row("Read as", _listed(found.dialects))
         _row("Agents", _listed(found.agents))
@@ -146,5 +138,4 @@ def _row(label: str, value: Piece) -> None:
 
 
 def _listed(names: Iterable[str], most: int = _NAMES) -> str:
-    every = list(dict.fromkeys(names))
-    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
+    return some(list(dict.fromkeys(names)), most)

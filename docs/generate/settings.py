@@ -1,4 +1,4 @@
-"""Prints docs/settings.md."""
+"""Writes docs/settings.md."""
 
 from itertools import groupby
 
@@ -61,7 +61,3 @@ def _row(key: Key) -> str:
     shown = "needed" if key.field.is_required() else "" if default in (None, "", [], {}) else f"`{spelled}`"
     meaning = " ".join((key.field.description or "").split()).replace("|", r"\|")
     return f"| `{key.dotted}` | {shown} | {meaning} |"
-
-
-if __name__ == "__main__":
-    print(page(), end="")

@@ -1,4 +1,4 @@
-"""What one pipeline's sessions show and what they lack. `_checkup` puts it into words."""
+"""What one pipeline's sessions show and what they lack, for `seamwatch doctor`."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -27,7 +27,3 @@ def say(*pieces: Piece, indent: int = 0) -> None:
 
 def warn(message: str) -> None:
     err.print(text(("warning: ", "yellow"), message), soft_wrap=True)
-
-
-def many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

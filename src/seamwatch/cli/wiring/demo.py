@@ -8,8 +8,8 @@ import click
 from msgspec import structs
 
 from seamwatch.cli._server import Server, running, stop_signal, until_stopped
-from seamwatch.cli._summary import show_report
-from seamwatch.cli._terminal import say
+from seamwatch.cli.output.summary import show_report
+from seamwatch.cli.output.terminal import say
 from seamwatch.config.settings import load_settings
 from seamwatch.lab import agents, demo
 

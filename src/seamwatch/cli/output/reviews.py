@@ -1,6 +1,6 @@
 """The review queue, and the outcome of an answer, in the terminal."""
 
-from seamwatch.cli._terminal import say
+from seamwatch.cli.output.terminal import say
 from seamwatch.model.report import Report
 from seamwatch.model.review import PipelineReviews, Precision, Review, Reviewed
 from seamwatch.model.wording import cause_line, finding, percent, verdict_line

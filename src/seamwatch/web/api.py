@@ -1,7 +1,7 @@
-"""What the routes that write have in common. Each makes OTLP log records, which any runtime takes."""
+"""What the JSON routes have in common. Those that write make OTLP log records, which any runtime takes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from aiohttp import web
@@ -10,6 +10,21 @@ from seamwatch.formats import otlp
 from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export, Intake
 from seamwatch.model.span import LogRecord
+
+_T = TypeVar("_T")
+
+MAX_BODY_BYTES = 4 * 2**20
+
+
+def as_json(value: object, status: int = 200) -> web.Response:
+    return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
+
+
+def checked(given: Any, kind: type[_T]) -> _T:
+    try:
+        return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        raise web.HTTPBadRequest(text=f"{error}\n") from error
 
 
 async def json_body(request: web.Request) -> Any:

@@ -1,4 +1,4 @@
-"""Prints docs/metrics.md."""
+"""Writes docs/metrics.md."""
 
 from seamwatch.metrics.catalogue import CATALOGUE
 
@@ -21,7 +21,3 @@ The `limits` in [the settings](settings.md) cap the number of series. No label h
 def page() -> str:
     rows = [f"| `{m.name}` | {m.kind} | {', '.join(m.labels)} | {m.help} |\n" for m in CATALOGUE]
     return _HEAD + "".join(rows)
-
-
-if __name__ == "__main__":
-    print(page(), end="")
