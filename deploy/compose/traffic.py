@@ -2,7 +2,7 @@
 
 import sys
 
-from seamwatch.lab.demo import Traffic
+from seamwatch.lab.scripted.demo import Traffic
 
 traffic = Traffic(sys.argv[1], seed=1, depth=3)
 traffic.send_last_hour()

@@ -34,6 +34,8 @@ spec:
           env:
             - {name: SEAMWATCH_KAFKA__PREFIX, value: seamwatch}
             - {name: SEAMWATCH_KAFKA__PARTITIONS, value: "4"}
+            # 8 MiB, which is plenty for one pod and keeps a burst from swelling the sidecar.
+            - {name: SEAMWATCH_RECEIVER__MAX_PENDING_BYTES, value: "8388608"}
           # No probe asks /readyz: an outage of Kafka must neither hold the agent back nor take it out of service.
           startupProbe:
             exec: &healthz

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from docs.generate import metrics, settings
+from docs.generate import metrics, settings, switches
 from seamwatch.config.settings import json_schema
-from seamwatch.dialects import reference as switches
 
 ROOT = Path(__file__).parents[2]
 

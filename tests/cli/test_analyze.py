@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from seamwatch.cli import main
-from seamwatch.lab import agents
-from seamwatch.lab.agents import Release
+from seamwatch.lab.scripted import agents
+from seamwatch.lab.scripted.agents import Release
 from tests.support import traffic
 from tests.support.services import free_address
 

@@ -3,7 +3,7 @@
 from click.testing import CliRunner
 
 from seamwatch.cli import main
-from seamwatch.lab.canary import bad_session, times_found
+from seamwatch.lab.scripted.canary import bad_session, times_found
 from seamwatch.model.span import SECOND
 from tests.support import traffic
 from tests.support.server import Server

@@ -221,7 +221,9 @@ def test_poison_is_set_aside_with_its_reason_and_the_rest_go_on(monkeypatch):
 
 
 def test_a_long_prompt_travels_once(monkeypatch):
-    monkeypatch.setattr("seamwatch.lab.agents.prompt", lambda agent, release: f"{agent}, mind the currency. " * 50)
+    monkeypatch.setattr(
+        "seamwatch.lab.scripted.agents.prompt", lambda agent, release: f"{agent}, mind the currency. " * 50
+    )
     rig = Rig()
     for run in runs(5):
         rig.send(run)

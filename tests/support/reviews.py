@@ -5,7 +5,7 @@ from itertools import count
 
 from seamwatch.dialects.reviews import as_record
 from seamwatch.formats import otlp
-from seamwatch.lab.workflow import PIPELINE
+from seamwatch.lab.scripted.workflow import PIPELINE
 from seamwatch.model.export import Export
 from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey

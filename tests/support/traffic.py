@@ -8,8 +8,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from seamwatch.config.rules import Rules
 from seamwatch.formats import otlp
-from seamwatch.lab.agents import Release
-from seamwatch.lab.workflow import PIPELINE, Workflow
+from seamwatch.lab.scripted.agents import Release
+from seamwatch.lab.scripted.workflow import PIPELINE, Workflow
 from seamwatch.model.span import SECOND
 from seamwatch.runtime.batch import Batch
 

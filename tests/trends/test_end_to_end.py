@@ -6,7 +6,7 @@ import pytest
 from msgspec import structs
 
 from seamwatch.dialects.changes import as_record
-from seamwatch.lab.agents import Release
+from seamwatch.lab.scripted.agents import Release
 from seamwatch.model.change import Posted
 from seamwatch.model.session import PipelineKey
 from seamwatch.trends.describe import word_diff

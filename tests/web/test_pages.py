@@ -9,7 +9,7 @@ from msgspec import structs
 
 from seamwatch.config.rules import Rules
 from seamwatch.config.settings import load_settings
-from seamwatch.lab.agents import Release
+from seamwatch.lab.scripted.agents import Release
 from seamwatch.model.errors import UnusableInput
 from seamwatch.model.status import EdgeStatus
 from seamwatch.runtime.batch import Batch

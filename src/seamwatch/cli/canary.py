@@ -22,7 +22,7 @@ def canary(endpoint: str, ingest_token_file: Path | None, server: str | None, wa
     from seamwatch.access.tokens import only_token
     from seamwatch.cli.wiring.client import fetch, present_token, sender_to
     from seamwatch.contracts.canary import FIELD, RECEIVER, SENDER
-    from seamwatch.lab.canary import bad_session, times_found
+    from seamwatch.lab.scripted.canary import bad_session, times_found
     from seamwatch.model.report import Report
 
     sender = sender_to(endpoint)

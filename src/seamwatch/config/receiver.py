@@ -13,6 +13,6 @@ class ReceiverSettings(Section):
     """Where OTLP over HTTP is taken."""
     max_request_bytes: PositiveInt = 64 * 2**20
     """The largest request, after decompression. A larger one is refused for good."""
-    max_pending_bytes: PositiveInt = 128 * 2**20
+    max_pending_bytes: PositiveInt = 32 * 2**20
     """Requests that are being read or logged, at 128 KiB or more each. Past it, exporters are asked to retry."""
     tls: MutualTls = MutualTls()

@@ -1,1 +1,4 @@
-"""The demo, and what runs over recorded traces before a release: the gate, impact and fault injection."""
+"""What runs before a release, with no server: the gate, impact and fault injection, and scripted traffic.
+
+All three read sessions with `recordings`, grade them with `examiner`, and report through `document`.
+"""

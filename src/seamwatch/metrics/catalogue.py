@@ -102,6 +102,7 @@ EVENTS = {
         ("overflowed", "overflowed_spans", "Spans and log records past `limits.spans_per_trace`."),
         ("unplaced", "unplaced_records", "Log records and scores that belong to no known trace or session."),
         ("traces_without_agents", "traces_without_agents", "Traces in which no agent, model or tool was recognised."),
+        ("wide_joins", "wide_joins", "Runs of an agent that follow more agents at once than get a handoff."),
         ("lone_agents", "sessions_without_handoffs", "Sessions with no handoff: one agent, or traces left unlinked."),
         ("lost_records", "lost_records", "Kafka records that were deleted before they were graded, and were skipped."),
         ("set_aside", "set_aside", "Records, traces and sessions that made a stage raise."),

@@ -11,7 +11,7 @@ from seamwatch.cli._server import Server, running, stop_signal, until_stopped
 from seamwatch.cli.output.summary import show_report
 from seamwatch.cli.output.terminal import say
 from seamwatch.config.settings import load_settings
-from seamwatch.lab import agents, demo
+from seamwatch.lab.scripted import agents, demo
 
 _PATIENCE = 120
 _QUICK = {"sessions.turn_grace": "1s", "sessions.idle": "1s", "embedded.checkpoint_every": "500ms"}

@@ -10,14 +10,14 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from seamwatch.config.rules import Rules
 from seamwatch.formats import otlp
-from seamwatch.lab.agents import MAX_DEPTH
 from seamwatch.lab.examiner import Examiner
 from seamwatch.lab.inject import estimates
 from seamwatch.lab.inject.estimates import Estimate
 from seamwatch.lab.inject.faults import FAULTS, FaultName
 from seamwatch.lab.inject.sabotage import SabotagedWorkflow, Truth
 from seamwatch.lab.recordings import record
-from seamwatch.lab.workflow import PIPELINE
+from seamwatch.lab.scripted.agents import MAX_DEPTH
+from seamwatch.lab.scripted.workflow import PIPELINE
 from seamwatch.model.span import SECOND, Telemetry
 from seamwatch.model.verdict import Fault
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from opentelemetry.sdk.trace import SpanProcessor
 from opentelemetry.trace import Span, StatusCode
 
-from seamwatch.lab import agents
-from seamwatch.lab.agents import Case, Release
 from seamwatch.lab.inject.faults import FaultName
-from seamwatch.lab.workflow import Workflow, says
+from seamwatch.lab.scripted import agents
+from seamwatch.lab.scripted.agents import Case, Release
+from seamwatch.lab.scripted.workflow import Workflow, says
 
 _RETRIES = 0.6
 """How often intake tries a failed call again."""

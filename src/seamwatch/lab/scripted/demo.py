@@ -6,8 +6,8 @@ import time
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from seamwatch.lab.agents import Release
-from seamwatch.lab.workflow import Workflow
+from seamwatch.lab.scripted.agents import Release
+from seamwatch.lab.scripted.workflow import Workflow
 from seamwatch.model.span import SECOND
 
 SESSIONS = 900

@@ -13,8 +13,8 @@ from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, Tracer, set_span_in_context
 
-from seamwatch.lab import agents
-from seamwatch.lab.agents import Case, Release
+from seamwatch.lab.scripted import agents
+from seamwatch.lab.scripted.agents import Case, Release
 from seamwatch.model.span import SECOND
 
 PIPELINE = "invoice-desk"
