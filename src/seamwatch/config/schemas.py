@@ -21,8 +21,14 @@ def check_schema(schema: str) -> None:
 
 def first_breach(schema: str, instance: Any) -> Breach | None:
     """`schema` is JSON text. One that is itself unusable is never breached."""
-    compiled, instance = _compiled(schema), cleaned(instance)
-    if isinstance(compiled, str) or compiled.is_valid(instance):
+    if isinstance(compiled := _compiled(schema), str):
+        return None
+    try:
+        if compiled.is_valid(instance):
+            return None
+    except ValueError:
+        pass  # something that the engine refuses, and cleaning costs ten times as much as validating
+    if compiled.is_valid(instance := cleaned(instance)):
         return None
     error = next(compiled.iter_errors(instance))
     keyword = str(error.schema_path[-1]) if error.schema_path else "false"

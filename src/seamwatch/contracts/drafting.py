@@ -12,7 +12,7 @@ from seamwatch.config.contracts import Contract, EdgeContract
 from seamwatch.config.patterns import names_field
 from seamwatch.contracts.declared import Declared
 from seamwatch.contracts.handed import handed
-from seamwatch.facts.mentions import phrase, squash
+from seamwatch.facts.words import phrase, squash
 from seamwatch.model.fact import USER
 from seamwatch.model.observation import Handoff, Visit
 from seamwatch.model.report import PipelineReport

@@ -8,8 +8,6 @@ from zlib import crc32
 
 from msgspec import Struct, field
 
-from seamwatch.facts.language import is_content_word
-
 _MEMORY = 1_000
 _PROBATION = 5
 _MOST_WORDS, _MOST_OUTCOMES, _MOST_DIGESTS = 1_500, 24, 512
@@ -56,10 +54,9 @@ class Habit(Struct, array_like=True):
             self.asked, self.held = self.asked // 2, self.held // 2
 
 
-def marks(words: Iterable[str]) -> list[int]:
+def marks(words: Iterable[bytes]) -> list[int]:
     """Words as small numbers, each of which stands for many words. They can be counted, and not read back."""
-    distinct = islice(filter(is_content_word, dict.fromkeys(words)), _WORDS_PER_TEXT)
-    return sorted({1 + crc32(word.encode()) % 0xFFFFF for word in distinct})
+    return sorted({1 + crc32(word) % 0xFFFFF for word in islice(dict.fromkeys(words), _WORDS_PER_TEXT)})
 
 
 class Tally(Struct, array_like=True):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from seamwatch.facts.extract import leaves, parse_structure
-from seamwatch.facts.mentions import squash
+from seamwatch.facts.words import squash
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
 

@@ -6,11 +6,13 @@ Wording alone never fails a session: it only says how to read what tool calls an
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import filterfalse
+from string import ascii_lowercase
 from typing import Literal
 
 import re2
 
-from seamwatch.facts.words import phrase
+from seamwatch.facts.words import phrase, words_of
 
 Sign = Literal[
     "reassurance", "admission", "negation", "unreal", "plainly done", "relative time", "disagreement", "placeholder"
@@ -20,10 +22,13 @@ _READING_VERB = re.compile(
     r"(?:get|list|find|search|look ?up|fetch|read|query|retrieve|load|check|verify|validate|view|show|describe"
     r"|inspect|browse|count|calculate|compute|estimate|quote|compare|track|think)\b|.* (?:search|lookup|query)$"
 )
-_FUNCTION_WORD = re.compile(
-    r"the|and|for|with|from|that|this|they|you|your|our|are|was|has|have|had|not|non|but|all|any|only|also|must|can"
-    r"|will|would|should|could|needs?|wants?|please|there|what|which|nothing|out|too|its"
+_FUNCTION_WORDS = (
+    "the and for with from that this they you your our are was has have had not non but all any only also must can "
+    "will would should could need needs want wants please there what which nothing out too its"
 )
+_SHORT_WORDS = [first + second for first in ascii_lowercase for second in ("", *ascii_lowercase)]
+_EMPTY_WORDS = frozenset(word.encode() for word in (*_FUNCTION_WORDS.split(), *_SHORT_WORDS))
+_ONLY_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
 _CHARGE = re.compile(r"(?:amount|total|charged?|billed|paid|refund(?:ed)?)$")
 _REASSURANCE = (
     r"\b(?:no|without(?: any)?|zero|any) (?:\w+ )?(?:problem|issue|error|trouble|worr|failure|hitch|snag)\w*"
@@ -88,8 +93,13 @@ def signs(flat: str) -> list[Sign]:
     return [_SIGN_NAMES[index] for index in found] if found else []
 
 
-def is_content_word(word: str) -> bool:
-    return len(word) > 2 and word.isalpha() and not _FUNCTION_WORD.fullmatch(word)
+def content_words(flat: str) -> list[bytes]:
+    """The words of three letters or more that say something, in order. As bytes, which split and hash faster."""
+    if flat.isascii():
+        words = flat.encode().translate(_ONLY_LETTERS).split()
+    else:
+        words = [word.encode() for word in words_of(flat) if len(word) > 2 and word.isalpha()]
+    return list(filterfalse(_EMPTY_WORDS.__contains__, words))
 
 
 @lru_cache(maxsize=1_024)
@@ -103,39 +113,29 @@ def names_a_charge(key: str) -> bool:
 
 
 class Stance:
-    """How a message speaks of the work: as done, as not done, or neither."""
+    """How a message, with these signs, speaks of the work: as done, as not done, or neither."""
 
-    def __init__(self, flat: str) -> None:
-        flat, found = _without_reassurance(flat)
-        sentences, negated = _SENTENCE_END.split(flat), []
+    def __init__(self, flat: str, found: list[Sign]) -> None:
+        flat, found = _without_reassurance(flat, found)
         self.admits = "admission" in found
         if "negation" in found or "unreal" in found:
-            moods = [(sentence, signs(sentence)) for sentence in sentences]
-            negated = [sentence for sentence, mood in moods if "negation" in mood]
-            sentences = [sentence for sentence, mood in moods if "negation" not in mood and "unreal" not in mood]
-            found = signs("\n".join(sentences))
-        self.admits = self.admits or any(map(_DEED.search, negated))
-        self.asserted = "\n".join(sentences)
+            moods = [(sentence, signs(sentence)) for sentence in _SENTENCE_END.split(flat)]
+            self.admits |= any(_DEED.search(sentence) for sentence, mood in moods if "negation" in mood)
+            flat = "\n".join([sentence for sentence, mood in moods if "negation" not in mood and "unreal" not in mood])
+            found = signs(flat)
+        self.asserted = flat
         """The sentences that state something, and do not deny, offer or ask it."""
         self.says_done = "plainly done" in found
-        self.deeds: list[str] = _DEED.findall(self.asserted)
+        self.deeds = [deed.encode() for deed in _DEED.findall(flat) if deed.isalpha()]
         """The words that may report something as done."""
 
 
-def _without_reassurance(flat: str) -> tuple[str, list[Sign]]:
+def _without_reassurance(flat: str, found: list[Sign]) -> tuple[str, list[Sign]]:
     """ "No problem" is neither a denial nor a problem."""
-    if "reassurance" in (found := signs(flat)):
+    if "reassurance" in found:
         found = signs(flat := _REASSURING.sub("", flat))
     return flat, found
 
 
 def says_no(flat: str) -> bool:
-    return "negation" in _without_reassurance(flat)[1]
-
-
-def notes_disagreement(flat: str) -> bool:
-    return "disagreement" in signs(flat)
-
-
-def find_placeholder(flat: str) -> bool:
-    return "placeholder" in signs(flat)
+    return "negation" in _without_reassurance(flat, signs(flat))[1]

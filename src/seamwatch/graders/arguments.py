@@ -9,12 +9,14 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from seamwatch.contracts.habits import Cues, Habit, marks
+from seamwatch.facts.language import content_words
 from seamwatch.facts.mentions import Mentions
+from seamwatch.facts.tokens import Token
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import USER
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.sessions.account import Action, Argument
-from seamwatch.sessions.provenance import Provenance, mentions_key
+from seamwatch.sessions.provenance import Provenance, Statement, mentions_key
 
 _LIKELY = 2e-3
 """How seldom luck may explain a cue."""
@@ -114,29 +116,37 @@ def _task(action: Action, provenance: Provenance) -> Task | None:
     crossing, brief = action.briefing, action.brief
     if not crossing or not brief or crossing.partial or not provenance.words:
         return None
+    request = " ".join(provenance.words)
     return Task(
         crossing.position,
         crossing.handoff.sender_visit,
         _withheld(brief, provenance),
-        crc32(" ".join(provenance.words).encode(errors="replace")),
-        marks(reversed(provenance.words)),
-        marks(reversed(brief.words)),
+        crc32(request.encode(errors="replace")),
+        marks(reversed(content_words(request))),
+        marks(reversed(content_words(brief.flat))),
     )
 
 
 def _withheld(brief: Mentions, provenance: Provenance) -> list[str]:
+    withheld = set()
+    for said in provenance.statements.values():
+        if said.sort not in withheld and not _has_arrived(said, brief):
+            withheld.add(said.sort)
+    return sorted(withheld)
+
+
+def _has_arrived(said: Statement, brief: Mentions) -> bool:
     """Two nights are not two guests, so a number arrives only as a duration or only as none."""
-    absent = {(said.key, said.sort == "duration") for said in provenance.statements.values()}
-    keys = {key for key, _ in absent}
-    for token in (*brief.tokens, *(brief.spelled if any(map(brief.spells_out, keys)) else ())):
-        if not keys.isdisjoint(token.readings):
-            is_duration = bool(brief.unit_of_time(token)) and brief.sort(token) == "duration"
-            for reading in token.readings:
-                absent.discard((reading, is_duration))
-    if not absent:
-        return []
-    said = provenance.statements.values()
-    return sorted({s.sort for s in said if (s.key, s.sort == "duration") in absent and s.key not in brief.days})
+
+    def is_among(tokens: list[Token]) -> bool:
+        for token in tokens:
+            if said.key in token.readings and (brief.sort(token) == "duration") == (said.sort == "duration"):
+                return True
+        return False
+
+    if said.key in brief.readings and is_among(brief.tokens):
+        return True
+    return said.key in brief.days or (brief.spells_out(said.key) and is_among(brief.spelled))
 
 
 def decide(calls: list[Call], habits: Habits, bench: Bench) -> list[Verdict]:

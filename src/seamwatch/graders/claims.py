@@ -9,8 +9,9 @@ from msgspec import Struct
 
 from seamwatch.contracts.habits import Cues, marks
 from seamwatch.facts.extract import is_identifier
-from seamwatch.facts.language import Stance, is_content_word, only_reads, says_no
-from seamwatch.facts.mentions import Mentions, words_of
+from seamwatch.facts.language import Stance, content_words, only_reads, says_no
+from seamwatch.facts.mentions import Mentions
+from seamwatch.facts.words import words_of
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.verdict import Outcome, Verdict
@@ -119,7 +120,7 @@ class _Work:
 
 def _report(utterance: Utterance, work: _Work, scene: Scene) -> Report:
     speaker, time, text = utterance.speaker, utterance.time, utterance.text.mentions
-    stance = Stance(text.flat)
+    stance = Stance(text.flat, text.signs)
     report = Report(
         speaker.agent,
         speaker.span_id,
@@ -127,7 +128,7 @@ def _report(utterance: Utterance, work: _Work, scene: Scene) -> Report:
         stance.admits or speaker.partial,
         stance.says_done,
         crc32(text.flat.encode(errors="replace")),
-        marks(words_of(stance.asserted)),
+        marks(content_words(stance.asserted)),
         marks(stance.deeds) if stance.deeds else [],
     )
     if work.achieved:
@@ -149,8 +150,8 @@ def _as_of(time: int, first_worked: dict[str, int]) -> list[str]:
 def _quotes(text: Mentions, failure: str) -> bool:
     """Whether it has three words in a row from the failure, or its last two."""
     words = words_of(failure)[-_LONGEST_FAILURE:]
-    runs = [words[start : start + 3] for start in range(len(words) - 1)]
-    return any(text.says(" ".join(run)) for run in runs if sum(map(is_content_word, run)) >= 2)
+    runs = [" ".join(words[start : start + 3]) for start in range(len(words) - 1)]
+    return any(text.says(run) and len(content_words(run)) >= 2 for run in runs)
 
 
 def _upstream(visit: str, relays: list[tuple[str, str]]) -> set[str]:

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from seamwatch.contracts.habits import Habit
 from seamwatch.facts.compare import carries
 from seamwatch.facts.extract import prose_values
-from seamwatch.facts.language import notes_disagreement, only_reads
+from seamwatch.facts.language import only_reads
 from seamwatch.facts.mentions import Mentions
 from seamwatch.facts.text import subjects
 from seamwatch.graders.base import Bench, Grader, Scene
@@ -180,17 +180,20 @@ class _Hearing:
 
     def _going_on(self, first: Fact, second: Fact, time: int) -> Utterance | None:
         """The first message that goes on regardless, unless somebody names both values or looks again."""
+        if time <= self._last_remark:
+            return None
         about = {*first.about, *second.about}
         for later_time, later in (*self._by_value[first.value], *self._by_value[second.value]):
             if later_time > time and not about.isdisjoint(later.about):
                 return None
-        afterwards = [utterance for utterance in self.scene.account.utterances if utterance.time >= time]
-        going_on = next((u for u in afterwards if not (u.crossing and u.crossing.handoff.kind == "return")), None)
-        if not going_on or any(
-            carries(u.text.mentions, first) and carries(u.text.mentions, second) for u in afterwards
-        ):
-            return None
-        return going_on if self._last_remark < time else None
+        going_on = None
+        for said in self.scene.account.utterances:
+            if said.time >= time:
+                if carries(said.text.mentions, second) and carries(said.text.mentions, first):
+                    return None
+                if not (going_on or (said.crossing and said.crossing.handoff.kind == "return")):
+                    going_on = said
+        return going_on
 
     def _said(self, fact: Fact) -> bool:
         return any(carries(utterance.text.mentions, fact) for utterance in self.scene.account.utterances)
@@ -206,7 +209,7 @@ class _Hearing:
     def _last_remark(self) -> int:
         """When somebody last spoke of a disagreement."""
         said = self.scene.account.utterances
-        return max((u.time for u in said if notes_disagreement(u.text.mentions.flat)), default=-1)
+        return max((u.time for u in said if "disagreement" in u.text.mentions.signs), default=-1)
 
 
 def decide(pairs: list[Pair], agreements: Agreements, bench: Bench) -> Iterator[Verdict]:

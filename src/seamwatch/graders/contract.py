@@ -14,7 +14,8 @@ from seamwatch.config.schemas import first_breach
 from seamwatch.contracts.declared import fact_values
 from seamwatch.contracts.handed import Handed, handed
 from seamwatch.facts.extract import leaves
-from seamwatch.facts.mentions import Mentions, words_of
+from seamwatch.facts.mentions import Mentions
+from seamwatch.facts.words import words_of
 from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.observation import Handoff
 from seamwatch.model.verdict import Outcome, Verdict

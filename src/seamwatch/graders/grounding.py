@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from seamwatch.contracts.habits import Habit
-from seamwatch.facts.language import find_placeholder
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.verdict import Verdict
 from seamwatch.sessions.account import Utterance
@@ -44,7 +43,7 @@ def _said(utterance: Utterance, scene: Scene) -> Said:
     # After the fields of the same handoff, whose loss is what leads to invention.
     position = crossing.position + 0.25 if crossing else scene.position(utterance.time) + 0.3
     said = Said(speaker.agent, utterance.listener, speaker.span_id, position, {claim.sort: True for claim in claims})
-    said.founded[_PLACEHOLDER] = not find_placeholder(utterance.text.mentions.flat)
+    said.founded[_PLACEHOLDER] = "placeholder" not in utterance.text.mentions.signs
     if invented := [claim for claim in claims if claim.source == "invented"]:
         said.founded.update((claim.sort, False) for claim in invented)
         said.inherited = all(claim.inherited for claim in invented)

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
 from seamwatch.contracts.learned import EdgeHabits, FieldHabit, LearnedContract
-from seamwatch.facts.mentions import Mentions, phrase, squash
+from seamwatch.facts.mentions import Mentions
 from seamwatch.facts.text import read
+from seamwatch.facts.words import phrase, squash
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import USER, Fate
 from seamwatch.model.observation import ModelCall
@@ -96,18 +97,16 @@ class _Survey:
             deliveries.append(delivery)
         return deliveries
 
-    def _asked_for(self, index: int) -> set[str]:
+    def _asked_for(self, index: int) -> frozenset[str]:
         """The stems of the words in the prompts along the chain of transfers that ends with this crossing."""
-        crossings, stems = self.scene.crossings, set[str]()
+        chain = self.scene.crossings[max(0, index + 1 - _CHAIN) : index + 1]
         # A caller's prompt speaks of all that it ever hands out, and a callee answers only what it was asked.
-        if crossings[index].handoff.kind == "transfer":
-            stems |= _stems_of_prompt(self.prompts.get(crossings[index].handoff.receiver_visit, ""))
-            for link in crossings[max(0, index + 1 - _CHAIN) : index + 1]:
-                if link.handoff.kind == "transfer":
-                    stems |= _stems_of_prompt(self.prompts.get(link.handoff.sender_visit, ""))
-        return stems
+        if chain[-1].handoff.kind != "transfer":
+            return frozenset()
+        senders = [self.prompts.get(link.handoff.sender_visit) for link in chain if link.handoff.kind == "transfer"]
+        return _stems_of_prompts(self.prompts.get(chain[-1].handoff.receiver_visit), *senders)
 
-    def _fates(self, crossing: Crossing, stems: set[str]) -> dict[str, FieldFate]:
+    def _fates(self, crossing: Crossing, stems: frozenset[str]) -> dict[str, FieldFate]:
         fates = {}
         for followed in crossing.followed:
             fact = followed.fact
@@ -131,7 +130,12 @@ class _Survey:
         return any(claim.spelling == spelling and claim.source == "derived" for claim in claims)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=64)
+def _stems_of_prompts(*prompts: str | None) -> frozenset[str]:
+    return frozenset().union(*map(_stems_of_prompt, filter(None, prompts)))
+
+
+@lru_cache(maxsize=64)
 def _stems_of_prompt(prompt: str) -> frozenset[str]:
     return frozenset(word[:_STEM] for word in read(prompt).mentions.words)
 

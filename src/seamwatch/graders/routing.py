@@ -8,7 +8,7 @@ from msgspec import Struct
 from seamwatch.config.patterns import is_among
 from seamwatch.config.schemas import first_breach
 from seamwatch.facts.extract import parse_structure
-from seamwatch.facts.mentions import squash
+from seamwatch.facts.words import squash
 from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.lazy import lazy
 from seamwatch.model.observation import Message, ModelCall, ToolDefinition, Visit
