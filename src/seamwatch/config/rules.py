@@ -55,10 +55,12 @@ class Limits(Section):
     """Past it, the oldest closed trace is forgotten before `sessions.lateness` is over."""
     open_sessions: PositiveInt = 100_000
     """Past it, the session that has been quiet longest ends early."""
+    characters_per_text: PositiveInt = 2**20
+    """The rest of a message, prompt or tool result is not read, and an absence in it gives `unknown`."""
     facts_per_session: PositiveInt = 2_000
     """Past it, the oldest facts are no longer followed."""
     sample_bytes: PositiveInt = 256 * 2**10
-    """Past it, a session's sample loses its oldest turns."""
+    """Past it, a session's sample loses its oldest turns, and one large turn the ends of its texts."""
     waiting_records: PositiveInt = 20_000
     """Records held back to be put in order. Past it, the oldest goes on without waiting."""
     pipelines: PositiveInt = 200

@@ -12,6 +12,7 @@ _MINOR_UNITS = re.compile(r"\b(?:cents?|pence|minor)\b")
 _DECIMAL = re.compile(r"\d+(?:\.\d+)?(?:e[+-]\d+)?")
 _RESCALINGS = (100, 1000, 0.01, 0.001)
 _ROUNDING_REACH = 0.25
+_MOST_SUSPECTS = 1_000
 
 Explained = Callable[[Token], bool]
 """Whether a token has some other origin in the session, and so stands in for nothing."""
@@ -78,15 +79,19 @@ def stand_in(text: Mentions, facts: list[Fact], explained: Explained) -> str | N
             return "the opposite" if _says_opposite(text, fact) else None
         case "currency":
             others = [code for code in text.currencies if not explained(Token("id", (code,), 0, 0))]
-            is_priced = any(text.currency(token) for token in text.tokens) or text.says(phrase(fact.name))
-            return others[0].upper() if is_priced and others and len(others) == len(text.currencies) else None
+            if not others or len(others) < len(text.currencies):
+                return None
+            is_priced = text.says(phrase(fact.name)) or any(map(text.currency, text.tokens))
+            return others[0].upper() if is_priced else None
     if mistaken := _minor_units_as_major(text, fact):
         return f"{text.spelling(mistaken)} {text.currency(mistaken)}"
-    for token in text.tokens:
+    name = squash(fact.name)
+    is_named = name in text.squashed
+    for token in text.tokens[-_MOST_SUSPECTS:]:
         if token.kind == fact.value.kind and not explained(token):
             # Among many values of one field, something always looks alike.
-            resembles = len(facts) == 1 and not text.is_hedged(token) and _resembles(fact.value, token.readings[0])
-            if resembles or squash(text.label(token)) == squash(fact.name):
+            resembles = len(facts) == 1 and _resembles(fact.value, token.readings[0]) and not text.is_hedged(token)
+            if resembles or (is_named and squash(text.label(token)) == name):
                 return text.spelling(token)
     return None
 

@@ -16,7 +16,7 @@ from seamwatch.model.fact import Value
 
 MAX_DEPTH = 12
 MAX_LEAVES = 1_000
-_MAX_REPR = 100_000
+MAX_REPR = 100_000
 _MAX_NAME, _MAX_KEY = 64, 68
 _RECORDS = (dict, list, tuple)
 
@@ -48,7 +48,7 @@ def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
 
 def _parse(text: str) -> Any:
     parsed = _parse_json(text, cut=False)
-    if parsed is not None or len(text) > _MAX_REPR or not _REPR_STRING.search(text):
+    if parsed is not None or len(text) > MAX_REPR or not _REPR_STRING.search(text):
         return parsed
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -51,6 +51,10 @@ class Mentions:
         return f" {' '.join(self.words)} "
 
     @lazy
+    def squashed(self) -> str:
+        return "".join(self.words)
+
+    @lazy
     def currencies(self) -> list[str]:
         """Every code that a sign, a word or the code itself may stand for."""
         found = [(at, word) for word in _CURRENCY_WORDS.intersection(self.words) if (at := self._place(word)) >= 0]

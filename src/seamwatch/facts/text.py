@@ -4,7 +4,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from seamwatch.facts.extract import Leaf, Trail, as_value, parse_structure, placed_leaves, prose_values
+from seamwatch.facts.extract import (
+    MAX_LEAVES,
+    MAX_REPR,
+    Leaf,
+    Trail,
+    as_value,
+    parse_structure,
+    placed_leaves,
+    prose_values,
+)
 from seamwatch.facts.mentions import Mentions
 from seamwatch.model.fact import Value
 from seamwatch.model.lazy import lazy
@@ -38,6 +47,13 @@ class Text:
     @property
     def is_structured(self) -> bool:
         return bool(self.leaves)
+
+    @property
+    def is_read_whole(self) -> bool:
+        """Otherwise it may have a field that `cells` lack."""
+        if self.leaves is None:
+            return len(self.text) <= MAX_REPR and len(self.mentions.tokens) <= MAX_LEAVES
+        return len(self.leaves) < MAX_LEAVES
 
     @lazy
     def cells(self) -> list[Cell]:

@@ -12,7 +12,7 @@ from seamwatch.model.stored import digest
 from seamwatch.redaction import redact
 from seamwatch.sessions.measures import Results
 
-MAX_TEXT = 32_000
+MAX_TEXT = 256_000
 
 _WEEKDAY = re.compile(r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day(?=,? <date>)")
 _TYPE_NAMES = {bool: "flag", int: "number", float: "number", str: "text"}
@@ -28,20 +28,21 @@ def fingerprints(turn: Turn, results: Results) -> list[Fingerprint]:
     for call in turn.all(ModelCall):
         if not call.failure and (agent := unread.pop(call.visit, None)):
             if call.system:
-                found.append(_fingerprint(Part("prompt", agent, "prompt"), call.system[:MAX_TEXT]))
+                found.append(_fingerprint(Part("prompt", agent, "prompt"), call.system))
             parameters = None if call.parameters is None else tuple(call.parameters.items())
             tools = None if call.tools is None else tuple(call.tools)
             found += _of_model(agent, call.request_model, call.response_model, parameters, tools)
     for (agent, tool), leaves in results.items():
-        found.append(_fingerprint(Part("tool", agent, RESULT, tool), _shape(leaves)[:MAX_TEXT]))
+        found.append(_fingerprint(Part("tool", agent, RESULT, tool), _shape(leaves)))
     first: dict[Part, Fingerprint] = {}
     for fingerprint in found:
         first.setdefault(fingerprint.part, fingerprint)
     return list(first.values())
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=128)
 def _fingerprint(part: Part, text: str) -> Fingerprint:
+    text = text[:MAX_TEXT]
     text = _without_dates_and_ids(redact(text, alike=True)) if part.kind == "prompt" else redact(text)
     return Fingerprint(part, digest(text), text)
 
@@ -71,7 +72,7 @@ def _of_model(
 
 
 def _of_texts(texts: list[tuple[Part, str]]) -> list[Fingerprint]:
-    return [_fingerprint(part, text[:MAX_TEXT]) for part, text in texts if text]
+    return [_fingerprint(part, text) for part, text in texts if text]
 
 
 def _shape(leaves: list[Leaf] | None) -> str:

@@ -163,7 +163,7 @@ class _Walk:
         found = subjects(read(call.result), asked_about)
         values = [(cell.path, cell.value, about if about and cell.value not in echoes else ()) for cell, about in found]
         self._learn(call.tool, values, self.visits[call.visit], call.span_id)
-        if not call.partial:
+        if not call.partial and read(call.result).is_read_whole:
             self.lineage.sources[call.tool] = call.visit
 
     def _learn_from_output(self, visit: Visit) -> Iterable[str]:
@@ -180,7 +180,7 @@ class _Walk:
             if cell.path.rpartition(".")[2] not in taken
             and (cell.value.canonical not in self.known or prefix + cell.path in self.by_field)
         ]
-        if not visit.partial:
+        if not visit.partial and text.is_read_whole:
             self.lineage.sources[visit.agent] = visit.span_id
         return self._learn(visit.agent, own, visit, visit.span_id)
 

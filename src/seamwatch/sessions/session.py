@@ -8,6 +8,7 @@ from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.stored import pack, unpack
 from seamwatch.redaction import redact_turn
+from seamwatch.sessions.clipping import fit
 from seamwatch.sessions.handoffs import find_handoffs
 from seamwatch.sessions.lineage import Lineage
 
@@ -72,13 +73,15 @@ class OpenSession(Struct, kw_only=True):
             self.memento.owners = dict(list(owners.items())[-max(_REMEMBERED_SPANS, len(owners) - before) :])
 
     def remember(self, turn: Turn, max_bytes: int) -> bool:
-        """False when that cost older turns, or there is no room even for this one."""
-        self.turns.append(pack(turn))
+        """False when that cost older turns, or a part of this one."""
+        is_whole = len(packed := pack(turn)) <= max_bytes
+        # Redacted first, since a secret that is cut in two is no longer known as one.
+        self.turns.append(packed if is_whole else fit(redact_turn(turn), max_bytes))
         count = len(self.turns)
         while sum(map(len, self.turns)) > max_bytes:
             del self.turns[0]
             self.masked = max(0, self.masked - 1)
-        return len(self.turns) == count
+        return is_whole and len(self.turns) == count
 
     def sample(self) -> list[Turn]:
         """Its latest turns, redacted. Each is redacted once, however often the session is asked for."""

@@ -18,6 +18,7 @@ from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Hop
 from seamwatch.redaction import redact_session_id
 from seamwatch.sessions import measures
+from seamwatch.sessions.clipping import clip
 from seamwatch.sessions.fingerprints import fingerprints
 from seamwatch.sessions.lineage import Crossing, Lineage, follow
 from seamwatch.sessions.session import Memento, OpenSession
@@ -87,8 +88,10 @@ class Sessions(Stage):
         if is_only_scores(turn):
             self._place_scores(turn)
             self._advance(key, None)
-        else:
-            self._advance(key, turn)
+            return
+        if (clipped := clip(turn, self.rules.limits.characters_per_text)) is not turn:
+            self.limit_hits["characters_per_text"] += 1
+        self._advance(key, clipped)
 
     def _advance(self, key: str, turn: Turn | None) -> None:
         session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
