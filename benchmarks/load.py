@@ -1,23 +1,32 @@
-"""Endless traffic that costs its sender little: a refund desk's recorded spans, renewed session by session.
+"""Endless traffic that costs its sender little: recorded spans, renewed session by session.
 
-The spans are Pydantic AI's own, from three agents on a scripted model. Each session gets new ids, times, order numbers
-and amounts, so that no cache gains from a text that real traffic would not repeat.
+The spans are a framework's own, from three agents on a scripted model. Each session gets new ids, times and case
+numbers, so that no cache gains from a text that real traffic would not repeat.
 """
 
+import lzma
 import random
 import re
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
-from seamwatch.formats import otlp
+from seamwatch.formats import files, otlp
 from seamwatch.model.span import SECOND, Span
-from tests.support.recordings import refund_spans
+
+_HERE = Path(__file__).parent
+RECORDINGS = {
+    "pydantic-ai": _HERE.parent / "tests/data/refunds/healthy.jsonl.xz",
+    "langgraph": _HERE / "data/langgraph.jsonl.xz",
+    "adk": _HERE / "data/adk.jsonl.xz",
+}
 
 _OPAQUE = rb"(?<=[-_])[0-9a-f]{24}|(?<=[-_])[0-9a-f]{12}"
-_VALUES = rb"(?<=ORD-)\d+|(?<=REF-)\d+|(?<=CUS-)\d+|(?<=\":)\d+\.\d\d|(?<=\": )\d+\.\d\d"
+_VALUES = rb"(?<=ORD-)\d+|(?<=REF-)\d+|(?<=CUS-)\d+|(?<=GA-)\d+|(?<=\":)\d+\.\d\d|(?<=\": )\d+\.\d\d"
 
 
 class Request(NamedTuple):
@@ -27,12 +36,17 @@ class Request(NamedTuple):
 
 
 def requests(
-    sessions: int, *, spans_per_second: float = 1_000, per_request: int = 10, seed: int = 1
+    sessions: int,
+    *,
+    spans_per_second: float = 1_000,
+    per_request: int = 10,
+    seed: int = 1,
+    framework: str = "pydantic-ai",
 ) -> Iterator[Request]:
     """OTLP protobuf bodies of `per_request` whole sessions. The spans' own times run from now, at the given rate."""
     rng, now = random.Random(seed), time.time_ns()
     for done in range(0, sessions, per_request):
-        chosen = rng.choices(_templates(), k=min(per_request, sessions - done))
+        chosen = rng.choices(_templates(framework), k=min(per_request, sessions - done))
         bodies = []
         for template in chosen:
             now += int(template.spans / spans_per_second * SECOND)
@@ -78,8 +92,10 @@ def _digits(old: bytes, rng: random.Random) -> bytes:
 
 
 @cache
-def _templates() -> list[_Template]:
+def _templates(framework: str) -> list[_Template]:
     traces = defaultdict(list)
-    for span in refund_spans("healthy"):
-        traces[span.trace_id].append(span)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "spans.jsonl")).write_bytes(lzma.decompress(RECORDINGS[framework].read_bytes()))
+        for span in files.read([path], print):
+            traces[span.trace_id].append(span)
     return [_Template(spans) for spans in traces.values()]
