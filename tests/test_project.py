@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from docs import generate
+from seamwatch.config.rules import Limits
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -16,6 +17,10 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 def test_generated_pages_are_current():
     stale = [path.name for path, text in generate.files().items() if path.read_text("utf-8") != text]
     assert not stale, "run `make docs`"
+
+
+def test_the_table_of_limits_has_every_one_that_is_counted():
+    assert {f"limits.{name}" for name in Limits.model_fields} <= set(generate.limits.SETTINGS)
 
 
 def prose(page):

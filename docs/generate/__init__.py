@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from docs.generate import metrics, settings, switches
+from docs.generate import limits, metrics, settings, switches
 from seamwatch.config.settings import json_schema
 
 ROOT = Path(__file__).parents[2]
 
 
 def files() -> dict[Path, str]:
-    pages = {"metrics": metrics.page(), "settings": settings.page(), "switches": switches.page()}
-    made = {ROOT / "docs" / f"{name}.md": text for name, text in pages.items()}
+    pages = {"limits": limits, "metrics": metrics, "settings": settings, "switches": switches}
+    made = {ROOT / "docs" / f"{name}.md": maker.page() for name, maker in pages.items()}
     return made | {ROOT / "config" / "seamwatch.schema.json": json_schema()}

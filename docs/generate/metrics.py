@@ -11,7 +11,7 @@ _HEAD = """\
 survive a restart and count everything once. The others start from zero with the process. Exemplars need the
 OpenMetrics format, which Prometheus asks for, and its flag `--enable-feature=exemplar-storage`.
 
-The `limits` in [the settings](settings.md) cap the number of series. No label holds text from a payload.
+The [limits](limits.md) cap the number of series. No label holds text from a payload.
 
 | Metric | Type | Labels | Meaning |
 |---|---|---|---|

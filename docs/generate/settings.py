@@ -6,6 +6,7 @@ import orjson
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from docs.generate import limits
 from seamwatch.config.outline import ITEM, Key, keys
 from seamwatch.config.settings import Settings
 
@@ -16,7 +17,7 @@ _HEAD = """\
 
 None is needed. A flag beats an environment variable, which beats the YAML file given with `--config`. The variable
 for `sessions.turn_grace` is `SEAMWATCH_SESSIONS__TURN_GRACE`; a list or a map is given as JSON. Durations have a unit:
-`500ms`, `10s`, `5m`, `1h30m`.
+`500ms`, `10s`, `5m`, `1h30m`. The settings that bound sizes and counts are listed under [limits](limits.md).
 
 ```yaml
 sessions:
@@ -42,7 +43,8 @@ _COLUMNS = ["", "| Setting | Default | Meaning |", "|---|---|---|"]
 def page() -> str:
     lines = [_HEAD]
     first_use: dict[type[BaseModel], tuple[str, ...]] = {}
-    for name, section in groupby(keys(Settings), key=lambda key: key.path[0]):
+    listed = (key for key in keys(Settings) if key.dotted not in {"limits", *limits.SETTINGS})
+    for name, section in groupby(listed, key=lambda key: key.path[0]):
         lines += [f"## {name}", *_COLUMNS]
         for key in section:
             # A kind of item that many keys of a list take, such as a choice of steps, is listed under the first.

@@ -72,6 +72,12 @@ def test_explain_shows_no_address_and_still_follows_it(run, monkeypatch):
     assert next(line for line in output.splitlines() if "fetch_invoice.supplier" in line).endswith("arrived")
 
 
+def test_explain_shows_a_session_that_is_too_large_for_a_sample(run, monkeypatch):
+    monkeypatch.setenv("SEAMWATCH_LIMITS__SAMPLE_BYTES", "100")
+    spans = traffic.spans([traffic.HEALTHY])
+    assert "fetch_invoice.supplier" in run(f"explain {spans[0].trace_id}", spans).output
+
+
 @pytest.mark.parametrize(
     ("wanted", "message"), [("nope", "no session or trace 'nope'"), ("session-", "fits 2 sessions")]
 )

@@ -12,7 +12,7 @@ class ReceiverSettings(Section):
     http: Address = written("127.0.0.1:4318")
     """Where OTLP over HTTP is taken."""
     max_request_bytes: PositiveInt = 64 * 2**20
-    """The largest request, after decompression. A larger one is refused for good."""
+    """One OTLP request, before and after decompression. It is refused for good."""
     max_pending_bytes: PositiveInt = 32 * 2**20
-    """Requests that are being read or logged, at 128 KiB or more each. Past it, exporters are asked to retry."""
+    """Requests in hand, at 128 KiB or more each. Exporters are asked to retry; a lone request always has room."""
     tls: MutualTls = MutualTls()

@@ -43,42 +43,42 @@ class Retention(Section):
 
 
 class Limits(Section):
-    """Each has a series in `seamwatch_limit_hits_total`."""
+    """Each says what is bounded, and then what happens past the bound. See [limits](limits.md)."""
 
     spans_per_trace: PositiveInt = 10_000
-    """Further spans and log records are left out, and an absence in that turn gives `unknown`."""
+    """Spans and log records in one trace. Further ones are left out, and an absence in that turn gives `unknown`."""
     open_traces: PositiveInt = 100_000
-    """Past it, the trace that has been quiet longest closes early."""
+    """Open traces. The one that has been quiet longest closes early."""
     open_trace_bytes: PositiveInt = 256 * 2**20
-    """The same, by the size of the spans held."""
+    """The spans of all open traces. The trace that has been quiet longest closes early."""
     remembered_traces: PositiveInt = 200_000
-    """Past it, the oldest closed trace is forgotten before `sessions.lateness` is over."""
+    """Closed traces and ended sessions that are remembered. The oldest is forgotten before `sessions.lateness`."""
     open_sessions: PositiveInt = 100_000
-    """Past it, the session that has been quiet longest ends early."""
+    """Open sessions. The one that has been quiet longest ends early."""
     characters_per_text: PositiveInt = 2**20
-    """The rest of a message, prompt or tool result is not read, and an absence in it gives `unknown`."""
+    """Characters in one message, prompt or result. The rest is not read, and an absence there gives `unknown`."""
     facts_per_session: PositiveInt = 2_000
-    """Past it, the oldest facts are no longer followed."""
+    """Facts of one session. The oldest are no longer followed."""
     sample_bytes: PositiveInt = 256 * 2**10
-    """Past it, a session's sample loses its oldest turns, and one large turn the ends of its texts."""
+    """One session as it is kept for a sample. It loses its oldest turns, and one large turn the ends of its texts."""
     waiting_records: PositiveInt = 20_000
-    """Records held back to be put in order. Past it, the oldest goes on without waiting."""
+    """Records that are held back to be put in order. The oldest goes on without waiting."""
     pipelines: PositiveInt = 200
-    """Sessions of further pipelines are counted under the pipeline `(other)`, and not graded."""
+    """Pipelines. Sessions of further ones are counted under the pipeline `(other)`, and not graded."""
     edges_per_pipeline: PositiveInt = 250
-    """Further edges are counted under the agent `(other)`, and not graded."""
+    """Edges of one pipeline. Further ones are counted under the agent `(other)`, and not graded."""
     fields_per_edge: PositiveInt = 200
-    """Past it, a new field replaces one that does not arrive, or is not learned."""
+    """Fields of one edge. A new one replaces one that does not arrive, or is not learned."""
     habits_per_table: PositiveInt = 2_000
-    """Regularities of one kind learned per pipeline, such as arguments that agree. Further ones fail nothing."""
+    """Learned regularities of one kind, such as arguments that agree. Further ones fail nothing."""
     series_per_pipeline: PositiveInt = 2_500
-    """Further checks are graded, and not watched for drift."""
+    """Checks of one pipeline. Further ones are graded, and not watched for drift."""
     versions_per_part: PositiveInt = 32
-    """Versions kept of one prompt, model, tool or service. Past it, the one unused longest is forgotten."""
+    """Versions of one prompt, model, tool or service. The one unused longest is forgotten."""
     incidents_per_pipeline: PositiveInt = 100
-    """Past it, the oldest resolved incident is forgotten."""
+    """Resolved incidents of one pipeline. The oldest is forgotten."""
     reviews_per_pipeline: PositiveInt = 1_000
-    """Past it, the audit log loses its oldest entry. What that review changed stays in force."""
+    """Entries in one pipeline's audit log. The oldest is lost, and what it changed stays in force."""
 
 
 class Rules(Section):

@@ -26,7 +26,7 @@ class EmbeddedSettings(Section):
     data_dir: Path = Path("seamwatch-data")
     """Where the log and everything learned are kept."""
     max_backlog_bytes: PositiveInt = 512 * 2**20
-    """Logged and not yet processed. Past it, exporters are asked to retry."""
+    """Spans that are logged and not yet processed, without Kafka. Exporters are asked to retry."""
     checkpoint_every: Duration = written("2s")
     """How often state is saved. Metrics and the report show what was last saved."""
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler, Middleware
 
-from seamwatch.access.tokens import EVERY_TENANT, Tokens
+from seamwatch.access.tokens import Tokens
 
 _Handler = TypeVar("_Handler", bound=Callable[..., Any])
 
@@ -38,10 +38,6 @@ def for_readers(handler: _Handler) -> _Handler:
 def tenant_of(request: web.Request) -> str:
     """For a reader this may be `EVERY_TENANT`."""
     return request[_TENANT]
-
-
-def may_see(request: web.Request, tenant: str) -> bool:
-    return tenant_of(request) in (tenant, EVERY_TENANT)
 
 
 def guard(tokens: Tokens) -> Middleware:

@@ -23,6 +23,9 @@ from seamwatch.redaction import redact, redact_grading
 from seamwatch.runtime.batch import Batch, OnProgress
 from seamwatch.web.dossier import MAX_SAMPLES, Dossier
 
+_WANTED_BYTES = 16 * 2**20
+"""A command that is asked for a session must show it, also if a server would find it too large to keep."""
+
 
 @contextmanager
 def reading(paths: Sequence[Path]) -> Iterator[tuple[Iterator[Telemetry], OnProgress]]:
@@ -42,10 +45,12 @@ def sampled(paths: Sequence[Path], server: str | None, rules: Rules, wanted: str
     wanted = redact(wanted)
     if _asks_server(paths, server):
         return fetch(server, "/api/report", Report), fetch(server, "/api/samples", list[Sample], id=wanted)
-    every_session = rules.model_copy(update={"sessions": rules.sessions.model_copy(update={"sample_one_in": 1})})
+    sessions = rules.sessions.model_copy(update={"sample_one_in": 1})
+    room = max(rules.limits.sample_bytes, _WANTED_BYTES if wanted else 0)
+    limits = rules.limits.model_copy(update={"sample_bytes": room})
     samples: dict[tuple[PipelineKey, str], Sample] = {}
     with reading(paths) as (items, on_progress):
-        batch = Batch(every_session, on_progress)
+        batch = Batch(rules.model_copy(update={"sessions": sessions, "limits": limits}), on_progress)
         for message in batch.run(items):
             if isinstance(message, Grading):
                 message = redact_grading(message)
