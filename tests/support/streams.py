@@ -64,6 +64,6 @@ class Stream:
             "handoffs": [Hop("transfer", *edge) for edge in pairwise(path)],
             "efforts": dict.fromkeys(path, (1.0, 100)),
         }
-        met = self.watch.ledger.identify(fingerprints, 32, self._tools.limit_hits)
+        met = self.watch.ledger.identify(fingerprints, self._tools.rules.limits, self._tools.limit_hits)
         self.watch.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._tools)
         self.sessions += 1

@@ -73,6 +73,8 @@ class Limits(Section):
     """Learned regularities of one kind, such as arguments that agree. Further ones fail nothing."""
     series_per_pipeline: PositiveInt = 2_500
     """Checks of one pipeline. Further ones are graded, and not watched for drift."""
+    parts_per_pipeline: PositiveInt = 10_000
+    """Prompts, models and services of one pipeline, and three for each tool. A change in a further one is missed."""
     versions_per_part: PositiveInt = 32
     """Versions of one prompt, model, tool or service. The one unused longest is forgotten."""
     incidents_per_pipeline: PositiveInt = 100

@@ -58,7 +58,7 @@ def record(
             on_turn(message)
         elif isinstance(message, Grading):
             session = sessions[message.pipeline.name, message.session_id]
-            session.gradings.append(structs.replace(message, sample=None))
+            session.gradings.append(structs.replace(message, sampled_turns=[]))
             session.case = session.case or cases.get(message.trace_id, "")
         elif isinstance(message, SetAside):
             found.set_aside += 1

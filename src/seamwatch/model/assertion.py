@@ -49,5 +49,5 @@ class AssertionStatus(Struct, kw_only=True):
     stale: list[str]
     """The tools and agents that it names and that are no longer seen."""
     violations: list[Violation]
-    """The latest. With the action `review`, this is the queue, and their sessions are kept for `explain`."""
+    """The latest."""
     quarantined: list[str]

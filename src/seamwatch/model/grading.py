@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from seamwatch.model.change import Fingerprint, Reading
-from seamwatch.model.session import PipelineKey, Session
+from seamwatch.model.session import PipelineKey, Session, Turn
+from seamwatch.model.stored import unpack
 from seamwatch.model.verdict import Hop
 
 
@@ -29,5 +30,11 @@ class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
     """When each span ended, by its id, and when each score was given, by its name."""
     readings: list[Reading] = []
     fingerprints: list[Fingerprint] = []
-    sample: Session | None = None
+    sampled_turns: list[bytes] = []
+    """If the session is kept as a sample, its latest turns. They stay packed until somebody reads them."""
     final: bool = False
+
+    @property
+    def sample(self) -> Session | None:
+        turns = [unpack(turn, Turn) for turn in self.sampled_turns]
+        return Session(self.session_id, self.pipeline, turns) if turns else None

@@ -1,12 +1,13 @@
 """Masking whole records. Every string is looked at, so a field that is added to one later is covered too."""
 
 import re
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from msgspec import Struct, msgpack, structs
 
 from seamwatch.model.grading import Grading
-from seamwatch.model.session import Session, Turn
+from seamwatch.model.session import Turn
 from seamwatch.model.stored import digest, pack, unpack
 from seamwatch.redaction.text import may_be_sensitive, redact
 
@@ -17,6 +18,8 @@ _SPAN_ID = re.compile("[0-9a-f]{16}")
 _NEVER_A_SPAN_ID = frozenset(
     {"text", "input", "output", "system", "arguments", "result", "message", "label", "segment", "session_id", "summary"}
 )
+_parts_may_be_sensitive = lru_cache(maxsize=128)(may_be_sensitive)
+"""Session after session meets the same prompts, models and tools."""
 
 
 def redact_record(record: _Record) -> _Record:
@@ -36,15 +39,16 @@ def redact_session_id(session_id: str, began: int) -> str:
 
 def redact_grading(grading: Grading) -> Grading:
     """Its text has been masked already. This is for its names: of the session, and of agents, tools and fields."""
-    if not may_be_sensitive(pack(structs.replace(grading, sample=None) if grading.sample else grading)):
+    parts = pack([fingerprint.part for fingerprint in grading.fingerprints])
+    others = pack(structs.replace(grading, fingerprints=[], sampled_turns=[]))
+    if not (may_be_sensitive(others) or _parts_may_be_sensitive(parts)):
         return grading
-    masked = redact_record(structs.replace(grading, sample=None, evidence={}))
-    masked.session_id = redact_session_id(grading.session_id, grading.began)
-    masked.evidence = {grader: _redact_packed(evidence) for grader, evidence in grading.evidence.items()}
-    if grading.sample:
-        turns = [structs.replace(turn, session_id=masked.session_id) for turn in grading.sample.turns]
-        masked.sample = Session(masked.session_id, masked.pipeline, turns)
-    return masked
+    return structs.replace(
+        redact_record(structs.replace(grading, session_id="", evidence={}, sampled_turns=[])),
+        session_id=redact_session_id(grading.session_id, grading.began),
+        evidence={grader: _redact_packed(evidence) for grader, evidence in grading.evidence.items()},
+        sampled_turns=grading.sampled_turns,
+    )
 
 
 def _redact_packed(packed: bytes) -> bytes:

@@ -7,7 +7,7 @@ from msgspec import Struct, field, structs
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.stored import pack, unpack
-from seamwatch.redaction import redact_turn
+from seamwatch.redaction import redact_session_id, redact_turn
 from seamwatch.sessions.clipping import fit
 from seamwatch.sessions.handoffs import find_handoffs
 from seamwatch.sessions.lineage import Lineage
@@ -83,10 +83,10 @@ class OpenSession(Struct, kw_only=True):
             self.masked = max(0, self.masked - 1)
         return is_whole and len(self.turns) == count
 
-    def sample(self) -> list[Turn]:
+    def sample(self) -> list[bytes]:
         """Its latest turns, redacted. Each is redacted once, however often the session is asked for."""
-        turns = [unpack(turn, Turn) for turn in self.turns]
-        turns[self.masked :] = map(redact_turn, turns[self.masked :])
-        self.turns[self.masked :] = map(pack, turns[self.masked :])
-        self.masked = len(turns)
-        return turns
+        session_id = redact_session_id(self.id, self.memento.began)
+        for at in range(self.masked, len(self.turns)):
+            self.turns[at] = pack(redact_turn(structs.replace(unpack(self.turns[at], Turn), session_id=session_id)))
+        self.masked = len(self.turns)
+        return list(self.turns)

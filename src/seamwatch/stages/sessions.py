@@ -13,7 +13,7 @@ from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.observation import Handoff, Score, Visit
 from seamwatch.model.review import Review
-from seamwatch.model.session import PipelineKey, Session, Turn
+from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Hop
 from seamwatch.redaction import redact_session_id
@@ -146,7 +146,7 @@ class Sessions(Stage):
             times=measures.times(turn),
             readings=measures.readings(results),
             fingerprints=self._sampler.abridge(fingerprints(turn, results), pipeline, self.age),
-            sample=self._sample(session, pipeline),
+            sampled_turns=session.sample() if session.sampled else [],
         )
         for scores in self._scores.claim(turn, self.age):
             self._grade_late(structs.replace(scores, session_id=session.id), session.memento)
@@ -206,17 +206,12 @@ class Sessions(Stage):
                 scene = self._scene(session, pipeline, nothing, [])
                 evidence = {grader.name: grader.conclude(scene) for grader in GRADERS if grader.conclude}
                 self.counts["lone_agents"] += not session.memento.handoffs
-                session.sampled = is_newly_broken(evidence)
-                self._send(session, pipeline, evidence, gap=0, final=True, sample=self._sample(session, pipeline))
+                turns = session.sample() if is_newly_broken(evidence) else []
+                self._send(session, pipeline, evidence, gap=0, final=True, sampled_turns=turns)
 
     def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> Scene:
         owners = session.memento.owners
         return Scene(self.rules, pipeline, turn, crossings, session.lineage, owners, session.notes)
-
-    def _sample(self, session: OpenSession, pipeline: PipelineKey) -> Session | None:
-        if not (session.sampled and session.turns):
-            return None
-        return Session(session.id, pipeline, session.sample())
 
     def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: dict[str, Any], **details: Any) -> None:
         memento = session.memento

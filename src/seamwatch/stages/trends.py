@@ -59,7 +59,7 @@ class Trends(Stage):
             # Now, because only the first grading to arrive has a long prompt's text.
             watch = self._pipeline(grading.pipeline).watch
             fingerprints = grading.fingerprints + watch.values.fingerprints(grading.readings)
-            versions = watch.ledger.identify(fingerprints, self.rules.limits.versions_per_part, self.limit_hits)
+            versions = watch.ledger.identify(fingerprints, self.rules.limits, self.limit_hits)
             self.counts["gradings"] += 1
             self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
         if len(self._waiting) > self.rules.limits.waiting_records:
@@ -83,7 +83,7 @@ class Trends(Stage):
         if self._has_room_for(grading.pipeline):
             return grading
         other = PipelineKey(grading.pipeline.tenant, OTHER)
-        return structs.replace(grading, pipeline=other, evidence={}, fingerprints=[], readings=[], sample=None)
+        return structs.replace(grading, pipeline=other, evidence={}, fingerprints=[], readings=[], sampled_turns=[])
 
     def _pipeline(self, key: PipelineKey) -> Pipeline:
         if key not in self._pipelines:

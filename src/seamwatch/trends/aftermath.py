@@ -52,10 +52,6 @@ class Aftermaths(Struct):
     sessions: dict[str, Aftermath] = {}
 
     def follow(self, grading: Grading, verdicts: list[Verdict]) -> tuple[Origin | None, Fault | None]:
-        def time_of(verdict: Verdict) -> int:
-            key = verdict.field if verdict.dimension == "score" else verdict.span_id
-            return grading.times.get(key or "", grading.end)
-
         if grading.gap is None:
             self.sessions.pop(grading.session_id, None)
         aftermath = self.sessions.get(grading.session_id)
@@ -65,20 +61,27 @@ class Aftermaths(Struct):
             if not failures:
                 return None, None
             first = min(failures, key=lambda verdict: (verdict.inherited, verdict.position))
-            aftermath = self.sessions[grading.session_id] = Aftermath(first, time_of(first))
+            aftermath = self.sessions[grading.session_id] = Aftermath(first, _time_of(first, grading))
             if len(self.sessions) > _REMEMBERED:
                 del self.sessions[next(iter(self.sessions))]
-        for verdict in sorted(verdicts, key=lambda verdict: (verdict.position, verdict.outcome == "fail")):
-            is_later = verdict.position >= aftermath.first.position or verdict.dimension == "score"
-            if verdict.outcome != "unknown" and is_later:
-                aftermath.note(verdict, time_of(verdict))
-        return Origin(aftermath.first.agent, aftermath.first.span_id), aftermath.fault()
+        first = aftermath.first
+        # Of the passes, only a score or one that mends the first failure says anything.
+        telling = [v for v in verdicts if v.outcome == "fail" or v.dimension == "score" or v.field == first.field]
+        for verdict in sorted(telling, key=lambda verdict: (verdict.position, verdict.outcome == "fail")):
+            if verdict.outcome != "unknown" and (verdict.position >= first.position or verdict.dimension == "score"):
+                aftermath.note(verdict, _time_of(verdict, grading))
+        return Origin(first.agent, first.span_id), aftermath.fault()
 
     def cascades(self) -> list[Cascades]:
         faults: dict[Dimension, list[Fault]] = {}
         for aftermath in self.sessions.values():
             faults.setdefault(aftermath.first.dimension, []).append(aftermath.fault())
         return [_summary(dimension, alike) for dimension, alike in sorted(faults.items())]
+
+
+def _time_of(verdict: Verdict, grading: Grading) -> int:
+    key = verdict.field if verdict.dimension == "score" else verdict.span_id
+    return grading.times.get(key or "", grading.end)
 
 
 def _summary(dimension: Dimension, faults: list[Fault]) -> Cascades:

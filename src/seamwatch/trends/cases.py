@@ -126,7 +126,7 @@ class Case(Struct, kw_only=True):
             self.without_cohort = 0 if self._in_cohort(row) else self.without_cohort + 1
             if not 0 < self.without_cohort < _COHORT_GONE:
                 self._weigh_recovery(failed, row.time)
-        self._publish()
+        self.incident.after = self.members[self.lead].after
 
     def is_over(self, now: int, blip: int) -> bool:
         recovered = self.recovery >= _RECOVERED and now - self.recovering_since > blip

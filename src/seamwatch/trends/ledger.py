@@ -4,6 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
+from seamwatch.config.rules import Limits
 from seamwatch.model.change import RESULT, VALUES, Change, Fingerprint, Part, Posted
 from seamwatch.model.stored import as_datetime
 from seamwatch.trends import templates
@@ -19,7 +20,6 @@ _FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT = 3, 8
 _SUDDEN = 5
 """How many times longer a rolled-out version was absent than it then took to be established."""
 _MAX_DIGESTS = 512
-_MAX_PARTS = 2_000
 _MAX_POSTED = 100
 
 
@@ -56,20 +56,20 @@ class Ledger(Struct):
     posted: list[Change] = []
     next_id: int = 0
 
-    def identify(self, fingerprints: list[Fingerprint], limit: int, limit_hits: Counter[str]) -> dict[int, int]:
+    def identify(self, fingerprints: list[Fingerprint], limits: Limits, limit_hits: Counter[str]) -> dict[int, int]:
         """The version of each part, as far as it can be told."""
         found = {}
         for fingerprint in fingerprints:
             if (part := self.parts.get(fingerprint.part)) is None:
-                if len(self.parts) >= _MAX_PARTS:
-                    limit_hits["versions_per_part"] += 1
+                if len(self.parts) >= limits.parts_per_pipeline:
+                    limit_hits["parts_per_pipeline"] += 1
                     continue
                 part = self.parts[fingerprint.part] = len(self.lifelines)
                 self.lifelines.append(Lifeline(fingerprint.part))
             line = self.lifelines[part]
             if version := self._version(line, fingerprint):
                 found[part] = version.ids[0]
-            if len(line.versions) > limit:
+            if len(line.versions) > limits.versions_per_part:
                 limit_hits["versions_per_part"] += 1
                 line.versions.remove(min(line.versions, key=lambda v: (v.sessions >= _SETTLED, v.last_session)))
         return found
@@ -112,15 +112,19 @@ class Ledger(Struct):
         return sorted(found + self.posted, key=lambda change: change.first_seen)
 
     def _version(self, line: Lifeline, fingerprint: Fingerprint) -> Version | None:
-        text = fingerprint.text
-        version = line.find(line.digests.get(fingerprint.digest))
-        if not version and text is not None:
-            fitting = (known for known in line.versions if known.template and templates.fits(known.template, text))
-            version = next(fitting, None) or self._add(line, text)
+        version = line.find(line.digests.get(fingerprint.digest)) or self._place(line, fingerprint)
         if not version:
             return None
         if version.sessions >= _SETTLED and line.sessions - version.last_session > _RETIRED:
             version = self._revive(line, version)
+        return version
+
+    def _place(self, line: Lifeline, fingerprint: Fingerprint) -> Version | None:
+        """A text that is not known fills a template, or else is a new version."""
+        if (text := fingerprint.text) is None:
+            return None
+        fitting = (known for known in line.versions if known.template and templates.fits(known.template, text))
+        version = next(fitting, None) or self._add(line, text)
         line.digests[fingerprint.digest] = version.ids[0]
         if len(line.digests) > _MAX_DIGESTS:
             del line.digests[next(iter(line.digests))]

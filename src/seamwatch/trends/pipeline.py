@@ -83,7 +83,7 @@ class Pipeline:
         self._state.sessions += grading.final
         self._state.handoffs += len(grading.handoffs)
         self._tally(verdicts, grading.trace_id, bench)
-        if grading.sample:
+        if grading.sampled_turns:
             self._keep(grading, verdicts, rules)
         else:
             self.samples.amend(grading.session_id, verdicts)
@@ -113,13 +113,12 @@ class Pipeline:
         return state.reviews.take(review, self.incidents, court)
 
     def _keep(self, grading: Grading, verdicts: list[Verdict], rules: Rules) -> None:
-        assert grading.sample
         reviews, incidents = self._state.reviews, self.incidents
         paged = [shift.check for i in incidents if not i.resolved_at for shift in (i, *i.symptoms)]
         reviews.queue.offer(grading, verdicts, as_datetime(self.watch.pace.believable(grading.end)), rules, paged)
         pinned = {example.session_id for incident in incidents for example in incident.examples}
-        pinned.update(self._state.assertions.awaiting_review(rules), reviews.sessions())
-        self.samples.keep(grading.sample, verdicts, pinned)
+        pinned.update(reviews.sessions())
+        self.samples.keep(grading.session_id, grading.sampled_turns, verdicts, pinned)
 
     def _edges(self, rules: Rules) -> list[EdgeStatus]:
         contract: LearnedContract = self._learned[payload.GRADER.name]

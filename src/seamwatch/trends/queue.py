@@ -60,8 +60,11 @@ class Queue(Struct):
     def _add(self, offer: Offer, grading: Grading, verdict: Verdict, now: datetime) -> bool:
         item_id = digest(repr(grading.pipeline), grading.session_id, repr(verdict.check))[:10]
         alike = [item for item in self.items if item.offer == offer]
-        is_repeat = offer != "assertion" and any(item.check == verdict.check for item in alike)
-        if is_repeat or any(item.id == item_id for item in self.items):
+        if offer == "assertion":  # each has room of its own, or a noisy one would crowd out the rest
+            alike = [item for item in alike if item.check.field == verdict.field]
+        elif any(item.check == verdict.check for item in alike):
+            return False
+        if any(item.id == item_id for item in self.items):
             return False
         if len(alike) >= _ROOM[offer]:
             if offer != "assertion" and now - alike[0].at < _STALE:

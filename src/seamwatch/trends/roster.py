@@ -1,17 +1,21 @@
 """Numbering a pipeline's checks, agents and edges, so that a session fits in a small row."""
 
 from collections import Counter
+from collections.abc import Iterator
+from functools import cache
 from typing import TypeVar
 
 from msgspec import Struct
 
 from seamwatch.config.rules import Limits
 from seamwatch.model.grading import Grading
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Verdict
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Dimension, Verdict
 from seamwatch.trends.history import MAX_HOPS, Row
 from seamwatch.trends.series import Series
 
 _T = TypeVar("_T")
+_Key = tuple[Dimension, str | None, str | None, str | None]
+"""A `Check`, in the form that is quickest to look up."""
 
 _MAX_SEGMENTS = 20
 _LAST = 1_000.0
@@ -19,7 +23,7 @@ _LAST = 1_000.0
 
 
 class Roster(Struct):
-    numbers: dict[Check, int] = {}
+    numbers: dict[_Key, int] = {}
     series: list[Series] = []
     agents: list[str] = []
     edges: list[tuple[str, str]] = []
@@ -44,16 +48,14 @@ class Roster(Struct):
     def failures(self, verdicts: list[Verdict], limits: Limits, limit_hits: Counter[str]) -> dict[int, bool]:
         """The series that the verdicts speak to, and whether they fail each."""
         failures: dict[int, bool] = {}
-
-        def answer(check: Check, failed: bool | None, verdict: Verdict) -> None:
-            """None stands for a number that is still to be judged."""
-            position = verdict.position if check.sender or check.receiver else _LAST
-            if (number := self.numbers.get(check)) is None:
+        for key, failed, verdict in _questions(verdicts):
+            position = verdict.position if verdict.sender or verdict.receiver else _LAST
+            if (number := self.numbers.get(key)) is None:
                 if len(self.series) >= limits.series_per_pipeline:
                     limit_hits["series_per_pipeline"] += 1
-                    return
-                number = self.numbers[check] = len(self.series)
-                self.series.append(Series(check, position=position))
+                    continue
+                number = self.numbers[key] = len(self.series)
+                self.series.append(Series(Check(*key), position=position))
             series = self.series[number]
             series.position += (position - series.position) / 50.0
             if failed is None and verdict.merit is not None:
@@ -63,16 +65,16 @@ class Roster(Struct):
                 series.reason, failures[number] = verdict.reason, True
             elif failed is not None and number not in failures:
                 failures[number] = False
-
-        for verdict in verdicts:
-            is_known = verdict.outcome != "unknown" or verdict.reason == LEFT_OUT
-            if not verdict.provisional and (is_known or verdict.value is not None):
-                check = Check(verdict.dimension, verdict.sender, verdict.receiver, verdict.field)
-                answer(check, verdict.outcome != "pass" if is_known else None, verdict)
-            if verdict.dimension == "payload":
-                is_blind = not (is_known or verdict.reason == LEARNING or (verdict.provisional and verdict.field))
-                answer(Check("coverage", verdict.sender, verdict.receiver, None), is_blind, verdict)
         return failures
+
+    def number_of(self, check: Check) -> int:
+        return self.numbers[check.dimension, check.sender, check.receiver, check.field]
+
+    def downstream(self, agent: str) -> list[Series]:
+        """Those that a change in the agent could reach."""
+        upstream = cache(self.upstream)
+        places = (Check(s.check.dimension, s.check.sender, s.check.receiver, None) for s in self.series)
+        return [series for series, place in zip(self.series, places, strict=True) if agent in upstream(place)]
 
     def upstream(self, check: Check) -> set[str]:
         """The agents whose changes could reach a check. A receiver's cannot alter what it is sent."""
@@ -82,6 +84,17 @@ class Roster(Struct):
         for reached in found:
             found += [sender for sender, receiver in self.edges if receiver == reached and sender not in found]
         return set(found)
+
+
+def _questions(verdicts: list[Verdict]) -> Iterator[tuple[_Key, bool | None, Verdict]]:
+    """The series that each verdict speaks to, and whether it fails them: None for a number still to be judged."""
+    for v in verdicts:
+        is_known = v.outcome != "unknown" or v.reason == LEFT_OUT
+        if not v.provisional and (is_known or v.value is not None):
+            yield (v.dimension, v.sender, v.receiver, v.field), v.outcome != "pass" if is_known else None, v
+        if v.dimension == "payload":
+            is_blind = not (is_known or v.reason == LEARNING or (v.provisional and v.field))
+            yield ("coverage", v.sender, v.receiver, None), is_blind, v
 
 
 def _number(names: list[_T], name: _T, most: int) -> int | None:

@@ -83,7 +83,7 @@ class Court:
         """A check that has since become part of another incident is left to that one."""
         roster = self.watch.roster
         taken = {number for case in self.watch.docket.cases for number in case.members}
-        numbers = ((shift, roster.numbers[shift.check]) for shift in (incident, *incident.symptoms))
+        numbers = ((shift, roster.number_of(shift.check)) for shift in (incident, *incident.symptoms))
         return [(shift, roster.series[number]) for shift, number in numbers if number not in taken]
 
     def _config(self, incident: Incident, shifts: list[Shift] | list[Incident]) -> str:

@@ -1,10 +1,10 @@
 """The bounded store of a pipeline's whole redacted sessions: its incidents' examples, recent failures, some passes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from msgspec import Raw, Struct, structs
 
-from seamwatch.model.session import PipelineKey, Session
+from seamwatch.model.session import PipelineKey
 from seamwatch.model.stored import digest, pack, unpack
 from seamwatch.model.verdict import Verdict
 
@@ -13,51 +13,65 @@ _ROOM = {True: 50, False: 10}
 _MAX_VERDICTS = 5_000
 
 
-class _Kept(Struct):
-    """A `Sample` whose session stays packed."""
+class _Session(Struct):
+    id: str
+    pipeline: PipelineKey
+    turns: list[Raw]
 
-    session: Raw
-    verdicts: list[Verdict]
+
+class _Sample(Struct):
+    """Packs to a `Sample`, without its turns and verdicts being unpacked to add one."""
+
+    session: _Session
+    verdicts: list[Raw]
 
 
 class Samples:
-    def __init__(self, pipeline: PipelineKey, failed: dict[str, bool], packed: dict[str, bytes]) -> None:
+    def __init__(self, pipeline: PipelineKey, failed: dict[str, bool], packed: Mapping[str, bytes]) -> None:
         self._pipeline = pipeline
         self.failed = failed
         """By session id, oldest first."""
-        self._packed = {name: packed[name] for name in map(self._name, failed)}
-        self._saved = dict(self._packed)
+        self._saved = {session_id: packed[self._name(session_id)] for session_id in failed}
+        self._changed: dict[str, _Sample] = {}
 
     def __contains__(self, session_id: str) -> bool:
         return session_id in self.failed
 
-    def keep(self, session: Session, verdicts: list[Verdict], pinned: Collection[str]) -> None:
-        self._put(session.id, Raw(pack(session)), verdicts)
-        failed = self.failed[session.id]
+    def keep(self, session_id: str, turns: list[bytes], verdicts: list[Verdict], pinned: Collection[str]) -> None:
+        if session_id not in self:
+            self.failed[session_id] = False
+            self._changed[session_id] = _Sample(_Session(session_id, self._pipeline, []), [])
+        self._reopen(session_id).session.turns = list(map(Raw, turns))
+        self.amend(session_id, verdicts)
+        failed = self.failed[session_id]
         alike = [other for other, also_failed in self.failed.items() if also_failed == failed and other not in pinned]
         for other in alike[: -_ROOM[failed]]:
             self.drop(other)
 
     def amend(self, session_id: str, verdicts: list[Verdict]) -> None:
-        """Add verdicts that came without the session: at its end, or from a late score."""
-        if verdicts and session_id in self:
-            self._put(session_id, None, verdicts)
+        """Add verdicts to a session, if it is kept. At its end, or from a late score, they come without its turns."""
+        if verdicts and session_id in self.failed:
+            kept = self._reopen(session_id).verdicts
+            kept += unpack(pack(verdicts), list[Raw])
+            del kept[:-_MAX_VERDICTS]
+            self.failed[session_id] |= any(verdict.outcome == "fail" for verdict in verdicts)
 
     def drop(self, session_id: str) -> None:
-        del self.failed[session_id], self._packed[self._name(session_id)]
+        del self.failed[session_id]
+        self._changed.pop(session_id, None)
 
     def changes(self) -> dict[str, bytes | None]:
         """What was kept or dropped since the last call."""
-        saved, self._saved = self._saved, dict(self._packed)
-        kept = {name: packed for name, packed in self._packed.items() if packed is not saved.get(name)}
-        return {name: None for name in saved if name not in self._packed} | kept
+        dropped = [session_id for session_id in self._saved if session_id not in self.failed]
+        kept = {session_id: pack(sample) for session_id, sample in self._changed.items()}
+        self._saved = {session_id: kept.get(session_id) or self._saved[session_id] for session_id in self.failed}
+        self._changed = {}
+        return {self._name(session_id): kept.get(session_id) for session_id in (*dropped, *kept)}
 
-    def _put(self, session_id: str, session: Raw | None, verdicts: list[Verdict]) -> None:
-        name = self._name(session_id)
-        kept = unpack(self._packed[name], _Kept) if name in self._packed else _Kept(Raw(), [])
-        kept = _Kept(session or kept.session, (kept.verdicts + verdicts)[-_MAX_VERDICTS:])
-        self.failed[session_id] = any(verdict.outcome == "fail" for verdict in kept.verdicts)
-        self._packed[name] = pack(kept)
+    def _reopen(self, session_id: str) -> _Sample:
+        if session_id not in self._changed:
+            self._changed[session_id] = unpack(self._saved[session_id], _Sample)
+        return self._changed[session_id]
 
     def _name(self, session_id: str) -> str:
         return digest(*structs.astuple(self._pipeline), session_id)

@@ -1,6 +1,7 @@
 """Noticing that a tool's values have changed under the same shape: another scale, or a new vocabulary."""
 
 import math
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -62,13 +63,18 @@ class ToolValues(Struct):
 
     def fingerprints(self, readings: list[Reading]) -> list[Fingerprint]:
         """One for each tool, so that the ledger treats its values like any other part."""
-        oddities: dict[Part, list[str]] = {}
+        oddities: dict[tuple[str, str], list[str]] = {}
         for reading in readings:
-            found = oddities.setdefault(Part("tool", reading.agent, VALUES, reading.tool), [])
-            key = (reading.tool, reading.path)
-            if key not in self.fields and len(self.fields) < _MAX_FIELDS:
-                self.fields[key] = _Field()
-            if key in self.fields and (oddity := self.fields[key].oddity(reading.value)):
+            found = oddities.setdefault((reading.agent, reading.tool), [])
+            field = self.fields.get(key := (reading.tool, reading.path))
+            if not field and len(self.fields) < _MAX_FIELDS:
+                field = self.fields[key] = _Field()
+            if field and (oddity := field.oddity(reading.value)):
                 found.append(f"`{reading.path}` {oddity}")
-        texts = {part: ", ".join(found) or "all are as usual" for part, found in oddities.items()}
-        return [Fingerprint(part, digest(text), text) for part, text in texts.items()]
+        return [_fingerprint(agent, tool, ", ".join(found)) for (agent, tool), found in oddities.items()]
+
+
+@lru_cache(maxsize=256)
+def _fingerprint(agent: str, tool: str, oddities: str) -> Fingerprint:
+    text = oddities or "all are as usual"
+    return Fingerprint(Part("tool", agent, VALUES, tool), digest(text), text)

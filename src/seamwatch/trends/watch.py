@@ -103,9 +103,8 @@ class Watch(Struct):
         row.answer(fresh)
         series = self.roster.series
         for version, agent in self.ledger.count(versions, row.began):
-            for each in series:
-                if agent in self.roster.upstream(each.check):
-                    each.meet(version, row.time)
+            for each in self.roster.downstream(agent):
+                each.meet(version, row.time)
         records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
         self.docket.follow(row, fresh, is_new, records, tools)
         time, budget = min(row.time, self.pace.now), Budget.of(self.pace.per_second * 3_600, len(series))

@@ -30,7 +30,7 @@ def _versions(recordings: Sequence[Recording], ledger: Ledger, rules: Rules) -> 
     met = defaultdict(list)
     for recording in recordings:
         fingerprints = [found for grading in recording.gradings for found in grading.fingerprints]
-        versions = ledger.identify(fingerprints, rules.limits.versions_per_part, Counter())
+        versions = ledger.identify(fingerprints, rules.limits, Counter())
         ledger.count(versions, recording.gradings[0].began)
         for part, version in versions.items():
             met[part].append(version)
