@@ -1,6 +1,7 @@
 """Regularities that are learned from sessions, and that a later session can break."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
@@ -65,9 +66,7 @@ class Tally(Struct, array_like=True):
 
     def add(self, words: Iterable[int]) -> None:
         self.texts += 1
-        counts = self.words
-        for word in words:
-            counts[word] = counts.get(word, 0) + 1
+        Counter.update(self.words, words)  # type: ignore[call-overload]  # counts in C; a Counter cannot be stored
 
 
 class Cues(Struct):

@@ -78,7 +78,7 @@ class Scene:
     def facts_since(self, turn: int) -> list[Fact]:
         """Those of that turn and later ones, oldest first."""
         facts = self.lineage.facts
-        return facts[bisect_left(facts, turn, key=attrgetter("turn")) :]
+        return facts[bisect_left(facts, turn, key=attrgetter("turn")) :] if turn > 1 else facts
 
     def position(self, time: int) -> float:
         """The `Verdict.position` of something that happened within an agent."""

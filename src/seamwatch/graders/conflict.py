@@ -3,6 +3,7 @@
 Two values are of the same thing when their records share an id or a name, and their fields normally agree.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
@@ -20,7 +21,7 @@ from seamwatch.model.fact import Fact, Value
 from seamwatch.model.lazy import lazy
 from seamwatch.model.observation import ToolCall
 from seamwatch.model.verdict import LEARNING, Verdict
-from seamwatch.sessions.account import Utterance
+from seamwatch.sessions.account import Action, Utterance
 
 _FIRST_DOUBTS = 5
 """After this many more differences than agreements, a look-up is taken to change by the minute."""
@@ -60,12 +61,14 @@ class Agreements(Struct):
 def observe(scene: Scene) -> list[Pair] | None:
     if not scene.lineage.handoffs:
         return None
-    found, opinions = [fact for fact in scene.facts_since(scene.lineage.turns) if fact.about], _opinions(scene)
+    found = standing = [fact for fact in scene.facts_since(scene.lineage.turns) if fact.about]
+    opinions = _opinions(scene)
     if not (found or opinions):
         return None
-    # What the user has changed may have changed the answers too, so those from before are void.
-    changed = max([statement.first for statement in scene.account.provenance.news_since(0)], default=0)
-    standing = [fact for fact in scene.facts_since(changed) if fact.about]
+    if scene.lineage.turns > 1:
+        # What the user has changed may have changed the answers too, so those from before are void.
+        changed = max([statement.first for statement in scene.account.provenance.news_since(0)], default=0)
+        standing = [fact for fact in scene.facts_since(changed) if fact.about]
     if not (shared := _shared_subjects(standing + [fact for _, fact in opinions])):
         return None
     starts = {call.span_id: call.start for call in scene.turn.all(ToolCall)}
@@ -79,23 +82,22 @@ def observe(scene: Scene) -> list[Pair] | None:
 
 def _shared_subjects(facts: list[Fact]) -> set[str]:
     """The things of which two agents have a value of one kind. As a rule there are none."""
-    told: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    holders: dict[tuple[str, str], str] = {}
+    shared = set()
     for fact in facts:
-        told[fact.value.kind, fact.agent].update(fact.about)
-    shared, by_kind = set(), defaultdict[str, set[str]](set)
-    for (kind, _), about in told.items():
-        shared |= about & by_kind[kind]
-        by_kind[kind] |= about
+        for subject in fact.about:
+            if holders.setdefault((subject, fact.value.kind), fact.agent) != fact.agent:
+                shared.add(subject)
     return shared
 
 
 def _opinions(scene: Scene) -> list[tuple[int, Fact]]:
     """What callees with no tools say of things, and when. Any other agent is held to what its tools returned."""
     account, opinions = scene.account, []
-    with_tools = {action.call.visit for action in account.actions}
-    for said in account.utterances:
-        is_answer = said.crossing and said.crossing.handoff.kind == "return" and said.speaker.span_id not in with_tools
-        if is_answer and (briefing := account.briefings.get(said.speaker.span_id)):
+    answers = [said for said in account.utterances if said.crossing and said.crossing.handoff.kind == "return"]
+    with_tools = {action.call.visit for action in account.actions} if answers else ()
+    for said in answers:
+        if said.speaker.span_id not in with_tools and (briefing := account.briefings.get(said.speaker.span_id)):
             opinions += [(said.time, fact) for fact in _stated(said, briefing.mentions, scene.lineage.turns)]
     return opinions
 
@@ -122,6 +124,7 @@ class _Hearing:
         self.scene, self.news, self.settled = scene, news, settled
         self.latest: dict[str, dict[tuple[str, str], Fact]] = {subject: {} for subject in shared}
         """By subject, then by agent and field."""
+        self.carriers: dict[tuple[str, Value], set[int]] = {}
 
     def run(self, earlier: list[Fact]) -> list[Pair]:
         pairs: list[Pair] = []
@@ -165,7 +168,7 @@ class _Hearing:
         pair.agree, pair.twins = False, self._are_twins(first, fact)
         if (dispute := " ".join(sorted((first.value.canonical, fact.value.canonical)))) not in self.settled:
             if going_on := self._going_on(first, fact, time):
-                pair.ignored, pair.position = True, self.scene.position(going_on.time - 1) + 0.1
+                pair.ignored, pair.position = True, self.scene.position(going_on - 1) + 0.1
             else:
                 self.settled.append(dispute)
         return pair
@@ -173,30 +176,43 @@ class _Hearing:
     def _are_twins(self, first: Fact, second: Fact) -> bool:
         if first.field != second.field or first.value.kind == "flag" or not only_reads(first.source):
             return False
-        spans = (first.span_id, second.span_id)
-        calls = [action for action in self.scene.account.actions if action.call.span_id in spans]
+        calls = [action for span_id in {first.span_id, second.span_id} for action in self._by_span[span_id]]
         given = [{(argument.path, argument.value) for argument in action.arguments} for action in calls]
-        return len(given) == 2 and given[0] == given[1] and self._said(first) and self._said(second)
+        return len(given) == 2 and given[0] == given[1] and bool(self._said_in(first) and self._said_in(second))
 
-    def _going_on(self, first: Fact, second: Fact, time: int) -> Utterance | None:
-        """The first message that goes on regardless, unless somebody names both values or looks again."""
-        if time <= self._last_remark:
+    def _going_on(self, first: Fact, second: Fact, time: int) -> int | None:
+        """When a message first goes on regardless, unless somebody names both values or looks again."""
+        next_one = bisect_left(self._onward_times, time)
+        if next_one == len(self._onward_times) or time <= self._last_remark:
             return None
         about = {*first.about, *second.about}
         for later_time, later in (*self._by_value[first.value], *self._by_value[second.value]):
             if later_time > time and not about.isdisjoint(later.about):
                 return None
-        going_on = None
-        for said in self.scene.account.utterances:
-            if said.time >= time:
-                if carries(said.text.mentions, second) and carries(said.text.mentions, first):
-                    return None
-                if not (going_on or (said.crossing and said.crossing.handoff.kind == "return")):
-                    going_on = said
-        return going_on
+        said = self.scene.account.utterances
+        if any(said[index].time >= time for index in self._said_in(first) & self._said_in(second)):
+            return None
+        return self._onward_times[next_one]
 
-    def _said(self, fact: Fact) -> bool:
-        return any(carries(utterance.text.mentions, fact) for utterance in self.scene.account.utterances)
+    def _said_in(self, fact: Fact) -> set[int]:
+        """The places of the turn's messages that have it."""
+        if (key := (fact.path, fact.value)) not in self.carriers:
+            said = enumerate(self.scene.account.utterances)
+            self.carriers[key] = {index for index, utterance in said if carries(utterance.text.mentions, fact)}
+        return self.carriers[key]
+
+    @lazy
+    def _onward_times(self) -> list[int]:
+        """Of the messages that do more than bring a result back."""
+        said = self.scene.account.utterances
+        return sorted([u.time for u in said if not (u.crossing and u.crossing.handoff.kind == "return")])
+
+    @lazy
+    def _by_span(self) -> defaultdict[str, list[Action]]:
+        found = defaultdict(list)
+        for action in self.scene.account.actions:
+            found[action.call.span_id].append(action)
+        return found
 
     @lazy
     def _by_value(self) -> defaultdict[Value, list[tuple[int, Fact]]]:

@@ -9,8 +9,7 @@ from seamwatch.facts.arithmetic import cents
 from seamwatch.facts.language import names_a_charge, only_reads
 from seamwatch.facts.text import read
 from seamwatch.graders.base import Bench, Grader, Scene
-from seamwatch.model.fact import USER
-from seamwatch.model.lazy import lazy
+from seamwatch.model.fact import USER, Fact, Value
 from seamwatch.model.verdict import Verdict
 from seamwatch.sessions.account import Action, Claim
 
@@ -46,30 +45,33 @@ class Tools(Struct):
 
 
 def observe(scene: Scene) -> list[Trial] | None:
-    memory, trials = scene.recall("quotes", Memory), []
-    if memory.quoted:
-        ledger = _Ledger(scene)
-        for action in scene.account.actions:
-            call = action.call
-            if only_reads(call.tool):
-                continue
-            if found := _charge(action, memory, ledger) if action.trouble is None else _refusal(action.trouble, memory):
-                agent = memory.quoted.get(found[0], action.visit.agent)
-                trials.append(Trial(agent, call.tool, call.span_id, scene.position(call.start) - 0.1, found[1]))
+    memory = scene.recall("quotes", Memory)
+    trials = _trials(scene, memory) if memory.quoted else []
     for said in scene.account.utterances:
         if said.listener == USER and (claims := [claim for claim in said.claims if claim.sort == "money"]):
             _note_quotes(claims, said.speaker.agent, memory, scene)
     return trials or None
 
 
+def _trials(scene: Scene, memory: Memory) -> list[Trial]:
+    actions = [action for action in scene.account.actions if not only_reads(action.call.tool)]
+    charges, trials = _new_charges(scene) if actions else {}, []
+    for action in actions:
+        call = action.call
+        if action.trouble is None:
+            found = _charge(action, charges.get(call.span_id, []), memory, scene)
+        else:
+            found = _refusal(action.trouble, memory)
+        if found:
+            agent = memory.quoted.get(found[0], action.visit.agent)
+            trials.append(Trial(agent, call.tool, call.span_id, scene.position(call.start) - 0.1, found[1]))
+    return trials
+
+
 def _note_quotes(claims: list[Claim], agent: str, memory: Memory, scene: Scene) -> None:
-    own = dict.fromkeys(claim.key for claim in reversed(claims) if claim.source not in (USER, "context"))
-    for fact in reversed(scene.lineage.facts):
-        if not own:
-            break
-        if fact.path != _BARE:
-            own.pop(fact.value.canonical, None)
-    memory.awaiting = [amount for key in reversed(own) if (amount := cents(key))]
+    own = [claim.key for claim in claims if claim.source not in (USER, "context")]
+    looked_up = {fact.value.canonical for fact in _looked_up(set(own), scene)}
+    memory.awaiting = [amount for key in own if key not in looked_up and (amount := cents(key))]
     memory.quoted |= {amount: agent for claim in claims if (amount := cents(claim.key))}
     if len(memory.quoted) > _MOST_QUOTES:
         memory.quoted = dict(list(memory.quoted.items())[-_MOST_QUOTES:])
@@ -87,48 +89,39 @@ def _refusal(trouble: str, memory: Memory) -> tuple[int, Fate] | None:
     return None
 
 
-class _Ledger:
-    """The amounts that tools returned, by the span of the call."""
-
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-
-    @lazy
-    def charges(self) -> dict[str, list[int]]:
-        """In this turn."""
-        found: dict[str, list[int]] = {}
-        for fact in self.scene.facts_since(self.scene.lineage.turns):
-            if fact.value.kind == "number" and names_a_charge(fact.name) and (amount := cents(fact.value.canonical)):
-                found.setdefault(fact.span_id, []).append(amount)
-        return found
-
-    @lazy
-    def finders(self) -> dict[int | None, set[str]]:
-        """By amount, in the whole session."""
-        found: dict[int | None, set[str]] = {}
-        for fact in self.scene.lineage.facts:
-            if fact.value.kind == "number" and fact.path != _BARE:
-                found.setdefault(cents(fact.value.canonical), set()).add(fact.span_id)
-        return found
+def _looked_up(values: set[str], scene: Scene) -> list[Fact]:
+    facts = scene.lineage.facts if values else ()
+    return [fact for fact in facts if fact.value.canonical in values and fact.path != _BARE]
 
 
-def _charge(action: Action, memory: Memory, ledger: _Ledger) -> tuple[int, Fate] | None:
+def _new_charges(scene: Scene) -> dict[str, list[int]]:
+    """By call of this turn, the charges in its result that nothing else in the session has."""
+    facts = scene.facts_since(scene.lineage.turns)
+    charges = [fact for fact in facts if fact.value.kind == "number" and names_a_charge(fact.name)]
+    finders: dict[Value, set[str]] = {}
+    for fact in _looked_up({charge.value.canonical for charge in charges}, scene):
+        finders.setdefault(fact.value, set()).add(fact.span_id)
+    by_call: dict[str, list[int]] = {}
+    for charge in charges:
+        if len(finders[charge.value]) == 1 and (amount := cents(charge.value.canonical)):
+            by_call.setdefault(charge.span_id, []).append(amount)
+    return by_call
+
+
+def _charge(action: Action, charges: list[int], memory: Memory, scene: Scene) -> tuple[int, Fate] | None:
     """The tool works, and its result has a charge that is new to the session."""
-    call, scene = action.call, ledger.scene
-    if call.partial:
+    if action.call.partial:
         return None
     given = [cents(argument.key) for argument in action.arguments if argument.value.kind == "number"]
-    if held := next((amount for amount in given if amount in memory.quoted), None):
+    new = [amount for amount in charges if amount not in given]
+    if held := next((amount for amount in (*given, *new) if amount in memory.quoted), None):
         return held, "held"
-    charges = ledger.charges.get(call.span_id, ())
-    if not (new := [amount for amount in charges if amount not in given and len(ledger.finders[amount]) == 1]):
+    if not (new and memory.awaiting):
         return None
-    if held := next((amount for amount in new if amount in memory.quoted), None):
-        return held, "held"
     if scene.account.provenance.news_since(scene.lineage.turns - 1, ("date", "number", "duration")):
         return None  # the quote was for something else
     # A price for each may have been quoted, and that for all charged.
-    if memory.awaiting and all(amount % quote for amount in new for quote in memory.awaiting):
+    if all(amount % quote for amount in new for quote in memory.awaiting):
         return memory.awaiting[-1], "charged_otherwise"
     return None
 
