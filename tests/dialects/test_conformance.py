@@ -41,6 +41,11 @@ def received(telemetry, visit):
     return " ".join(message.text for message in first.inputs) if first and first.inputs else visit.input
 
 
+def within(turn):
+    """Without its handoffs, which depend on the turns before it."""
+    return [seen for seen in turn.observations if not isinstance(seen, Handoff)]
+
+
 def spans_of(telemetry):
     return [item for item in telemetry if isinstance(item, Span)]
 
@@ -113,17 +118,16 @@ def test_a_failed_tool_is_seen_once(name):
 def test_the_strongest_hint_of_each_trace_is_the_session(name):
     traces = {}
     for span in spans_of(capture(name)):
-        if hint := session_hint(span, NO_MAPPING):
-            traces.setdefault(span.trace_id, []).append((hint[0], span.start, hint[1]))
-    (session,) = {min(hints)[2] for hints in traces.values()}
+        traces.setdefault(span.trace_id, []).append(span)
+    (session,) = {hint.session_id for spans in traces.values() if (hint := session_hint(spans, NO_MAPPING))}
     assert session.startswith("sess")
 
 
 @pytest.mark.parametrize("name", ONE_EACH)
 def test_the_order_of_spans_and_logs_does_not_matter(name):
-    expected = {turn.trace_id: turn.all(Visit | ModelCall | ToolCall) for turn in turns(capture(name))}
+    expected = {turn.trace_id: within(turn) for turn in turns(capture(name))}
     shuffled = random.Random(name).sample(capture(name), len(capture(name)))
-    assert {turn.trace_id: turn.all(Visit | ModelCall | ToolCall) for turn in turns(shuffled)} == expected
+    assert {turn.trace_id: within(turn) for turn in turns(shuffled)} == expected
 
 
 @pytest.mark.parametrize("limit", [200, 512, 1028])
@@ -148,6 +152,14 @@ def test_cut_values_never_pass_for_whole_ones(name, limit):
             )
 
 
+@pytest.mark.parametrize("limit", [256, 512])
+def test_langgraph_agents_are_found_in_metadata_that_was_cut(limit):
+    cut = copy.deepcopy(capture("langgraph-openinference/healthy"))
+    for span in cut:
+        span.attributes = {k: v[:limit] if isinstance(v, str) else v for k, v in span.attributes.items()}
+    assert agents(cut) == ["intake", "policy", "payout"]
+
+
 @pytest.mark.parametrize("name", ONE_EACH)
 def test_damaged_traces_still_give_well_formed_observations(name):
     rng = random.Random(name)
@@ -164,7 +176,7 @@ def test_damaged_traces_still_give_well_formed_observations(name):
         for turn in turns(damaged):
             visits = {visit.span_id for visit in turn.all(Visit)}
             assert len(visits) == len(turn.all(Visit))
-            assert all(call.visit in visits for call in turn.all(ModelCall | ToolCall))
+            assert all(call.visit in visits for call in turn.all(ModelCall) + turn.all(ToolCall))
             assert all({visit.caller, *visit.follows} <= visits | {""} for visit in turn.all(Visit))
             assert all(seen.start <= seen.end for seen in turn.observations)
             stored = msgspec.msgpack.encode(turn.observations)

@@ -198,7 +198,7 @@ def test_a_score_without_a_result_is_none():
 
 def test_the_applications_session_outranks_a_frameworks_own_id():
     def hint(attributes):
-        return session_hint(step("work", 0, 1, attributes=attributes)[0], NO_MAPPING)
+        return session_hint(step("work", 0, 1, attributes=attributes), NO_MAPPING)
 
     assert hint({"seamwatch.session": 1}) < hint({"session.id": "b"}) < hint({"gen_ai.conversation.id": "a"})
     assert hint({"session.id": ""}) is hint({"session.id": "None"}) is hint({}) is None

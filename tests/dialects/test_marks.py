@@ -102,7 +102,7 @@ def test_the_monocle_example():
     trace = span("agentic.invocation", 0, 4, worker("seats", 0), worker("meals", 2), given=[], gave="", name="team")
     call, used = observed(ModelCall, trace, mapping)[0], observed(ToolCall, trace, mapping)[0]
     assert edges(trace, mapping) == ["seats -> meals"]
-    assert session_hint(trace[0], mapping) == (0, "s1")
+    assert session_hint(trace, mapping).session_id == "s1"
     assert (call.system, call.inputs) == ("Be brief.", [Message("user", "Seat 4F, please.")])
     assert (used.tool, used.arguments, used.result) == ("hold", '{"seat": "4F"}', "held")
 

@@ -89,7 +89,7 @@ def turns(telemetry, mapping=NO_MAPPING):
 
 
 def observed(kind, telemetry, mapping=NO_MAPPING):
-    return [observation for turn in turns(telemetry, mapping) for observation in turn.all(kind)]
+    return [seen for turn in turns(telemetry, mapping) for seen in turn.observations if isinstance(seen, kind)]
 
 
 def agents(telemetry, mapping=NO_MAPPING):

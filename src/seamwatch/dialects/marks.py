@@ -8,12 +8,12 @@ from seamwatch.config.mapping import SpanRule
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import Transcript, all_words, last_words, read_system, result_text, set_inputs
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.tree import DECLARED, HANDOFF, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
 PIPELINE = "seamwatch.pipeline"
 _PLACEHOLDER = re.compile(r"\$\{([^{}]+)\}")
-_ROLES = {"model": Role.MODEL, "tool": Role.TOOL, "handoff": Role.HANDOFF}
+_ROLES = {"model": MODEL, "tool": TOOL, "handoff": HANDOFF}
 
 
 class Marks(Dialect):
@@ -39,7 +39,7 @@ class Marks(Dialect):
 
     def classify(self, node: Node) -> None:
         if name := node.word("seamwatch.agent"):
-            node.name_agent(name, Claim.DECLARED)
+            node.name_agent(name, DECLARED)
             node.piece = node.role is not None
         node.target = node.word("seamwatch.handoff.to") or node.target
 
@@ -72,9 +72,9 @@ class Mapped(Dialect):
     def classify(self, node: Node) -> None:
         node.role = _ROLES.get(self.rule.kind)
         name = values.text(_fill(self.rule.agent, node)) or ""
-        if node.role is Role.HANDOFF:
+        if node.role is HANDOFF:
             node.target, name = name, ""
-        node.name_agent(name, Claim.DECLARED if node.role else Claim.STATED)
+        node.name_agent(name, DECLARED if node.role else STATED)
         node.piece = node.role is not None
 
     def read_model(self, node: Node, call: ModelCall) -> None:

@@ -3,10 +3,10 @@
 Conventions say where messages are kept, but instrumentors put whatever their framework gave them there.
 """
 
-from functools import lru_cache
 from typing import Any
 
-from seamwatch.dialects import values
+from seamwatch.dialects import cuts, values
+from seamwatch.dialects.memo import memo
 from seamwatch.dialects.tree import Node
 from seamwatch.model.observation import Message, ModelCall
 
@@ -25,7 +25,7 @@ _RESULTS = frozenset(
 _MEDIA = frozenset({"blob", "file", "uri", "image", "image_url", "input_image", "input_file", "input_audio", "audio"})
 _ENVELOPES = ("messages", "message", "choices", "generations", "candidates", "contents", "output", "update")
 _DEEPEST = 12
-_LONGEST_CACHED = 32_768
+_HISTORIES = 4
 
 
 class Transcript:
@@ -37,7 +37,8 @@ class Transcript:
         self.system: list[str] = []
         self.messages: list[Message] = []
         self.hidden = False
-        self.add(value, role)
+        if value is not None:
+            self.add(value, role)
 
     @property
     def recorded(self) -> list[Message] | None:
@@ -47,18 +48,20 @@ class Transcript:
         return self.messages
 
     def add(self, value: Any, role: str, author: str = "", depth: int = 0) -> None:
+        items, depth = (value, depth + 1) if type(value) is list else ((value,), depth)
         if depth > _DEEPEST:
             self.hidden = True
-        elif isinstance(value, dict):
-            if "role" in value:
-                self._message(value, value["role"], role, depth)
-            elif not self._part(value, role, author, depth):
-                self._envelope(value, role, author, depth)
-        elif isinstance(value, list):
-            for item in value:
-                self.add(item, role, author, depth + 1)
-        elif value is not None:
-            self.say(value, role, author)
+            return
+        for item in items:
+            if type(item) is dict:
+                if "role" in item:
+                    self._message(item, item["role"], role, depth)
+                elif not self._part(item, role, author, depth):
+                    self._envelope(item, role, author, depth)
+            elif type(item) is list:
+                self.add(item, role, author, depth)
+            elif item is not None:
+                self.say(item, role, author)
 
     def say(self, content: object, role: Any, author: str = "") -> None:
         if (text := values.text(content)) is None:
@@ -66,7 +69,7 @@ class Transcript:
         elif role == "system":
             self.system.append(text)
         elif text:
-            self.messages.append(Message(role, text, "result" if role == "tool" else "text", author=author))
+            self.messages.append(Message(role, text, "result" if role == "tool" else "text", "", "", author))
 
     def call(self, name: object, call_id: object, arguments: object) -> None:
         text = values.text(arguments)
@@ -89,7 +92,8 @@ class Transcript:
             self.result(name, message.get("tool_call_id") or message.get("id"), content)
             return
         calls = message.get("tool_calls")
-        self.hidden |= content is None and not calls and role != "assistant"
+        if content is None and not calls and role != "assistant":
+            self.hidden = True
         before = len(self.messages)
         self.add(content, role, name if isinstance(name, str) else "", depth + 1)
         if calls and not any(known.kind == "call" for known in self.messages[before:]):
@@ -101,7 +105,7 @@ class Transcript:
         if not isinstance(kind, str):
             return self._untyped_part(part, role, author)
         if kind in _TEXTS:
-            self.say(_first(part, "content", "text", "refusal"), role, author)
+            self.say(part.get("content") or _first(part, "content", "text", "refusal"), role, author)
         elif kind in _CALLS:
             self._call(part)
         elif kind in _RESULTS:
@@ -151,15 +155,33 @@ class Transcript:
     def _call(self, part: dict[str, Any]) -> None:
         function = part["function"] if isinstance(part.get("function"), dict) else part
         self.call(
-            _first(function, "name", "toolName", "tool_name"),
+            function.get("name") or _first(function, "name", "toolName", "tool_name"),
             _first(part, "call_id", "toolCallId", "toolUseId", "tool_call_id", "id"),
-            _first(function, "arguments", "input", "args", "tool_kwargs"),
+            function.get("arguments") or _first(function, "arguments", "input", "args", "tool_kwargs"),
         )
+
+
+def read_history(node: Node, value: object) -> Transcript:
+    """A model's input. Where it goes on from a list that the trace has shown, only the rest is parsed."""
+    if not (isinstance(value, str) and value.endswith("}]")):
+        return Transcript(node.data(value))
+    transcript, rest = Transcript(), value
+    for opening, earlier in node.histories:
+        if value.startswith(opening):
+            transcript.system, transcript.messages = earlier.system.copy(), earlier.messages.copy()
+            transcript.hidden, rest = earlier.hidden, "[" + value[len(opening) :]
+            break
+    if not isinstance(messages := values.parse(rest), list):
+        return Transcript(node.data(value))
+    transcript.add(messages, "user")
+    node.histories[:] = [(value[:-1] + ",", transcript), *node.histories[: _HISTORIES - 1]]
+    return transcript
 
 
 def set_inputs(node: Node, call: ModelCall, transcript: Transcript) -> None:
     call.inputs = transcript.recorded
-    call.partial |= transcript.hidden and call.inputs is not None
+    if transcript.hidden and call.inputs is not None:
+        call.partial = True
     # When nothing follows the system prompt in a span that was cut, the cut fell inside it.
     if transcript.system and call.system is None and (transcript.messages or not node.cut):
         call.system = "\n".join(transcript.system)
@@ -167,17 +189,21 @@ def set_inputs(node: Node, call: ModelCall, transcript: Transcript) -> None:
 
 def read_system(node: Node, value: object) -> str | None:
     """A system prompt, as text or as parts. None if it was cut, since half a prompt would look like an edit."""
-    if isinstance(value, str) and values.is_cut(value, node.limit):
-        node.cut = True
-        return None
-    if isinstance(value, str) and len(value) <= _LONGEST_CACHED and (system := _whole_system(value)):
-        return system
+    if isinstance(value, str):
+        if not node.is_at_limit(value) and (system := _whole_system(value)):
+            return system
+        if node.is_cut(value):
+            node.cut = True
+            return None
     return _system(node.data(value))
 
 
-@lru_cache(maxsize=256)
+@memo
 def _whole_system(raw: str) -> str | None:
-    return _system(values.parse(raw))
+    if cuts.looks_cut(raw):
+        return None
+    parsed = values.parse(raw)
+    return _system(raw if parsed is None and cuts.salvage(raw) is None else parsed)
 
 
 def _system(value: object) -> str | None:
@@ -224,11 +250,12 @@ def _is_block(value: object) -> bool:
 
 
 def _holds_results(content: object) -> bool:
-    return isinstance(content, list) and any(
-        isinstance(part, dict)
-        and (str(part.get("type")) in _RESULTS or "toolResult" in part or "function_response" in part)
-        for part in content
-    )
+    for part in content if isinstance(content, list) else ():
+        if isinstance(part, dict) and (
+            str(part.get("type")) in _RESULTS or "toolResult" in part or "function_response" in part
+        ):
+            return True
+    return False
 
 
 def last_words(messages: list[Message] | None) -> str | None:
@@ -242,6 +269,6 @@ def all_words(messages: list[Message] | None) -> str | None:
 
 def _first(fields: dict[str, Any], *keys: str) -> Any:
     for key in keys:
-        if (value := fields.get(key)) is not None:
-            return value
+        if key in fields and fields[key] is not None:
+            return fields[key]
     return None

@@ -1,15 +1,21 @@
 """One closed trace to Observations."""
 
+from collections import defaultdict
+from operator import attrgetter
+
 from seamwatch.config.mapping import Mapping
-from seamwatch.dialects import calls, clocks, order, tree, values
-from seamwatch.dialects.agents import find_runs
+from seamwatch.dialects import tree
+from seamwatch.dialects.cuts import LengthLimit
+from seamwatch.dialects.dialect import Dialect
 from seamwatch.dialects.marks import Mapped
+from seamwatch.dialects.passes import agents, arrangement, calls, clocks, visits
 from seamwatch.dialects.registry import DIALECTS, recognise
 from seamwatch.dialects.scores import read_scores
-from seamwatch.dialects.tree import Node
-from seamwatch.dialects.visits import read_visits
-from seamwatch.model.observation import Observation, Visit
+from seamwatch.dialects.tree import MEMBER, Node
+from seamwatch.model.observation import Observation
 from seamwatch.model.span import LogRecord, Span
+
+_FINISHERS = [dialect for dialect in DIALECTS if type(dialect).finish is not Dialect.finish]
 
 
 def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> list[Observation]:
@@ -18,39 +24,34 @@ def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> li
     observations: list[Observation] = []
     if _classify(nodes, mapping):
         clocks.mend(nodes)
-        _find_cuts(nodes)
         calls.read_calls(nodes)
-        runs = order.arrange(find_runs(nodes), nodes)
-        observations += read_visits(runs, nodes)
-        present = {dialect for dialects in {node.dialects for node in nodes} for dialect in dialects}
-        for dialect in DIALECTS:
-            if dialect in present:
+        runs = arrangement.arrange(agents.find_runs(nodes), nodes)
+        observations = visits.read_visits(runs, nodes)
+        for dialect in _FINISHERS:
+            if [node for node in nodes if dialect in node.dialects]:
                 dialect.finish(nodes)
     observations += read_scores(nodes, logs)
-    observations.sort(key=lambda observation: (observation.start, not isinstance(observation, Visit)))
+    observations.sort(key=attrgetter("start"))
+    for node in nodes:
+        node.parent = None  # or the spans would stay in memory until the garbage collector finds the cycles
     return observations
 
 
 def _classify(nodes: list[Node], mapping: Mapping) -> bool:
     """Whether there is anything to read."""
-    rules = [Mapped(rule) for rule in mapping.spans]
+    rules = list(map(Mapped, mapping.spans))
+    limits: defaultdict[str, LengthLimit] = defaultdict(LengthLimit)
     for node in nodes:
+        if parent := node.parent:
+            node.outer_agent = parent.agent if parent.claim > MEMBER else parent.outer_agent
         node.dialects = recognise(node.span)
-        if rules and (rule := next((rule for rule in rules if rule.fits(node)), None)):
-            node.dialects += (rule,)
+        for rule in rules:
+            if rule.fits(node):
+                node.dialects += (rule,)
+                break
         for dialect in node.dialects:
             dialect.classify(node)
-    return any(node.role or node.claim for node in nodes)
-
-
-def _find_cuts(nodes: list[Node]) -> None:
-    services: dict[str, list[Node]] = {}
-    for node in nodes:
         if node.role or node.claim:
-            services.setdefault(node.span.service, []).append(node)
-    for members in services.values():
-        holders = [node.attributes for node in members]
-        holders += [event.attributes for node in members for event in node.span.events]
-        if limit := values.length_limit(holders):
-            for node in members:
-                node.limit = limit
+            node.limit = limits[node.service]
+            node.limit.unsearched.append(node.span)
+    return bool(limits)

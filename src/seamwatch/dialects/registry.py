@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
 
 from seamwatch.config.mapping import Mapping
 from seamwatch.dialects.conventions.genai import GenAI
@@ -54,23 +56,29 @@ PAUSES = frozenset(name for dialect in DIALECTS for name in dialect.pauses)
 
 _KEYS = frozenset(key for dialect in DIALECTS for key in dialect.keys)
 _SESSION_RANKS = {key: rank for dialect in DIALECTS for key, rank in dialect.session_keys.items()}
-_SESSION_KEYS = frozenset(_SESSION_RANKS)
 _NO_SESSION = frozenset({"", "none", "null", "undefined", "unknown"})
 
 
-def session_hint(span: Span, mapping: Mapping) -> tuple[int, str] | None:
-    """The session that a span says it belongs to, and the rank of that claim: lower is stronger."""
-    attributes = span.attributes
-    candidates = _by_rank(_SESSION_KEYS.intersection(attributes))
-    for rank, key in [(0, mapping.session), *candidates] if mapping.session else candidates:
-        if key in attributes and (session := str(attributes[key])).lower() not in _NO_SESSION:
-            return rank, session
-    return None
+class Hint(NamedTuple):
+    """Of two, the lesser holds."""
+
+    rank: int
+    start: int
+    key: str
+    session_id: str
 
 
-@lru_cache(maxsize=256)
-def _by_rank(keys: frozenset[str]) -> list[tuple[int, str]]:
-    return sorted((_SESSION_RANKS[key], key) for key in keys)
+def session_hint(spans: list[Span], mapping: Mapping) -> Hint | None:
+    """The strongest claim that these spans make to a session."""
+    ranks = _SESSION_RANKS | {mapping.session: 0} if mapping.session else _SESSION_RANKS
+    present = set[str]().union(*map(attrgetter("attributes"), spans)).intersection(ranks)
+    hints = [
+        (ranks[key], span.start, key, session)
+        for key in present
+        for span in spans
+        if (session := str(span.attributes.get(key))).lower() not in _NO_SESSION
+    ]
+    return Hint(*min(hints)) if hints else None
 
 
 def recognise(span: Span) -> tuple[Dialect, ...]:

@@ -1,9 +1,11 @@
 """The parts of a model request that seldom change: tool definitions and sampling settings."""
 
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from seamwatch.dialects import values
+from seamwatch.dialects.memo import memo
 from seamwatch.model.observation import ToolDefinition
 
 SETTINGS = {
@@ -14,26 +16,28 @@ SETTINGS = {
 """Each spelling, and the name that it is reported under. Seeds and ids vary from call to call, and are left out."""
 
 _SCHEMA_KEYS = ("parameters", "parameters_json_schema", "input_schema", "inputSchema")
-_LONGEST_CACHED = 32_768
 
 
 def settings(given: dict[str, Any], prefix: str = "") -> dict[str, str]:
     found = {}
-    for key, name in _keys(prefix):
-        if key in given and (value := given[key]) is not None:
+    names = _names(prefix)
+    for key in filter(given.__contains__, names):
+        if (value := given[key]) is not None:
             number = values.number(value)
-            found[name] = str(value) if number is None else f"{number:g}"
+            found[names[key]] = str(value) if number is None else f"{number:g}"
     return found
 
 
 @cache
-def _keys(prefix: str) -> list[tuple[str, str]]:
-    return [(prefix + spelling, name) for spelling, name in SETTINGS.items()]
+def _names(prefix: str) -> dict[str, str]:
+    return {prefix + spelling: name for spelling, name in SETTINGS.items()}
 
 
 def tool_definitions(value: object) -> list[ToolDefinition] | None:
     """From a list or one definition, as JSON or not. None if any is unreadable: a short list looks like a change."""
-    found = _cached(value) if isinstance(value, str) and len(value) <= _LONGEST_CACHED else _definitions(value)
+    if value is None:
+        return None
+    found = _cached(value) if isinstance(value, str) else _definitions(value)
     return None if found is None else list(found)
 
 
@@ -61,4 +65,4 @@ def _definition(tool: dict[str, Any]) -> tuple[ToolDefinition, ...] | None:
     return (ToolDefinition(str(name), str(tool.get("description") or ""), values.text(schema) or ""),)
 
 
-_cached = lru_cache(maxsize=256)(_definitions)
+_cached: Callable[[str], tuple[ToolDefinition, ...] | None] = memo(_definitions)

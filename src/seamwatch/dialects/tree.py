@@ -1,11 +1,11 @@
 """A trace as a tree whose nodes the dialects annotate."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import Any
 
-from seamwatch.dialects import values
+from msgspec import Struct
+
+from seamwatch.dialects import cuts, values
 from seamwatch.dialects.dialect import Dialect
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.span import Attributes, Event, LogRecord, Span
@@ -20,7 +20,7 @@ class Role(Enum):
 class Claim(IntEnum):
     """How firmly a span says that it is the run of an agent."""
 
-    NONE = 0
+    UNCLAIMED = 0
     MEMBER = 1
     """It is a call that names the agent which made it."""
     GUESS = 2
@@ -31,21 +31,30 @@ class Claim(IntEnum):
     """The user says so."""
 
 
-@dataclass(slots=True, eq=False)
-class Node:
+# Python 3.11 takes ten times as long to find a member on its enum as to find a global.
+MODEL, TOOL, HANDOFF = Role
+UNCLAIMED, MEMBER, GUESS, STATED, DECLARED = Claim
+
+
+class Node(Struct, eq=False):
     span: Span
     attributes: Attributes
     events: list[Event]
     """The span's events, then its log records."""
     start: int
     end: int
+    service: str
+    histories: list[Any]
+    """Shared by the whole trace: the lists of messages that were read last."""
     parent: "Node | None" = None
-    children: list["Node"] = field(default_factory=list)
+    children: list["Node"] = []
     dialects: tuple[Dialect, ...] = ()
 
     role: Role | None = None
     agent: str = ""
-    claim: Claim = Claim.NONE
+    claim: Claim = UNCLAIMED
+    outer_agent: str = ""
+    """The agent of the nearest span above that stands for one."""
     piece: bool = False
     """It is one step of a visit, which the same agent's next step continues."""
     round: int | None = None
@@ -55,42 +64,42 @@ class Node:
     callee: str = ""
     """The agent that a tool call runs, which may have no span of its own."""
 
-    limit: int = 0
-    """The length at which the SDK cut attribute values, if it did."""
+    limit: cuts.LengthLimit | None = None
     cut: bool = False
     """Something that was read from it was incomplete."""
     call: ModelCall | ToolCall | None = None
     visit: Visit | None = None
 
-    def ancestors(self) -> Iterator["Node"]:
-        node = self.parent
-        while node:
-            yield node
-            node = node.parent
+    def name_agent(self, name: str, claim: Claim) -> None:
+        self.agent = name and values.agent_name(name)
+        self.claim = claim if self.agent else UNCLAIMED
 
-    def name_agent(self, name: object, claim: Claim) -> None:
-        self.agent = values.agent_name(name) if isinstance(name, str) else ""
-        self.claim = claim if self.agent else Claim.NONE
+    def word(self, key: str, other: str = "") -> str:
+        """A name or an id, from the first of these attributes that is set."""
+        value = self.attributes.get(key) or (other and self.attributes.get(other))
+        return str(value) if value else ""
 
-    def word(self, *keys: str) -> str:
-        """The first of these attributes that is set: a name or an id."""
-        for key in keys:
-            if value := self.attributes.get(key):
-                return str(value)
-        return ""
+    def count(self, key: str, other: str = "") -> int:
+        given = self.attributes.get(key)
+        number = given if type(given) is int else values.number(given)
+        if number is not None and 0 <= number < 2**40:
+            return int(number)
+        return self.count(other) if other else 0
 
-    def count(self, *keys: str) -> int:
-        for key in keys:
-            if (value := values.number(self.attributes.get(key))) is not None and 0 <= value < 2**40:
-                return int(value)
-        return 0
+    def is_at_limit(self, raw: str) -> bool:
+        return self.limit is not None and self.limit.is_reached_by(raw)
+
+    def is_cut(self, raw: str) -> bool:
+        return self.is_at_limit(raw) or cuts.looks_cut(raw)
 
     def text(self, value: object) -> str | None:
         """Content as text, or None if it was not recorded."""
+        if value is None:
+            return None
         text = values.text(value)
-        if text and values.is_cut(text, self.limit):
+        if text and self.is_cut(text):
             self.cut = True
-            return values.without_last_word(text)
+            return cuts.without_last_word(text)
         return text
 
     def data(self, value: object) -> Any:
@@ -99,24 +108,31 @@ class Node:
             return value
         if (parsed := values.parse(value)) is not None:
             return parsed
-        if (salvaged := values.salvage(value)) is not None:
+        if (salvaged := cuts.salvage(value)) is not None:
             self.cut = True
             return salvaged
         return self.text(value)
 
 
 def build(spans: list[Span], logs: list[LogRecord]) -> list[Node]:
-    """Parents before their children and siblings by start, whatever order the spans came in."""
-    ordered = sorted(spans, key=lambda span: (span.start, -span.end, span.span_id))
-    nodes = {span.span_id: Node(span, span.attributes, span.events, span.start, span.end) for span in ordered}
+    """Depth first, with siblings by start, whatever order the spans came in."""
+    nodes: dict[str, Node] = {}
+    histories: list[Any] = []
+    resource, service = None, ""
+    for span in sorted(spans, key=lambda span: (span.start, -span.end, span.span_id)):
+        if span.resource is not resource:
+            resource, service = span.resource, span.service
+        nodes[span.span_id] = Node(span, span.attributes, span.events, span.start, span.end, service, histories)
+    roots = []
     for node in nodes.values():
         if (parent := nodes.get(node.span.parent_id)) and parent is not node:
             node.parent = parent
             parent.children.append(node)
-    for log in sorted(logs, key=_log_order):
-        if owner := nodes.get(log.span_id):
-            owner.events = [*owner.events, as_event(log)]
-    walked = walk([node for node in nodes.values() if node.parent is None])
+        else:
+            roots.append(node)
+    if logs:
+        _attach(logs, nodes)
+    walked = walk(roots)
     if len(walked) < len(nodes):
         _break_cycles(list(nodes.values()), walked)
     return walked
@@ -127,14 +143,32 @@ def walk(roots: list[Node]) -> list[Node]:
     while stack:
         node = stack.pop()
         walked.append(node)
-        stack += node.children[::-1]
+        if node.children:
+            stack += node.children[::-1]
     return walked
+
+
+def extents(nodes: list[Node]) -> dict[Node, range]:
+    """The places of each node and those below it: `b` is under `a` if its range starts within that of `a`."""
+    found: dict[Node, range] = {}
+    for place, node in reversed(list(enumerate(nodes))):
+        found[node] = range(place, found[node.children[-1]].stop if node.children else place + 1)
+    return found
 
 
 def as_event(log: LogRecord) -> Event:
     body = values.parse(log.body) if isinstance(log.body, str) else log.body
     name = log.event_name or str(log.attributes.get("event.name", ""))
     return Event(name, log.time, log.attributes | body if isinstance(body, dict) else log.attributes)
+
+
+def _attach(logs: list[LogRecord], nodes: dict[str, Node]) -> None:
+    owned: dict[str, list[LogRecord]] = {}
+    for log in logs:
+        owned.setdefault(log.span_id, []).append(log)
+    for span_id, own in owned.items():
+        if owner := nodes.get(span_id):
+            owner.events = [*owner.events, *map(as_event, sorted(own, key=_log_order))]
 
 
 def _log_order(log: LogRecord) -> tuple[int, str, str]:

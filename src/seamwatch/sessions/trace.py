@@ -9,7 +9,7 @@ import orjson
 from msgspec import Struct
 
 from seamwatch.config.mapping import Mapping
-from seamwatch.dialects import read_trace, session_hint
+from seamwatch.dialects import Hint, read_trace, session_hint
 from seamwatch.model.observation import Score
 from seamwatch.model.session import Turn
 from seamwatch.model.span import LogRecord, Span, Telemetry
@@ -57,7 +57,7 @@ class OpenTrace:
         """Parents that have not come, though they ran in the same process as a child."""
         self._callers: dict[str, str] = {}
         """Remote parents that have not come, each with the service that it called."""
-        self._hint: tuple[int, int, str] | None = None
+        self._hint: Hint | None = None
         self._link: tuple[int, str] | None = None
 
     def __len__(self) -> int:
@@ -79,11 +79,12 @@ class OpenTrace:
 
     def add(self, unseen: Iterable[tuple[str, Telemetry]], mapping: Mapping) -> list[str]:
         """Gives the services whose remote parent was among them."""
-        answered = []
+        answered, spans = [], []
         for identity, item in unseen:
             if isinstance(item, LogRecord):
                 self._logs[identity] = item
                 continue
+            spans.append(item)
             self.spans[identity] = item
             self._missing.discard(identity)
             if identity in self._callers:
@@ -95,17 +96,16 @@ class OpenTrace:
                     self._callers[parent_id] = scoped(self.state.tenant, item.service)
                 else:
                     self._missing.add(parent_id)
-            self._note_session(item, mapping)
+        self._note_session(spans, mapping)
         return answered
 
-    def _note_session(self, span: Span, mapping: Mapping) -> None:
-        if hint := session_hint(span, mapping):
-            ranked = (hint[0], span.start, hint[1])
-            if self._hint is None or ranked < self._hint:
-                self._hint, self.session_id = ranked, self.state.settled_session or hint[1]
-        for link in span.links:
-            if link.trace_id != span.trace_id and (self._link is None or (span.start, link.trace_id) < self._link):
-                self._link = (span.start, link.trace_id)
+    def _note_session(self, spans: list[Span], mapping: Mapping) -> None:
+        if (hint := session_hint(spans, mapping)) and (self._hint is None or hint < self._hint):
+            self._hint, self.session_id = hint, self.state.settled_session or hint.session_id
+        for span in filter(attrgetter("links"), spans):
+            for link in span.links:
+                if link.trace_id != span.trace_id and (self._link is None or (span.start, link.trace_id) < self._link):
+                    self._link = (span.start, link.trace_id)
 
     @property
     def start(self) -> int:

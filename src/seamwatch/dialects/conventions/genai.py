@@ -2,16 +2,25 @@
 
 from typing import Any, ClassVar
 
-from seamwatch.dialects import requests, values
+from seamwatch.dialects import requests
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, read_system, result_text, set_inputs
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.messages import (
+    ROLES,
+    Transcript,
+    all_words,
+    last_words,
+    read_history,
+    read_system,
+    result_text,
+    set_inputs,
+)
+from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import Failure, Message, ModelCall, ToolCall, Visit
 
 _ROLES = {
-    **dict.fromkeys(("chat", "generate_content", "text_completion", "completion", "call_llm"), Role.MODEL),
-    **dict.fromkeys(("agent_handoff", "handoff"), Role.HANDOFF),
-    "execute_tool": Role.TOOL,
+    **dict.fromkeys(("chat", "generate_content", "text_completion", "completion", "call_llm"), MODEL),
+    **dict.fromkeys(("agent_handoff", "handoff"), HANDOFF),
+    "execute_tool": TOOL,
 }
 _TARGETS = ("gen_ai.handoff.to_agent", "gen_ai.agent.handoff.target.name", "gen_ai.transfer.target.name")
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": ROLES[role] for role in ("system", "user", "assistant", "tool")}
@@ -32,8 +41,8 @@ class GenAI(Dialect):
         attributes, title = node.attributes, node.span.name
         operation = node.word("gen_ai.operation.name") or _implied_operation(node)
         node.role = _ROLES.get(operation)
-        if attributes.get("gen_ai.transfer.mode") != "return_to_caller":
-            node.target = node.word(*_TARGETS)
+        if not attributes.keys().isdisjoint(_TARGETS) and attributes.get("gen_ai.transfer.mode") != "return_to_caller":
+            node.target = next(filter(None, map(node.word, _TARGETS)), "")
         name = node.word("gen_ai.agent.name")
         if operation == "invoke_agent":
             # The Collector's normaliser gives this operation to plain chain steps too, and leaves their span names.
@@ -41,9 +50,9 @@ class GenAI(Dialect):
             if not name and titled and title[13:] != attributes.get("gen_ai.request.model"):
                 name = title[13:]
             stated = titled or "gen_ai.input.messages" in attributes or "gen_ai.output.messages" in attributes
-            node.name_agent(name, Claim.STATED if stated else Claim.GUESS)
-        elif node.role is Role.MODEL or node.role is Role.TOOL:
-            node.name_agent(name, Claim.MEMBER)
+            node.name_agent(name, STATED if stated else GUESS)
+        elif node.role is MODEL or node.role is TOOL:
+            node.name_agent(name, MEMBER)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         call.request_model = node.word("gen_ai.request.model")
@@ -88,7 +97,7 @@ def _implied_operation(node: Node) -> str:
         return word
     if "gen_ai.tool.name" in attributes:
         return "execute_tool"
-    if any(key in attributes for key in _TARGETS):
+    if not attributes.keys().isdisjoint(_TARGETS):
         return "handoff"
     if "gen_ai.request.model" in attributes:
         return "" if "embed" in f"{node.span.name} {attributes['gen_ai.request.model']}".lower() else "chat"
@@ -107,12 +116,12 @@ def _find(node: Node, key: str) -> Any:
 
 def _inputs(node: Node) -> Transcript:
     if (messages := _find(node, "gen_ai.input.messages") or _find(node, "gen_ai.prompt")) is not None:
-        return Transcript(node.data(messages))
+        return read_history(node, messages)
     transcript = Transcript()
     for event in node.events:
         if role := _MESSAGE_EVENTS.get(event.name):
             given = event.attributes.get("content")
-            if role == "system" and isinstance(given, str) and values.is_cut(given, node.limit):
+            if role == "system" and isinstance(given, str) and node.is_cut(given):
                 node.cut = True
             else:
                 transcript.add(event.attributes | {"role": role, "content": _content(node, given)}, role)

@@ -6,11 +6,11 @@ from typing import ClassVar
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import result_text
-from seamwatch.dialects.tree import Node, Role
+from seamwatch.dialects.tree import MODEL, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall
 
 METADATA = "langsmith.metadata."
-_ROLES = {"llm": Role.MODEL, "tool": Role.TOOL}
+_ROLES = {"llm": MODEL, "tool": TOOL}
 _RESPONSE_MODEL = re.compile(r'"model(?:_name)?": ?"([^"\\]+)"')
 
 

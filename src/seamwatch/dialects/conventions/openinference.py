@@ -1,20 +1,53 @@
 """OpenInference, which flattens each message into numbered attributes."""
 
 import re
-from typing import Any, ClassVar
+from collections.abc import Callable, Container
+from itertools import count, starmap, takewhile
+from typing import ClassVar, NamedTuple
 
 from seamwatch.dialects import requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
+from seamwatch.dialects.memo import memo
 from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, result_text, set_inputs
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
 KIND = "openinference.span.kind"
-_ROLES = {"LLM": Role.MODEL, "TOOL": Role.TOOL}
+_ROLES = {"LLM": MODEL, "TOOL": TOOL}
+_CALL_NAME = "tool_calls.{}.tool_call.function.name"
 _METHOD = re.compile(r"\.(a?run|a?execute|a?invoke|kickoff)(_\w+)?$")
 _COUNTER = re.compile(r"(\.\w+)-\d+$")
-_RESPONSE_ID = re.compile(r"""["'](chatcmpl-[\w-]+|resp_\w+)["']""")
+# Each starts with its literal, which a search skips to quickly, and only then looks back for the quote.
+_RESPONSE_IDS = [
+    re.compile(rf"""{prefix}(?<=["']{prefix}){rest}(?=["'])""")
+    for prefix, rest in (("chatcmpl-", r"[\w-]+"), ("resp_", r"\w+"))
+]
 _RESPONSE_MODEL = re.compile(r'"model": ?"([^"\\]+)"')
+
+
+class _MessageKeys(NamedTuple):
+    """The attributes that hold one message."""
+
+    number: str
+    fields: dict[str, str]
+    """By the name within the message."""
+    texts: list[str]
+    calls: list[tuple[str, str, str]]
+    """Of each call its name, id and arguments."""
+    results: list[str]
+
+
+class _Keys(NamedTuple):
+    inputs: list[_MessageKeys]
+    outputs: list[_MessageKeys]
+    tools: list[str]
+
+
+class _Request(NamedTuple):
+    settings: dict[str, str]
+    model: str
+    is_echo: bool
+    """It is the response, and not the request."""
 
 
 class OpenInference(Dialect):
@@ -34,28 +67,29 @@ class OpenInference(Dialect):
         kind = node.word(KIND).upper()
         if not kind:
             if node.role is None and not node.claim and any(key.startswith("llm.output_m") for key in node.attributes):
-                node.role = Role.MODEL
+                node.role = MODEL
             return
-        if node.role is not Role.HANDOFF:
+        if node.role is not HANDOFF:
             node.role = _ROLES.get(kind)
         name = node.word("agent.name", "gen_ai.agent.name")
         if kind != "AGENT":
-            node.name_agent(name if node.role else "", Claim.MEMBER)
+            node.name_agent(name if node.role else "", MEMBER)
         elif name:
-            node.name_agent(name, Claim.STATED)
+            node.name_agent(name, STATED)
         else:
-            node.name_agent(node.word("graph.node.name") or _name_in_title(node), Claim.GUESS)
+            node.name_agent(node.word("graph.node.name") or _name_in_title(node), GUESS)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         attributes, dropped = node.attributes, node.span.dropped_attributes > 0
+        keys = _keys(tuple(attributes))
         if call.inputs is None:
-            _read_inputs(node, call)
+            _read_inputs(node, call, keys)
         if call.outputs is None:
-            call.outputs = _messages(node, "llm.output_messages.", "assistant").recorded
+            call.outputs = _messages(node, keys.outputs, "assistant").recorded
         if call.outputs is None:
             call.outputs = Transcript(node.data(attributes.get("output.value")), "assistant").recorded
         if call.tools is None and not dropped:
-            schemas = _numbered(attributes, "llm.tools.", ".tool.json_schema")
+            schemas = [attributes[key] for key in keys.tools]
             call.tools = requests.tool_definitions(schemas or attributes.get("llm.tools"))
         call.input_tokens = call.input_tokens or node.count("llm.token_count.prompt")
         call.output_tokens = call.output_tokens or node.count("llm.token_count.completion")
@@ -82,15 +116,14 @@ def _name_in_title(node: Node) -> str:
     title, node_id = node.span.name.removeprefix("invoke_agent "), node.word("graph.node.id")
     if node_id and title.startswith(node_id + "."):
         return node_id
-    outer = next((above.agent for above in node.ancestors() if above.claim > Claim.MEMBER), "")
-    if outer and title.startswith(outer + "."):  # one of its phases
-        return outer
+    if node.outer_agent and title.startswith(node.outer_agent + "."):  # one of its phases
+        return node.outer_agent
     return _COUNTER.sub(r"\1", _METHOD.sub("", title))
 
 
-def _read_inputs(node: Node, call: ModelCall) -> None:
+def _read_inputs(node: Node, call: ModelCall, keys: _Keys) -> None:
     """The SDK's limit of 128 attributes takes messages from a long history. The raw request may still have them."""
-    transcript = _messages(node, "llm.input_messages.", "user")
+    transcript = _messages(node, keys.inputs, "user")
     if transcript.recorded is None or node.span.dropped_attributes:
         raw = Transcript(node.data(node.attributes.get("input.value") or node.attributes.get("llm.prompts")))
         if len(raw.messages) > len(transcript.messages):
@@ -101,75 +134,92 @@ def _read_inputs(node: Node, call: ModelCall) -> None:
 
 def _read_request(node: Node, call: ModelCall) -> None:
     """`llm.model_name` is the model that answered if the request names one itself, and otherwise the one asked for."""
-    stated = node.word("llm.invocation_parameters")
-    request = values.record(node.attributes.get("llm.invocation_parameters"))
+    stated, response = node.attributes.get("llm.invocation_parameters"), node.word("output.value")
+    request = _stated_request(stated) if isinstance(stated, str) else _request(stated)
     if request or stated == "{}":
-        call.parameters = requests.settings(request) | (call.parameters or {})
-    named, asked = node.word("llm.model_name"), str(request.get("model") or request.get("model_name") or "")
-    response = node.word("output.value")
-    if "created_at" in request:  # an echo of the response, not the request
+        call.parameters = (request.settings if request else {}) | (call.parameters or {})
+    named, asked = node.word("llm.model_name"), request.model if request else ""
+    if request and request.is_echo:
         asked, answered = "", named
     elif asked and asked != named:
         answered = named
-    elif not request and (node.span.dropped_attributes or len(stated) == node.limit > 0):
+    elif not request and (node.span.dropped_attributes or node.is_at_limit(str(stated or ""))):
         answered = ""  # without the request, there is no telling which it is
     else:
         asked, answered = named, found[1] if (found := _RESPONSE_MODEL.search(response)) else ""
     call.request_model = call.request_model or node.word("llm.request.model_name") or asked
     call.response_model = call.response_model or node.word("llm.response.model_name") or answered
-    if not call.response_id and (found := _RESPONSE_ID.search(response)):
-        call.response_id = found[1]
+    if not call.response_id:
+        ids = [(found.start(), found[0]) for pattern in _RESPONSE_IDS if (found := pattern.search(response))]
+        call.response_id = min(ids)[1] if ids else ""
 
 
-def _messages(node: Node, prefix: str, default: str) -> Transcript:
-    messages: dict[str, dict[str, Any]] = {}
-    skip = len(prefix)
-    for key, value in node.attributes.items():
-        if key.startswith(prefix):
-            number, _, field = key[skip:].partition(".")
-            messages.setdefault(number, {})[field.removeprefix("message.")] = value
+def _request(stated: object) -> _Request | None:
+    if not (given := values.record(stated)):
+        return None
+    model = str(given.get("model") or given.get("model_name") or "")
+    return _Request(requests.settings(given), model, "created_at" in given)
+
+
+_stated_request: Callable[[str], _Request | None] = memo(_request)
+
+
+def _messages(node: Node, messages: list[_MessageKeys], default: str) -> Transcript:
     transcript = Transcript()
-    for number in sorted(messages, key=lambda number: (len(number), number)):
-        _add(node, transcript, messages[number], default)
-    if "" in transcript.system or (node.span.dropped_attributes and "0" not in messages):
+    for keys in messages:
+        _add(node, transcript, keys, default)
+    if "" in transcript.system or (node.span.dropped_attributes and not (messages and messages[0].number == "0")):
         transcript.system.clear()
     return transcript
 
 
-def _add(node: Node, transcript: Transcript, fields: dict[str, Any], default: str) -> None:
+def _add(node: Node, transcript: Transcript, keys: _MessageKeys, default: str) -> None:
+    attributes = node.attributes
+    fields = {name: attributes[key] for name, key in keys.fields.items()}
     role = ROLES.get(str(fields.get("role")), default)
-    texts = [fields["content"]] if "content" in fields else _parts(fields)
-    for given in texts:
-        text = node.text(given)
-        if role == "system" and (text is None or values.is_cut(str(given), node.limit)):
+    for key in keys.texts:
+        text = node.text(given := attributes[key])
+        if role == "system" and (text is None or (node.cut and node.is_cut(str(given)))):
             transcript.hidden = True
             transcript.system.append("")  # spoils the rest of the system prompt
         elif role == "tool":
             transcript.result(fields.get("name"), fields.get("tool_call_id"), text)
         else:
             transcript.say(text, role, str(fields.get("name", "")))
-    index = 0
-    while (name := fields.get(f"tool_calls.{index}.tool_call.function.name")) is not None:
-        arguments = node.text(fields.get(f"tool_calls.{index}.tool_call.function.arguments", "{}"))
-        transcript.call(name, fields.get(f"tool_calls.{index}.tool_call.id"), arguments)
-        index += 1
-    if name := fields.get("function_call_name"):
-        transcript.call(name, "", node.text(fields.get("function_call_arguments_json", "{}")))
-    elif results := _numbered(fields, "function.", ""):
-        for result in map(values.record, results):
+    for name, call_id, arguments in keys.calls:
+        transcript.call(attributes[name], attributes.get(call_id), node.text(attributes.get(arguments, "{}")))
+    if function := fields.get("function_call_name"):
+        transcript.call(function, "", node.text(fields.get("function_call_arguments_json", "{}")))
+    elif keys.results:
+        for result in (values.record(attributes[key]) for key in keys.results):
             transcript.result(result.get("name"), result.get("call_id"), result.get("content"))
-    elif not texts and not index and role != "assistant":
+    elif not keys.texts and not keys.calls and role != "assistant":
         transcript.hidden = True
 
 
-def _parts(fields: dict[str, Any]) -> list[Any]:
-    """The texts among a message's parts, which may have images between them."""
-    keys = [key for key in fields if key.endswith(".message_content.text")]
-    return [fields[key] for key in sorted(keys, key=lambda key: (len(key), key))]
+@memo
+def _keys(keys: tuple[str, ...]) -> _Keys:
+    """Sorted out once for all the spans that have these keys."""
+    inputs, outputs = (values.numbered(keys, f"llm.{side}_messages.", "message.") for side in ("input", "output"))
+    return _Keys(
+        [*starmap(_message_keys, inputs.items())],
+        [*starmap(_message_keys, outputs.items())],
+        _series(set(keys), "llm.tools.{}.tool.json_schema"),
+    )
 
 
-def _numbered(attributes: dict[str, Any], prefix: str, suffix: str) -> list[Any]:
-    found: list[Any] = []
-    while (value := attributes.get(f"{prefix}{len(found)}{suffix}")) is not None:
-        found.append(value)
-    return found
+def _message_keys(number: str, fields: dict[str, str]) -> _MessageKeys:
+    parts = [name for name in fields if name.endswith(".message_content.text")]  # images may be between them
+    texts = ["content"] if "content" in fields else sorted(parts, key=lambda name: (len(name), name))
+    calls = [fields[name].removesuffix("function.name") for name in _series(fields, _CALL_NAME)]
+    return _MessageKeys(
+        number,
+        {name: key for name, key in fields.items() if "." not in name},
+        [fields[name] for name in texts],
+        [(call + "function.name", call + "id", call + "function.arguments") for call in calls],
+        [fields[name] for name in _series(fields, "function.{}")],
+    )
+
+
+def _series(keys: Container[str], pattern: str) -> list[str]:
+    return list(takewhile(keys.__contains__, map(pattern.format, count())))

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from seamwatch.dialects import requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, result_text, set_inputs
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.tree import HANDOFF, MODEL, STATED, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
 PROPERTY = "traceloop.association.properties."
@@ -27,17 +27,15 @@ class Traceloop(Dialect):
     def classify(self, node: Node) -> None:
         kind, name = node.word("traceloop.span.kind"), node.word("traceloop.entity.name")
         if kind == "agent":
-            node.name_agent(
-                node.word("gen_ai.agent.name") or name or node.span.name.removesuffix(".agent"), Claim.STATED
-            )
+            node.name_agent(node.word("gen_ai.agent.name") or name or node.span.name.removesuffix(".agent"), STATED)
         elif kind == "tool":
-            node.role = Role.TOOL
+            node.role = TOOL
         elif kind == "handoff":
-            node.role = Role.HANDOFF
+            node.role = HANDOFF
         elif kind in ("workflow", "task") and node.role is None:
-            node.name_agent("", Claim.NONE)
+            node.name_agent("", UNCLAIMED)
         elif node.role is None and node.word("llm.request.type") in ("chat", "completion"):
-            node.role = Role.MODEL
+            node.role = MODEL
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         if call.inputs is None:
@@ -46,7 +44,7 @@ class Traceloop(Dialect):
             call.outputs = _messages(node, "gen_ai.completion", "assistant").recorded
         if call.tools is None and not node.span.dropped_attributes:
             functions = _numbered(node.attributes, "llm.request.functions.")
-            whole = not any(isinstance(v, str) and len(v) == node.limit for f in functions for v in f.values())
+            whole = not any(isinstance(v, str) and node.is_at_limit(v) for f in functions for v in f.values())
             call.tools = requests.tool_definitions(functions) if functions and whole else None
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
@@ -92,10 +90,5 @@ def _messages(node: Node, key: str, default: str) -> Transcript:
 
 
 def _numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
-    found: dict[str, dict[str, Any]] = {}
-    for key, value in attributes.items():
-        if key.startswith(prefix):
-            number, _, field = key[len(prefix) :].partition(".")
-            if number.isdecimal():
-                found.setdefault(number, {})[field.removeprefix("function.")] = value
-    return [found[number] for number in sorted(found, key=lambda number: (len(number), number))]
+    found = values.numbered(attributes, prefix, "function.")
+    return [{name: attributes[key] for name, key in fields.items()} for fields in found.values()]

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from seamwatch.dialects import requests
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, all_words, result_text, set_inputs
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.messages import Transcript, all_words, read_history, result_text, set_inputs
+from seamwatch.dialects.tree import MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
 _RUNS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject")
@@ -31,10 +31,10 @@ class VercelAI(Dialect):
             return
         node.role = None
         if operation == "ai.toolCall":
-            node.role = Role.TOOL
+            node.role = TOOL
         elif operation.endswith((".doGenerate", ".doStream")):
-            node.role = Role.MODEL
-        claim = Claim.STATED if operation in _RUNS else Claim.MEMBER
+            node.role = MODEL
+        claim = STATED if operation in _RUNS else MEMBER
         node.name_agent(node.word("ai.telemetry.functionId") if node.role or operation in _RUNS else "", claim)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
@@ -46,7 +46,7 @@ class VercelAI(Dialect):
         call.output_tokens = call.output_tokens or node.count("ai.usage.outputTokens", "ai.usage.completionTokens")
         call.tools = call.tools or requests.tool_definitions(attributes.get("ai.prompt.tools"))
         if call.inputs is None:
-            set_inputs(node, call, Transcript(node.data(attributes.get("ai.prompt.messages"))))
+            set_inputs(node, call, read_history(node, attributes.get("ai.prompt.messages")))
         if call.outputs is None:
             answer = {"content": _answer(node), "tool_calls": node.data(attributes.get("ai.response.toolCalls"))}
             call.outputs = Transcript(answer | {"role": "assistant"}).recorded

@@ -6,7 +6,7 @@ from typing import ClassVar
 from seamwatch.dialects import requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import Transcript, read_system, result_text, set_inputs
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall
 
 _KEY = "gcp.vertex.agent."
@@ -31,11 +31,11 @@ class GoogleADK(Dialect):
     def classify(self, node: Node) -> None:
         title = node.span.name
         if title == "call_llm":
-            node.role = Role.MODEL
+            node.role = MODEL
         elif title.startswith("execute_tool (merged"):  # a summary of parallel calls that have spans of their own
             node.role = None
-        elif old := _OLD_AGENT.fullmatch(title):
-            node.name_agent(old[1], Claim.STATED)
+        elif title.startswith("agent_run") and (old := _OLD_AGENT.fullmatch(title)):
+            node.name_agent(old[1], STATED)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         if call.inputs is None and (request := values.record(node.data(node.attributes.get(_KEY + "llm_request")))):
@@ -50,7 +50,7 @@ class GoogleADK(Dialect):
             call.outputs = Transcript(response.get("content"), "assistant").recorded
             call.response_model = call.response_model or str(response.get("model_version") or "")
         if call.inputs:
-            call.inputs = [_unquoted(message) for message in call.inputs if not _is_preamble(message)]
+            call.inputs = _unquoted(call.inputs)
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
         """With content off, both attributes are `{}`."""
@@ -60,16 +60,20 @@ class GoogleADK(Dialect):
             call.result = call.result or node.text(result_text(result))
 
 
-def _is_preamble(message: Message) -> bool:
-    return message.role == "user" and (
-        message.text == "For context:" or message.text.startswith("For context: below is a transcript")
-    )
+def _unquoted(messages: list[Message]) -> list[Message]:
+    """The model is shown other agents' turns as a user's messages, after a preamble."""
+    found = []
+    for message in messages:
+        if message.role != "user":
+            found.append(message)
+        elif quote := _QUOTE.match(message.text):
+            found.append(_quoted(message, quote))
+        elif message.text != "For context:" and not message.text.startswith("For context: below is a transcript"):
+            found.append(message)
+    return found
 
 
-def _unquoted(message: Message) -> Message:
-    """Another agent's turn, which the model is shown as a user's message."""
-    if message.role != "user" or not (quote := _QUOTE.match(message.text)):
-        return message
+def _quoted(message: Message, quote: re.Match[str]) -> Message:
     body = message.text[quote.end() :].removesuffix("\n<<<END_QUOTED_AGENT_CONTENT>>>")
     if quote["result"]:
         return Message("tool", body, "result", quote["result"], author=quote["author"])

@@ -1,5 +1,7 @@
 """AutoGen records no content on its agent and tool spans. The messages on its bus have it."""
 
+from bisect import bisect_right
+from operator import itemgetter
 from typing import Any, ClassVar
 
 from seamwatch.dialects import values
@@ -7,6 +9,9 @@ from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.tree import Node
 from seamwatch.model.observation import Failure, ModelCall, ToolCall
 
+_MOST_HEARD = 100
+"""Each visit's input repeats the chat, so without a bound a long one would be stored a thousand times."""
+_TIME = itemgetter(0)
 _INSTRUMENT_CLIENT = (
     "add `opentelemetry-instrumentation-openai-v2`, with `OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental` "
     "and `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only`"
@@ -62,10 +67,14 @@ def _words(message: dict[str, Any]) -> str:
 def _fill_visits(nodes: list[Node], chat: list[tuple[int, str, str]]) -> None:
     visits = {node.visit.span_id: node.visit for node in nodes if node.visit and node.agent}
     seen = {node.call.visit for node in nodes if isinstance(node.call, ModelCall) and node.call.inputs is not None}
+    said: dict[str, list[tuple[int, str, str]]] = {}
+    for message in chat:
+        said.setdefault(message[1], []).append(message)
     for visit in visits.values():
-        heard = [words for time, _, words in chat if time <= visit.start]
+        heard = bisect_right(chat, visit.start, key=_TIME)
         if visit.input is None and visit.span_id not in seen and heard:
-            visit.input = "\n\n".join(heard)
-        if not visit.output and visit.failure is None:
-            said = (words for time, source, words in chat if time > visit.start and source == visit.agent)
-            visit.output = next(said, visit.output)
+            visit.input = "\n\n".join(words for _, _, words in chat[max(heard - _MOST_HEARD, 0) : heard])
+            visit.partial |= heard > _MOST_HEARD
+        own = said.get(visit.agent, [])
+        if not visit.output and visit.failure is None and (at := bisect_right(own, visit.start, key=_TIME)) < len(own):
+            visit.output = own[at][2]

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.tree import MEMBER, STATED, TOOL, Node
 from seamwatch.model.observation import Visit
 
 # Depending on the release, these are in JSON, in a repr, or in JSON within JSON.
@@ -22,10 +22,10 @@ class CrewAI(Dialect):
     }
 
     def classify(self, node: Node) -> None:
-        if node.claim > Claim.MEMBER:
+        if node.claim > MEMBER:
             role = node.word("graph.node.id", "agent.role") or _quoted(_ROLE, node)
-            node.name_agent(role or node.agent.partition(".")[0], Claim.STATED)
-        elif node.role is Role.TOOL and "coworker" in node.word("tool.name"):
+            node.name_agent(role or node.agent.partition(".")[0], STATED)
+        elif node.role is TOOL and "coworker" in node.word("tool.name"):
             node.callee = values.agent_name(_quoted(_COWORKER, node))
 
     def read_input(self, node: Node) -> str | None:

@@ -2,16 +2,28 @@
 
 from typing import Any, ClassVar
 
-from seamwatch.dialects import values
+import msgspec
+
+from seamwatch.dialects import cuts, values
 from seamwatch.dialects.conventions.langsmith import METADATA
 from seamwatch.dialects.conventions.traceloop import PROPERTY
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import Transcript
-from seamwatch.dialects.tree import Claim, Node
+from seamwatch.dialects.tree import GUESS, MEMBER, UNCLAIMED, Node
 from seamwatch.model.observation import Failure, ModelCall, ToolCall
+from seamwatch.model.span import Attributes
 
-_FIELDS = ("lc_agent_name", "langgraph_checkpoint_ns", "langgraph_node", "langgraph_step")
+
+class _Metadata(msgspec.Struct):
+    lc_agent_name: Any = None
+    langgraph_checkpoint_ns: Any = None
+    langgraph_node: Any = None
+    langgraph_step: Any = None
+
+
+_decode = msgspec.json.Decoder(_Metadata).decode
 _PREFIXES = (PROPERTY, METADATA)
+_FLATTENED = {prefix + name: name for prefix in _PREFIXES for name in _Metadata.__struct_fields__}
 _LOOP_NODES = ("agent", "model", "tools")
 """The nodes inside the prebuilt agents."""
 
@@ -28,17 +40,15 @@ class LangGraph(Dialect):
     }
 
     def classify(self, node: Node) -> None:
-        metadata = _metadata(node)
-        if not (metadata.get("langgraph_node") or metadata.get("lc_agent_name")):
+        metadata = _metadata(node.attributes)
+        if not (metadata.langgraph_node or metadata.lc_agent_name):
             if "gen_ai.workflow.nodes" in node.attributes:  # a graph, which Traceloop calls an agent
-                node.name_agent("", Claim.NONE)
+                node.name_agent("", UNCLAIMED)
             return
-        node.name_agent(_agent(metadata), Claim.MEMBER if node.role else Claim.GUESS)
+        node.name_agent(str(metadata.lc_agent_name or _agent(metadata)), MEMBER if node.role else GUESS)
         node.piece = True
-        if isinstance(step := metadata.get("langgraph_step"), int) and node.span.name.endswith(
-            str(metadata.get("langgraph_node"))
-        ):
-            node.round = step
+        if isinstance(metadata.langgraph_step, int) and node.span.name.endswith(str(metadata.langgraph_node)):
+            node.round = metadata.langgraph_step
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         """When the attribute limit took the newest messages, the prebuilt agent's `model` step still has them."""
@@ -65,17 +75,20 @@ class LangGraph(Dialect):
                 node.target = command["goto"]
 
 
-def _metadata(node: Node) -> dict[str, Any]:
-    attributes = node.attributes
-    if "metadata" in attributes:
-        return values.record(node.data(attributes["metadata"]) if node.limit else attributes["metadata"])
-    return {name: attributes[prefix + name] for prefix in _PREFIXES for name in _FIELDS if prefix + name in attributes}
+def _metadata(attributes: Attributes) -> _Metadata:
+    given = attributes.get("metadata")
+    if isinstance(given, str):
+        try:
+            return _decode(given)
+        except (ValueError, RecursionError):
+            given = cuts.salvage(given)
+    elif given is None:
+        given = {name: attributes[key] for key, name in _FLATTENED.items() if key in attributes}
+    return msgspec.convert(values.record(given), _Metadata)
 
 
-def _agent(metadata: dict[str, Any]) -> str:
-    if name := metadata.get("lc_agent_name"):
-        return str(name)
-    namespace = str(metadata.get("langgraph_checkpoint_ns") or metadata["langgraph_node"])
+def _agent(metadata: _Metadata) -> str:
+    namespace = str(metadata.langgraph_checkpoint_ns or metadata.langgraph_node)
     path = [segment.partition(":")[0] for segment in namespace.split("|")]
     name = path[-2] if len(path) > 1 and path[-1] in _LOOP_NODES else path[0]
     return "" if name in ("model", "tools") or name.startswith("__") else name

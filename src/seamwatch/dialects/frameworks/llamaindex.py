@@ -7,7 +7,7 @@ from typing import ClassVar
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import result_text
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Failure, ToolCall, Visit
 
 _NAME = re.compile(r"""current_agent_name(?:=|": ?)\\?['"]([^'"\\]+)""")
@@ -24,10 +24,10 @@ class LlamaIndex(Dialect):
 
     def classify(self, node: Node) -> None:
         method = node.span.name.rpartition(".")[2]
-        if node.role is Role.MODEL and method.startswith("_prepare"):  # it only builds the request
+        if node.role is MODEL and method.startswith("_prepare"):  # it only builds the request
             node.role = None
         elif method in ("run_agent_step", "call_tool") and not node.role:
-            node.name_agent(_speaker(node), Claim.STATED)
+            node.name_agent(_speaker(node), STATED)
             node.piece = True
 
     def read_output(self, node: Node, visit: Visit) -> None:
@@ -51,7 +51,7 @@ def _speaker(node: Node) -> str:
     siblings = node.parent.children if node.parent else []
     index = bisect_left(siblings, node.span.start, key=lambda sibling: sibling.span.start)
     for step in (node, *reversed(siblings[max(index - _LOOKBACK, 0) : index])):
-        if step is not node and step.claim is Claim.STATED:
+        if step is not node and step.claim is STATED:
             handed = _HANDOFF.search(step.word("input.value")) if node.span.name.endswith("step") else None
             return handed[1] if handed else step.agent
         if names := _NAME.findall(step.word("input.value")[-300:] + step.word("output.value")[-300:]):

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.tree import GUESS, HANDOFF, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import Message, ModelCall
 
 _PLACEHOLDER = "OpenAI Agent"
@@ -26,11 +26,11 @@ class OpenAIAgents(Dialect):
 
     def classify(self, node: Node) -> None:
         title = node.span.name
-        if node.role is Role.TOOL and title.startswith("handoff") and "tool.name" not in node.attributes:
-            node.role, node.target = Role.HANDOFF, title.partition(" to ")[2]
-        is_workflow = node.claim is Claim.GUESS and node.parent is None and "graph.node.id" not in node.attributes
+        if node.role is TOOL and title.startswith("handoff") and "tool.name" not in node.attributes:
+            node.role, node.target = HANDOFF, title.partition(" to ")[2]
+        is_workflow = node.claim is GUESS and node.parent is None and "graph.node.id" not in node.attributes
         if node.agent == _PLACEHOLDER or is_workflow:
-            node.name_agent("", Claim.NONE)
+            node.name_agent("", UNCLAIMED)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         if node.attributes.get("gen_ai.agent.name") == _PLACEHOLDER and call.response_id.startswith("resp_"):

@@ -5,7 +5,7 @@ from typing import ClassVar
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import Transcript, set_inputs
-from seamwatch.dialects.tree import Claim, Node
+from seamwatch.dialects.tree import STATED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
 
@@ -23,7 +23,7 @@ class PydanticAI(Dialect):
 
     def classify(self, node: Node) -> None:
         if node.role is None and (name := node.word("agent_name")):  # before version 3 of its format: `agent run`
-            node.name_agent(name, Claim.STATED)
+            node.name_agent(name, STATED)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         """Version 1 of its format keeps the message events in one attribute."""

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.tree import Claim, Node
+from seamwatch.dialects.tree import GUESS, MEMBER, STATED, Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall, Visit
 
 _TASK = re.compile(r"(?:New task:\n)?(?:You're a helpful agent named .{0,300}?\n---\nTask:\n)?", re.DOTALL)
@@ -24,11 +24,11 @@ class Smolagents(Dialect):
     switches: ClassVar = {Gap.AGENT_NAMES: "pass `name=` to each agent"}
 
     def classify(self, node: Node) -> None:
-        if node.claim is Claim.GUESS:
-            node.claim = Claim.STATED
+        if node.claim is GUESS:
+            node.claim = STATED
         # An agent that raises never exports its span, but its task still names it.
         if named := _NAMED.match(node.word("llm.input_messages.1.message.contents.0.message_content.text")):
-            node.name_agent(named[1], Claim.MEMBER)
+            node.name_agent(named[1], MEMBER)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
         call.inputs = call.inputs and [_unframed(message) for message in call.inputs]

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.tree import MODEL, UNCLAIMED, Node
 
 
 class Strands(Dialect):
@@ -17,5 +17,5 @@ class Strands(Dialect):
     }
 
     def classify(self, node: Node) -> None:
-        if node.role is not Role.MODEL and node.span.name.startswith(("invoke_graph", "invoke_swarm")):
-            node.name_agent("", Claim.NONE)
+        if node.role is not MODEL and node.span.name.startswith(("invoke_graph", "invoke_swarm")):
+            node.name_agent("", UNCLAIMED)

@@ -1,8 +1,8 @@
 """Read model and tool calls, each once, however many instrumentors recorded it."""
 
 from seamwatch.dialects import values
-from seamwatch.dialects.failures import failure
-from seamwatch.dialects.tree import Claim, Node, Role
+from seamwatch.dialects.passes.failures import failure
+from seamwatch.dialects.tree import MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall
 
 _MODEL_FIELDS = (
@@ -13,28 +13,36 @@ _MODEL_FIELDS = (
 
 def read_calls(nodes: list[Node]) -> None:
     """Sets `call` on the node that stands for each call."""
-    outer: dict[Node, Node] = {}
+    outer: dict[Node | None, Node] = {}
     inner: dict[Node, list[Node]] = {}
+    responses = []
     for node in nodes:
-        above = outer.get(node.parent) if node.parent else None
-        if node.role is Role.MODEL or node.role is Role.TOOL:
-            node.call = _model_call(node) if node.role is Role.MODEL else _tool_call(node)
-            if above and above.role is node.role:
-                inner.setdefault(above, []).append(node)
-            outer[node] = node
-        elif above and node.claim < Claim.STATED:
-            outer[node] = above
+        above = outer.get(node.parent)
+        if node.role is MODEL:
+            node.call = _model_call(node)
+            responses += [node.call.response_id] if node.call.response_id else []
+        elif node.role is TOOL:
+            node.call = _tool_call(node)
+        else:
+            if above and node.claim < STATED:
+                outer[node] = above
+            continue
+        if above and above.role is node.role:
+            inner.setdefault(above, []).append(node)
+        outer[node] = node
     for node in reversed(nodes) if inner else ():
         if node in inner:
             _merge_nested(node, inner[node])
-    _merge_twins(nodes)
+    if len(set(responses)) < len(responses):
+        _merge_twins(nodes)
 
 
 def _model_call(node: Node) -> ModelCall:
     call = ModelCall(span_id=node.span.span_id, start=node.start, end=node.end, visit="", failure=failure(node))
     for dialect in node.dialects:
         dialect.read_model(node, call)
-    call.partial |= node.cut or node.span.dropped_attributes > 0
+    if node.cut or node.span.dropped_attributes:
+        call.partial = True
     return call
 
 
@@ -43,7 +51,8 @@ def _tool_call(node: Node) -> ToolCall:
     for dialect in node.dialects:
         dialect.read_tool(node, call)
     call.tool = call.tool or node.span.name.removeprefix("execute_tool ")
-    call.partial |= node.cut or node.span.dropped_attributes > 0
+    if node.cut or node.span.dropped_attributes:
+        call.partial = True
     return call
 
 

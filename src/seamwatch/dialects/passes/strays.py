@@ -1,19 +1,22 @@
 """Places for the spans that the tree leaves outside: the framework flattens it, or context was lost on the way."""
 
-from seamwatch.dialects.run import Run
-from seamwatch.dialects.tree import Claim, Node, Role
+from itertools import pairwise
+
+from seamwatch.dialects.passes.run import START, Run
+from seamwatch.dialects.tree import MEMBER, TOOL, Node, extents
 from seamwatch.dialects.values import slug
-from seamwatch.model.observation import ToolCall
+from seamwatch.model.observation import ModelCall, ToolCall
 
 _NEARBY = 16
 """How many of the runs that started last are considered."""
 
 
-def adopt(strays: list[Node], runs: list[Run]) -> None:
+def adopt(strays: list[Node], runs: list[Run], nodes: list[Node]) -> None:
     """Give each call or handoff span that is in no run to the one that led to it, if any did."""
     tops, index = [run for run in runs if run.caller is None], 0
     hollow = {run for run in tops if not run.models}
-    for node in sorted(strays, key=lambda node: node.start):
+    places, asked = extents(nodes), _asked_for(nodes)
+    for node in sorted(strays, key=START):
         while index < len(tops) and tops[index].start <= node.start:
             index += 1
         recent = [run for run in tops[max(index - _NEARBY, 0) : index][::-1] if run.nodes[0].parent is not node]
@@ -21,29 +24,37 @@ def adopt(strays: list[Node], runs: list[Run]) -> None:
         if not recent:
             continue
         if node.call is None:
-            recent[0].members.append(node)
+            recent[0].add(node)
         elif len(around) == 1:
             around[0].take(node)
-        elif node.role is Role.TOOL and (owner := _asker(recent, node)):
+        elif node.role is TOOL and (owner := _asker(recent, node, asked)):
             owner.take(node)
             for run in tops[index - 1 : index + _NEARBY]:
-                if run is not owner and owner.start < run.start and node in run.nodes[0].ancestors():
+                if run is not owner and owner.start < run.start and places[run.nodes[0]].start in places[node][1:]:
                     run.caller, run.through = owner, node
 
 
-def _asker(recent: list[Run], node: Node) -> Run | None:
+def _asked_for(nodes: list[Node]) -> set[tuple[str, str]]:
+    """The span of each model call, with each tool that it named."""
+    models = [node.call for node in nodes if type(node.call) is ModelCall]
+    return {(call.span_id, message.tool) for call in models for message in call.outputs or ()}
+
+
+def _asker(recent: list[Run], node: Node, asked: set[tuple[str, str]]) -> Run | None:
     """A graph runs tools in a node of their own, after the one whose model asked for them."""
     tool = node.call.tool if isinstance(node.call, ToolCall) else ""
     for run in recent:
-        if node.claim is Claim.MEMBER and node.agent == run.agent:
+        if node.claim is MEMBER and node.agent == run.agent:
             return run
-        if any(message.tool == tool for call in run.models[-1:] for message in call.outputs or ()):
+        if run.models and (run.models[-1].span_id, tool) in asked:
             return run
     return recent[0] if recent[0].piece else None
 
 
 def find_callers(runs: list[Run], nodes: list[Node]) -> None:
     """A run beside another may still be its delegate: it fills one of its tool calls, or its own parent was lost."""
+    if all(earlier.end <= later.start for earlier, later in pairwise(runs)):
+        return
     roots: dict[Node, str] = {}
     for node in nodes:
         roots[node] = roots[node.parent] if node.parent else node.span.parent_id

@@ -3,6 +3,7 @@
 import re
 
 from seamwatch.dialects import values
+from seamwatch.dialects.memo import memo
 
 _NAMED = re.compile(r"(?:transfer|hand_?off|hand_?over)(?:[_ ]back)?[_ ]to[_ ](.+)", re.IGNORECASE)
 _GENERAL = frozenset({"transfer_to_agent", "handoff_to_agent", "handoff", "hand_off"})
@@ -14,8 +15,12 @@ def target(tool: str, arguments: str | None) -> str | None:
     if tool in _GENERAL:
         given = values.record(arguments)
         return next((str(given[key]) for key in _TARGET_KEYS if given.get(key)), "")
-    named = _NAMED.fullmatch(tool)
-    return named[1] if named else None
+    return _named(tool)
+
+
+@memo
+def _named(tool: str) -> str | None:
+    return named[1] if (named := _NAMED.fullmatch(tool)) else None
 
 
 def payload(tool: str, arguments: str) -> str:

@@ -1,0 +1,119 @@
+"""The back and forth within one run: what each model call was newly told, and which tool answered which request."""
+
+from bisect import bisect_left, bisect_right
+from itertools import islice
+
+from msgspec.structs import replace
+
+from seamwatch.dialects import values
+from seamwatch.dialects.passes import transfers
+from seamwatch.dialects.passes.run import START, Run
+from seamwatch.model.observation import Message, ModelCall, ToolCall
+
+_NEARBY = 64
+"""How far among the tool spans a request is looked for, if no id leads to it."""
+
+
+def keep_what_is_new(models: list[ModelCall]) -> None:
+    """A later call repeats the earlier ones and their answers."""
+    history: list[Message] = []
+    tools: dict[str, str] = {}
+    answered = False
+    for call in models:
+        if (inputs := call.inputs) is not None:
+            call.inputs = new = _news(inputs, history, answered) if history else inputs.copy()
+            _note_calls(new, tools)
+            for index, message in enumerate(new):
+                if message.kind == "result" and message.call_id and not message.tool:
+                    new[index] = replace(message, tool=tools.get(message.call_id, ""))
+            history = inputs
+        if answered := call.outputs is not None:
+            _note_calls(call.outputs or [], tools)
+
+
+def _news(inputs: list[Message], history: list[Message], answered: bool) -> list[Message]:
+    if inputs[: len(history)] == history:
+        new = inputs[len(history) :]
+    else:
+        old = set(history)
+        new = [message for message in inputs if message not in old]
+    echoes = 0
+    while answered and echoes < len(new) and new[echoes].role == "assistant":
+        echoes += 1
+    return new[echoes:]
+
+
+def _note_calls(messages: list[Message], tools: dict[str, str]) -> None:
+    for message in messages:
+        if message.kind == "call":
+            tools[message.call_id] = message.tool
+
+
+def complete_tools(run: Run, callee_starts: list[int]) -> None:
+    """Fill in its tool spans from the model's messages, and add the calls that only those messages show."""
+    if not run.tools and len(run.models) < 2:
+        return
+    unrecorded = []
+    by_id = {tool.call_id: tool for tool in run.tools if tool.call_id}
+    for model, following in zip(run.models, [*run.models[1:], None], strict=False):
+        if not (asked := [message for message in model.outputs or () if message.kind == "call"]):
+            continue
+        until = following.start if following else run.end
+        spans = _spans_between(run.tools, model.start, until, len(asked) + _NEARBY)
+        answers = _answers(following, unnamed=len(asked) == 1)
+        for request in asked:
+            answer = answers.get(request.call_id)
+            if tool := _span_of(request, spans.get(request.tool, {}), by_id):
+                spans.get(tool.tool, {}).pop(tool.span_id, None)
+                _fill(tool, request, answer, bool(following and following.partial))
+            elif following and answer is not None:
+                start = max(model.start, min(model.end, until))
+                call = ToolCall(span_id=model.span_id, start=start, end=max(start, until), visit="", tool=request.tool)
+                call.call_id, call.arguments, call.result = request.call_id, request.text, answer
+                call.partial = model.partial or following.partial
+                delegated = bisect_left(callee_starts, model.start) < bisect_right(callee_starts, until)
+                call.control = delegated or transfers.target(request.tool, None) is not None
+                unrecorded.append(call)
+    run.tools += unrecorded
+
+
+def _spans_between(tools: list[ToolCall], start: int, end: int, most: int) -> dict[str, dict[str, ToolCall]]:
+    """By tool and span id."""
+    first = bisect_left(tools, start, key=START)
+    found: dict[str, dict[str, ToolCall]] = {}
+    for tool in tools[first : first + most]:
+        if tool.start > end:
+            break
+        found.setdefault(tool.tool, {})[tool.span_id] = tool
+    return found
+
+
+def _answers(call: ModelCall | None, *, unnamed: bool) -> dict[str, str]:
+    """By call id. A result without one counts only if `unnamed`."""
+    found: dict[str, str] = {}
+    for message in (call.inputs or ()) if call else ():
+        if message.kind == "result" and (message.call_id or unnamed):
+            found.setdefault(message.call_id, message.text)
+    return found
+
+
+def _span_of(request: Message, spans: dict[str, ToolCall], by_id: dict[str, ToolCall]) -> ToolCall | None:
+    named = list(islice(spans.values(), _NEARBY))
+    for tool in named:
+        if tool.call_id == request.call_id:
+            return tool
+    if request.call_id in by_id:
+        return by_id[request.call_id]
+    if len(named) > 1:
+        wanted = values.record(request.text)
+        same = (tool for tool in named if values.record(tool.arguments) == wanted or tool.arguments in wanted.values())
+        return next(same, named[0])
+    return named[0] if named else None
+
+
+def _fill(tool: ToolCall, request: Message, answer: str | None, partial: bool) -> None:
+    tool.call_id = tool.call_id or request.call_id
+    if request.text and not (tool.arguments or "").startswith("{"):
+        tool.arguments = request.text
+    if tool.result is None and tool.failure is None and answer is not None:
+        tool.result, tool.partial = answer, tool.partial or partial

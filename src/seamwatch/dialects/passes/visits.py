@@ -1,0 +1,121 @@
+"""Turn runs into Visits: what each agent was given, what it did, and its last word."""
+
+from operator import attrgetter
+
+from seamwatch.dialects.marks import Mapped
+from seamwatch.dialects.passes import exchanges, transfers
+from seamwatch.dialects.passes.failures import failure, is_paused
+from seamwatch.dialects.passes.run import Run
+from seamwatch.dialects.passes.surroundings import Surroundings
+from seamwatch.dialects.registry import DIALECTS
+from seamwatch.dialects.tree import DECLARED, Node
+from seamwatch.model.observation import ModelCall, Observation, ToolCall, Visit
+
+_MOST_WAITS = 8
+_NAMES = [*(dialect.name for dialect in DIALECTS), Mapped.name]
+_END = attrgetter("end")
+
+
+def read_visits(runs: list[Run], nodes: list[Node]) -> list[Observation]:
+    """The visits, and then their calls."""
+    callees: dict[Run, list[int]] = {}
+    for run in runs:
+        if run.through and type(run.through.call) is ToolCall:
+            run.through.call.control = True
+        elif run.caller and not run.through:
+            callees.setdefault(run.caller, []).append(run.start)
+    surroundings = Surroundings(runs, nodes)
+    visits: list[Visit] = []
+    calls: list[ModelCall | ToolCall] = []
+    for run in runs:
+        exchanges.keep_what_is_new(run.models)
+        exchanges.complete_tools(run, callees.get(run, []))
+        visits.append(visit := _visit(run, surroundings))
+        _read_content(run, visit)
+        for node in run.nodes + run.members:
+            node.visit = visit
+        own: list[ModelCall | ToolCall] = [*run.models, *run.tools]
+        for call in own:
+            call.visit = run.id
+        calls += own
+    for node in nodes:
+        if not node.visit and node.parent:
+            node.visit = node.parent.visit
+    if runs:
+        surroundings.note_expected_routes(runs[0])
+    return [*visits, *calls]
+
+
+def _visit(run: Run, surroundings: Surroundings) -> Visit:
+    head = run.nodes[0]
+    last = head if len(run.nodes) == 1 else max(run.nodes, key=_END)
+    dialects = set(head.dialects)
+    for node in run.members:
+        dialects.update(node.dialects)
+    return Visit(
+        span_id=run.id,
+        start=run.start,
+        end=run.end,
+        agent=run.agent,
+        deployment=surroundings.deployment(head),
+        caller=run.caller.id if run.caller else "",
+        failure=failure(last),
+        paused=is_paused(last) or (bool(run.members) and is_paused(run.members[-1])),
+        segment=surroundings.segment(head),
+        trace_id=head.span.trace_id,
+        follows=[earlier.id for earlier in run.follows],
+        links=surroundings.links.get(run, []),
+        hands_to=list(run.hands_to.values()),
+        waits=_waits(run.tools) if run.tools else [],
+        dialects=tuple(sorted({dialect.name for dialect in dialects}, key=_NAMES.index)),
+    )
+
+
+def _waits(tools: list[ToolCall]) -> list[tuple[int, int]]:
+    spans = [(tool.start, tool.end) for tool in tools if not tool.control]
+    return sorted(spans, key=lambda span: span[0] - span[1])[:_MOST_WAITS]
+
+
+def _read_content(run: Run, visit: Visit) -> None:
+    models = run.models
+    own = [node for node in run.nodes if node.role is None or node.callee or node.claim is DECLARED]
+    if not models or models[0].inputs is None:
+        given = (dialect.read_input(node) for node in own[:2] for dialect in reversed(node.dialects))
+        visit.input = next((text for text in given if text is not None), None)
+    if models and models[-1].outputs is not None:
+        visit.output = _last_word(models[-1], run.tools)
+        for node in run.members:
+            if node.call is models[-1]:
+                visit.partial = node.cut or node.span.dropped_attributes > 0
+    own.sort(key=_END)
+    for node in own[-2:]:
+        for dialect in node.dialects:
+            dialect.read_output(node, visit)
+    for node in own:
+        visit.partial |= node.cut
+    if run.hands_to and (handed := _handed_on(models, run.tools)):
+        visit.output = handed
+
+
+def _last_word(call: ModelCall, tools: list[ToolCall]) -> str:
+    """Its text, and the arguments of a call that nothing ran: that is how a model gives a structured answer."""
+    ran = {tool.tool for tool in tools if tool.start >= call.start} if tools else ()
+    said = [
+        message.text
+        for message in call.outputs or ()
+        if message.kind == "text"
+        or (message.kind == "call" and message.tool not in ran and transfers.target(message.tool, None) is None)
+    ]
+    return "\n".join(said)
+
+
+def _handed_on(models: list[ModelCall], tools: list[ToolCall]) -> str | None:
+    """What it said as it handed over, in text and in the call. Anything after that is a sign-off."""
+    for call in reversed(models):
+        outputs = call.outputs or ()
+        moves = [m for m in outputs if m.kind == "call" and transfers.target(m.tool, None) is not None]
+        if moves:
+            said = [message.text for message in outputs if message.kind == "text"]
+            return "\n".join(filter(None, (*said, *(transfers.payload(move.tool, move.text) for move in moves))))
+    moved = [tool for tool in tools if tool.control and transfers.target(tool.tool, None) is not None]
+    return transfers.payload(moved[-1].tool, moved[-1].arguments or "") if moved else None
