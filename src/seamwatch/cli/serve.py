@@ -17,6 +17,7 @@ from seamwatch.model.errors import Unavailable, UnusableInput
 def serve(config: Path | None, **flags: str | None) -> None:
     """Take OTLP traffic, grade its handoffs and export incidents."""
     import asyncio
+    import gc
 
     from seamwatch.cli._server import log_to_stderr, running, stop_signal, until_stopped
     from seamwatch.config.settings import Sources, load_settings
@@ -37,6 +38,7 @@ def serve(config: Path | None, **flags: str | None) -> None:
     async def run() -> None:
         stop = stop_signal()
         async with running(settings, sources) as server:
+            gc.freeze()  # or the collector scans every imported module again and again
             click.echo(server.banner())
             await until_stopped(server.runtime, stop)
 

@@ -62,18 +62,17 @@ async def _export(desk: Desk, ticket: Ticket, request: web.Request) -> Any:
 async def _body(desk: Desk, ticket: Ticket, request: web.Request) -> bytes:
     if (request.content_length or 0) > desk.max_request_bytes:
         raise Refusal.too_large(desk.max_request_bytes)
-    chunks, size = [], 0
+    body = io.BytesIO()
     try:
         async with asyncio.timeout(PATIENCE):
             async for chunk in request.content.iter_any():
-                size += len(chunk)
-                if size > desk.max_request_bytes:
+                if (size := body.tell() + len(chunk)) > desk.max_request_bytes:
                     raise Refusal.too_large(desk.max_request_bytes)
                 desk.charge(ticket, size)
-                chunks.append(chunk)
+                body.write(chunk)
     except (ConnectionError, HttpProcessingError, web.RequestPayloadError) as error:
         raise Refusal("malformed", f"the body did not arrive whole: {error}") from error
-    return b"".join(chunks)
+    return body.getvalue()
 
 
 def _inflate(body: bytes, encoding: str, limit: int) -> bytes:

@@ -78,8 +78,10 @@ class Worker:
 
     def _process(self, row: Logged) -> None:
         for output in self.chain.apply(row.record(), row.position):
+            if output.outlet in self.chain.stages:
+                continue
             log_output(output)
-            if isinstance(aside := output.record.message, SetAside):
+            if type(aside := output.record.message) is SetAside:
                 self._set_aside.append((time.time(), aside.stage, aside.key, aside.reason))
         self._done = row.position
         self.processed_bytes += row.size

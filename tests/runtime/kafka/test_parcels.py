@@ -4,10 +4,11 @@ import pytest
 
 from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Export
+from seamwatch.model.squeezed import squeeze
 from seamwatch.model.stored import pack
 from seamwatch.runtime.kafka import parcels
 from seamwatch.runtime.kafka.client import Entry
-from seamwatch.runtime.kafka.parcels import Piece, Unreadable, Unwrapper, squeeze, wrap
+from seamwatch.runtime.kafka.parcels import Piece, Unreadable, Unwrapper, wrap
 from seamwatch.stages.records import FORMAT, Record, Tick
 
 

@@ -15,7 +15,7 @@ from msgspec import structs
 from seamwatch.metrics.health import Health
 from seamwatch.model.errors import Unavailable, UnusableInput
 from seamwatch.model.export import Export
-from seamwatch.runtime.kafka import checkpoints, mailbox, worker
+from seamwatch.runtime.kafka import checkpoints, intake, mailbox, worker
 from seamwatch.runtime.kafka.client import Client, Letter
 from seamwatch.runtime.kafka.parcels import wrap
 from seamwatch.runtime.kafka.runtime import on_kafka
@@ -145,6 +145,21 @@ async def test_receivers_push_back_before_retention_and_a_gap_is_counted_and_ski
         await send(runtime, healthy(3, seed=2))
         report = await settled(runtime)
     assert (report.totals.sessions, report.events["lost_records"]) == (3, deleted)
+
+
+async def test_requests_do_not_pile_up_behind_a_write_that_kafka_leaves_unanswered(broker, prefix, monkeypatch):
+    monkeypatch.setattr(intake, "_OVERDUE_SECONDS", 0.1)
+    export = Export("default", "traces", traffic.bodies(healthy(1))[0])
+    async with on_kafka(broker.settings(prefix, RECEIVER), Health()) as receiver:
+        await send(receiver, healthy(1))
+        await eventually(lambda: not receiver._intake._writing, "a moment between ticks")
+        with broker.frozen():
+            waiting = asyncio.create_task(receiver.append(export))
+            await asyncio.sleep(0.3)
+            with pytest.raises(Unavailable, match="Kafka has not answered a write"):
+                await receiver.append(export)
+        await waiting
+        await send(receiver, healthy(1))
 
 
 async def test_a_receiver_that_starts_later_leaves_the_workers_rules_in_force(broker, prefix):

@@ -16,7 +16,7 @@ from faust.app.base import BootStrategy
 from faust.types import TP
 
 from seamwatch.model.status import StageName
-from seamwatch.runtime.kafka.client import Entry
+from seamwatch.runtime.kafka.client import Entry, disregard
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import Connection
 from seamwatch.runtime.kafka.topics import STAGES, Slot
@@ -69,7 +69,7 @@ class Agents:
         thread = self._app.consumer._thread
         self._committing = asyncio.run_coroutine_threadsafe(thread._consumer.commit(offsets), thread.thread_loop)
         committed = asyncio.wrap_future(self._committing)
-        committed.add_done_callback(lambda done: done.cancelled() or done.exception())
+        committed.add_done_callback(disregard)
         await asyncio.wait([committed], timeout=_COMMIT_SECONDS)
 
     def _make_app(self, folder: str) -> Any:

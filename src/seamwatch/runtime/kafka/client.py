@@ -3,7 +3,7 @@
 import asyncio
 from bisect import bisect_left
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
@@ -44,6 +44,7 @@ class Client:
         self.connection = connection
         self._producer: AIOKafkaProducer | None = None
         self._starting = asyncio.Lock()
+        self._asked: list[TopicPartition] = []
 
     async def write(self, letters: Iterable[Letter]) -> list[int]:
         """Their offsets, once every replica in sync has them. It waits out an outage; if it raises, any may be lost."""
@@ -65,10 +66,7 @@ class Client:
     async def aclose(self) -> None:
         producer, self._producer = self._producer, None
         if producer:
-            # Not `stop`, which waits for deliveries for as long as the broker is away.
-            producer._message_accumulator.fail_all(ConnectionAbortedError("an earlier write to Kafka failed"))
-            await _briefly(producer._sender.close())
-            await _briefly(producer.stop())
+            await _abandon(producer)
 
     async def _started(self) -> AIOKafkaProducer:
         async with self._starting:
@@ -77,8 +75,7 @@ class Client:
                 try:
                     await producer.start()
                 except BaseException:
-                    await _briefly(producer._sender.close())
-                    await _briefly(producer.stop())
+                    await _abandon(producer)
                     raise
                 self._producer = producer
             return self._producer
@@ -104,10 +101,17 @@ class Client:
 
     async def end(self, topic: str, partition: int) -> int:
         """The offset that the next record will get."""
-        where = TopicPartition(topic, partition)
+        # Partitions that are assigned together ask together, and share a connection.
+        if not self._asked:
+            self._answer = asyncio.create_task(self._ends())
+            self._answer.add_done_callback(disregard)
+        self._asked.append(where := TopicPartition(topic, partition))
+        return (await asyncio.shield(self._answer))[where]
+
+    async def _ends(self) -> dict[TopicPartition, int]:
+        asked, self._asked = self._asked, []
         async with self.consumer() as consumer:
-            end: int = (await consumer.end_offsets([where]))[where]
-            return end
+            return dict(await consumer.end_offsets(asked))
 
     async def read(self, topic: str, partition: int, offsets: Sequence[int]) -> AsyncGenerator[Entry, None]:
         """Those of the ascending offsets, all before the end, whose records have not been deleted."""
@@ -128,10 +132,22 @@ class Client:
                     consumer.seek(where, offsets[bisect_left(offsets, position)])
 
 
+async def _abandon(producer: AIOKafkaProducer) -> None:
+    """`stop` alone would wait for deliveries for as long as the broker is away."""
+    producer._message_accumulator.fail_all(ConnectionAbortedError("an earlier write to Kafka failed"))
+    await _briefly(producer._sender.close())
+    await _briefly(producer.stop())
+
+
 async def _briefly(closing: Any) -> None:
     """Closing must neither hang on a dead broker nor hide the error that led to it."""
     task = asyncio.ensure_future(closing)
     await asyncio.wait([task], timeout=_CLOSING_SECONDS)
-    if not task.cancel():
-        with suppress(asyncio.CancelledError):
-            task.exception()
+    task.cancel()
+    task.add_done_callback(disregard)
+
+
+def disregard(done: asyncio.Future[Any]) -> None:
+    """Keeps asyncio from logging an error that nobody waits for."""
+    if not done.cancelled():
+        done.exception()

@@ -98,14 +98,14 @@ class Cluster:
     async def follow(self) -> None:
         """Keep the board as the workers last saved it."""
         partitions = [TopicPartition(self.topics.status, number) for number in range(len(self.topics.slots))]
-        async with self.client.consumer() as consumer:
-            consumer.assign(partitions)
+        async with self.client.consumer(fetch_max_wait_ms=2_000) as consumer:
             ends = await consumer.end_offsets(partitions)
+            consumer.assign(partitions)
             for where in partitions:
                 consumer.seek(where, self._followed[where.partition])
             while True:
                 self.board_is_current |= all(self._followed[where.partition] >= end for where, end in ends.items())
-                for where, records in (await consumer.getmany(timeout_ms=1_000)).items():
+                for where, records in (await consumer.getmany(timeout_ms=2_000)).items():
                     for record in records:
                         if checkpoint := self._scanners[where.partition].take(Entry.of(record)):
                             self._show(self.topics.slots[where.partition], checkpoint)

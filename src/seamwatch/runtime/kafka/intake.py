@@ -17,6 +17,7 @@ from seamwatch.runtime.protocol import tick_every
 from seamwatch.stages.records import Configure, Message, Record, Tick
 
 _WRITE_SECONDS = 20
+_OVERDUE_SECONDS = 3
 _QUICK_BYTES = 2**20
 
 
@@ -27,6 +28,8 @@ class KafkaIntake:
         self._issued = 0.0
         self._configured = False
         self._failing: str | None = None
+        self._writing: list[float] = []
+        """When each write that is under way began."""
 
     def why_closed(self) -> str | None:
         starting = None if self._configured else "connecting to Kafka"
@@ -35,6 +38,9 @@ class KafkaIntake:
     async def append(self, export: Export) -> None:
         if reason := self.why_closed():
             raise Unavailable(reason)
+        # Sooner than a silent broker is known to be away, and before requests pile up in memory.
+        if self._writing and (waited := time.monotonic() - self._writing[0]) > _OVERDUE_SECONDS:
+            raise Unavailable(f"Kafka has not answered a write for {waited:.0f} s")
         quick = len(export.body) <= _QUICK_BYTES
         await self._write(self._letters(export) if quick else await asyncio.to_thread(self._letters, export))
 
@@ -68,8 +74,11 @@ class KafkaIntake:
         await self._write([Letter(self._topic, n, value) for n in range(self._partitions) for value in values])
 
     async def _write(self, letters: list[Letter]) -> None:
+        self._writing.append(began := time.monotonic())
         try:
             async with asyncio.timeout(_WRITE_SECONDS):
                 await self._cluster.client.write(letters)
         except TROUBLE as error:
             raise Unavailable(f"Kafka did not take a write to {self._topic}: {describe(error)}") from error
+        finally:
+            self._writing.remove(began)

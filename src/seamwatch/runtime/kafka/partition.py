@@ -11,10 +11,12 @@ from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import TROUBLE, describe
 from seamwatch.runtime.kafka.mailbox import Mailbox
 from seamwatch.runtime.kafka.tenure import Poison, Tenure, Unsound
-from seamwatch.runtime.kafka.topics import Slot
+from seamwatch.runtime.kafka.topics import STAGES, Slot
 
-_GLANCE_SECONDS = 0.2
+_GLANCE_SECONDS = 1
+_PACE_SECONDS = 0.2
 _SILENCE_SECONDS = 5
+_PHASES = 5
 _WORK_PER_SAVE, _MAX_BREATHER_SECONDS = 4, 10
 
 log = logging.getLogger(__name__)
@@ -64,7 +66,7 @@ class Partition:
         while not self._leaving:
             end = self._cluster.ends.get(self.slot, 0)
             # Faust drops records when it pauses or rebalances, so its deliveries are only the quick way to get them.
-            if entry := await self.mailbox.get(within=_GLANCE_SECONDS):
+            if entry := await self.mailbox.get(within=min(_GLANCE_SECONDS, self._save_at - time.monotonic())):
                 self._heard_at = time.monotonic()
                 await self._catch_up(tenure, entry.offset)
                 if entry.offset == tenure.position:
@@ -92,14 +94,22 @@ class Partition:
 
     async def _save_if_due(self, tenure: Tenure) -> None:
         began = time.monotonic()
-        if tenure.is_full or (began >= self._save_at and tenure.position > tenure.saved_position):
+        if began < self._save_at and not tenure.is_full:
+            return
+        if tenure.position > tenure.saved_position:
             await self._save(tenure)
-            # A worker that is short of CPU must spend it on its backlog, not on saving.
-            breather = min(_WORK_PER_SAVE * (time.monotonic() - began), _MAX_BREATHER_SECONDS)
-            while tenure.is_ahead_of(self._cluster.slowest_beside(self.slot)) and not self._leaving:
-                self.excuse()
-                await asyncio.sleep(_GLANCE_SECONDS)
-            self._save_at = time.monotonic() + max(self._cluster.settings.checkpoint_every, breather)
+        # A worker that is short of CPU must spend it on its backlog, not on saving.
+        breather = min(_WORK_PER_SAVE * (time.monotonic() - began), _MAX_BREATHER_SECONDS)
+        while tenure.is_ahead_of(self._cluster.slowest_beside(self.slot)) and not self._leaving:
+            self.excuse()
+            await asyncio.sleep(_PACE_SECONDS)
+        self._save_at = self._beat_after(time.monotonic() + breather)
+
+    def _beat_after(self, moment: float) -> float:
+        """A stage's partitions save together, which takes few requests, and just after the stage that feeds them."""
+        period = self._cluster.settings.checkpoint_every
+        phase = period * STAGES.index(self.slot.stage) / _PHASES
+        return moment + period - (moment - phase) % period
 
     async def _save(self, tenure: Tenure) -> None:
         await tenure.checkpoint()

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Mapping
 from contextlib import aclosing
 
@@ -26,6 +27,8 @@ from seamwatch.stages.turns import Turns
 
 _STAGES: dict[str, type[Stage]] = {"turns": Turns, "sessions": Sessions, "trends": Trends}
 _PROGRESS = "kafka/progress"
+_SLICE_SECONDS = 0.003
+"""How long a stage works before the other partitions and the ports get their turn."""
 _AFRESH = "Restore the topics, or start afresh under another kafka.prefix."
 
 Poison = dict[tuple[int, int], str]
@@ -87,9 +90,12 @@ class Tenure:
         except Unreadable as error:
             self._set_aside(entry.offset, f"unreadable record: {error}", entry.value)
             parcel = None
+        yielded_at = 0.0
         for place, record in enumerate(parcel.records if parcel else ()):
             self._apply(record, entry.offset, place)
-            await asyncio.sleep(0)
+            if time.monotonic() - yielded_at > _SLICE_SECONDS:
+                await asyncio.sleep(0)
+                yielded_at = time.monotonic()
         self.position = entry.offset + 1
 
     def skip_to(self, offset: int) -> None:

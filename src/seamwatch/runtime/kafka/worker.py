@@ -15,6 +15,7 @@ from seamwatch.runtime.kafka.partition import Partition
 from seamwatch.runtime.kafka.topics import Slot
 from seamwatch.runtime.protocol import STALLED_SECONDS
 
+_SUPERVISE_EVERY = 2
 _LEAVING_SECONDS = 10
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class KafkaWorker:
             try:
                 while not faust.done():
                     await self._supervise()
-                    await asyncio.wait([faust], timeout=min(1.0, self._cluster.settings.checkpoint_every))
+                    await asyncio.wait([faust], timeout=min(_SUPERVISE_EVERY, self._cluster.settings.checkpoint_every))
             finally:
                 self._assign(set())
             cause = None if faust.cancelled() else faust.exception()
