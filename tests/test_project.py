@@ -1,5 +1,6 @@
 """The project as it is shipped."""
 
+import os
 import re
 import subprocess
 import sys
@@ -47,3 +48,9 @@ def test_help_imports_nothing_heavy():
     program = "import sys; from seamwatch.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert {"aiohttp", "faust", "grpc", "pydantic", "rich", "river"}.isdisjoint(loaded)
+
+
+def test_output_is_utf_8_whatever_the_locale():
+    command = [sys.executable, "-m", "seamwatch", "analyze", ROOT / "tests/data/refunds/dropped_field.jsonl.xz"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True)
+    assert "intake → policy" in done.stdout.decode()

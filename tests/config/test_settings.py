@@ -115,6 +115,7 @@ EDGE = "contracts:\n  - edges:\n      - sender: a\n        receiver: b\n        
         (EDGE + "vocabularies: {x: [{a: 1}]}", "vocabularies.x[0]: expected a single word or number"),
         (EDGE + "rules: {r: size(text)}", "s.yaml:5: contracts[0].edges[0].rules.r: the expression must give true"),
         (EDGE + "rules: {r: text.matches('(')}", "'(' is not an RE2 pattern"),
+        ("```yaml\nsessions: {idle: 1s}\n```", "remove the lines of ```"),
         (EDGE + "json_schema: {type: strng}", "s.yaml:5: contracts[0].edges[0].json_schema: not a usable JSON Schema"),
         (EDGE + "json_schema: {$ref: other.json}", "not a usable JSON Schema"),
         ("judge: {endpoint: 'http://127.0.0.1:1/v1'}", "needs a `model`"),

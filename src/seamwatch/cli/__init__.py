@@ -2,7 +2,9 @@
 
 import gc
 import importlib
+import io
 import pkgutil
+import sys
 
 import click
 
@@ -39,5 +41,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="seamwatch")
 def main() -> None:
     """Watch the handoffs between LLM agents, and name the change that broke one."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a locale's own, as in a redirect on Windows, may have no `→`
     # Spans make objects by the million and few cycles, so the collector's default pace mostly rescans live state.
     gc.set_threshold(50_000, 10, 10)

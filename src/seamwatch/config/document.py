@@ -24,6 +24,7 @@ _ODD_SPACE = re.compile("[\u00a0\u2000-\u200b\u202f\u2060\u3000]")
 _CURLY_QUOTED = re.compile("[\u201c\u201e\u2018].*[\u201d\u201c\u2019]", re.DOTALL)
 _ADVICE = {
     "'\\t'": "indent with spaces, not tabs",
+    "'`'": "remove the lines of ``` around it, or put the value in quotes",
     "alias": 'put a value that starts with * in quotes, as in "*"',
     "mapping values": "check the indentation, and put a value that holds `: ` in quotes",
     "escape character": "put text with backslashes in single quotes",
