@@ -3,7 +3,7 @@
     python -m benchmarks.limits [TRIAL...]
 
 Each trial has a process of its own, under a cap on memory and CPU time. Sound sessions of another pipeline come
-before and after the excess, and must get the verdicts that they get alone. Only the trial of incidents holds a
+before and after the excess, and must get the verdicts that they get alone. Only the last two trials hold a
 fault, so any other failed verdict is a false alarm. The exit status is 1 if a cap was met, a sound session suffered,
 or a trace was set aside. A limit that would take minutes to reach is lowered, and the row says so.
 """
@@ -30,6 +30,7 @@ from seamwatch.model.span import SECOND
 from tests.support import traffic
 from tests.support.chats import START, Agent, Chat
 from tests.support.server import HTTP, Server
+from tests.support.services import until
 from tests.support.telemetry import as_json, protobuf, record, span
 
 MEMORY_CAP, CPU_CAP = 1_500 * 2**20, 40
@@ -72,8 +73,13 @@ def serve(excess, settings, folder):
         answers = Counter(excess(server))
         for body in after:
             server.send(body)
-        report = server.report_after(SOUND_SESSIONS)
+        until(lambda: sound_sessions(server.report()) == SOUND_SESSIONS, "the sound sessions")
+        report = server.report()
         return meter.read(), [f"{count} × {answer}" for answer, count in sorted(answers.items())], report
+
+
+def sound_sessions(report):
+    return sum(pipeline["sessions"] for pipeline in report["pipelines"] if pipeline["name"] == traffic.PIPELINE)
 
 
 def config(settings, folder):
@@ -161,6 +167,10 @@ def post_traces(server, body, **headers):
     return post(server.http, "/v1/traces", body, **headers)
 
 
+def post_json(server, route, value):
+    return post(server.web, route, json.dumps(value).encode(), **{"Content-Type": "application/json"})
+
+
 @trial("nothing but the sound sessions")
 def none():
     return []
@@ -189,7 +199,7 @@ def backlog(server):
 @trial("20 MiB of scores in one request", run=serve)
 def api_body(server):
     scores = [{"name": "helpful", "passed": True, "session_id": "s" * 200}] * 80_000
-    yield post(server.web, "/api/scores", json.dumps(scores).encode(), **{"Content-Type": "application/json"})
+    yield post_json(server, "/api/scores", scores)
 
 
 @trial("JSON requests with an attribute nested 200 and 100,000 deep", run=serve)
@@ -371,6 +381,22 @@ def incidents_per_pipeline():
         chat = Chat()
         chat.user("Hello.").call(word(n), {}, {}).say("Hello.")
         yield chat
+
+
+@trial(
+    "12 reviews",
+    run=serve,
+    limits={"reviews_per_pipeline": 3},
+    assertions=[{"id": "no-lookups", "forbid": {"tool": "lookup"}, "action": "review", "pipelines": "desk"}],
+)
+def reviews_per_pipeline(server):
+    def offered():
+        queues = [each["queue"] for each in json.loads(server.get("/api/reviews")) if "desk" in each["pipeline"]]
+        return [item["id"] for queue in queues for item in queue if item["offer"] == "assertion"]
+
+    server.send(protobuf(*(span for _ in range(12) for span in handoff().spans)))
+    until(lambda: len(offered()) == 12, "the queue")
+    return [post_json(server, "/api/reviews", {"subject": subject, "answer": "real"}) for subject in offered()]
 
 
 def main(names):

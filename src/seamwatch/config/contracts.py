@@ -8,7 +8,6 @@ from pydantic import AfterValidator, Field, JsonValue, field_validator, model_va
 
 from seamwatch.config.expressions import check_expression
 from seamwatch.config.patterns import Name, Names
-from seamwatch.config.schemas import check_schema
 from seamwatch.config.types import Section
 
 _HandoffRule = Annotated[str, AfterValidator(partial(check_expression, scope="handoff"))]
@@ -36,6 +35,8 @@ class EdgeContract(Section):
     @classmethod
     def _is_a_schema(cls, schema: dict[str, JsonValue] | None) -> dict[str, JsonValue] | None:
         if schema is not None:
+            from seamwatch.config.schemas import check_schema  # a receiver does without the engine
+
             check_schema(orjson.dumps(schema).decode())
         return schema
 

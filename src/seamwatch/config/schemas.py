@@ -1,7 +1,9 @@
-"""JSON Schemas, from the config or from a tool's definition. The engine is imported when the first is compiled."""
+"""JSON Schemas, from the config or from a tool's definition."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
+
+import jsonschema_rs
 
 from seamwatch.config.expressions import cleaned
 
@@ -39,8 +41,6 @@ def first_breach(schema: str, instance: Any) -> Breach | None:
 @lru_cache(maxsize=512)
 def _compiled(schema: str) -> Any:
     """A validator that follows no outside `$ref` and never backtracks, or else why there is none."""
-    import jsonschema_rs
-
     try:
         return jsonschema_rs.validator_for(schema, offline=True, pattern_options=jsonschema_rs.RegexOptions())
     except (ValueError, jsonschema_rs.ReferencingError) as error:

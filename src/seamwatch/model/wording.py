@@ -154,7 +154,8 @@ def grounds(verdict: Verdict) -> str:
 
 
 def verdict_line(check: Check, outcome: Outcome, reason: str | None) -> str:
-    verb = {"pass": "passed", "fail": "failed", "unknown": "was left undecided"}[outcome]
+    verbs = {"pass": "passed", "fail": "failed", "unknown": "was left undecided"}
+    verb = "is missing" if reason == "missing" else verbs[outcome]
     return f"{subject(check)} {verb}{f': {why(reason)}' if reason else ''}."
 
 

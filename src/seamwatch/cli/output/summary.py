@@ -16,7 +16,7 @@ from seamwatch.model.wording import (
     many,
     percent,
     pipeline_title,
-    place,
+    subject,
     symptom_line,
 )
 
@@ -92,7 +92,7 @@ def _show_pipeline(pipeline: PipelineReport) -> None:
     if not pipeline.edges:
         say("No handoffs: each session has one agent.", indent=2)
     if failures:
-        listed = ", ".join(f"{c.dimension} at {place(c)} ({n:,})" for c, n in failures.most_common(_FIELDS))
+        listed = ", ".join(f"{subject(check)} ({count:,})" for check, count in failures.most_common(_FIELDS))
         say(("Failed: ", "red"), listed, indent=2)
     troubled = [a for a in pipeline.assertions if a.failed or a.unknown or a.stale]
     for assertion in troubled:

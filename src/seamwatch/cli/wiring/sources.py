@@ -53,11 +53,10 @@ def sampled(paths: Sequence[Path], server: str | None, rules: Rules, wanted: str
         batch = Batch(rules.model_copy(update={"sessions": sessions, "limits": limits}), on_progress)
         for message in batch.run(items):
             if isinstance(message, Grading):
-                message = redact_grading(message)
-            if isinstance(message, Grading) and message.sample and message.sample.is_known_as(wanted):
-                key = (message.pipeline, message.session_id)
-                if key in samples or len(samples) < MAX_SAMPLES:
-                    samples.setdefault(key, Sample(message.sample, [])).session = message.sample
+                if (session := redact_grading(message).sample) and session.is_known_as(wanted):
+                    key = (session.pipeline, session.id)
+                    if key in samples or len(samples) < MAX_SAMPLES:
+                        samples.setdefault(key, Sample(session, [])).session = session
             elif isinstance(message, Judged) and (sample := samples.get((message.pipeline, message.session_id))):
                 sample.verdicts += message.verdicts
     return batch.board().report(), list(samples.values())
