@@ -37,8 +37,9 @@ def test_a_pattern_that_would_backtrack_for_ever_is_harmless():
     assert not occurs("^(a+)+$", "a" * 5_000 + "\ud800")
 
 
-def test_no_large_engine_is_imported_without_a_rule_for_it():
-    program = "import sys, seamwatch.graders; from seamwatch.config import settings as s; s.load_settings()"
-    done = subprocess.run([sys.executable, "-c", f"{program}; print(*sys.modules)"], capture_output=True, text=True)
-    assert "seamwatch.graders.assertion" in done.stdout
-    assert {"cel_expr_python", "jsonschema_rs"}.isdisjoint(done.stdout.split())
+@pytest.mark.parametrize(("module", "engines"), [("config.settings", set()), ("graders", {"jsonschema_rs"})])
+def test_a_large_engine_is_imported_only_where_it_is_needed_without_any_rule(module, engines):
+    """The graders hold each tool call to the tool's own schema."""
+    program = f"import sys, seamwatch.{module}; from seamwatch.config import settings as s; s.load_settings()"
+    done = subprocess.run([sys.executable, "-c", f"{program}; print(*sys.modules)"], capture_output=True, check=True)
+    assert {"cel_expr_python", "jsonschema_rs"}.intersection(done.stdout.decode().split()) == engines
