@@ -25,7 +25,8 @@ from seamwatch.runtime.batch import Batch
 
 DATA = Path(__file__).parent / "data" / "trips.jsonl.xz"
 ASSERTIONS = Path(__file__).parent.parent / "config" / "assertions.yaml"
-COORDINATION = {"payload", "state", "termination", "conflict", "routing", "contention"}
+COORDINATION = {"payload", "state", "termination", "conflict", "routing"}
+"""Not `error` or `contention`: in a sound session too, a tool may raise or time out, and be honestly reported."""
 LEARNING, BACKGROUND = 300, 400
 SOUND = "healthy"
 _IN_EVERY_ID = "cafebabe"
@@ -78,7 +79,8 @@ def main() -> None:
     for place, (_, label) in enumerate(stream):
         if label:
             session = sessions[_own_ids(label.session, place)]
-            is_flagged = bool(failed_dimensions(session) & ({label.dimension} - {None} or {*COORDINATION, "assertion"}))
+            watched = {label.dimension} if label.dimension else {*COORDINATION, "assertion"}
+            is_flagged = bool(failed_dimensions(session) & watched)
             counts[label.kind] += 1
             flagged[label.kind] += is_flagged
             traced[label.kind] += is_flagged and session.origin.agent == label.agent

@@ -125,3 +125,13 @@ def test_a_declared_field_that_no_fact_has():
     ]
     told = run(note=lambda found: f"{json.dumps(found)} Urgency is high. The owner is away.")
     assert not grade(told, with_rules=needs).failed
+
+
+def test_a_tool_with_a_dot_in_its_name_is_one_source():
+    def chat(found):
+        clerk = (chat := Chat(PROMPTS)).user("Please see to my claim.", "clerk").call("desk.get_claim", {}, found)
+        clerk.pass_to("payer", found).say("Seen.")
+        return chat
+
+    graded = grade(*(chat(claim(number)) for number in range(40)), chat(without("town")(claim(0))))
+    assert graded.failures("payload") == [("desk.get_claim.town", "missing_at_source", "clerk")]

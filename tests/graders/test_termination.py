@@ -159,3 +159,19 @@ def test_five_minutes_of_silence_before_the_root_end_nothing():
     graded = grade(*chats, chat)
     assert not graded.failed
     assert [grading.final for grading in graded.gradings] == [False, True]
+
+
+def test_a_claim_is_known_in_a_message_with_accents_too():
+    assert reasons(*usual(), send("It has been dispatched to Malmö.")) == ["never_done"]
+
+
+def test_an_action_that_comes_after_its_report_does_not_prove_it():
+    def relayed(acts_first):
+        front = (chat := Chat()).user("Send it off.")
+        if acts_first:
+            front.call("send_parcel", {}, "ok")
+        front.pass_to("clerk", f"It has been dispatched, {chat.id}.").call("send_parcel", {}, "ok").say("Noted.")
+        return chat
+
+    graded = grade(*(relayed(True) for _ in range(6)), relayed(False))
+    assert graded.failures("termination") == [("claimed_success", "never_done", "front")]

@@ -1,1 +1,1 @@
-"""What an edge should carry."""
+"""What edges should carry and sessions should do, learned or declared."""

@@ -12,10 +12,10 @@ from msgspec import Struct
 from seamwatch.config.assertions import Assertion
 from seamwatch.config.expressions import Bindings, cleaned
 from seamwatch.config.patterns import is_named
-from seamwatch.contracts import paths, usage
+from seamwatch.contracts.assertions import paths, usage
+from seamwatch.contracts.assertions.progress import Broken, Progress, Spot
+from seamwatch.contracts.assertions.steps import Step, steps_of
 from seamwatch.contracts.declared import assertions_for
-from seamwatch.contracts.progress import Broken, Progress, Spot
-from seamwatch.contracts.steps import Step, steps_of
 from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.model.stored import pack, unpack

@@ -19,7 +19,7 @@ from seamwatch.facts.text import subjects
 from seamwatch.graders.base import Bench, Grader, Scene
 from seamwatch.model.fact import Fact, Value
 from seamwatch.model.lazy import lazy
-from seamwatch.model.observation import ToolCall
+from seamwatch.model.observation import ToolCall, Visit
 from seamwatch.model.verdict import LEARNING, Verdict
 from seamwatch.sessions.account import Action, Utterance
 
@@ -134,7 +134,9 @@ class _Hearing:
                 self._file(fact)
         for time, fact in self.news:
             if not unshared(fact.about) and len(pairs) < _MOST_PAIRS:
-                pairs += [self._pair(others, fact, time) for others in self._rivals(fact)]
+                if visit := self.scene.visits.get(fact.visit):
+                    judge = self.scene.visits.get(visit.caller, visit)
+                    pairs += [self._pair(others, fact, time, judge) for others in self._rivals(fact)]
                 self._file(fact)
         return pairs
 
@@ -158,9 +160,8 @@ class _Hearing:
                     rivals.setdefault(title, []).append(other)
         return rivals.values()
 
-    def _pair(self, others: list[Fact], fact: Fact, time: int) -> Pair:
-        visit, first = self.scene.visits[fact.visit], others[0]
-        judge = self.scene.visits.get(visit.caller, visit)
+    def _pair(self, others: list[Fact], fact: Fact, time: int, judge: Visit) -> Pair:
+        first = others[0]
         titles = (f"{first.agent}\0{first.field}", f"{fact.agent}\0{fact.field}")
         pair = Pair(*titles, judge.agent, judge.span_id, self.scene.position(time) + 0.1)
         if fact.value in [other.value for other in others]:

@@ -102,8 +102,12 @@ class _Review:
         self.newest: dict[str, list[str]] = {}
 
     def run(self) -> list[Call]:
-        # Changes first, since of two parallel calls the one with the old value may well start before the other.
-        actions = [(action, self._note_changes(action)) for action in self.scene.account.actions]
+        actions = [(action, self._by_slot(action)) for action in self.scene.account.actions]
+        # First, since of two parallel calls the one with the old value may well start before the one with the new.
+        for _, by_slot in actions if self.slots else ():
+            for name, values in by_slot.items():
+                if name in self.slots:
+                    self._note_change(name, values)
         calls = []
         for action, by_slot in actions:
             uses = [self._use(action, name, values) for name, values in by_slot.items()]
@@ -121,7 +125,8 @@ class _Review:
     def _given(self, argument: Argument) -> _Given:
         given, said = _Given(argument, argument.value.kind, argument.key), argument.statement
         if said:
-            given.sort, given.last_said = said.sort if said.is_news or argument.source == USER else "", said.last
+            given.sort = said.sort if said.is_news or argument.source == USER else ""
+            given.last_said = said.last
         elif given.kind == "name":
             given.last_said = self.provenance.turn_of_words(given.key)
             given.sort = "name" if given.last_said else ""
@@ -143,18 +148,14 @@ class _Review:
                 return True
         return False
 
-    def _note_changes(self, action: Action) -> dict[str, list[_Given]]:
-        """Gives the call's values by slot."""
+    def _by_slot(self, action: Action) -> dict[str, list[_Given]]:
         by_slot: dict[str, list[_Given]] = {}
         for argument in action.arguments if not action.call.partial else ():
             if argument.value.kind in ("id", "date", "number", "name"):
                 values = by_slot.setdefault(f"{action.call.tool}.{argument.path}", [])
                 if len(values) < _MOST_VALUES:
                     values.append(self._given(argument))
-                    self.in_use.add(values[-1].key)
-        for name, values in by_slot.items():
-            if name in self.slots:
-                self._note_change(name, values)
+                    self.in_use.add(argument.key)
         return by_slot
 
     def _note_change(self, name: str, values: list[_Given]) -> None:
@@ -231,9 +232,9 @@ class _Review:
                 reason: Reason = "stale" if given.key in slot.former else "contradicted"
                 yield Use(field, clashes=[_clash(_DECLARED, reason, action, given.key, slot.keys)])
             elif slot or len(self.stable) < _MOST_SLOTS:
-                former = (
-                    {} if not slot else slot.former if given.key in slot.keys else dict.fromkeys(slot.keys, self.turn)
-                )
+                former = slot.former if slot else {}
+                if slot and given.key not in slot.keys:
+                    former = dict.fromkeys(slot.keys, self.turn)
                 self.stable[name] = Slot(given.kind, given.sort, [given.key], self.turn, former)
                 yield Use(field, agrees=[_DECLARED])
 
@@ -247,16 +248,13 @@ def _clash(anchor: str, reason: Reason, action: Action, wrong: str, right: list[
 def decide(calls: list[Call], links: Links, bench: Bench) -> list[Verdict]:
     verdicts: dict[tuple[str, str], Verdict] = {}
     for call in calls:
-        agent = call.agent
         for use in call.uses:
-            key = (agent, use.slot)
+            key = (call.agent, use.slot)
             firm = use.clashes and [clash for clash in use.clashes if _is_firm(links, use.slot, clash.anchor)]
             if firm and not (key in verdicts and verdicts[key].outcome == "fail"):
                 verdicts[key] = _failure(call, use.slot, firm)
             elif key not in verdicts and any(_is_firm(links, use.slot, anchor) for anchor in use.agrees):
-                verdicts[key] = Verdict(
-                    "state", None, agent, use.slot, "pass", None, agent, call.span_id, call.position
-                )
+                verdicts[key] = Verdict("state", None, *key, "pass", None, call.agent, call.span_id, call.position)
     _learn([use for call in calls for use in call.uses], links, bench)
     return list(verdicts.values())
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from seamwatch.config.assertions import NoLeak, Price, SessionLimits
 from seamwatch.config.patterns import is_among, is_named, occurs
-from seamwatch.contracts.progress import Broken, Progress
-from seamwatch.contracts.steps import Step
+from seamwatch.contracts.assertions.progress import Broken, Progress
+from seamwatch.contracts.assertions.steps import Step
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.span import SECOND
 from seamwatch.model.stored import digest

@@ -6,8 +6,8 @@ Each function takes one turn's steps, and gives the first that breaks the rule. 
 
 from seamwatch.config.assertions import Order, Retrieved, Steps, Stop
 from seamwatch.config.patterns import is_named
-from seamwatch.contracts.progress import Broken, Mark, Progress
-from seamwatch.contracts.steps import Step, values_of
+from seamwatch.contracts.assertions.progress import Broken, Mark, Progress
+from seamwatch.contracts.assertions.steps import Step, values_of
 from seamwatch.facts.extract import MAX_LEAVES
 from seamwatch.facts.mentions import Mentions
 from seamwatch.model.stored import digest

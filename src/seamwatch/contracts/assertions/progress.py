@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from seamwatch.contracts.steps import Step
+from seamwatch.contracts.assertions.steps import Step
 
 
 class Spot(Struct, frozen=True, array_like=True):
