@@ -2,7 +2,7 @@ import pytest
 
 from seamwatch.access import exposure
 from seamwatch.access.exposure import exposures
-from seamwatch.cli._server import running
+from seamwatch.cli.wiring.server import running
 from seamwatch.config.settings import Settings, load_settings
 
 TLS = {"cert_file": "cert", "key_file": "key"}

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from seamwatch.cli import main
-from seamwatch.cli._server import running
+from seamwatch.cli.wiring.server import running
 from seamwatch.config.settings import load_settings
 from tests.support.captures import capture, unpack
 from tests.support.span_trees import agent, chat, in_trace, said, step

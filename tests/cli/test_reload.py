@@ -3,7 +3,8 @@ import signal
 
 from click.testing import CliRunner
 
-from seamwatch.cli import _reload, main
+from seamwatch.cli import main
+from seamwatch.cli.wiring import reload
 from seamwatch.config.settings import Sources, load_settings
 from seamwatch.metrics.health import Health
 from seamwatch.model.errors import Unavailable
@@ -57,9 +58,9 @@ async def test_rules_that_could_not_be_logged_are_tried_again(tmp_path, monkeypa
                 raise Unavailable("the disk is full")
             self.done.set()
 
-    monkeypatch.setattr(_reload, "_LOOK_EVERY", 0.01)
+    monkeypatch.setattr(reload, "_LOOK_EVERY", 0.01)
     (config := tmp_path / "s.yaml").write_text(forbidding("new") + "\nweb: {address: '127.0.0.1:1'}")
-    reloader = _reload.Reloader(load_settings(), Sources(config), runtime := Runtime(), Health())
+    reloader = reload.Reloader(load_settings(), Sources(config), runtime := Runtime(), Health())
     async with reloader.following():
         await asyncio.wait_for(runtime.done.wait(), 30)
     assert (runtime.tries, reloader.rules.assertions[0].id) == (2, "new")

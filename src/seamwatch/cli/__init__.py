@@ -19,8 +19,7 @@ class _Commands(click.Group):
     """Each file of this folder holds the command of its own name, with `-` for `_`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = (module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg)
-        return sorted(name.replace("_", "-") for name in modules if not name.startswith("_"))
+        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if not module.ispkg)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

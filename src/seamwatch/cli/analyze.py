@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import FILE, PATHS, config_option, format_option
+from seamwatch.cli.wiring.options import FILE, PATHS, config_option, format_option
 
 
 @click.command()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import FILE
+from seamwatch.cli.wiring.options import FILE
 
 
 @click.command("check-config")

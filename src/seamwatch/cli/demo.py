@@ -1,6 +1,6 @@
 import click
 
-from seamwatch.cli._options import seed_option
+from seamwatch.cli.wiring.options import seed_option
 
 
 @click.command()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option, server_options
+from seamwatch.cli.wiring.options import PATHS, config_option, server_options
 
 _HEAD = """\
 # Drafted by `seamwatch draft`. A field under `needs` fails whenever it does not arrive, and no other field of that

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option, server_options
+from seamwatch.cli.wiring.options import PATHS, config_option, server_options
 
 
 @click.command()

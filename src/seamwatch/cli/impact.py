@@ -3,7 +3,7 @@ from typing import BinaryIO
 
 import click
 
-from seamwatch.cli._options import PATHS, config_option, format_option
+from seamwatch.cli.wiring.options import PATHS, config_option, format_option
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from seamwatch.cli._options import FILE, duration, endpoint_options
+from seamwatch.cli.wiring.options import FILE, duration, endpoint_options
 from seamwatch.model.errors import Unavailable, UnusableInput
 
 if TYPE_CHECKING:

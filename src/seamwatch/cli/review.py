@@ -1,6 +1,6 @@
 import click
 
-from seamwatch.cli._options import server_options
+from seamwatch.cli.wiring.options import server_options
 
 
 @click.command()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import PATHS, endpoint_options
+from seamwatch.cli.wiring.options import PATHS, endpoint_options
 from seamwatch.model.errors import Unavailable
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from seamwatch.cli._options import config_option
+from seamwatch.cli.wiring.options import config_option
 from seamwatch.model.errors import Unavailable, UnusableInput
 
 
@@ -19,7 +19,7 @@ def serve(config: Path | None, **flags: str | None) -> None:
     import asyncio
     import gc
 
-    from seamwatch.cli._server import log_to_stderr, running, stop_signal, until_stopped
+    from seamwatch.cli.wiring.server import log_to_stderr, running, stop_signal, until_stopped
     from seamwatch.config.settings import Sources, load_settings
 
     sources = Sources(

@@ -8,7 +8,7 @@ from urllib.request import Request
 import pytest
 import yaml
 
-from seamwatch.cli._server import running
+from seamwatch.cli.wiring.server import running
 from seamwatch.formats import otlp
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export

@@ -227,7 +227,7 @@ def test_without_the_broker_nothing_is_acknowledged_and_all_recovers_by_itself(b
 def test_a_receiver_imports_neither_faust_nor_the_stages(broker, prefix):
     script = f"""
 import asyncio, sys
-from seamwatch.cli._server import running
+from seamwatch.cli.wiring.server import running
 from seamwatch.config.settings import load_settings
 
 async def main():

@@ -9,8 +9,8 @@ import requests
 from urllib3.exceptions import ProtocolError
 
 from seamwatch.access.tokens import checked_token, only_token
-from seamwatch.cli._options import DEFAULT_SERVER, TOKEN_VARIABLE
 from seamwatch.cli.output.terminal import warn
+from seamwatch.cli.wiring.options import DEFAULT_SERVER, TOKEN_VARIABLE
 from seamwatch.model.errors import UnusableInput
 from seamwatch.model.wording import many, printable
 from seamwatch.receiver.forwarding.sender import Sender

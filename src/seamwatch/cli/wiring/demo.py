@@ -7,9 +7,9 @@ import tempfile
 import click
 from msgspec import structs
 
-from seamwatch.cli._server import Server, running, stop_signal, until_stopped
 from seamwatch.cli.output.summary import show_report
 from seamwatch.cli.output.terminal import say
+from seamwatch.cli.wiring.server import Server, running, stop_signal, until_stopped
 from seamwatch.config.settings import load_settings
 from seamwatch.lab.scripted import agents, demo
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from seamwatch.access.exposure import exposures
 from seamwatch.access.tls import Certificate
 from seamwatch.access.tokens import Tokens
-from seamwatch.cli._reload import Reloader
+from seamwatch.cli.wiring.reload import Reloader
 from seamwatch.config.settings import Settings, Sources
 from seamwatch.config.types import HostPort
 from seamwatch.judge.loop import Judge
