@@ -9,6 +9,7 @@ from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.review import ReviewStatus
+from seamwatch.model.session import PipelineKey
 from seamwatch.model.verdict import Dimension, Outcome
 
 StageName = Literal["turns", "sessions", "trends"]
@@ -74,3 +75,7 @@ class PipelineStatus(Struct, kw_only=True):
     incidents: list[Incident]
     assertions: list[AssertionStatus] = []
     reviews: ReviewStatus = field(default_factory=ReviewStatus)
+
+    @property
+    def key(self) -> PipelineKey:
+        return PipelineKey(self.tenant, self.name, self.environment)

@@ -30,10 +30,9 @@ def context(table: Table, onset: int, roster: Roster, members: Collection[int]) 
             if rise(was, now) >= _CLEARLY:
                 subject = " ".join(filter(None, (series.check.receiver, series.check.field)))
                 found.append(Context(measure="error_rate", subject=subject, before=was.rate, after=now.rate))
+    efforts = [[row.efforts for row in rows] for rows in (before, after)]
     for agent, name in enumerate(roster.agents):
-        found += _efforts(
-            name, *([row.efforts[agent] for row in rows if agent in row.efforts] for rows in (before, after))
-        )
+        found += _efforts(name, *([each[agent] for each in side if agent in each] for side in efforts))
     return found[:_MOST]
 
 

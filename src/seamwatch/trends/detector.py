@@ -47,22 +47,29 @@ class RateRise(base.BinaryDriftDetector):
 
     def tune(self, log_threshold: float, tolerance: float, ceiling: float) -> None:
         """For the verdicts from now on. No rate above `ceiling` counts as unchanged."""
-        if tolerance != self.tolerance or ceiling != self._ceiling:
+        # At a low rate the margin is the wider allowance, and the passes so far weigh the same under any tolerance.
+        is_low = (self._failed + 0.5) / (self._weighed + 1) * (max(tolerance, self.tolerance) - 1) < self.margin
+        if ceiling != self._ceiling or not (is_low or tolerance == self.tolerance):
             self._weigh(False)
         self.log_threshold, self.tolerance, self._ceiling = log_threshold, tolerance, ceiling
 
     def update(self, x: bool) -> None:
-        """A pass cannot raise the alarm, so it is only counted, and weighed later with those around it."""
-        if self._drift_detected:
-            self.resume(Counts())
-        if x or self.sessions - self._weighed == _MAX_UNWEIGHED:
-            self._weigh(False)
-        self.sessions += 1
+        self.count_passes(0 if x else 1)
         if x:
+            self._weigh(False)
+            self.sessions += 1
             self._weigh(True)
             self._failed += 1
             total = sum(evidence for evidence, _, _ in self._evidence)
             self._drift_detected = total >= len(ODDS) * math.exp(self.log_threshold)
+
+    def count_passes(self, passes: int) -> None:
+        """A pass cannot raise the alarm, so it is only counted, and weighed later with those around it."""
+        if self._drift_detected:
+            self.resume(Counts())
+        self.sessions += passes
+        if self.sessions - self._weighed >= _MAX_UNWEIGHED:
+            self._weigh(False)
 
     @property
     def seen(self) -> Counts:

@@ -44,7 +44,7 @@ class Lifeline(Struct):
     sessions: int = 0
 
     def find(self, version_id: int | None) -> Version | None:
-        for version in reversed(self.versions):
+        for version in self.versions[::-1]:
             if version_id in version.ids:
                 return version
         return None
@@ -67,7 +67,9 @@ class Ledger(Struct):
                 part = self.parts[fingerprint.part] = len(self.lifelines)
                 self.lifelines.append(Lifeline(fingerprint.part))
             line = self.lifelines[part]
-            if version := self._version(line, fingerprint):
+            if version := line.find(line.digests.get(fingerprint.digest)) or self._place(line, fingerprint):
+                if line.sessions - version.last_session > _RETIRED and version.sessions >= _SETTLED:
+                    version = self._revive(line, version)
                 found[part] = version.ids[0]
             if len(line.versions) > limits.versions_per_part:
                 limit_hits["versions_per_part"] += 1
@@ -110,14 +112,6 @@ class Ledger(Struct):
         deploys = {change.summary: change for change in reversed(found) if change.kind == "deploy"}
         found = [change for change in found if change.kind != "deploy" or deploys[change.summary] is change]
         return sorted(found + self.posted, key=lambda change: change.first_seen)
-
-    def _version(self, line: Lifeline, fingerprint: Fingerprint) -> Version | None:
-        version = line.find(line.digests.get(fingerprint.digest)) or self._place(line, fingerprint)
-        if not version:
-            return None
-        if version.sessions >= _SETTLED and line.sessions - version.last_session > _RETIRED:
-            version = self._revive(line, version)
-        return version
 
     def _place(self, line: Lifeline, fingerprint: Fingerprint) -> Version | None:
         """A text that is not known fills a template, or else is a new version."""

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from seamwatch.model.verdict import Verdict
+
 _LEARNED_FROM = 100
 _USUALLY_BELOW = 0.15
 
@@ -18,8 +20,9 @@ class LowMark(Struct, omit_defaults=True):
     def as_scored(self) -> float | None:
         return -self.value if self.is_turned and self.value else self.value
 
-    def is_low(self, score: float) -> bool | None:
+    def is_low(self, verdict: Verdict) -> bool | None:
         """None while the mark is being learned."""
+        score, self.is_turned = verdict.merit or 0.0, verdict.lower_is_better
         if self.value is not None:
             return score < self.value
         self.first.append(score)

@@ -1,7 +1,6 @@
 """Numbering a pipeline's checks, agents and edges, so that a session fits in a small row."""
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import cache
 from typing import TypeVar
 
@@ -9,7 +8,7 @@ from msgspec import Struct
 
 from seamwatch.config.rules import Limits
 from seamwatch.model.grading import Grading
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Dimension, Verdict
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Dimension, Outcome, Verdict
 from seamwatch.trends.history import MAX_HOPS, Row
 from seamwatch.trends.series import Series
 
@@ -18,6 +17,7 @@ _Key = tuple[Dimension, str | None, str | None, str | None]
 """A `Check`, in the form that is quickest to look up."""
 
 _MAX_SEGMENTS = 20
+_SEEN = (LEARNING, LEFT_OUT)
 _LAST = 1_000.0
 """The position of a verdict on the whole run."""
 
@@ -48,8 +48,12 @@ class Roster(Struct):
     def failures(self, verdicts: list[Verdict], limits: Limits, limit_hits: Counter[str]) -> dict[int, bool]:
         """The series that the verdicts speak to, and whether they fail each."""
         failures: dict[int, bool] = {}
-        for key, failed, verdict in _questions(verdicts):
-            position = verdict.position if verdict.sender or verdict.receiver else _LAST
+        for verdict in verdicts + _coverage(verdicts):
+            is_unknown = verdict.outcome == "unknown" and verdict.reason != LEFT_OUT
+            if verdict.provisional or (is_unknown and verdict.value is None):
+                continue
+            key = (verdict.dimension, verdict.sender, verdict.receiver, verdict.field)
+            position = verdict.position if verdict.receiver or verdict.sender else _LAST
             if (number := self.numbers.get(key)) is None:
                 if len(self.series) >= limits.series_per_pipeline:
                     limit_hits["series_per_pipeline"] += 1
@@ -57,10 +61,9 @@ class Roster(Struct):
                 number = self.numbers[key] = len(self.series)
                 self.series.append(Series(Check(*key), position=position))
             series = self.series[number]
-            series.position += (position - series.position) / 50.0
-            if failed is None and verdict.merit is not None:
-                series.low_mark.is_turned = verdict.lower_is_better
-                failed = series.low_mark.is_low(verdict.merit)
+            if position != series.position:
+                series.position += (position - series.position) / 50
+            failed = series.low_mark.is_low(verdict) if is_unknown else verdict.outcome != "pass"
             if failed:
                 series.reason, failures[number] = verdict.reason, True
             elif failed is not None and number not in failures:
@@ -86,15 +89,17 @@ class Roster(Struct):
         return set(found)
 
 
-def _questions(verdicts: list[Verdict]) -> Iterator[tuple[_Key, bool | None, Verdict]]:
-    """The series that each verdict speaks to, and whether it fails them: None for a number still to be judged."""
+def _coverage(verdicts: list[Verdict]) -> list[Verdict]:
+    """For each edge with payload verdicts, one that fails if some of its content could not be seen."""
+    edges: dict[tuple[str | None, str | None], Verdict] = {}
     for v in verdicts:
-        is_known = v.outcome != "unknown" or v.reason == LEFT_OUT
-        if not v.provisional and (is_known or v.value is not None):
-            yield (v.dimension, v.sender, v.receiver, v.field), v.outcome != "pass" if is_known else None, v
         if v.dimension == "payload":
-            is_blind = not (is_known or v.reason == LEARNING or (v.provisional and v.field))
-            yield ("coverage", v.sender, v.receiver, None), is_blind, v
+            is_blind = v.outcome == "unknown" and v.reason not in _SEEN and not (v.provisional and v.field)
+            if is_blind or (v.sender, v.receiver) not in edges:
+                outcome: Outcome = "fail" if is_blind else "pass"
+                verdict = Verdict("coverage", v.sender, v.receiver, None, outcome, v.reason, v.agent, "", v.position)
+                edges[v.sender, v.receiver] = verdict
+    return list(edges.values())
 
 
 def _number(names: list[_T], name: _T, most: int) -> int | None:

@@ -72,38 +72,30 @@ class Series(Struct):
     """Its first whole block of sessions."""
     tolerated: float = 0.0
     """A failure rate that a reviewer has said is no incident."""
+    passes: int = 0
+    """The latest, which neither the detector nor the block has been told of."""
+    room: int = 0
+    """How many of those there may be before the detector is due to be tuned, or the block to be closed."""
 
     @property
     def is_warm(self) -> bool:
-        return self.detector.sessions >= self.detector.warm_up
+        return self.detector.sessions + self.passes >= self.detector.warm_up
 
     @property
     def baseline(self) -> Counts:
+        self._settle()
         return self.confirmed or (self.trial.baseline if self.trial else self.detector.before_onset)
 
     def update(self, failed: bool, occasion: Occasion) -> bool:
         """True when this session confirms a lasting rise."""
-        if self.confirmed or self.tolerated >= 1.0:
-            return False
-        if self.trial or self.cohorts:
+        if (self.trial or self.cohorts) and self.tolerated < 1.0:
             self._try(failed, occasion)
             if self.trial or self.confirmed:
                 return bool(self.confirmed)
-        if not self.began:
-            self.began = occasion.time
-        detector = self.detector
-        if detector.sessions % _RETUNE_EVERY == 0:
-            now = occasion.time
-            detector.tune(occasion.budget.to_suspect, self._swing(now, now), self._ceiling(now))
-        detector.update(failed)
-        self.block_sessions += 1
-        if failed:
-            self.block_failed += 1
-            if detector.drift_detected:
-                self.trial = Trial(detector.before_onset, occasion.time)
-                detector.resume(self.trial.baseline)
-        if self.block_sessions == _BLOCK:
-            self._close_block()
+        if self.passes < self.room and not failed:
+            self.passes += 1
+        elif not self.confirmed and self.tolerated < 1.0:
+            self._watch(failed, occasion)
         return False
 
     def meet(self, version: int, time: int) -> None:
@@ -113,6 +105,7 @@ class Series(Struct):
                 del self.cohorts[next(iter(self.cohorts))]
 
     def recover(self, baseline: Counts, time: int) -> None:
+        self.passes = self.room = 0
         self.detector.resume(baseline)
         self.confirmed, self.trial, self.cohorts, self.since = None, None, {}, time
         self.block_sessions, self.block_failed, self.anchor = 0, 0, None
@@ -120,6 +113,7 @@ class Series(Struct):
     def tolerate(self, level: Counts) -> None:
         """Where no clearly higher rate is left to tell from this one, the series is no longer watched."""
         rate = max(level.rate * TOLERANCE, level.rate + MARGIN, level.rate + 2 * standard_error(level))
+        self._settle()
         self.tolerated = rate if rate < 0.95 else 1.0
 
     def _try(self, failed: bool, occasion: Occasion) -> None:
@@ -132,6 +126,7 @@ class Series(Struct):
         for trial in due:
             trial.weigh(self._acceptable(trial, occasion.time), occasion.slice)
             if trial.evidence >= occasion.budget.to_confirm:
+                self._settle()
                 has_crept = self.anchor and rise(self.anchor, trial.baseline) >= _CREPT
                 self.confirmed, self.trial, self.cohorts = self.anchor if has_crept else trial.baseline, None, {}
                 return
@@ -157,6 +152,27 @@ class Series(Struct):
             return 1.0
         rate = smoothed_rate(self.anchor) + 2 * standard_error(self.anchor)
         return min(1.0, max(rate * self._swing(self.began, now), rate + MARGIN))
+
+    def _watch(self, failed: bool, occasion: Occasion) -> None:
+        detector, now = self.detector, occasion.time
+        self._settle()
+        self.began = self.began or now
+        if detector.sessions % _RETUNE_EVERY == 0:
+            detector.tune(occasion.budget.to_suspect, self._swing(now, now), self._ceiling(now))
+        detector.update(failed)
+        if failed and detector.drift_detected:
+            self.trial = Trial(detector.before_onset, now)
+            detector.resume(self.trial.baseline)
+        self.block_sessions += 1
+        self.block_failed += failed
+        if self.block_sessions == _BLOCK:
+            self._close_block()
+        self.room = min(-detector.sessions % _RETUNE_EVERY, _BLOCK - 1 - self.block_sessions)
+
+    def _settle(self) -> None:
+        self.detector.count_passes(self.passes)
+        self.block_sessions += self.passes
+        self.passes = self.room = 0
 
     def _close_block(self) -> None:
         """The baseline never forgets. Only a clear improvement replaces it."""
