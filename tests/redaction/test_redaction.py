@@ -6,6 +6,7 @@ import pytest
 
 from seamwatch.model.observation import ToolCall
 from seamwatch.model.session import Turn
+from seamwatch.model.stored import pack
 from seamwatch.redaction import redact, redact_session_id, redact_turn
 from seamwatch.redaction import text as masking
 
@@ -101,6 +102,18 @@ def test_the_quick_look_never_hides_what_the_full_one_would_find(monkeypatch):
     monkeypatch.setattr(masking, "may_be_sensitive", lambda _: True)
     assert [text for text, masked in zip(texts, quickly, strict=True) if redact(text) != masked] == []
     assert sum(text != masked for text, masked in zip(texts, quickly, strict=True)) > 2_000
+
+
+def test_ids_and_floats_do_not_send_a_record_the_slow_way():
+    dice = Random(1)
+    record = [(dice.randbytes(8).hex(), dice.randbytes(16).hex(), dice.uniform(2, 50)) for _ in range(100)]
+    assert not masking.may_be_sensitive(pack([("ab" + "4" * 28 + "cd", "4111111111111abc"), record]))
+
+
+@pytest.mark.parametrize("card", ["4111111111111111", "378282246310005", "4222222222222"])
+@pytest.mark.parametrize("before", ["", "°", "x" * 160 + " "])
+def test_a_card_is_not_taken_for_an_id(before, card):
+    assert masking.may_be_sensitive(pack([f"{before}{card}", *b"abc"]))
 
 
 def test_a_span_id_that_could_be_a_card_number_stays_an_id():

@@ -120,6 +120,8 @@ def test_review_queues_and_keeps_each_session_and_pages_nobody(kind):
     queued = [one.id for one in run.chats[1::2]]
     assert not run.incidents
     assert [notice.subject for notice in run.notices] == [v.session_id for v in run.status.violations] == queued
+    offered = run.board.pipelines()[0].reviews.queue
+    assert [item.session_id for item in offered if item.offer == "assertion"] == queued
     assert set(queued) <= {s.session.id for s in run.board.samples() if any(v.outcome == "fail" for v in s.verdicts)}
 
 

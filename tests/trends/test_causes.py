@@ -109,6 +109,15 @@ def test_what_is_filled_into_a_prompt_is_no_edit_and_hides_none(seed, filling):
     assert change.summary == 'b\'s prompt changed; "f" was removed'
 
 
+def test_a_template_is_still_found_after_many_prompts_that_shared_nothing(seed):
+    dice, stream = Random(seed), Stream()
+    for number in range(300):
+        words = " ".join(f"w{dice.getrandbits(32)}" for _ in range(10))
+        stream.add([], {prompt("a"): words if number < 150 else f"Answer from this passage alone: {words}"})
+    [line] = stream.watch.ledger.lifelines
+    assert line.versions[-1].text == "Answer from this passage alone: <varies>"
+
+
 @pytest.mark.parametrize(
     ("value", "summary"),
     [

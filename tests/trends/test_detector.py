@@ -36,3 +36,15 @@ def test_its_state_is_small_and_restores_exactly():
     restored = unpack(packed := pack(watching), RateRise)
     assert len(packed) < 1_000
     assert alarms(restored, 0.2, 500, Random(2)) == alarms(watching, 0.2, 500, Random(2)) != []
+
+
+@pytest.mark.parametrize("rate", [0.002, 0.3])
+def test_passes_weighed_late_count_as_if_weighed_at_once(rate):
+    dice, late, at_once = Random(1), RateRise(margin=0.02), RateRise(margin=0.02)
+    for number in range(3_000):
+        failed = dice.random() < rate
+        for watching in (late, at_once):
+            watching.tune(11.25, 1 + number // 10 / 400, 1.0)
+            watching.update(failed)
+        before_onset = at_once.before_onset
+    assert (late.before_onset, late.state()) == (before_onset, at_once.state())

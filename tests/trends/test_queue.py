@@ -8,16 +8,16 @@ from seamwatch.config.rules import Rules
 from seamwatch.model.grading import Grading
 from seamwatch.model.verdict import LEFT_OUT
 from seamwatch.trends.queue import Queue
-from tests.support.streams import KEY, field
+from tests.support.streams import KEY, field, own
 
 MORNING = datetime(2026, 12, 1, tzinfo=UTC)
 
 
-def offered(*sessions, apart=timedelta(minutes=1), paged=()):
+def offered(*sessions, apart=timedelta(minutes=1), paged=(), rules=None):
     queue = Queue()
     for number, verdicts in enumerate(sessions):
         grading = Grading(pipeline=KEY, session_id=f"s{number}", trace_id=f"t{number}", began=0, end=0)
-        queue.offer(grading, verdicts, MORNING + number * apart, Rules(), paged)
+        queue.offer(grading, verdicts, MORNING + number * apart, rules or Rules(), paged)
     return [(item.offer, item.check.field) for item in queue.items]
 
 
@@ -45,3 +45,11 @@ def test_an_item_keeps_its_place_for_a_day():
 
 def test_passes_are_few_and_go_round_the_checks():
     assert offered(*[[field("ab", name, False) for name in "wxyz"]] * 100) == [("pass", name) for name in "wxy"]
+
+
+def test_a_noisy_assertion_keeps_its_latest_twenty_and_crowds_out_no_other():
+    rules = Rules.model_validate(
+        {"assertions": [{"id": name, "forbid": {"tool": name}, "action": "review"} for name in ("rare", "noisy")]}
+    )
+    sessions = [[own("assertion", "a", name, True)] for name in ["rare", *["noisy"] * 30]]
+    assert offered(*sessions, rules=rules) == [("assertion", "rare"), *[("assertion", "noisy")] * 20]

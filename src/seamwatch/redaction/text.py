@@ -40,7 +40,8 @@ _SENSITIVE = re.compile(
 _NO_CREDENTIAL = re.compile(r"(?i:null|none|true|false|\*+)|<\w+>|(?:secret|credential|email|card)_0[0-9a-f]{5}")
 _AFTER_KEY = re.compile(r"""(\\*["']) ?: ?$""")
 
-_HEX_ID = re.compile(rb"\xb0(?!.[0-9]{15})[0-9a-f]{16}|\xd9 (?![0-9]{32})[0-9a-f]{32}")
+_NOT_UTF8 = rb"(?<![\xc2-\xdf]\xb0)(?<![\xe0-\xef][\x80-\xbf]\xb0)(?<![\xf0-\xf4][\x80-\xbf]{2}\xb0)"
+_HEX_ID = re.compile(rb"\xb0%b(?!.[0-9]{15})[0-9a-f]{16}|\xd9 (?![0-9]{32})[0-9a-f]{32}" % _NOT_UTF8)
 """A span's or a trace's id in MessagePack. Some hold a long run of digits, but one with a letter is no card number."""
 
 _options = re2.Options()

@@ -17,6 +17,8 @@ _SETTLED = 20
 _RETIRED = 300
 """Sessions without a version after which its return is a new change."""
 _FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT = 3, 8
+_MISSES, _RETRY_EVERY = 8, 100
+"""Comparing texts is slow. Where each is new and no template is found so many times over, it is tried only rarely."""
 _SUDDEN = 5
 """How many times longer a rolled-out version was absent than it then took to be established."""
 _MAX_DIGESTS = 512
@@ -42,6 +44,8 @@ class Lifeline(Struct):
     versions: list[Version] = []
     digests: dict[str, int] = {}
     sessions: int = 0
+    misses: int = 0
+    """Texts in a row that came among many other new ones, and made no template with them."""
 
     def find(self, version_id: int | None) -> Version | None:
         for version in self.versions[::-1]:
@@ -145,6 +149,9 @@ def _merge_fillings(line: Lifeline) -> Version | None:
         for version in line.versions
         if not version.template and version.sessions < _ESTABLISHED and line.sessions - version.last_session < _RETIRED
     ]
+    line.misses = line.misses + 1 if len(young) >= _FILLINGS_OF_LONG_SLOT else 0
+    if line.misses > _MISSES and line.misses % _RETRY_EVERY:
+        return None
     for needed in (_FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT):
         template = templates.generalise([version.text for version in young[-needed:]]) if len(young) >= needed else None
         slots = [piece for piece in template or () if isinstance(piece, int)]
@@ -157,7 +164,7 @@ def _merge_fillings(line: Lifeline) -> Version | None:
                 oldest.ids = (oldest.ids + other.ids)[:_MAX_DIGESTS]
                 oldest.sessions += other.sessions
                 line.versions.remove(other)
-            oldest.last_session = line.sessions
+            oldest.last_session, line.misses = line.sessions, 0
             return oldest
     return None
 

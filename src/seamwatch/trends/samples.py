@@ -1,6 +1,7 @@
 """The bounded store of a pipeline's whole redacted sessions: its incidents' examples, recent failures, some passes."""
 
 from collections.abc import Collection, Mapping
+from typing import Generic, TypeVar
 
 from msgspec import Raw, Struct, structs
 
@@ -12,6 +13,8 @@ _ROOM = {True: 50, False: 10}
 """By whether anything failed."""
 _MAX_VERDICTS = 5_000
 
+_Verdict = TypeVar("_Verdict")
+
 
 class _Session(Struct):
     id: str
@@ -19,11 +22,11 @@ class _Session(Struct):
     turns: list[Raw]
 
 
-class _Sample(Struct):
+class _Sample(Struct, Generic[_Verdict]):
     """Packs to a `Sample`, without its turns and verdicts being unpacked to add one."""
 
     session: _Session
-    verdicts: list[Raw]
+    verdicts: list[_Verdict]
 
 
 class Samples:
@@ -32,7 +35,7 @@ class Samples:
         self.failed = failed
         """By session id, oldest first."""
         self._saved = {session_id: packed[self._name(session_id)] for session_id in failed}
-        self._changed: dict[str, _Sample] = {}
+        self._changed: dict[str, _Sample[Raw | Verdict]] = {}
 
     def __contains__(self, session_id: str) -> bool:
         return session_id in self.failed
@@ -52,7 +55,7 @@ class Samples:
         """Add verdicts to a session, if it is kept. At its end, or from a late score, they come without its turns."""
         if verdicts and session_id in self.failed:
             kept = self._reopen(session_id).verdicts
-            kept += unpack(pack(verdicts), list[Raw])
+            kept += verdicts
             del kept[:-_MAX_VERDICTS]
             self.failed[session_id] |= any(verdict.outcome == "fail" for verdict in verdicts)
 
@@ -68,9 +71,10 @@ class Samples:
         self._changed = {}
         return {self._name(session_id): kept.get(session_id) for session_id in (*dropped, *kept)}
 
-    def _reopen(self, session_id: str) -> _Sample:
+    def _reopen(self, session_id: str) -> _Sample[Raw | Verdict]:
         if session_id not in self._changed:
-            self._changed[session_id] = unpack(self._saved[session_id], _Sample)
+            saved = unpack(self._saved[session_id], _Sample[Raw])
+            self._changed[session_id] = _Sample(saved.session, [*saved.verdicts])
         return self._changed[session_id]
 
     def _name(self, session_id: str) -> str:

@@ -124,7 +124,7 @@ class Series(Struct):
         if self.trial and self.trial.count(failed, occasion.slice):
             due.append(self.trial)
         for trial in due:
-            trial.weigh(self._acceptable(trial, occasion.time), occasion.slice)
+            trial.weigh(self._acceptable(trial, occasion.time))
             if trial.evidence >= occasion.budget.to_confirm:
                 self._settle()
                 has_crept = self.anchor and rise(self.anchor, trial.baseline) >= _CREPT

@@ -40,16 +40,21 @@ class Trial(Struct):
     def count(self, failed: bool, now: int) -> bool:
         """One session, in the slice `now`. Gives whether the trial is worth weighing."""
         self.sessions += 1
-        self.sessions_by_slice[now] = self.sessions_by_slice.get(now, 0) + 1
+        if now in self.sessions_by_slice:
+            self.sessions_by_slice[now] += 1
+        else:
+            # Slices without a failure before them are in no stretch, so dropping those is in no hurry either.
+            if self.failed or len(self.sessions_by_slice) > 4 * _SLICES:
+                self.sessions_by_slice = _near(now, self.sessions_by_slice)
+                self.failed_by_slice = _near(now, self.failed_by_slice)
+            self.sessions_by_slice[now] = 1
         if failed:
             self.failed += 1
             self.failed_by_slice[now] = self.failed_by_slice.get(now, 0) + 1
         return failed or self.sessions % _PASSES_UNWEIGHED == 0
 
-    def weigh(self, acceptable: float, now: int) -> None:
-        self.sessions_by_slice = _near(now, self.sessions_by_slice)
+    def weigh(self, acceptable: float) -> None:
         if self.failed:
-            self.failed_by_slice = _near(now, self.failed_by_slice)
             self.worst = max(self.worst, *self._stretches(), key=lambda c: c.failed - acceptable * c.sessions)
         self.evidence = _evidence(self.sessions - self.worst.sessions, self.failed - self.worst.failed, acceptable)
 
