@@ -3,23 +3,14 @@
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from hashlib import blake2b
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import msgpack
 
 _T = TypeVar("_T")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-
-class Storable(Protocol):
-    """For a class that cannot be a Struct."""
-
-    def state(self) -> Any: ...
-
-    @classmethod
-    def from_state(cls, state: Any) -> Self: ...
-
-
+# A class that cannot be a Struct is stored as its `state()`, and made again by its `from_state`.
 _ENCODER = msgpack.Encoder(enc_hook=lambda storable: storable.state())
 
 
