@@ -27,7 +27,7 @@ def carries(text: Mentions, fact: Fact) -> bool:
             day = day_of(value.canonical)
             return value.canonical in text.readings or day in (text.days if day == value.canonical else text.readings)
         case "currency":
-            return value.canonical in text.currencies
+            return text.has_currency(value.canonical)
         case "name":
             return text.says(value.canonical)
         case "flag":

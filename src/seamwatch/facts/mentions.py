@@ -60,6 +60,9 @@ class Mentions:
         found = [(at, word) for word in _CURRENCY_WORDS.intersection(self.words) if (at := self._place(word)) >= 0]
         return [code for _, word in sorted(found) for code in MEANINGS[word]]
 
+    def has_currency(self, code: str) -> bool:
+        return self._place(code) >= 0 or code in self.currencies
+
     def _place(self, word: str) -> int:
         at = self.flat.find(word)
         while at >= 0 and not ((match := _STANDS_ALONE.match(self.flat, at)) and match[0] == word):

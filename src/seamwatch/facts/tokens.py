@@ -18,12 +18,12 @@ _YEAR = r"(?:,? (?:19|20)\d\d\b(?![.,]\d))?"
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 
 _TOKEN = re.compile(
-    r"(?<!\w)(?=[\djfmasond]|[a-z][\w.+-]{0,64}[\d@])(?:"
+    r"(?<!\w)(?=\d|[a-z][a-z_.+-]{0,64}+(?:[\d@]| (?:the )?\d))(?:"
     r"(?P<iso>\d{4}[-/]\d\d[-/]\d\d)(?!\d)(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:z|[+-]\d\d:?\d\d)?)?"
     r"|(?P<slashed>\d\d?(?:/\d\d?/|\.\d\d?\.|-\d\d?-)(?:19|20)\d\d\b|\d\d?/\d\d?/\d\d\b)"
     rf"|(?P<named>{_MONTH} (?:the )?{_DAYS}(?![:.]\d){_YEAR}|(?:{_DAY} (?:to|and) )?{_DAYS} (?:of )?{_MONTH}{_YEAR})"
     r"|(?P<clock>\d\d?(?::\d\d){0,2} ?[ap]\.?m\b|\d\d?:\d\d(?::\d\d)?\b)"
-    r"|(?P<email>[\w.+-]{1,64}@[\w-]{1,64}(?:\.[\w-]{1,64})+)"
+    r"|(?P<email>[\w.+-]{1,64}+@[\w-]{1,64}(?:\.[\w-]{1,64})+)"
     r"|(?P<uuid>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
     r"|(?:usd|eur|gbp)?(?P<number>\d+(?:[.,'’]\d+)*+(?:e[+-]\d\d?)?)"
     r"(?: ?(?P<scale>thousand|million|billion|mn|bn)\b|(?P<suffix>[a-z]{1,3})\b(?![-_]\d)|(?!\w))"

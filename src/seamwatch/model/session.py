@@ -17,7 +17,7 @@ class PipelineKey(Struct, frozen=True, order=True, array_like=True):
     environment: str = ""
 
 
-class Turn(Struct, kw_only=True, omit_defaults=True, tag=True):
+class Turn(Struct, kw_only=True, tag=True):
     """One trace, closed and read."""
 
     tenant: str = DEFAULT_TENANT

@@ -11,9 +11,6 @@ _SHORTEST = 250
 
 
 def clip(turn: Turn, longest: int) -> Turn:
-    """The same object, unless a text in it has more than `longest` characters."""
-    if _longest_text(turn) <= longest:
-        return turn
     return structs.replace(turn, observations=[_clipped(observation, longest) for observation in turn.observations])
 
 
@@ -25,7 +22,7 @@ def fit(turn: Turn, room: int) -> bytes:
     return packed
 
 
-def _longest_text(turn: Turn) -> int:
+def text_lengths(turn: Turn) -> list[int]:
     texts: list[str | None] = []
     for seen in turn.observations:
         if type(seen) is ModelCall:
@@ -35,7 +32,7 @@ def _longest_text(turn: Turn) -> int:
             texts += seen.input, seen.output
         elif type(seen) is ToolCall:
             texts += seen.arguments, seen.result
-    return max(map(len, filter(None, texts)), default=0)
+    return list(map(len, filter(None, texts)))
 
 
 def _clipped(observation: Observation, longest: int) -> Observation:

@@ -6,6 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
+from seamwatch.facts.text import trim_readings
 from seamwatch.model.fact import Fate
 from seamwatch.model.observation import HandoffKind, ToolCall, Visit
 from seamwatch.model.session import Turn
@@ -73,6 +74,7 @@ def explain(sample: Sample) -> Explanation:
 
 
 def _turn(turn: Turn, lineage: Lineage, provenance: Provenance, unplaced: list[Verdict]) -> ExplainedTurn:
+    trim_readings()
     crossings = follow(lineage, turn)
     account = account_for(turn, crossings, lineage, provenance)
     return ExplainedTurn(

@@ -10,7 +10,7 @@ from msgspec import Struct
 from seamwatch.facts.compare import carries, stand_in
 from seamwatch.facts.extract import is_identifier, prose_values
 from seamwatch.facts.mentions import Mentions, joined
-from seamwatch.facts.text import read, subjects, trim_readings
+from seamwatch.facts.text import read, subjects
 from seamwatch.facts.tokens import Token, day_of
 from seamwatch.model.fact import USER, Fact, Fate, Value
 from seamwatch.model.lazy import lazy
@@ -96,7 +96,6 @@ def calls_by_visit(turn: Turn) -> defaultdict[str, list[ModelCall]]:
 
 def follow(lineage: Lineage, turn: Turn) -> list[Crossing]:
     """Add a turn, whose handoffs have been found, to the lineage."""
-    trim_readings()
     lineage.turns += 1
     crossings = _Walk(lineage, turn).run()
     lineage.visits += turn.all(Visit)

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from seamwatch.facts.text import trim_readings
 from seamwatch.graders import GRADERS
 from seamwatch.graders.assertion import RESUMED, is_newly_broken
 from seamwatch.graders.base import Scene
@@ -18,7 +19,7 @@ from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Hop
 from seamwatch.redaction import redact_session_id
 from seamwatch.sessions import measures
-from seamwatch.sessions.clipping import clip
+from seamwatch.sessions.clipping import clip, text_lengths
 from seamwatch.sessions.fingerprints import fingerprints
 from seamwatch.sessions.lineage import Crossing, Lineage, follow
 from seamwatch.sessions.session import Memento, OpenSession
@@ -28,14 +29,17 @@ from seamwatch.stages.recent import Recent
 from seamwatch.stages.records import UNPARTITIONED, Hold, Layout, Message, Record
 from seamwatch.stages.sampler import Sampler
 from seamwatch.stages.scores import LooseScores, is_only_scores
-from seamwatch.stages.stage import Stage
+from seamwatch.stages.stage import SIDE_BY_SIDE, Stage, Steps
 
 _MAX_WAITING_TURNS = 32
+_LONG_TURN = 2**15
+"""In characters. Such a turn waits for no others, since reading a text takes many times its size in memory."""
 
 
 class _Saved(Struct):
     holds: Holds
     sampler: Sampler
+    due: dict[str, Turn | None]
 
 
 class Sessions(Stage):
@@ -49,51 +53,62 @@ class Sessions(Stage):
         # Sessions rest packed, which is small, and which a turn that raises cannot leave half changed.
         self._open = Recent("open")
         self._ended = Recent("ended")
+        self._due: dict[str, Turn | None] = {}
+        """The sessions to go on with, each with its new turn if it has one."""
         self._holds = Holds()
         self._sampler = Sampler()
         self._scores = LooseScores()
 
     def __len__(self) -> int:
-        return len(self._open) + len(self._scores)
+        return len(self._open) + len(self._due) + len(self._scores)
 
     def _admit(self, record: Record) -> Iterable[Record]:
         return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
 
     def _handle(self, message: Message, offset: int) -> None:
-        if isinstance(message, (Posted, Review)):
+        if type(message) is Hold or type(message) is Turn:
+            self._take(message)
+        elif isinstance(message, Posted | Review):
+            self._catch_up()
             self._forward(_routing_key(message.pipeline), message)
-            return
-        with self._guard(getattr(message, "session_id", None) or f"offset {offset}"):
-            if type(message) is Hold:
-                self._take_hold(message)
-            elif type(message) is Turn:
-                self._take_turn(message)
-            else:
+        else:
+            with self._guard(f"offset {offset}"):
                 raise TypeError(f"a {type(message).__name__} does not belong in the log of turns")
+
+    def _take(self, message: Hold | Turn) -> None:
+        key = f"{message.tenant}\0{message.session_id}"
+        is_scores = type(message) is Turn and is_only_scores(message)
+        if is_scores or key in self._due or len(self._due) == SIDE_BY_SIDE:
+            self._catch_up()
+        if type(message) is Hold and message.start is not None:
+            self._holds.place(key, message.trace_id, message.start, self.age)
+            return
+        self._holds.release(key, message.trace_id)
+        self._due[key] = None
+        if type(message) is Turn and is_scores:
+            with self._guard(message.session_id):
+                self._place_scores(message)
+        elif type(message) is Turn:
+            self._take_turn(key, message)
+
+    def _take_turn(self, key: str, turn: Turn) -> None:
+        lengths, longest = text_lengths(turn), self.rules.limits.characters_per_text
+        if max(lengths, default=0) > longest:
+            self.limit_hits["characters_per_text"] += 1
+            turn = clip(turn, longest)
+        self._due[key] = turn
+        if sum(lengths) > _LONG_TURN:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        trim_readings()
+        due, self._due = self._due, {}
+        self._side_by_side((key.partition("\0")[2], self._advance(key, turn)) for key, turn in due.items())
         while len(self._open) > self.rules.limits.open_sessions:
             self.limit_hits["open_sessions"] += 1
             self._end(self._open.oldest() or "")
 
-    def _take_hold(self, hold: Hold) -> None:
-        key = f"{hold.tenant}\0{hold.session_id}"
-        if hold.start is not None:
-            self._holds.place(key, hold.trace_id, hold.start, self.age)
-        else:
-            self._holds.release(key, hold.trace_id)
-            self._advance(key, None)
-
-    def _take_turn(self, turn: Turn) -> None:
-        key = f"{turn.tenant}\0{turn.session_id}"
-        self._holds.release(key, turn.trace_id)
-        if is_only_scores(turn):
-            self._place_scores(turn)
-            self._advance(key, None)
-            return
-        if (clipped := clip(turn, self.rules.limits.characters_per_text)) is not turn:
-            self.limit_hits["characters_per_text"] += 1
-        self._advance(key, clipped)
-
-    def _advance(self, key: str, turn: Turn | None) -> None:
+    def _advance(self, key: str, turn: Turn | None) -> Steps:
         session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
         if session and turn and self.age - session.opened > self.rules.sessions.max_age:
             self._end(key)
@@ -114,21 +129,27 @@ class Sessions(Stage):
                 or session.waiting[0].start <= earliest_open
                 or len(session.waiting) > _MAX_WAITING_TURNS
             ):
-                self._grade(session, session.waiting.pop(0))
+                yield from self._grade(session, session.waiting.pop(0))
             self._open.put(key, pack(session), self.age)
 
-    def _grade(self, session: OpenSession, turn: Turn) -> None:
+    def _grade(self, session: OpenSession, turn: Turn) -> Steps:
         previous_end = session.memento.end if session.memento.pipeline else None
         turn = session.join(turn)
         if not (pipeline := session.memento.pipeline):
             self.counts["unplaced"] += len(turn.all(Score))
             return
+        yield
         crossings = follow(session.lineage, turn)
         if forgotten := max(0, len(session.lineage.facts) - self.rules.limits.facts_per_session):
             self.limit_hits["facts_per_session"] += forgotten
             del session.lineage.facts[:forgotten]
         scene = self._scene(session, pipeline, turn, crossings)
-        evidence = [(grader, found) for grader in GRADERS if (found := grader.observe(scene)) is not None]
+        evidence = []
+        for grader in GRADERS:
+            yield
+            if (found := grader.observe(scene)) is not None:
+                evidence.append((grader, found))
+        yield
         if not session.remember(turn, self.rules.limits.sample_bytes):
             self.limit_hits["sample_bytes"] += 1
         gist = [pipeline, *(grader.gist(found) for grader, found in evidence)]
@@ -148,6 +169,7 @@ class Sessions(Stage):
             fingerprints=self._sampler.abridge(fingerprints(turn, results), pipeline, self.age),
             sampled_turns=session.sample() if session.sampled else [],
         )
+        yield
         for scores in self._scores.claim(turn, self.age):
             self._grade_late(structs.replace(scores, session_id=session.id), session.memento)
 
@@ -199,7 +221,7 @@ class Sessions(Stage):
         with self._guard(key.partition("\0")[2]):
             session = unpack(packed, OpenSession)
             for turn in session.waiting:
-                self._grade(session, turn)
+                list(self._grade(session, turn))
             if pipeline := session.memento.pipeline:
                 self._ended.put(key, pack(session.memento), self.age)
                 nothing = Turn(tenant=session.tenant, session_id=session.id, trace_id="", observations=[])
@@ -228,12 +250,12 @@ class Sessions(Stage):
         self._forward(_routing_key(pipeline), grading)
 
     def _save(self) -> dict[str, bytes | None]:
-        own = {"inbox": self._inbox.save(), "holds": pack(_Saved(self._holds, self._sampler))}
+        own = {"inbox": self._inbox.save(), "holds": pack(_Saved(self._holds, self._sampler, self._due))}
         return self._open.save() | self._ended.save() | self._scores.save() | own
 
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
         saved = unpack(parts["holds"], _Saved)
-        self._holds, self._sampler = saved.holds, saved.sampler
+        self._holds, self._sampler, self._due = saved.holds, saved.sampler, saved.due
         self._inbox.load(parts["inbox"])
         self._open.load(parts)
         self._ended.load(parts)
