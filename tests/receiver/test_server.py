@@ -1,7 +1,9 @@
 import asyncio
 import base64
+import gc
 import gzip
 import json
+import tracemalloc
 import zlib
 
 import grpc
@@ -212,6 +214,23 @@ async def test_overload_asks_for_a_retry_and_passes(transport):
         await export(receiver, transport, protobuf(span(2)))
         assert receiver.intake.items == [span(1), span(2)]
         assert receiver.counted("refused_requests", transport, reason="overloaded") == 1
+
+
+@BOTH
+@pytest.mark.parametrize("is_sound", [True, False])
+async def test_refused_requests_are_let_go_without_waiting_for_the_garbage_collector(receiver, transport, is_sound):
+    body = protobuf(span(attributes={"text": "x" * 3 * MIB})) + (b"" if is_sound else b"\xff")
+    receiver.intake.troubles = [Unavailable] * 20
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for _ in range(20):
+            assert (await export(receiver, transport, body)).code
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert held < 5 * len(body)
 
 
 @BOTH

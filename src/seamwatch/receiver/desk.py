@@ -4,12 +4,13 @@ import asyncio
 import logging
 import math
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
@@ -24,6 +25,8 @@ from seamwatch.model.export import Export, Intake, Signal
 from seamwatch.receiver.refusal import ANSWERS, Refusal, shortened
 
 Transport = Literal["grpc", "http"]
+Screen = Callable[[Signal, bytes], Screened]
+_T = TypeVar("_T")
 
 PATIENCE = 30.0
 """Seconds for a body to arrive, and again for the log to take it."""
@@ -77,6 +80,8 @@ class Desk:
         except Exception as error:
             refusal = self._refusal(error)
             self._health.count(REFUSED, signal, transport, refusal.reason)
+            # Its frames hold the body, and an exception is often in a cycle that only the garbage collector frees.
+            traceback.clear_frames(error.__traceback__)
             raise refusal from None
         finally:
             self._charged -= ticket.charged
@@ -94,9 +99,14 @@ class Desk:
         ticket.charged = size
         self._idle.clear()
 
-    async def take(self, ticket: Ticket, screen: Callable[[], Screened], *, quick: bool) -> Any:
+    async def run(self, job: Callable[..., _T], *arguments: object) -> _T:
+        """Off the event loop."""
+        return await asyncio.get_running_loop().run_in_executor(self._threads, job, *arguments)
+
+    async def take(self, ticket: Ticket, screen: Screen, body: bytes, *, quick: bool) -> Any:
         """The OTLP response, once what is usable is durably logged. Only a `quick` screening runs on the event loop."""
-        screened = screen() if quick else await asyncio.get_running_loop().run_in_executor(self._threads, screen)
+        self.charge(ticket, len(body))
+        screened = screen(ticket.signal, body) if quick else await self.run(screen, ticket.signal, body)
         if screened.accepted:
             self.charge(ticket, len(screened.body))
             async with asyncio.timeout(PATIENCE):

@@ -1,14 +1,13 @@
 """OTLP over gRPC. Requests stay bytes: no generated service parses them."""
 
 import asyncio
-from functools import partial
 from typing import Any
 
 import grpc
 
 from seamwatch.formats.screening import screen_protobuf
 from seamwatch.model.export import Signal
-from seamwatch.receiver.desk import PATIENCE, Desk
+from seamwatch.receiver.desk import PATIENCE, Desk, Ticket
 from seamwatch.receiver.refusal import Refusal, retry_info
 
 SERVICES: dict[Signal, str] = {
@@ -30,8 +29,10 @@ def make_server(desk: Desk) -> grpc.aio.Server:
 
 def _service(desk: Desk, signal: Signal) -> grpc.GenericRpcHandler:
     async def export(_: object, context: Any) -> bytes:
+        authorization = next((value for key, value in context.invocation_metadata() if key == "authorization"), None)
         try:
-            return await _export(desk, signal, context)
+            with desk.admit(signal, "grpc", authorization) as ticket:
+                return await _export(desk, ticket, context)
         except Refusal as refusal:
             trailers = [("grpc-status-details-bin", refusal.status().SerializeToString())]
             if refusal.answer.retry:  # where the Python exporter looks for it
@@ -44,14 +45,11 @@ def _service(desk: Desk, signal: Signal) -> grpc.GenericRpcHandler:
     return grpc.method_handlers_generic_handler(SERVICES[signal], {"Export": handler})
 
 
-async def _export(desk: Desk, signal: Signal, context: Any) -> bytes:
-    authorization = next((value for key, value in context.invocation_metadata() if key == "authorization"), None)
-    with desk.admit(signal, "grpc", authorization) as ticket:
-        async with asyncio.timeout(PATIENCE):
-            body = await context.read()
-        if not isinstance(body, bytes):
-            # grpcio has already answered a request that is too large or cannot be inflated, and doesn't say which.
-            raise Refusal("malformed", "the request did not arrive whole")
-        desk.charge(ticket, len(body))
-        response = await desk.take(ticket, partial(screen_protobuf, signal, body), quick=len(body) < _QUICK_BYTES)
-        return bytes(response.SerializeToString())
+async def _export(desk: Desk, ticket: Ticket, context: Any) -> bytes:
+    async with asyncio.timeout(PATIENCE):
+        body = await context.read()
+    if not isinstance(body, bytes):
+        # grpcio has already answered a request that is too large or cannot be inflated, and doesn't say which.
+        raise Refusal("malformed", "the request did not arrive whole")
+    response = await desk.take(ticket, screen_protobuf, body, quick=len(body) < _QUICK_BYTES)
+    return bytes(response.SerializeToString())

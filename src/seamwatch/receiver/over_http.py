@@ -11,7 +11,7 @@ from aiohttp.http import HttpProcessingError
 from google.protobuf.json_format import MessageToJson
 from google.rpc import code_pb2, status_pb2
 
-from seamwatch.formats.screening import Screened, screen_json, screen_protobuf
+from seamwatch.formats.screening import screen_json, screen_protobuf
 from seamwatch.model.export import Signal
 from seamwatch.receiver.desk import PATIENCE, Desk, Ticket
 from seamwatch.receiver.refusal import RETRY_SECONDS, Refusal
@@ -52,11 +52,9 @@ async def _export(desk: Desk, ticket: Ticket, request: web.Request) -> Any:
         raise Refusal("malformed", f"Content-Encoding must be gzip, deflate or absent, not {encoding}", 415)
     read, quick_bytes = _READERS[request.content_type]
     body = await _body(desk, ticket, request)
-
-    def screen() -> Screened:
-        return read(ticket.signal, _inflate(body, encoding, desk.max_request_bytes) if compressed else body)
-
-    return await desk.take(ticket, screen, quick=not compressed and len(body) < quick_bytes)
+    if compressed:
+        body = await desk.run(_inflate, body, encoding, desk.max_request_bytes)
+    return await desk.take(ticket, read, body, quick=len(body) < quick_bytes)
 
 
 async def _body(desk: Desk, ticket: Ticket, request: web.Request) -> bytes:
