@@ -18,11 +18,13 @@ QUICK = {
 
 
 class Server:
-    def __init__(self, data_dir, *flags, env=None):
+    stdout = None
+
+    def __init__(self, data_dir, *flags, env=None, waits=QUICK):
         self.grpc, self.http, self.web = free_address(), free_address(), free_address()
         self.command = [sys.executable, "-m", "seamwatch", "serve", "--data-dir", str(data_dir), *flags]
         self.command += ["--otlp-grpc", self.grpc, "--otlp-http", self.http, "--web", self.web]
-        self.env = os.environ | QUICK | (env or {})
+        self.env = os.environ | waits | (env or {})
 
     def __enter__(self):
         self.start()
@@ -32,7 +34,7 @@ class Server:
         self.stop(signal.SIGKILL)
 
     def start(self):
-        self.process = subprocess.Popen(self.command, env=self.env)
+        self.process = subprocess.Popen(self.command, env=self.env, stdout=self.stdout)
         until(lambda: self.process.poll() is not None or self.get("/readyz"), "the server to be ready")
         assert self.process.poll() is None, "the server exited"
 
