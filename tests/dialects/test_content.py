@@ -202,3 +202,67 @@ def test_the_applications_session_outranks_a_frameworks_own_id():
 
     assert hint({"seamwatch.session": 1}) < hint({"session.id": "b"}) < hint({"gen_ai.conversation.id": "a"})
     assert hint({"session.id": ""}) is hint({"session.id": "None"}) is hint({}) is None
+
+
+DEEP = "[" * 1000 + "]" * 1000
+
+
+@pytest.mark.parametrize(
+    ("key", "pattern"),
+    [
+        ("gen_ai.output.messages", '[{"role": "assistant", "parts": [{"type": "tool_call", "arguments": %s}]}]'),
+        ("gen_ai.input.messages", '[{"role": "tool", "name": %s, "content": "ok"}]'),
+        ("gen_ai.tool.definitions", '[{"name": "find", "description": %s}]'),
+    ],
+)
+def test_json_that_is_too_deep_to_print_is_left_as_text(key, pattern):
+    (call,) = observed(ModelCall, agent("a", 0, 1, chat(0, 1, attributes={key: pattern % DEEP})))
+    assert call.tools is None
+    assert {message.text for message in call.inputs + call.outputs} <= {"Hello.", "Done.", pattern % DEEP}
+
+
+def test_a_block_whose_text_is_null_is_empty():
+    result = {"gen_ai.tool.call.result": '[{"type": "text", "content": "", "text": null}]'}
+    (call,) = observed(ToolCall, agent("a", 0, 1, tool("find", 0, 1, attributes=result)))
+    assert call.result == ""
+
+
+def test_half_a_surrogate_pair_in_a_printed_object_is_replaced():
+    printed = chat(
+        0,
+        1,
+        reply=repr({"type": "output_text", "text": "Done \ud83d"}),
+        scope="opentelemetry.instrumentation.openai_agents",
+        attributes={"gen_ai.agent.name": "OpenAI Agent", "gen_ai.response.id": "resp_1"},
+    )
+    (visit,) = observed(Visit, agent("a", 0, 1, printed))
+    assert visit.output == "Done ?"
+
+
+def test_an_empty_system_prompt_was_not_cut():
+    (call,) = observed(ModelCall, agent("a", 0, 1, chat(0, 1, attributes={"gen_ai.system_instructions": ""})))
+    assert (call.system, call.partial) == ("", False)
+
+
+def test_a_history_that_goes_on_from_another_agents_is_read_whole():
+    opening = [said("system", "Be brief."), said("user", "Hi")]
+    histories = [opening, [*opening, said("user", "Left")], [*opening, said("user", "Right")], opening]
+    agents = [agent(f"agent {n}", n, n + 1, chat(n, n + 1, sent=sent)) for n, sent in enumerate(histories)]
+    calls = observed(ModelCall, step("run", 0, 4, *agents))
+    assert [[message.text for message in call.inputs] for call in calls] == [
+        ["Hi"],
+        ["Hi", "Left"],
+        ["Hi", "Right"],
+        ["Hi"],
+    ]
+    assert {call.system for call in calls} == {"Be brief."}
+
+
+def test_only_the_end_of_a_long_autogen_chat_is_an_agents_input():
+    def posted(number):
+        message = json.dumps({"messages": [{"source": "user", "content": f"note {number}"}]})
+        return step("autogen publish", number, number, attributes={"message": message}, scope="autogen")
+
+    listener = agent("a", 200, 201, step("work", 200, 201))
+    (visit,) = observed(Visit, step("run", 0, 201, *map(posted, range(150)), listener))
+    assert (visit.input.split("\n\n"), visit.partial) == ([f"note {number}" for number in range(50, 150)], True)

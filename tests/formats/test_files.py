@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from seamwatch.formats import files, json_text
+from seamwatch.formats import containers, files, json_text
 from seamwatch.model.errors import UnusableInput
 from tests.support.exports import lines
 from tests.support.telemetry import NOON, as_json, protobuf, record, span
@@ -139,3 +139,10 @@ def test_one_large_request_is_never_held_whole(tmp_path, monkeypatch):
         tracemalloc.stop()
     assert resources == ["shop"] * 1000
     assert peak < (tmp_path / "large").stat().st_size / 5
+
+
+def test_a_saved_request_over_the_limit_is_refused_by_its_size(read, monkeypatch):
+    first = protobuf(span(1))
+    monkeypatch.setattr(containers, "LARGEST_REQUEST", len(first))
+    with pytest.raises(UnusableInput, match="the request is over"):
+        read(first + protobuf(span(2)))

@@ -232,7 +232,7 @@ def _unwrapped(value: Any) -> Any:
             value = value["content"]
     if _are_blocks(value):
         return "\n".join(
-            values.text(_first(block, "text", "json", "content")) or block.get("text", "") for block in value
+            values.text(_first(block, "text", "json", "content")) or block.get("text") or "" for block in value
         )
     return value
 

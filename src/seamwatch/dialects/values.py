@@ -19,17 +19,21 @@ _INSTANCE_ID = re.compile(
 )
 _LONGEST_NAME = 120
 _LONGEST_LITERAL = 100_000
+_TOO_SHORT_TO_NEST = 510
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 def parse(raw: str) -> Any:
-    """The JSON object or array in `raw`, or None."""
+    """The JSON object or array in `raw`, or None. One that is nested more than 255 deep is left as text."""
     if raw.lstrip()[:1] not in ("{", "["):
         return None
     try:
-        return orjson.loads(raw)
-    except orjson.JSONDecodeError:
+        value = orjson.loads(raw)
+        if len(raw) > _TOO_SHORT_TO_NEST:
+            orjson.dumps(value)  # it reads 1,024 levels, more than Python can print, and writes 255
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         return None
+    return value
 
 
 def record(value: object) -> dict[str, Any]:

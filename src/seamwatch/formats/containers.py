@@ -66,10 +66,9 @@ def frames(stream: io.BufferedReader) -> Iterator[bytes]:
 
 
 def inflated(frame: bytes) -> bytes:
-    if not frame.startswith(_ZSTD):
-        return frame
     try:
-        body = zstandard.ZstdDecompressor().stream_reader(frame).read(LARGEST_REQUEST + 1)
+        is_compressed = frame.startswith(_ZSTD)
+        body = zstandard.ZstdDecompressor().stream_reader(frame).read(LARGEST_REQUEST + 1) if is_compressed else frame
     except zstandard.ZstdError as error:
         raise ValueError(f"the compressed data is damaged: {error}") from error
     if len(body) > LARGEST_REQUEST:

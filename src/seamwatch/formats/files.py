@@ -82,7 +82,7 @@ class _Source:
             yield from self._frames(stream)
         elif containers.is_protobuf(head):
             self.known = True
-            yield from self._request("", stream.read(containers.LARGEST_REQUEST))
+            yield from self._request("", stream.read(containers.LARGEST_REQUEST + 1))
         else:
             text = io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape")
             try:

@@ -1,6 +1,6 @@
 """LangGraph marks no agents. Its metadata says which graph node each span ran in, whichever convention carries it."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 
@@ -15,10 +15,10 @@ from seamwatch.model.span import Attributes
 
 
 class _Metadata(msgspec.Struct):
-    lc_agent_name: Any = None
-    langgraph_checkpoint_ns: Any = None
-    langgraph_node: Any = None
-    langgraph_step: Any = None
+    lc_agent_name: str | int | None = None
+    langgraph_checkpoint_ns: str | int | None = None
+    langgraph_node: str | int | None = None
+    langgraph_step: str | int | None = None
 
 
 _decode = msgspec.json.Decoder(_Metadata).decode
@@ -81,10 +81,11 @@ def _metadata(attributes: Attributes) -> _Metadata:
         try:
             return _decode(given)
         except (ValueError, RecursionError):
-            given = cuts.salvage(given)
+            given = values.parse(given) or cuts.salvage(given)
     elif given is None:
         given = {name: attributes[key] for key, name in _FLATTENED.items() if key in attributes}
-    return msgspec.convert(values.record(given), _Metadata)
+    fields = values.record(given).items()
+    return msgspec.convert({name: value for name, value in fields if type(value) in (str, int)}, _Metadata)
 
 
 def _agent(metadata: _Metadata) -> str:

@@ -11,7 +11,7 @@ from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Failure, ToolCall, Visit
 
 _NAME = re.compile(r"""current_agent_name(?:=|": ?)\\?['"]([^'"\\]+)""")
-_HANDOFF = re.compile(r"ToolCall\(tool_name='handoff', tool_kwargs=.*?'to_agent': '([^']+)'")
+_HANDOFF = re.compile(r"ToolCall\(tool_name='handoff', tool_kwargs=(?:(?!ToolCall\().)*?'to_agent': '([^']+)'")
 _LOOKBACK = 32
 
 

@@ -43,9 +43,14 @@ class OpenAIAgents(Dialect):
 def _parsed(message: Message) -> Message:
     """The instrumentor prints the SDK's objects into text parts."""
     if printed := _PRINTED_CALL.match(message.text):
-        return Message("assistant", str(values.literal(printed[1]) or ""), "call", printed[3], printed[2])
+        return Message("assistant", _encodable(str(values.literal(printed[1]) or "")), "call", printed[3], printed[2])
     if message.role == "assistant" and "'output_text'" in message.text:
         part = values.literal(message.text)
         if isinstance(part, dict) and isinstance(part.get("text"), str):
-            return Message("assistant", part["text"])
+            return Message("assistant", _encodable(part["text"]))
     return message
+
+
+def _encodable(text: str) -> str:
+    """A repr can spell half a surrogate pair, which cannot be stored."""
+    return text.encode(errors="replace").decode()
