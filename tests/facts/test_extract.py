@@ -43,6 +43,11 @@ def test_values_of_one_record_share_its_place():
     assert inner.record[: len(first.record)] == first.record != second.record
 
 
+@pytest.mark.parametrize("form", ["{'a': 0x%s}", "{'a': {-0x%s: 1}}"])
+def test_a_number_too_long_to_print_is_only_text(form):
+    assert Text(form % ("f" * 5_000)).leaves is None
+
+
 def test_size_and_depth_are_bounded():
     assert len(leaves(str(list(range(5 * MAX_LEAVES))))) == MAX_LEAVES
     assert leaves("[" * 50 + "1" + "]" * 50) == []

@@ -1,6 +1,7 @@
 import pytest
 
-from seamwatch.facts.mentions import Mentions, joined, phrase, squash
+from seamwatch.facts.mentions import Mentions, joined
+from seamwatch.facts.words import phrase, squash
 
 
 @pytest.mark.parametrize(

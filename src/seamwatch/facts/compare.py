@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from seamwatch.facts.mentions import Mentions, phrase, squash
+from seamwatch.facts.mentions import Mentions
 from seamwatch.facts.tokens import Token, canonical_number, day_of
+from seamwatch.facts.words import phrase, squash
 from seamwatch.model.fact import Fact, Value
 
 _MINOR_UNITS = re.compile(r"\b(?:cents?|pence|minor)\b")

@@ -10,8 +10,9 @@ from typing import Any
 from pydantic_core import from_json
 
 from seamwatch.facts import currencies
-from seamwatch.facts.mentions import Mentions, phrase, words_of
+from seamwatch.facts.mentions import Mentions
 from seamwatch.facts.tokens import canonical_id, canonical_number, find_tokens
+from seamwatch.facts.words import phrase, words_of
 from seamwatch.model.fact import Value
 
 MAX_DEPTH = 12
@@ -25,6 +26,8 @@ _LINE = re.compile(r"^[ \t>*|-]*([A-Za-z][\w ]{0,40}?)[*`]* ?[:=|][*`]* +([^\n|]
 _TABLE_HEAD = re.compile(r"^\|.*\n\|[ :|-]+$", re.MULTILINE)
 _BRACKET = re.compile(r"[{\[]")
 _REPR_STRING = re.compile(r"""[{\[(,:] ?['(]|\b(?:None|True|False)\b""")
+_HUGE_NUMBER = re.compile(r"[{\[(,:\s+-]0[xXoObB]\w{2000}")
+"""Python parses one of any length, and then refuses to print it."""
 
 Trail = tuple[int, ...]
 """The place of a record in a structure. That of a record within another begins with the other's."""
@@ -48,7 +51,7 @@ def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
 
 def _parse(text: str) -> Any:
     parsed = _parse_json(text, cut=False)
-    if parsed is not None or len(text) > MAX_REPR or not _REPR_STRING.search(text):
+    if parsed is not None or len(text) > MAX_REPR or not _REPR_STRING.search(text) or _HUGE_NUMBER.search(text):
         return parsed
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -8,9 +8,7 @@ from typing import Literal
 from seamwatch.facts.currencies import MEANINGS, SIGNS
 from seamwatch.facts.language import Sign, signs
 from seamwatch.facts.tokens import NUMBER_WORDS, Token, day_of, find_spelled_numbers, find_tokens, flatten_text
-from seamwatch.facts.words import phrase as phrase
-from seamwatch.facts.words import squash as squash
-from seamwatch.facts.words import words_of as words_of
+from seamwatch.facts.words import words_of
 from seamwatch.model.lazy import lazy
 
 _LABEL = re.compile(r"""([a-z][a-z_ -]{0,40}?)["'*` ]*[:=|]["'*`\[ ]*(?:[$€£¥₹#-]|[a-z]{3} )?$""")
@@ -123,8 +121,10 @@ class Mentions:
             return match[1]
         return self.flat[token.start : token.start + 3] if self.flat.startswith(_WITHIN, token.start) else ""
 
+    @lazy
     def percentages(self) -> list[float]:
-        return [float(number) / 100 for number in _PERCENTAGE.findall(self.flat)] if "%" in self.flat else []
+        found = dict.fromkeys(_PERCENTAGE.findall(self.flat) if "%" in self.flat else ())
+        return [float(number) / 100 for number in found]
 
     def is_hedged(self, token: Token) -> bool:
         return bool(_HEDGE.search(self.flat, max(0, token.start - 20), token.start))

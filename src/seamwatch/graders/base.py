@@ -38,8 +38,8 @@ class Scene:
     crossings: list[Crossing]
     lineage: Lineage
     """With this turn already in it."""
-    owners: dict[str, str]
-    """The agent of each recent span of the session, by span id."""
+    owner: Callable[[str], str | None]
+    """The agent behind a recent span id or response id of the session."""
     notes: dict[str, bytes]
     """What graders `keep` for the session's later turns."""
 

@@ -27,16 +27,16 @@ def observe(scene: Scene) -> list[Opinion] | None:
     opinions = []
     for score in scene.turn.all(Score):
         rule = scene.rules.scores.get(score.name, _AS_GIVEN)
-        agent = None if rule.end_to_end else _agent(score, scene.owners)
+        agent = None if rule.end_to_end else _agent(score, scene)
         position = scene.position(score.start) + 0.4 if agent else scene.lineage.handoffs - 0.1
         opinions.append(Opinion(score.name, agent, score.span_id, position, *_read(score, rule), score.value))
     return opinions or None
 
 
-def _agent(score: Score, owners: dict[str, str]) -> str | None:
+def _agent(score: Score, scene: Scene) -> str | None:
     if score.agent or score.on_root:
         return score.agent or None
-    return owners.get(score.visit or score.span_id) or owners.get(score.response_id)
+    return scene.owner(score.visit or score.span_id) or scene.owner(score.response_id)
 
 
 def _read(score: Score, rule: ScoreRule) -> tuple[Outcome, str | None]:

@@ -245,11 +245,9 @@ class _Audit:
         known = {*self.provenance.amounts, *beside, *own}
         if is_rounded(target, known if token.end and text.is_hedged(token) else beside, hedged=text.is_hedged(token)):
             return True
-        small = (
-            n for n in (*_amounts((*text.tokens[:_MOST_VALUES], *text.spelled)), *own) if n % 100 == 0 and n < _SMALL
-        )
-        counts = self.provenance.counts() | {n // 100 for n in small}
-        rates = [*text.percentages(), *prompt.percentages(), *(n / 100 for n in own if n < 200)]
+        said = _amounts((*text.tokens[:_MOST_VALUES], *text.spelled[:_MOST_VALUES]))
+        counts = self.provenance.counts() | {n // 100 for n in (*said, *own) if n % 100 == 0 and n < _SMALL}
+        rates = [*(text.percentages + prompt.percentages)[:_MOST_VALUES], *(n / 100 for n in own if n < 200)]
         return is_derived(target, known, set(list(found)[-_MOST_LOOKED_UP:]), beside, counts - {0, 1}, rates)
 
     def _is_invented(self, token: Token) -> bool:

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from seamwatch.facts.language import only_reads
-from seamwatch.facts.mentions import phrase
 from seamwatch.facts.text import read
+from seamwatch.facts.words import phrase
 from seamwatch.model.observation import ToolCall
 
 _LONGEST_REPORT = 2_000

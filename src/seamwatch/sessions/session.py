@@ -1,6 +1,7 @@
 """One session, between its turns."""
 
 from operator import attrgetter
+from zlib import crc32
 
 from msgspec import Struct, field, structs
 
@@ -24,9 +25,29 @@ class Memento(Struct, kw_only=True):
     trace_id: str = ""
     began: int = 0
     end: int = 0
-    owners: dict[str, str] = {}
-    """By span id and response id, the agent."""
+    owners: dict[int, str] = {}
+    """The agent, by the checksum of a span id or response id. Whole ids would be most of a memento's size."""
     handoffs: int = 0
+
+    def owner(self, name: str) -> str | None:
+        return self.owners.get(_checksum(name))
+
+    def note_owners(self, turn: Turn) -> None:
+        agents = {visit.span_id: visit.agent for visit in turn.all(Visit)}
+        for step in turn.observations:
+            if (type(step) is ModelCall or type(step) is ToolCall) and (
+                agent := agents.get(step.visit) or self.owner(step.visit)
+            ):
+                agents[step.span_id] = agent
+                if type(step) is ModelCall and step.response_id:
+                    agents[step.response_id] = agent
+        self.owners.update(zip(map(_checksum, agents), agents.values(), strict=True))
+        if len(self.owners) > (room := max(_REMEMBERED_SPANS, len(agents))):
+            self.owners = dict(list(self.owners.items())[-room:])
+
+
+def _checksum(name: str) -> int:
+    return crc32(name.encode())
 
 
 class OpenSession(Struct, kw_only=True):
@@ -53,24 +74,11 @@ class OpenSession(Struct, kw_only=True):
             memento.pipeline = PipelineKey(self.tenant, name, deployment.environment)
             memento.began, memento.segment = turn.start, visits[0].segment
         memento.trace_id, memento.end = turn.trace_id, max(memento.end, turn.end)
-        self._note_owners(turn, visits)
+        memento.note_owners(turn)
         handoffs = find_handoffs(self.lineage.visits, turn)
         memento.handoffs += len(handoffs)
         # A handoff goes before whatever its receiver does in the same instant.
         return structs.replace(turn, observations=sorted([*handoffs, *turn.observations], key=attrgetter("start")))
-
-    def _note_owners(self, turn: Turn, visits: list[Visit]) -> None:
-        owners, before = self.memento.owners, len(self.memento.owners)
-        for visit in visits:
-            owners[visit.span_id] = visit.agent
-        for call in turn.all(ModelCall):
-            if agent := owners.get(call.visit):
-                owners[call.span_id] = owners[call.response_id or call.span_id] = agent
-        for tool in turn.all(ToolCall):
-            if tool.visit in owners:
-                owners[tool.span_id] = owners[tool.visit]
-        if len(owners) > _REMEMBERED_SPANS:
-            self.memento.owners = dict(list(owners.items())[-max(_REMEMBERED_SPANS, len(owners) - before) :])
 
     def remember(self, turn: Turn, max_bytes: int) -> bool:
         """False when that cost older turns, or a part of this one."""

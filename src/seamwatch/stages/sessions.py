@@ -232,8 +232,7 @@ class Sessions(Stage):
                 self._send(session, pipeline, evidence, gap=0, final=True, sampled_turns=turns)
 
     def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> Scene:
-        owners = session.memento.owners
-        return Scene(self.rules, pipeline, turn, crossings, session.lineage, owners, session.notes)
+        return Scene(self.rules, pipeline, turn, crossings, session.lineage, session.memento.owner, session.notes)
 
     def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: dict[str, Any], **details: Any) -> None:
         memento = session.memento

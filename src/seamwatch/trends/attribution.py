@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import compress
 from operator import ne
 
-from seamwatch.facts.mentions import phrase
+from seamwatch.facts.words import phrase
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Cause, Confidence, Counts, Suspect
 from seamwatch.model.span import SECOND

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from seamwatch.facts.mentions import phrase
+from seamwatch.facts.words import phrase
 from seamwatch.lab.impact.edits import Edit
 
 _TELLING = 4
