@@ -28,11 +28,16 @@ async def eventually(condition, what, patience=120):
 
 
 async def send(runtime, *requests):
-    """Each request is a list of spans and log records. Like an exporter, it retries."""
-    for signal, body in (encoded for items in requests for encoded in otlp.encode(items)):
+    """Each request is a list of spans and log records."""
+    await deliver(runtime, *(Export("default", *encoded) for items in requests for encoded in otlp.encode(items)))
+
+
+async def deliver(runtime, *exports):
+    """Like an exporter, it retries."""
+    for export in exports:
         for attempts_left in reversed(range(300)):
             try:
-                await runtime.append(Export("default", signal, body))
+                await runtime.append(export)
                 break
             except Unavailable:
                 if not attempts_left:

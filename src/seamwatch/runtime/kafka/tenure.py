@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from msgspec import Struct, structs
 
@@ -129,14 +129,15 @@ class Tenure:
         return self.stage.rules.limits.waiting_records
 
     async def _read_again(self, progress: _Progress) -> tuple[list[tuple[int, Record]], int]:
-        """The records that the stage needs, and how many of them are gone."""
+        """The records that the stage needs, and how many of them are gone or damaged."""
         records, missing = [], set(progress.needs)
         offsets = sorted(progress.needs + progress.unfinished)
         async with aclosing(self._client.read(self._topic, self._slot.partition, offsets)) as entries:
             async for entry in entries:
-                missing.discard(entry.offset)
-                if parcel := self._unwrap(entry):
-                    records += [(entry.offset, record) for record in parcel.records]
+                with suppress(Unreadable):
+                    if parcel := self._unwrap(entry):
+                        records += [(entry.offset, record) for record in parcel.records]
+                    missing.discard(entry.offset)
         return records, len(missing)
 
     def _unwrap(self, entry: Entry) -> Parcel | None:
