@@ -100,7 +100,7 @@ def bare(dice):
     print(f"| oracle CUSUM | {noise:.2f} | {', '.join(f'{d:.0f}' for d in best.values())} sessions | the same |")
     for name, make in DETECTORS.items():
         streams, runs = (120, 400) if make is RateRise else (10, 80)
-        cells = [", ".join(f"{false_alarms(make, rate, streams, dice):.2g}" for rate in RATES)]
+        cells = [", ".join(f"{round(false_alarms(make, rate, streams, dice), 2):,g}" for rate in RATES)]
         for healthy in (500, 2_000):
             ratios = [fmean(delay(make, *drop, healthy, dice) for _ in range(runs)) / best[drop] for drop in DROPS]
             cells.append(f"{geometric_mean(ratios):.2f}× (worst {max(ratios):.2f}×)")
