@@ -1,5 +1,6 @@
 """The three stages in one process, with no log between them."""
 
+from collections import deque
 from collections.abc import Iterator
 
 from seamwatch.stages.records import Output, Record
@@ -14,9 +15,13 @@ class Chain:
         stages = (Turns(), Sessions(), Trends()) if with_trends else (Turns(), Sessions())
         self.stages: dict[str, Stage] = {stage.name: stage for stage in stages}
 
-    def apply(self, record: Record, offset: int = 0, stage: str = "turns") -> Iterator[Output]:
+    def apply(self, record: Record, offset: int = 0) -> Iterator[Output]:
         """Everything that any stage emits because of the record."""
-        for output in self.stages[stage].apply(record, offset):
-            yield output
-            if output.outlet in self.stages:
-                yield from self.apply(output.record, stage=output.outlet)
+        # One stage at a time, whose code then stays in the CPU's caches.
+        inputs = deque([record])
+        for stage in self.stages.values():
+            for _ in range(len(inputs)):
+                for output in stage.apply(inputs.popleft(), offset):
+                    yield output
+                    if output.outlet == stage.feeds:
+                        inputs.append(output.record)
