@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.kafka import new_prefix, running_broker
+from tests.support.live import LIVE, opener
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +14,8 @@ def broker(tmp_path_factory):
 @pytest.fixture
 def prefix():
     return new_prefix()
+
+
+@pytest.fixture(params=LIVE)
+def live(request):
+    return opener(request.param, request)

@@ -1,40 +1,20 @@
 """The batch, embedded and Kafka runtimes give the same answers. On Kafka each stage has three partitions."""
 
 import base64
-from functools import partial
 from random import Random
 
 import pytest
 from msgspec import structs
 
-from seamwatch.metrics.health import Health
 from seamwatch.model.span import Link
 from seamwatch.runtime.batch import Batch
-from seamwatch.runtime.embedded import embedded
-from seamwatch.runtime.kafka.runtime import on_kafka
 from seamwatch.sessions.trace import OpenTrace
 from tests.support import traffic
-from tests.support.live import eventually, quick_settings, send, settled
+from tests.support.live import LIVE, eventually, opener, quick_settings, send, settled
 from tests.support.span_trees import agent, chat, step
 from tests.support.telemetry import record
 
 SESSION = "gen_ai.conversation.id"
-LIVE = ["embedded", "kafka"]
-
-
-def opener(name, request):
-    """Takes sections of the rules, and opens the runtime: always on the same storage."""
-    if name == "kafka":
-        run, storage = on_kafka, partial(request.getfixturevalue("broker").settings, request.getfixturevalue("prefix"))
-    else:
-        own = {"data_dir": request.getfixturevalue("tmp_path"), "checkpoint_every": "200ms"}
-        run, storage = embedded, partial(quick_settings, embedded=own)
-    return lambda **rules: run(storage(**rules), Health())
-
-
-@pytest.fixture(params=LIVE)
-def live(request):
-    return opener(request.param, request)
 
 
 @pytest.fixture(params=["batch", *LIVE])

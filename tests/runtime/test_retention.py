@@ -4,23 +4,11 @@ import sqlite3
 import time
 from contextlib import closing
 
-import pytest
-
 from seamwatch.metrics.health import Health
 from seamwatch.runtime.embedded import embedded
-from seamwatch.runtime.kafka.runtime import on_kafka
 from seamwatch.runtime.store import FILE_NAME, Store
 from tests.support import traffic
 from tests.support.live import eventually, quick_settings, send, settled
-
-
-@pytest.fixture(params=["embedded", "kafka"])
-def live(request, tmp_path, prefix):
-    """Opens the runtime, always on the same storage."""
-    if request.param == "kafka":
-        return lambda **rules: on_kafka(request.getfixturevalue("broker").settings(prefix, **rules), Health())
-    own = {"data_dir": tmp_path, "checkpoint_every": "200ms"}
-    return lambda **rules: embedded(quick_settings(embedded=own, **rules), Health())
 
 
 async def test_a_shorter_retention_applies_to_what_is_already_kept(live):

@@ -2,18 +2,33 @@
 
 import asyncio
 import time
+from functools import partial
 from inspect import isawaitable
 
 from seamwatch.config.settings import Settings
 from seamwatch.formats import otlp
+from seamwatch.metrics.health import Health
 from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export
+from seamwatch.runtime.embedded import embedded
+from seamwatch.runtime.kafka.runtime import on_kafka
 
 QUICK_WAITS = {"turn_grace": "1s", "idle": "1s"}
+LIVE = ["embedded", "kafka"]
 
 
 def quick_settings(**sections):
     return Settings.model_validate(sections | {"sessions": QUICK_WAITS | sections.get("sessions", {})})
+
+
+def opener(name, request):
+    """Takes sections of the rules, and opens the runtime: always on the same storage."""
+    if name == "kafka":
+        run, storage = on_kafka, partial(request.getfixturevalue("broker").settings, request.getfixturevalue("prefix"))
+    else:
+        own = {"data_dir": request.getfixturevalue("tmp_path"), "checkpoint_every": "200ms"}
+        run, storage = embedded, partial(quick_settings, embedded=own)
+    return lambda **rules: run(storage(**rules), Health())
 
 
 async def eventually(condition, what, patience=120):

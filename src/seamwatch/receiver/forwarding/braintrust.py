@@ -53,13 +53,10 @@ class Braintrust:
 
     def _project_id(self) -> str:
         if not self._id:
-            found = self._remote.page("GET", "/v1/project", "objects", params={"project_name": self._project})[
-                "objects"
-            ]
-            if len(found) != 1:
-                raise UnusableInput(
-                    f"{len(found)} projects are named {self._project!r}; check the name, or give the id"
-                )
+            page = self._remote.page("GET", "/v1/project", "objects", params={"project_name": self._project})
+            if len(found := page["objects"]) != 1:
+                advice = "check the name, or give the id"
+                raise UnusableInput(f"{len(found)} projects are named {self._project!r}; {advice}")
             self._id = str(found[0].get("id"))
         return self._id
 
