@@ -19,7 +19,7 @@ _FINISHERS = [dialect for dialect in DIALECTS if type(dialect).finish is not Dia
 
 
 def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> list[Observation]:
-    """Visits, calls and scores in order of start. The order of `spans` and `logs` does not matter."""
+    """Visits, calls and scores in order of start, visits first. The order of `spans` and `logs` does not matter."""
     nodes = tree.build(spans, logs)
     observations: list[Observation] = []
     if _classify(nodes, mapping):
@@ -28,7 +28,7 @@ def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> li
         runs = arrangement.arrange(agents.find_runs(nodes), nodes)
         observations = visits.read_visits(runs, nodes)
         for dialect in _FINISHERS:
-            if [node for node in nodes if dialect in node.dialects]:
+            if any(dialect in dialects for dialects in set(map(attrgetter("dialects"), nodes))):
                 dialect.finish(nodes)
     observations += read_scores(nodes, logs)
     observations.sort(key=attrgetter("start"))
