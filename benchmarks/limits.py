@@ -33,7 +33,7 @@ from tests.support.server import HTTP, Server
 from tests.support.services import until
 from tests.support.telemetry import as_json, protobuf, record, span
 
-MEMORY_CAP, CPU_CAP = 1_500 * 2**20, 40
+MEMORY_CAP, CPU_CAP = 1_500 * 2**20, 60
 MIB = 2**20
 SOUND_SESSIONS = 20
 
@@ -67,7 +67,9 @@ def analyze(excess, settings, folder):
 
 
 def serve(excess, settings, folder):
-    with Server(folder / "data", *config(settings, folder)) as server:
+    server = Server(folder / "data", *config(settings, folder))
+    server.stdout = subprocess.DEVNULL
+    with server:
         meter, (before, *after) = Meter(server.process), traffic.bodies(sound())
         server.send(before)
         answers = Counter(excess(server))

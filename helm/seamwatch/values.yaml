@@ -26,7 +26,7 @@ embedded:
     size: 5Gi
     storageClass: ""
     existingClaim: ""
-  # The three roles' requests are at least twice what docs/operations.md measures at 10 sessions a second.
+  # Starting points for all three roles. See Sizing in docs/operations.md.
   resources:
     requests: {cpu: 250m, memory: 384Mi}
     limits: {memory: 2Gi}

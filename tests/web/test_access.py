@@ -187,3 +187,9 @@ async def test_the_web_port_speaks_tls(tmp_path):
             await asyncio.to_thread(fetch, f"https://{address}", "/api/report", Report)
         with pytest.raises(UnusableInput, match="begin with https"):
             await asyncio.to_thread(fetch, str(address), "/api/report", Report)
+
+
+async def test_a_web_port_in_use_is_named_with_its_flag():
+    async with Site(Health()).listening(HostPort("127.0.0.1", 0)) as taken:
+        with pytest.raises(UnusableInput, match=f"{taken}: address already in use. Change it with --web"):
+            await Site(Health()).listening(taken).__aenter__()

@@ -1,6 +1,7 @@
 """The routes on the web port."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import islice
@@ -65,7 +66,10 @@ class Site:
             try:
                 await web.TCPSite(runner, address.host, address.port, ssl_context=tls).start()
             except OSError as error:
-                raise UnusableInput(f"cannot serve the web port on {address}: {error.strerror}") from error
+                # The number is negative for a name that does not resolve.
+                reason = os.strerror(error.errno).lower() if error.errno and error.errno > 0 else error.strerror
+                message = f"cannot serve the web port on {address}: {reason}. Change it with --web"
+                raise UnusableInput(message) from error
             yield HostPort(address.host, runner.addresses[0][1])
         finally:
             await runner.cleanup()

@@ -7,7 +7,6 @@ from msgspec import Struct
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
 from seamwatch.model.review import QueueItem, Reviewed
-from seamwatch.model.session import PipelineKey
 from seamwatch.model.status import PipelineStatus
 from seamwatch.model.verdict import Check, Sample, Verdict
 from seamwatch.model.wording import cause_line, finding
@@ -46,13 +45,8 @@ class Dossier(Struct, kw_only=True):
     reviews: list[Reviewed]
 
 
-def key_of(pipeline: PipelineStatus) -> PipelineKey:
-    return PipelineKey(pipeline.tenant, pipeline.name, pipeline.environment)
-
-
 def samples_of(pipeline: PipelineStatus, samples: Iterable[Sample]) -> dict[str, Sample]:
-    key = key_of(pipeline)
-    return {sample.session.id: sample for sample in samples if sample.session.pipeline == key}
+    return {sample.session.id: sample for sample in samples if sample.session.pipeline == pipeline.key}
 
 
 def dossier(incident: Incident, pipeline: PipelineStatus, samples: dict[str, Sample]) -> Dossier:

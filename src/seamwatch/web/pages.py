@@ -11,7 +11,7 @@ from seamwatch.model.review import PipelineReviews, Reviewed
 from seamwatch.runtime.board import Board
 from seamwatch.web.access import for_readers
 from seamwatch.web.api import as_json, json_body
-from seamwatch.web.dossier import Dossier, dossier, key_of, samples_of
+from seamwatch.web.dossier import Dossier, dossier, samples_of
 from seamwatch.web.render import POLICY, Pages
 from seamwatch.web.reviewing import submit
 
@@ -60,7 +60,7 @@ class PageRoutes:
 
     async def _reviews_as_json(self, request: web.Request) -> web.Response:
         pipelines = await asyncio.to_thread(self._board(request).pipelines)
-        return as_json([PipelineReviews(pipeline=key_of(p), **structs.asdict(p.reviews)) for p in pipelines])
+        return as_json([PipelineReviews(pipeline=p.key, **structs.asdict(p.reviews)) for p in pipelines])
 
     @for_readers
     async def _post_json(self, request: web.Request) -> web.Response:

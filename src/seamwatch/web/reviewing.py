@@ -16,7 +16,6 @@ from seamwatch.model.status import PipelineStatus
 from seamwatch.redaction import redact
 from seamwatch.runtime.board import Board
 from seamwatch.web.api import checked, log_records
-from seamwatch.web.dossier import key_of
 
 _PATIENCE, _POLL = 15.0, 0.25
 
@@ -34,7 +33,7 @@ async def submit(given: Any, board: Callable[[], Board], intake: Intake) -> Revi
     The subject is looked up on the caller's own board, which is what keeps one tenant from reviewing for another.
     """
     body = checked(given, _Given)
-    key = key_of(_owner(body, await asyncio.to_thread(board().pipelines)))
+    key = _owner(body, await asyncio.to_thread(board().pipelines)).key
     review = Review(
         id=secrets.token_hex(8),
         pipeline=key,
