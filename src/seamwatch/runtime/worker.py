@@ -19,6 +19,9 @@ from seamwatch.runtime.journal import log_output
 from seamwatch.runtime.store import KEPT_ASIDE, Logged, Store
 from seamwatch.stages.records import Record, SetAside
 
+_WORK_PER_SAVE = 10
+"""With many busy pipelines saving is costly, and is done less often so that it takes no more than its share."""
+
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +54,7 @@ class Worker:
         self._wake.set()
 
     def run(self) -> None:
-        saved_at = 0.0
+        save_at = 0.0
         while True:
             self._wake.clear()
             stop_by = self._stop_by
@@ -60,9 +63,10 @@ class Worker:
                 self._process(row)
             now = self.last_active = time.monotonic()
             stopping = stop_by is not None and (not rows or now > stop_by)
-            if stopping or now - saved_at >= self._checkpoint_every:
+            if stopping or now >= save_at:
+                began = time.thread_time()
                 self._checkpoint()
-                saved_at = time.monotonic()
+                save_at = time.monotonic() + max(self._checkpoint_every, _WORK_PER_SAVE * (time.thread_time() - began))
             if stopping:
                 return
             if not rows:
