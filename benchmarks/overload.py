@@ -20,6 +20,7 @@ from benchmarks import load, speed
 from benchmarks.serving import Measured, Traffic, hardware
 
 _TIMES_CAPACITY = 3
+_SENDERS = 64
 
 
 def _capacity():
@@ -40,7 +41,7 @@ def main():
     rate = _TIMES_CAPACITY * (capacity := _capacity())
     print(f"{hardware()}\ncapacity: {capacity:.0f} spans a second", flush=True)
     with tempfile.TemporaryDirectory() as folder, Measured(Path(folder)) as server, ThreadPoolExecutor() as threads:
-        traffic, end = Traffic(server, retry=False), time.monotonic() + seconds
+        traffic, end = Traffic(server, senders=_SENDERS, retry=False), time.monotonic() + seconds
         requests = load.requests(sys.maxsize, spans_per_second=rate, per_request=25)
         sending = threads.submit(traffic.offer, takewhile(lambda _: time.monotonic() < end, requests), rate)
         scrapes, disk = [], 0

@@ -14,8 +14,6 @@ from urllib.error import HTTPError
 from tests.support.server import Server
 from tests.support.services import until
 
-_SENDERS = 64
-
 
 class Measured(Server):
     """With default settings, but for those in `env` and in the environment. Linux only."""
@@ -50,18 +48,18 @@ class Measured(Server):
 
 
 class Traffic:
-    """Offers requests at a set rate however slowly they are answered, as a fleet of exporters does."""
+    """Offers requests at a set rate for as long as one of its senders is free, as exporters do."""
 
-    def __init__(self, server, *, retry):
-        self._server, self._retry = server, retry
+    def __init__(self, server, *, senders, retry):
+        self._server, self._senders, self._retry = server, senders, retry
         self.acknowledged = []
         """Each such request's number of bytes, spans and sessions."""
         self.refusals = []
         """Each one's status or error."""
 
     def offer(self, requests, spans_per_second):
-        began, spans, free = time.monotonic(), 0, BoundedSemaphore(_SENDERS)
-        with ThreadPoolExecutor(_SENDERS) as senders:
+        began, spans, free = time.monotonic(), 0, BoundedSemaphore(self._senders)
+        with ThreadPoolExecutor(self._senders) as senders:
             for request in requests:
                 time.sleep(max(0, began + spans / spans_per_second - time.monotonic()))
                 free.acquire()

@@ -20,6 +20,8 @@ from benchmarks.serving import Measured, Traffic, hardware
 from tests.support.kafka import running_broker
 
 _ROWS = 20
+_SENDERS = 10
+"""As many as a Collector's exporter has by default."""
 _OUTAGE_SECONDS = 30
 
 
@@ -66,7 +68,7 @@ def main():
             roles = {role: ["--kafka", broker.address, "--role", role] for role in ("receiver", "worker")}
         servers = {role: stack.enter_context(Measured(folder / role, *flags)) for role, flags in roles.items()}
         front = next(iter(servers.values()))
-        traffic, threads = Traffic(front, retry=True), stack.enter_context(ThreadPoolExecutor())
+        traffic, threads = Traffic(front, senders=_SENDERS, retry=True), stack.enter_context(ThreadPoolExecutor())
         sending = threads.submit(traffic.offer, _requests(args.spans, args.rate), args.rate)
         if args.kafka:
             threads.submit(_outage, broker, after=seconds / 2)

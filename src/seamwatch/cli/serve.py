@@ -42,6 +42,8 @@ def serve(config: Path | None, **flags: str | None) -> None:
             click.echo(server.banner())
             await until_stopped(server.runtime, stop)
 
+    if settings.kafka.role == "receiver":
+        gc.set_threshold(700)  # Python's own pace: with no stages it costs little, and closed connections go sooner
     log_to_stderr()
     try:
         asyncio.run(run())

@@ -78,11 +78,7 @@ class Desk:
             self.charge(ticket, _LEAST_CHARGE)
             yield ticket
         except Exception as error:
-            refusal = self._refusal(error)
-            self._health.count(REFUSED, signal, transport, refusal.reason)
-            # Its frames hold the body, and an exception is often in a cycle that only the garbage collector frees.
-            traceback.clear_frames(error.__traceback__)
-            raise refusal from None
+            raise self._refuse(ticket, error) from None
         finally:
             self._charged -= ticket.charged
             if not self._charged:
@@ -122,6 +118,13 @@ class Desk:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._idle.wait(), grace)
         self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _refuse(self, ticket: Ticket, error: Exception) -> Refusal:
+        refusal = self._refusal(error)
+        self._health.count(REFUSED, ticket.signal, ticket.transport, refusal.reason)
+        # Its frames hold the body, and an exception is often in a cycle that only the garbage collector frees.
+        traceback.clear_frames(error.__traceback__)
+        return refusal
 
     def _refusal(self, error: Exception) -> Refusal:
         if isinstance(error, Refusal):
