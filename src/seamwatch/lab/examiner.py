@@ -48,7 +48,7 @@ class Examiner:
         rounds = ceil(2 * rules.learning.sessions / len(teachers)) if len(teachers) >= _FEWEST_TO_REPEAT else 1
         for recording in [*teachers] * rounds:
             self._judge(pupil, recording)
-        self._learned = pupil.state().learned
+        self._learned = pupil.packed_learning()
 
     def grade(self, recording: Recording) -> Run:
         turns = self._judge(Pipeline(PipelineState(Watch(self._key), self._learned), {}), recording)

@@ -142,7 +142,7 @@ class Trends(Stage):
     def _parts_of(self, pipeline: Pipeline) -> dict[str, bytes | None]:
         name = _name(pipeline.key)
         return {
-            _PIPELINE + name: pack(pipeline.state()),
+            _PIPELINE + name: pipeline.save(),
             PIPELINE_STATUS + name: pack(pipeline.status(self.partition, self.rules)),
             **{f"{_HISTORY}{name}/{page}": packed for page, packed in pipeline.watch.history.changes().items()},
             **{SAMPLE + sample: packed for sample, packed in pipeline.samples.changes().items()},

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, get_args
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
@@ -46,7 +46,7 @@ class PipelineState(Struct):
 
 class Pipeline:
     def __init__(self, state: PipelineState, samples: dict[str, bytes]) -> None:
-        self._state = state
+        self.state = state
         self.key = state.watch.key
         self.watch = state.watch
         self.samples = Samples(self.key, state.sampled, samples)
@@ -60,11 +60,13 @@ class Pipeline:
 
     @property
     def incidents(self) -> list[Incident]:
-        return [*self.watch.incidents, *self._state.assertions.incidents]
+        return [*self.watch.incidents, *self.state.assertions.incidents]
 
-    def state(self) -> PipelineState:
-        self._state.learned = {name: pack(learned) for name, learned in self._learned.items()}
-        return self._state
+    def packed_learning(self) -> dict[str, bytes]:
+        return {name: pack(learned) for name, learned in self._learned.items()}
+
+    def save(self) -> bytes:
+        return pack(structs.replace(self.state, learned=self.packed_learning()))
 
     def judge(
         self,
@@ -79,9 +81,9 @@ class Pipeline:
         for grader in GRADERS:
             if evidence := grading.evidence.get(grader.name):
                 graded += grader.decide(unpack(evidence, grader.evidence), self._learned[grader.name], bench)
-        verdicts = self._state.reviews.amendments.apply(graded, declared(rules, self.key.name))
-        self._state.sessions += grading.final
-        self._state.handoffs += len(grading.handoffs)
+        verdicts = self.state.reviews.amendments.apply(graded, declared(rules, self.key.name))
+        self.state.sessions += grading.final
+        self.state.handoffs += len(grading.handoffs)
         self._tally(verdicts, grading.trace_id, bench)
         if grading.sampled_turns:
             self._keep(grading, verdicts, rules)
@@ -90,7 +92,7 @@ class Pipeline:
         tools = Tools(rules, limit_hits, self.samples.__contains__, announce)
         # A waived field's rate is still watched, against its new baseline.
         self.watch.add(grading, graded, versions, tools)
-        origin, fault = self._state.aftermaths.follow(grading, verdicts)
+        origin, fault = self.state.aftermaths.follow(grading, verdicts)
         return Judged(
             pipeline=self.key,
             session_id=grading.session_id,
@@ -101,19 +103,19 @@ class Pipeline:
             fault=fault,
             opens=grading.gap is None,
             final=grading.final,
-            notices=self._state.assertions.add(grading, self.watch, tools),
+            notices=self.state.assertions.add(grading, self.watch, tools),
         )
 
     def review(
         self, review: Review, rules: Rules, limit_hits: Counter[str], announce: Callable[[Incident], None]
     ) -> bool:
         """Whether it was taken."""
-        tools, state = Tools(rules, limit_hits, self.samples.__contains__, announce), self._state
+        tools, state = Tools(rules, limit_hits, self.samples.__contains__, announce), self.state
         court = Court(self.watch, state.assertions, state.reviews.amendments, self._edges(rules), tools)
         return state.reviews.take(review, self.incidents, court)
 
     def _keep(self, grading: Grading, verdicts: list[Verdict], rules: Rules) -> None:
-        reviews, incidents = self._state.reviews, self.incidents
+        reviews, incidents = self.state.reviews, self.incidents
         paged = [shift.check for i in incidents if not i.resolved_at for shift in (i, *i.symptoms)]
         reviews.queue.offer(grading, verdicts, as_datetime(self.watch.pace.believable(grading.end)), rules, paged)
         pinned = {example.session_id for incident in incidents for example in incident.examples}
@@ -125,7 +127,7 @@ class Pipeline:
         return [edge.status(rules.learning.sessions) for edge in contract.edges.values()]
 
     def _tally(self, verdicts: list[Verdict], trace_id: str, bench: Bench) -> None:
-        tallies = self._state.tallies
+        tallies = self.state.tallies
         for verdict in verdicts:
             tally = tallies.get((verdict.dimension, verdict.sender, verdict.receiver, verdict.outcome))
             tally = tally or self._new_tally(verdict, bench)
@@ -134,7 +136,7 @@ class Pipeline:
 
     def _new_tally(self, verdict: Verdict, bench: Bench) -> Tally:
         """With one for each other outcome, so that a count is shown while it is still zero."""
-        tallies = self._state.tallies
+        tallies = self.state.tallies
         dimension, sender, receiver = verdict.dimension, verdict.sender, verdict.receiver
         if len(tallies) >= bench.rules.limits.series_per_pipeline:
             bench.limit_hits["series_per_pipeline"] += 1
@@ -152,16 +154,16 @@ class Pipeline:
             name=self.key.name,
             environment=self.key.environment,
             partition=partition,
-            sessions=self._state.sessions,
-            handoffs=self._state.handoffs,
+            sessions=self.state.sessions,
+            handoffs=self.state.handoffs,
             watched=sum(series.is_warm for series in self.watch.roster.series),
             edges=self._edges(rules),
-            verdicts=list(self._state.tallies.values()),
+            verdicts=list(self.state.tallies.values()),
             changes=self.watch.ledger.changes()[-_LISTED_CHANGES:],
             structure=structure(rows, self.watch.roster.edges),
             composition=composition(rows, self.watch.roster),
-            cascades=self._state.aftermaths.cascades(),
+            cascades=self.state.aftermaths.cascades(),
             incidents=self.incidents,
-            assertions=self._state.assertions.status(rules, self.key.name),
-            reviews=self._state.reviews.status(self.samples.__contains__),
+            assertions=self.state.assertions.status(rules, self.key.name),
+            reviews=self.state.reviews.status(self.samples.__contains__),
         )

@@ -47,7 +47,7 @@ class Ages(Struct):
         def expired(thing: str) -> bool:
             return is_older(thing, retention.history)
 
-        state, activity = pipeline.state(), _activity(pipeline)
+        state, activity = pipeline.state, _activity(pipeline)
         self.since[activity] = known.get(activity, last_sweep)
         _forget_samples(pipeline, state.reviews.queue, lambda thing: is_older(thing, retention.samples))
         for resolved in (state.watch.docket.resolved, state.assertions.resolved):
