@@ -115,9 +115,8 @@ def test_a_full_disk_is_called_full(tmp_path):
 def flip(file, sql):
     """One bit, in the middle of the value that the query gives."""
     [(value,)] = query(file, sql)
-    content = bytearray(file.read_bytes())
-    content[content.index(value[len(value) // 2 :][:24])] ^= 1
-    file.write_bytes(content)
+    middle = value[len(value) // 2 :][:24]
+    file.write_bytes(file.read_bytes().replace(middle, bytes([middle[0] ^ 1]) + middle[1:]))
 
 
 def overwrite(file, start, garbage):
@@ -132,7 +131,7 @@ DAMAGE = {
     "cut in half": lambda file: os.truncate(file, file.stat().st_size // 2),
     "garbage": lambda file: file.write_text("not a database " * 100),
     "a page of garbage": lambda file: overwrite(file, 2 * 8_192, b"\xff" * 8_192),
-    "a bit of a part": lambda file: flip(file, "SELECT value FROM parts WHERE stage = 'turns' AND name = 'open'"),
+    "a bit of a part": lambda file: flip(file, "SELECT value FROM parts ORDER BY length(value) DESC LIMIT 1"),
     "a bit of an open trace": lambda file: flip(file, "SELECT record FROM log LIMIT 1"),
     "a part gone": lambda file: query(file, "DELETE FROM parts WHERE name = 'core'"),
     "only its write-ahead log left": lambda file: file.rename(f"{file}-wal"),
