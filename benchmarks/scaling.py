@@ -105,15 +105,18 @@ def _records(bodies: list[bytes]) -> Iterator[Record]:
         yield Record(2 + len(bodies) / 10 + second, Tick())
 
 
-def _cpu_seconds(bodies: list[bytes]) -> float:
-    chain, saved, began = Chain(), 0.0, time.process_time()
-    for offset, record in enumerate(_records(bodies)):
-        list(chain.apply(record, offset))
-        if isinstance(record.message, Export) and record.time - saved >= 5:
-            saved = record.time
-            [stage.snapshot() for stage in chain.stages.values()]
-    spent = time.process_time() - began
-    assert not any(stage.counts["set_aside"] or len(stage) for stage in chain.stages.values())
+def _cpu_seconds(bodies: list[bytes]) -> dict[str, float]:
+    """By stage, with a snapshot every few seconds of traffic."""
+    spent, records = {}, list(_records(bodies))
+    for name, stage in Chain().stages.items():
+        emitted, saved, began = [], 0.0, time.process_time()
+        for offset, record in enumerate(records):
+            emitted += [output.record for output in stage.apply(record, offset) if output.outlet == stage.feeds]
+            if not isinstance(record.message, Tick) and record.time - saved >= 5:
+                saved = record.time
+                stage.snapshot()
+        spent[name], records = time.process_time() - began, emitted
+        assert not (stage.counts["set_aside"] or len(stage))
     return spent
 
 
@@ -125,11 +128,12 @@ def main() -> None:
     gc.set_threshold(50_000, 10, 10)
     _cpu_seconds(SHAPES["sessions"].traffic(50)[0])  # for the imports
     for name in arguments.shapes:
-        shape, costs = SHAPES[name], []
+        shape = SHAPES[name]
         for size in (shape.usual * times for times in arguments.times):
             bodies, units = shape.traffic(size)
-            costs.append(f"{size:5}: {_cpu_seconds(bodies) / units * 1e6:5.0f} µs each")
-        print(f"{shape.unit:23}", "   ".join(costs), flush=True)
+            costs = {stage: seconds / units * 1e6 for stage, seconds in _cpu_seconds(bodies).items()}
+            parts = ", ".join(f"{stage} {cost:.0f}" for stage, cost in costs.items())
+            print(f"{size:5} {shape.unit}: {sum(costs.values()):.0f} µs each ({parts})", flush=True)
 
 
 if __name__ == "__main__":
