@@ -8,7 +8,9 @@ import socket
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.error import HTTPError
 
 import pytest
@@ -171,8 +173,21 @@ def test_a_file_in_place_of_the_directory_is_named(tmp_path):
         Store(tmp_path / "data")
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
-def test_a_read_only_directory_is_named(tmp_path):
-    tmp_path.chmod(0o500)
-    with pytest.raises(UnusableInput, match=f"{tmp_path} is read-only"):
-        Store(tmp_path)
+@contextmanager
+def without_privilege():
+    """Root may write anywhere. Permissions are asked of the real user, so that alone is changed."""
+    if os.getuid():
+        yield
+        return
+    os.setreuid(65_534, -1)
+    try:
+        yield
+    finally:
+        os.setreuid(0, -1)
+
+
+def test_a_read_only_directory_is_named():
+    with TemporaryDirectory() as name:
+        (folder := Path(name)).chmod(0o555)
+        with without_privilege(), pytest.raises(UnusableInput, match=f"{folder} is read-only"):
+            Store(folder)
