@@ -73,39 +73,42 @@ class Checkpoints:
     def __init__(self, client: Client, topic: str, partition: int) -> None:
         self._client, self._topic, self._partition = client, topic, partition
         self._end = 0
-        self._chain: list[Checkpoint] = []
-        """The last full one and those since."""
+        self._parts: dict[str, bytes] = {}
+        """The map as saved. Its large values are the very objects that the stage holds, so it costs little memory."""
+        self._sizes: list[int] = []
+        """Of the last full checkpoint and those since."""
         self._keys: set[bytes] = set()
 
     async def load(self) -> dict[str, bytes]:
         self._end = await self._client.end(self._topic, self._partition)
-        scanner = Scanner()
+        scanner, chain = Scanner(), []
         async with aclosing(self._client.read(self._topic, self._partition, range(self._end))) as entries:
             async for entry in entries:
                 if entry.key:
                     (self._keys.discard if entry.value is None else self._keys.add)(entry.key)
                 if checkpoint := scanner.take(entry):
                     if checkpoint.full:
-                        self._chain = [checkpoint]
-                    elif self._chain:
-                        self._chain.append(checkpoint)
-        return await asyncio.to_thread(_merged, self._chain)
+                        chain = [checkpoint]
+                    elif chain:
+                        chain.append(checkpoint)
+        self._sizes, self._parts = [len(link.data) for link in chain], await asyncio.to_thread(_merged, chain)
+        return dict(self._parts)
 
     async def save(self, changes: Changes) -> None:
         """All of the changes or none. After any error, this object must not be used again."""
-        checkpoint = Checkpoint(False, squeeze(pack(changes)))
-        sizes = [len(link.data) for link in self._chain]
+        sizes = self._sizes
+        _apply(changes, self._parts)
         if not sizes or len(sizes) >= _MAX_CHAIN or sum(sizes) > 3 * sizes[0] + _SLACK_BYTES:
-            await self.replace(await asyncio.to_thread(_merged, [*self._chain, checkpoint]))
+            await self.replace(self._parts)
         else:
-            await self._append(checkpoint)
-            self._chain.append(checkpoint)
+            await self._append(checkpoint := Checkpoint(False, squeeze(pack(changes))))
+            sizes.append(len(checkpoint.data))
 
     async def replace(self, parts: dict[str, bytes]) -> None:
         checkpoint = Checkpoint(True, await asyncio.to_thread(squeeze, pack(parts)))
         obsolete, self._keys = self._keys, set()
         await self._append(checkpoint)
-        self._chain = [checkpoint]
+        self._sizes, self._parts = [len(checkpoint.data)], dict(parts)
         await self._write([(key, None) for key in obsolete])
 
     async def _append(self, checkpoint: Checkpoint) -> None:
@@ -124,7 +127,15 @@ class Checkpoints:
 
 
 def _merged(chain: list[Checkpoint]) -> dict[str, bytes]:
-    parts: Changes = {}
+    parts: dict[str, bytes] = {}
     for checkpoint in chain:
-        parts |= checkpoint.changes()
-    return {name: part for name, part in parts.items() if part is not None}
+        _apply(checkpoint.changes(), parts)
+    return parts
+
+
+def _apply(changes: Changes, parts: dict[str, bytes]) -> None:
+    for name, part in changes.items():
+        if part is None:
+            parts.pop(name, None)
+        else:
+            parts[name] = part
