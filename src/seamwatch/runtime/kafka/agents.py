@@ -23,6 +23,8 @@ from seamwatch.runtime.kafka.topics import STAGES, Slot
 
 _STOPPING_SECONDS = 8
 _COMMIT_SECONDS = 5
+_METADATA_SECONDS = 10
+"""A broker that is starting may list no topics. The group's leader then assigns nothing, until it next asks."""
 
 
 class _ConsumerOnly(BootStrategy):
@@ -86,6 +88,7 @@ class Agents:
             broker_rebalance_timeout=max(30, settings.session_timeout),
             broker_request_timeout=max(60, 2 * settings.session_timeout),
             consumer_auto_offset_reset="earliest",
+            consumer_metadata_max_age_ms=_METADATA_SECONDS * 1_000,
             stream_buffer_maxsize=256,
             stream_wait_empty=False,
             table_standby_replicas=0,
