@@ -11,10 +11,11 @@ from seamwatch.dialects.reviews import read_review
 from seamwatch.dialects.scores import read_scores, scored_session
 from seamwatch.formats import otlp
 from seamwatch.model.export import Export
+from seamwatch.model.ids import log_record_id
 from seamwatch.model.observation import Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.span import LogRecord, Telemetry
-from seamwatch.model.stored import digest, pack, unpack
+from seamwatch.model.stored import pack, unpack
 from seamwatch.sessions.gateways import Gateways
 from seamwatch.sessions.trace import OpenTrace, TraceState, scoped
 from seamwatch.stages.open_traces import OpenTraces
@@ -113,9 +114,11 @@ class Turns(Stage):
 
     def _take_loose(self, tenant: str, item: Telemetry) -> None:
         """A score may name a session in place of a trace, or only a response, which any partition may have seen."""
-        scores = read_scores([], [item]) if isinstance(item, LogRecord) else []
-        session_id = scored_session(item) if isinstance(item, LogRecord) else ""
-        key = scoped(tenant, f"score {digest(repr(item))}")
+        if not isinstance(item, LogRecord):
+            self.counts["unplaced"] += 1
+            return
+        scores, session_id = read_scores([], [item]), scored_session(item)
+        key = scoped(tenant, f"score {log_record_id(item)}")
         if not scores or not (session_id or scores[0].response_id):
             self.counts["unplaced"] += 1
         elif self._closed.get(key):

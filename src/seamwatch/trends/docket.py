@@ -4,9 +4,10 @@ from datetime import datetime
 
 from msgspec import Struct, structs
 
+from seamwatch.model.ids import incident_id
 from seamwatch.model.incident import Cause, Counts, Incident
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.stored import as_datetime, digest
+from seamwatch.model.stored import as_datetime
 from seamwatch.model.verdict import Check
 from seamwatch.trends.cases import Case, Records
 from seamwatch.trends.history import Row
@@ -68,7 +69,7 @@ class Docket(Struct):
 def _blank(key: PipelineKey, check: Check, row: Row, now: int) -> Incident:
     return Incident(
         **structs.asdict(check),
-        id=digest(*structs.astuple(key), repr(check), row.trace_id)[:8],
+        id=incident_id(key, check, row.trace_id),
         tenant=key.tenant,
         pipeline=key.name,
         environment=key.environment,

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from seamwatch.config.rules import Rules
 from seamwatch.model.grading import Grading
+from seamwatch.model.ids import queue_item_id
 from seamwatch.model.review import Offer, QueueItem
-from seamwatch.model.stored import digest
 from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
 
 _ROOM: dict[Offer, int] = {"assertion": 20, "severe": 5, "borderline": 5, "pass": 3}
@@ -58,7 +58,7 @@ class Queue(Struct):
                 yield "pass", own[turn // len(graders) % len(own)]
 
     def _add(self, offer: Offer, grading: Grading, verdict: Verdict, now: datetime) -> bool:
-        item_id = digest(repr(grading.pipeline), grading.session_id, repr(verdict.check))[:10]
+        item_id = queue_item_id(grading.pipeline, grading.session_id, verdict.check)
         alike = [item for item in self.items if item.offer == offer]
         if offer == "assertion":  # each has room of its own, or a noisy one would crowd out the rest
             alike = [item for item in alike if item.check.field == verdict.field]

@@ -6,8 +6,9 @@ from msgspec import Struct, structs
 
 from seamwatch.config.rules import Retention
 from seamwatch.model.change import Change
+from seamwatch.model.ids import change_id
 from seamwatch.model.span import SECOND
-from seamwatch.model.stored import as_datetime, digest
+from seamwatch.model.stored import as_datetime
 from seamwatch.trends.ledger import Ledger
 from seamwatch.trends.pipeline import Pipeline, PipelineState
 from seamwatch.trends.queue import Queue
@@ -75,7 +76,7 @@ def _forget_samples(pipeline: Pipeline, queue: Queue, expired: _Expired) -> None
 
 
 def _forget_texts(ledger: Ledger, expired: _Expired) -> None:
-    ledger.posted = [change for change in ledger.posted if not expired(f"posted {digest(repr(change))}")]
+    ledger.posted = [change for change in ledger.posted if not expired(f"posted {change_id(change)}")]
     for line in ledger.lifelines:
         line.versions = [v for v in line.versions if not expired(f"version {v.ids[0]} {v.sessions} {v.last_session}")]
         for version in line.versions:
