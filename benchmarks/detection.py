@@ -11,7 +11,7 @@ from statistics import fmean, geometric_mean, median
 
 from river import drift
 
-from seamwatch.trends.detector import RateRise
+from seamwatch.drift.rate_rise import RateRise
 from tests.support.streams import Stream, field, model, own
 
 RATES = (0.001, 0.02, 0.05, 0.30)

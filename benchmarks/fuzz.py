@@ -30,12 +30,12 @@ with atheris.instrument_imports(include=["seamwatch"]):
     from seamwatch.config.settings import load_settings
     from seamwatch.formats import files, json_text, otlp
     from seamwatch.formats.screening import screen_json, screen_protobuf
-    from seamwatch.model.errors import UnusableInput
     from seamwatch.model.export import Export
     from seamwatch.model.span import LogRecord, Span
-    from seamwatch.model.stored import pack, unpack
+    from seamwatch.primitives.codec import pack, unpack
+    from seamwatch.primitives.errors import UnusableInput
     from seamwatch.runtime.chain import Chain
-    from seamwatch.stages.records import Record, SetAside, Tick
+    from seamwatch.stages.core.records import Record, SetAside, Tick
     from tests.support import captures, exports
     from tests.support.chats import Chat
 

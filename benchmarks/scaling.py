@@ -15,7 +15,7 @@ from typing import NamedTuple
 from benchmarks import load
 from seamwatch.model.export import Export
 from seamwatch.runtime.chain import Chain
-from seamwatch.stages.records import Record, Tick
+from seamwatch.stages.core.records import Record, Tick
 from tests.support import traffic
 from tests.support.chats import Agent, Chat
 

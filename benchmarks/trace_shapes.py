@@ -12,8 +12,8 @@ from itertools import pairwise
 from seamwatch.formats import otlp
 from seamwatch.model.export import Export
 from seamwatch.model.span import Link, Span
-from seamwatch.stages.records import Record, Tick
-from seamwatch.stages.turns import Turns
+from seamwatch.stages.core.records import Record, Tick
+from seamwatch.stages.turns.stage import Turns
 from tests.support.span_trees import agent, answered, asked, chat, said, step, tool
 
 Tree = list[Span]

@@ -6,7 +6,7 @@ from seamwatch.access import watched
 from seamwatch.access.tokens import OPEN, Tokens, only_token
 from seamwatch.config.security import AccessSettings
 from seamwatch.config.settings import load_settings
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 ONE, TWO, THREE = "first-0123456789abcdef", "second/0123456789abcde==", "third-0123456789abcdef"
 

@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 from seamwatch.cli import main
 from seamwatch.config.settings import load_settings
-from seamwatch.contracts.drafting import fields_in
+from seamwatch.diagnostics.draft import fields_in
 from seamwatch.formats import otlp
 from seamwatch.model.status import FieldStatus
 from tests.support.chats import Chat, grade_all

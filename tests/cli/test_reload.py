@@ -7,7 +7,7 @@ from seamwatch.cli import main
 from seamwatch.cli.wiring import reload
 from seamwatch.config.settings import Sources, load_settings
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable
+from seamwatch.primitives.errors import Unavailable
 from tests.support import traffic
 from tests.support.server import Server
 from tests.support.services import until

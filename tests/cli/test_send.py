@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from seamwatch.cli import main
-from seamwatch.model.errors import Unavailable
-from seamwatch.receiver.forwarding import remote
+from seamwatch.clients import remote
+from seamwatch.primitives.errors import Unavailable
 from tests.support import exports
 from tests.support.collector import collector_binary, running_collector
 from tests.support.receiver import running_receiver

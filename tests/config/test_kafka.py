@@ -1,7 +1,7 @@
 import pytest
 
 from seamwatch.config.settings import load_settings
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 
 def kafka(**settings):

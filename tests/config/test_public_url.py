@@ -1,7 +1,7 @@
 import pytest
 
 from seamwatch.config.settings import load_settings
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 
 @pytest.mark.parametrize("typed", ["https://tools.example/seamwatch", " https://tools.example/seamwatch/ "])

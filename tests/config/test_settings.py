@@ -8,7 +8,7 @@ import pytest
 from seamwatch.config.document import Document
 from seamwatch.config.rules import Rules
 from seamwatch.config.settings import Settings, json_schema, load_settings
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 CONFIG = Path(__file__).parents[2] / "config"
 EXAMPLES = [path for path in sorted(CONFIG.glob("*.yaml")) if not path.name.startswith("collector")]

@@ -8,9 +8,9 @@ import pytest
 from seamwatch.config.mapping import Mapping
 from seamwatch.config.settings import load_settings
 from seamwatch.dialects import session_hint
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.observation import Message, ModelCall, ToolCall, Visit
 from seamwatch.model.span import Event
+from seamwatch.primitives.errors import UnusableInput
 from tests.support.span_trees import agents, chat, edges, observed, step
 
 EXAMPLES = Path(__file__).parents[2] / "config"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from seamwatch.formats import containers, files, json_text
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 from tests.support.exports import lines
 from tests.support.telemetry import NOON, as_json, protobuf, record, span
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 from tests.support import exports
 from tests.support.exports import ASKED, RUN, iso, langfuse_observation
 from tests.support.telemetry import NOON, TRACE

@@ -10,8 +10,8 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from seamwatch.formats import otlp, otlp_json
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.span import Event, Link
+from seamwatch.primitives.errors import UnusableInput
 from tests.support.telemetry import NOON, TRACE, as_json, protobuf, record, span
 
 SCALARS = (

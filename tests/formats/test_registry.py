@@ -14,8 +14,8 @@ from seamwatch.config.mapping import Mapping
 from seamwatch.dialects.reader import read_trace
 from seamwatch.formats import braintrust, console, jaeger, json_text, langfuse, mlflow, otlp, otlp_json
 from seamwatch.formats.registry import FORMATS, recognise
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
+from seamwatch.primitives.errors import UnusableInput
 from tests.support import exports
 from tests.support.exports import lines
 

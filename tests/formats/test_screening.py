@@ -5,7 +5,7 @@ import pytest
 
 from seamwatch.formats import otlp
 from seamwatch.formats.screening import screen_json, screen_protobuf
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 from tests.support.telemetry import as_json, protobuf, record, span
 
 

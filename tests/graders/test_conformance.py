@@ -7,9 +7,9 @@ import pytest
 from msgspec import structs
 
 from seamwatch.graders import GRADERS
-from seamwatch.graders.base import Bench
-from seamwatch.model.stored import pack, unpack
-from seamwatch.model.wording import REASONS
+from seamwatch.grading.api import Bench
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.wording.sentences import REASONS
 from tests.support import captures
 from tests.support.chats import Chat, grade_all, grade_spans, rules
 from tests.support.removals import FAULTS, SOUND, Removal

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from seamwatch.config.rules import Rules
-from seamwatch.graders.base import Bench
-from seamwatch.graders.grounding import Habits, Said, decide
+from seamwatch.graders.payload.invented_values import Habits, Said, decide
+from seamwatch.grading.api import Bench
 from seamwatch.model.session import PipelineKey
 from tests.support.chats import Chat, grade, model_calls
 

@@ -2,7 +2,7 @@ import pytest
 
 from seamwatch.model.span import SECOND, Event, LogRecord
 from seamwatch.runtime.batch import Batch
-from seamwatch.stages.records import Layout
+from seamwatch.stages.core.records import Layout
 from tests.support.chats import Chat, grade_spans, rules
 from tests.support.stages import Rig
 

@@ -16,8 +16,8 @@ from seamwatch.cli import main
 from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.config.security import AccessSettings, MutualTls
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import UnusableInput
-from seamwatch.receiver.over_grpc import SERVICES
+from seamwatch.primitives.errors import UnusableInput
+from seamwatch.receiver.grpc_server import SERVICES
 from seamwatch.receiver.server import serving
 from tests.support.certificates import Authority, openssl
 from tests.support.receiver import PROTOBUF, Receiver

@@ -2,9 +2,9 @@ import pytest
 from pydantic import ValidationError
 
 from seamwatch.config.security import PrivacySettings
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Export
 from seamwatch.model.span import Event, Span
+from seamwatch.primitives.errors import UnusableInput
 from seamwatch.receiver.scrubbing import scrubbed
 from tests.support.telemetry import MemoryIntake, protobuf, record, span
 

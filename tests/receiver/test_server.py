@@ -17,8 +17,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SpanExportResult
 
-from seamwatch.model.errors import Unavailable, UnusableInput
-from seamwatch.receiver import desk
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 from tests.support.receiver import JSON, PROTOBUF, running_receiver
 from tests.support.telemetry import as_json, protobuf, record, span
 
@@ -235,7 +234,7 @@ async def test_refused_requests_are_let_go_without_waiting_for_the_garbage_colle
 
 @BOTH
 async def test_a_log_that_hangs_gives_a_retry(receiver, transport, monkeypatch):
-    monkeypatch.setattr(desk, "PATIENCE", 0.05)
+    monkeypatch.setattr(handler, "PATIENCE", 0.05)
     receiver.intake.flowing.clear()
     assert asks_for_retry(await export(receiver, transport, protobuf(span())))
     assert receiver.counted("accepted", transport) == 0

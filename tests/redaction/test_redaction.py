@@ -6,7 +6,7 @@ import pytest
 
 from seamwatch.model.observation import ToolCall
 from seamwatch.model.session import Turn
-from seamwatch.model.stored import pack
+from seamwatch.primitives.codec import pack
 from seamwatch.redaction import redact, redact_session_id, redact_turn
 from seamwatch.redaction import text as masking
 

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from seamwatch.model.span import Link
 from seamwatch.runtime.batch import Batch
-from seamwatch.sessions.trace import OpenTrace
+from seamwatch.stages.turns.open_trace import OpenTrace
 from tests.support import traffic
 from tests.support.live import LIVE, eventually, opener, quick_settings, send, settled
 from tests.support.span_trees import agent, chat, step

@@ -9,11 +9,11 @@ from random import Random
 import pytest
 
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export
-from seamwatch.runtime.embedded import embedded
-from seamwatch.runtime.store import FILE_NAME, Store
-from seamwatch.runtime.worker import Worker
+from seamwatch.primitives.errors import Unavailable
+from seamwatch.runtime.embedded.runtime import embedded
+from seamwatch.runtime.embedded.store import FILE_NAME, Store
+from seamwatch.runtime.embedded.worker import Worker
 from tests.support import traffic
 from tests.support.live import quick_settings
 from tests.support.server import Server

@@ -16,11 +16,11 @@ from urllib.error import HTTPError
 import pytest
 
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable, UnusableInput
 from seamwatch.model.export import Export
-from seamwatch.runtime.embedded import embedded
-from seamwatch.runtime.store import FILE_NAME, Store
-from seamwatch.stages.records import Record
+from seamwatch.primitives.errors import Unavailable, UnusableInput
+from seamwatch.runtime.embedded.runtime import embedded
+from seamwatch.runtime.embedded.store import FILE_NAME, Store
+from seamwatch.stages.core.records import Record
 from tests.support import traffic
 from tests.support.live import quick_settings
 from tests.support.server import Server

@@ -5,8 +5,8 @@ import time
 from contextlib import closing
 
 from seamwatch.metrics.health import Health
-from seamwatch.runtime.embedded import embedded
-from seamwatch.runtime.store import FILE_NAME, Store
+from seamwatch.runtime.embedded.runtime import embedded
+from seamwatch.runtime.embedded.store import FILE_NAME, Store
 from tests.support import traffic
 from tests.support.live import eventually, quick_settings, send, settled
 

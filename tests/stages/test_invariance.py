@@ -8,7 +8,7 @@ import pytest
 from msgspec import structs
 
 from seamwatch.model.span import SECOND
-from seamwatch.stages.records import Layout
+from seamwatch.stages.core.records import Layout
 from tests.support import traffic
 from tests.support.stages import Rig
 

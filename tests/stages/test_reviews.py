@@ -11,7 +11,7 @@ from seamwatch.contracts.amendments import Amendments
 from seamwatch.contracts.declared import declared
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.verdict import LEFT_OUT, Verdict
-from seamwatch.stages.records import Layout
+from seamwatch.stages.core.records import Layout
 from tests.support import traffic
 from tests.support.reviews import logged, review
 from tests.support.stages import Rig

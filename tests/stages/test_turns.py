@@ -4,8 +4,8 @@ from seamwatch.formats import otlp
 from seamwatch.model.export import Export
 from seamwatch.model.observation import Visit
 from seamwatch.model.session import Turn
-from seamwatch.stages.records import Record, Tick
-from seamwatch.stages.turns import Turns
+from seamwatch.stages.core.records import Record, Tick
+from seamwatch.stages.turns.stage import Turns
 from tests.support.span_trees import agent, in_trace, step
 
 

@@ -8,9 +8,9 @@ from inspect import isawaitable
 from seamwatch.config.settings import Settings
 from seamwatch.formats import otlp
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export
-from seamwatch.runtime.embedded import embedded
+from seamwatch.primitives.errors import Unavailable
+from seamwatch.runtime.embedded.runtime import embedded
 from seamwatch.runtime.kafka.runtime import on_kafka
 
 QUICK_WAITS = {"turn_grace": "1s", "idle": "1s"}

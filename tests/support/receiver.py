@@ -9,7 +9,7 @@ import grpc
 
 from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.metrics.health import Health
-from seamwatch.receiver.over_grpc import SERVICES
+from seamwatch.receiver.grpc_server import SERVICES
 from seamwatch.receiver.server import Bound, serving
 from tests.support.telemetry import MemoryIntake
 

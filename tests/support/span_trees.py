@@ -5,10 +5,10 @@ from itertools import count
 
 from seamwatch.config.mapping import Mapping
 from seamwatch.dialects import read_trace
+from seamwatch.lineage.handoffs import find_handoffs
 from seamwatch.model.observation import Handoff, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.span import SECOND, Span
-from seamwatch.sessions.handoffs import find_handoffs
 
 EPOCH = 1_790_000_000
 NO_MAPPING = Mapping()

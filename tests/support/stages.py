@@ -5,14 +5,14 @@ from collections import defaultdict
 from seamwatch.config.rules import Rules
 from seamwatch.formats import otlp
 from seamwatch.model.export import Export
-from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Judged
-from seamwatch.runtime.board import Board
-from seamwatch.stages.records import UNPARTITIONED, Configure, Record, Tick
-from seamwatch.stages.sessions import Sessions
-from seamwatch.stages.stage import partition_of
-from seamwatch.stages.trends import Trends
-from seamwatch.stages.turns import Turns
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.runtime.published_state import Board
+from seamwatch.stages.core.records import UNPARTITIONED, Configure, Record, Tick
+from seamwatch.stages.core.stage import partition_of
+from seamwatch.stages.sessions.stage import Sessions
+from seamwatch.stages.trends.stage import Trends
+from seamwatch.stages.turns.stage import Turns
 
 
 class Rig:

@@ -4,13 +4,13 @@ from collections import Counter
 from itertools import pairwise
 
 from seamwatch.config.rules import Rules
+from seamwatch.incidents.environment import Tools
+from seamwatch.incidents.monitor import Watch
 from seamwatch.model.change import Fingerprint, Part
 from seamwatch.model.grading import Grading
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
 from seamwatch.model.verdict import Hop, Verdict
-from seamwatch.trends.tools import Tools
-from seamwatch.trends.watch import Watch
 
 AGENTS = "abcde"
 KEY = PipelineKey("default", "desk")

@@ -14,8 +14,8 @@ from seamwatch.cli import main
 from seamwatch.cli.wiring.client import fetch
 from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.report import Report
+from seamwatch.primitives.errors import UnusableInput
 from seamwatch.web.app import Site
 from tests.support import traffic
 from tests.support.certificates import Authority

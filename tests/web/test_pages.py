@@ -10,13 +10,13 @@ from msgspec import structs
 from seamwatch.config.rules import Rules
 from seamwatch.config.settings import load_settings
 from seamwatch.lab.scripted.agents import Release
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.status import EdgeStatus
+from seamwatch.primitives.errors import UnusableInput
 from seamwatch.runtime.batch import Batch
-from seamwatch.runtime.board import Board
+from seamwatch.runtime.published_state import Board
 from seamwatch.web import graph
 from seamwatch.web.chart import chart
-from seamwatch.web.dossier import dossier, samples_of
+from seamwatch.web.incident_view import dossier, samples_of
 from seamwatch.web.render import Pages
 from tests.support import traffic
 from tests.support.span_trees import step

@@ -8,7 +8,7 @@ import grpc
 
 from seamwatch.access.watched import Watched, read_secret
 from seamwatch.config.security import MutualTls, Tls
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 
 class _Loaded(NamedTuple):

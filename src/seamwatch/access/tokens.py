@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from seamwatch.access.watched import Watched, read_secret
 from seamwatch.config.security import AccessSettings
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.session import DEFAULT_TENANT
+from seamwatch.primitives.errors import UnusableInput
 
 EVERY_TENANT = "*"
 

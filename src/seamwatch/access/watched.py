@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 _T = TypeVar("_T")
 

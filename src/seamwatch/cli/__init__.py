@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 
 class _Refusal(click.ClickException):

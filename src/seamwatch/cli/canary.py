@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from seamwatch.cli.wiring.options import EXISTING_FILE, duration, endpoint_options, server_url_option
-from seamwatch.model.errors import Unavailable
+from seamwatch.primitives.errors import Unavailable
 
 _POLL_SECONDS = 1
 

@@ -12,7 +12,7 @@ def check_config(file: Path | None, schema: bool) -> None:
     """Check a settings file, with any SEAMWATCH_ variables, as serve would read it."""
     from seamwatch.cli.output.terminal import say
     from seamwatch.config.settings import json_schema, load_settings
-    from seamwatch.model.wording import many
+    from seamwatch.primitives.phrases import many
 
     if schema == bool(file):
         raise click.UsageError("give either a FILE or --schema")

@@ -23,9 +23,9 @@ def draft(paths: tuple[Path, ...], server: str | None, config: Path | None) -> N
     from seamwatch.cli.wiring.sources import sampled
     from seamwatch.config.settings import load_settings
     from seamwatch.contracts.declared import declared
-    from seamwatch.contracts.drafting import draft_contract
-    from seamwatch.model.errors import UnusableInput
+    from seamwatch.diagnostics.draft import draft_contract
     from seamwatch.model.verdict import OTHER
+    from seamwatch.primitives.errors import UnusableInput
 
     rules = load_settings(config).rules
     report, samples = sampled(paths, server, rules.model_copy(update={"contracts": ()}))

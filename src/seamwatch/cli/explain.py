@@ -19,7 +19,7 @@ def explain(wanted: str, paths: tuple[Path, ...], server: str | None, config: Pa
     from seamwatch.cli.output.explanation import show_sample
     from seamwatch.cli.wiring.sources import sampled
     from seamwatch.config.settings import load_settings
-    from seamwatch.model.errors import UnusableInput
+    from seamwatch.primitives.errors import UnusableInput
 
     _, samples = sampled(paths, server, load_settings(config).rules, wanted)
     samples = [sample for sample in samples if sample.session.id == wanted] or samples

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from seamwatch.cli.wiring.options import FILE, PATHS, config_option, format_option
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 _SAVED_AS = {".json": "json", ".md": "markdown", ".xml": "junit"}
 

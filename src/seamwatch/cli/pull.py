@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from seamwatch.cli.wiring.options import FILE, duration, endpoint_options
-from seamwatch.model.errors import Unavailable, UnusableInput
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 
 if TYPE_CHECKING:
-    from seamwatch.receiver.forwarding.follow import Source
+    from seamwatch.clients.follow import Source
 
 _POLL_SECONDS = 30
 
@@ -31,8 +31,8 @@ def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None
     """
     from seamwatch.cli.output.terminal import warn
     from seamwatch.cli.wiring.client import sender_to, tell_sent
-    from seamwatch.receiver.forwarding.cursor import Cursor
-    from seamwatch.receiver.forwarding.follow import pull_once
+    from seamwatch.clients.cursor import Cursor
+    from seamwatch.clients.follow import pull_once
 
     start = max(0, time.time_ns() - int(since * 10**9))
     source, sender = _source(tool, project), sender_to(endpoint)
@@ -56,8 +56,8 @@ def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None
 
 def _source(tool: str, project: str | None) -> "Source":
     from seamwatch.cli.output.terminal import warn
-    from seamwatch.receiver.forwarding.braintrust import Braintrust
-    from seamwatch.receiver.forwarding.langfuse import Langfuse
+    from seamwatch.clients.braintrust import Braintrust
+    from seamwatch.clients.langfuse import Langfuse
 
     if tool == "langfuse":
         if project:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from seamwatch.cli.wiring.options import PATHS, endpoint_options
-from seamwatch.model.errors import Unavailable
+from seamwatch.primitives.errors import Unavailable
 
 
 @click.command()

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from seamwatch.cli.wiring.options import config_option
-from seamwatch.model.errors import Unavailable, UnusableInput
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 
 
 @click.command()

@@ -19,7 +19,7 @@ from seamwatch.config.expressions import check_expression
 from seamwatch.config.patterns import Name, Names, Pattern, listed
 from seamwatch.config.types import Duration, Section, written
 from seamwatch.model.assertion import Action, Severity
-from seamwatch.model.stored import digest
+from seamwatch.primitives.digest import digest
 
 KINDS = ("order", "require", "forbid", "stop", "retrieved", "single", "no_leak", "limits", "cel")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 Location = Sequence[str | int]
 

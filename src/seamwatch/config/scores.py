@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, FiniteFloat, PositiveInt, SecretStr, fie
 
 from seamwatch.config.patterns import Names
 from seamwatch.config.types import Duration, Section, written
-from seamwatch.model.stored import digest
+from seamwatch.primitives.digest import digest
 
 
 class ScoreRule(Section):

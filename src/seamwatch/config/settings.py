@@ -16,8 +16,8 @@ from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.config.rules import Rules
 from seamwatch.config.security import AccessSettings, PrivacySettings, Tls
 from seamwatch.config.types import Address, BaseUrl, Duration, Section, written
-from seamwatch.model.errors import UnusableInput
-from seamwatch.model.wording import printable
+from seamwatch.primitives.errors import UnusableInput
+from seamwatch.primitives.phrases import printable
 
 _PREFIX = "SEAMWATCH_"
 

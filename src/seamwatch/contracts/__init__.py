@@ -1,1 +1,1 @@
-"""What edges should carry and sessions should do, learned or declared."""
+"""What people declare about a pipeline: contracts for its edges, and assertions over its sessions."""

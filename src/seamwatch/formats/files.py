@@ -13,8 +13,8 @@ from typing import Any
 from seamwatch.formats import containers, json_text, otlp, registry
 from seamwatch.formats.screening import screen_protobuf
 from seamwatch.formats.values import MISSHAPEN, why
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.span import LogRecord, Span, Telemetry
+from seamwatch.primitives.errors import UnusableInput
 
 KNOWN = ", ".join(["OTLP protobuf", *(known.NAME for known in registry.FORMATS)])
 

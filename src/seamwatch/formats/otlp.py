@@ -10,9 +10,9 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 
 from seamwatch.formats import wire
 from seamwatch.formats.values import IS_REMOTE, KNOWS_REMOTE, LATEST, SPAN_BYTES, TRACE_BYTES, TooDeep, is_remote
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Signal
 from seamwatch.model.span import Attributes, Event, Link, LogRecord, Span, Telemetry
+from seamwatch.primitives.errors import UnusableInput
 
 _ERROR = trace_pb2.Status.STATUS_CODE_ERROR
 _NO_TRACE, _NO_SPAN = bytes(TRACE_BYTES), bytes(SPAN_BYTES)

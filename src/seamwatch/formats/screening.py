@@ -11,9 +11,9 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from seamwatch.formats import json_text, otlp, otlp_json
 from seamwatch.formats.values import MISSHAPEN
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Signal
 from seamwatch.model.span import Telemetry
+from seamwatch.primitives.errors import UnusableInput
 
 _REQUEST: dict[Signal, Any] = {"traces": TracesData, "logs": LogsData}
 

@@ -2,35 +2,23 @@
 
 from typing import Any
 
-from seamwatch.graders import (
-    arguments,
-    assertion,
-    claims,
-    conflict,
-    contention,
-    contract,
-    error,
-    grounding,
-    payload,
-    progress,
-    quotes,
-    routing,
-    score,
-    state,
-)
-from seamwatch.graders.base import Grader
+from seamwatch.graders import assertion, conflict, contention, error, routing, score
+from seamwatch.graders.payload import arguments, declared, fields, invented_values
+from seamwatch.graders.state import quoted_amounts, settled_values
+from seamwatch.graders.termination import progress, success_claims
+from seamwatch.grading.api import Grader
 
 GRADERS: tuple[Grader[Any, Any], ...] = (
-    payload.GRADER,
+    fields.GRADER,
     error.GRADER,
     score.GRADER,
-    contract.GRADER,
+    declared.GRADER,
     assertion.GRADER,
-    grounding.GRADER,
+    invented_values.GRADER,
     arguments.GRADER,
-    state.GRADER,
-    quotes.GRADER,
-    claims.GRADER,
+    settled_values.GRADER,
+    quoted_amounts.GRADER,
+    success_claims.GRADER,
     progress.GRADER,
     conflict.GRADER,
     routing.GRADER,

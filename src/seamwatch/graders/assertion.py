@@ -16,10 +16,10 @@ from seamwatch.contracts.assertions import paths, usage
 from seamwatch.contracts.assertions.progress import Broken, Progress, Spot
 from seamwatch.contracts.assertions.steps import Step, steps_of
 from seamwatch.contracts.declared import assertions_for
-from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.observation import ModelCall, Visit
-from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Outcome, Verdict
+from seamwatch.primitives.codec import pack, unpack
 
 RESUMED = "resumed"
 """In a session's notes when it continues one that had ended."""

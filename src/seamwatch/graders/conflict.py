@@ -10,18 +10,18 @@ from operator import itemgetter
 
 from msgspec import Struct, field
 
-from seamwatch.contracts.habits import Habit
-from seamwatch.facts.compare import carries
-from seamwatch.facts.extract import prose_values
-from seamwatch.facts.language import only_reads
-from seamwatch.facts.mentions import Mentions
-from seamwatch.facts.text import subjects
-from seamwatch.graders.base import Bench, Grader, Scene
+from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.learning import Habit
+from seamwatch.lineage.activity import Action, Utterance
+from seamwatch.lineage.matching import carries
 from seamwatch.model.fact import Fact, Value
-from seamwatch.model.lazy import lazy
 from seamwatch.model.observation import ToolCall, Visit
 from seamwatch.model.verdict import LEARNING, Verdict
-from seamwatch.sessions.account import Action, Utterance
+from seamwatch.primitives.lazy import lazy
+from seamwatch.text.english import only_reads
+from seamwatch.text.mentions import Mentions
+from seamwatch.text.parsed import subjects
+from seamwatch.text.structures import prose_values
 
 _FIRST_DOUBTS = 5
 """After this many more differences than agreements, a look-up is taken to change by the minute."""

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Verdict
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.verdict import Verdict

@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from seamwatch.config.patterns import is_among
 from seamwatch.config.schemas import first_breach
-from seamwatch.facts.extract import parse_structure
-from seamwatch.facts.words import squash
-from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
-from seamwatch.model.lazy import lazy
+from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
+from seamwatch.lineage.follow import Crossing
 from seamwatch.model.observation import Message, ModelCall, ToolDefinition, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.verdict import Outcome, Verdict
-from seamwatch.sessions.lineage import Crossing
+from seamwatch.primitives.lazy import lazy
+from seamwatch.text.structures import parse_structure
+from seamwatch.text.words import squash
 
 ROUTE, TOOLS = "route", "tool_calls"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from seamwatch.config.scores import ScoreRule
-from seamwatch.graders.base import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
 from seamwatch.model.observation import Score
 from seamwatch.model.verdict import Outcome, Verdict
 

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from seamwatch.config.scores import JudgeRules
 from seamwatch.judge.questions import INSTRUCTIONS
-from seamwatch.model.errors import Unavailable
 from seamwatch.model.verdict import Outcome
+from seamwatch.primitives.errors import Unavailable
 
 _MAX_ANSWER_BYTES = 2**20
 _VERDICT = re.compile(r'"verdict"\s*:\s*"(pass|fail|unknown)"', re.IGNORECASE)

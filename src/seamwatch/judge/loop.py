@@ -19,10 +19,10 @@ from seamwatch.judge.endpoint import ask
 from seamwatch.judge.questions import Question, questions
 from seamwatch.metrics.catalogue import JUDGE_TOKENS, JUDGED
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export
 from seamwatch.model.session import Session
 from seamwatch.model.verdict import Outcome
+from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.protocol import Runtime
 
 log = logging.getLogger(__name__)

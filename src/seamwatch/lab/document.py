@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from seamwatch.model.verdict import Check
-from seamwatch.model.wording import place, printable
+from seamwatch.primitives.phrases import printable
+from seamwatch.wording.sentences import place
 
 Tone = Literal["plain", "good", "doubt", "bad"]
 

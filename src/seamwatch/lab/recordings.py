@@ -12,8 +12,8 @@ from seamwatch.model.observation import Handoff
 from seamwatch.model.session import Turn
 from seamwatch.model.span import Span, Telemetry
 from seamwatch.runtime.batch import Batch, OnProgress
-from seamwatch.stages.records import Configure, Message, Record, SetAside, Tick
-from seamwatch.stages.sessions import Sessions
+from seamwatch.stages.core.records import Configure, Message, Record, SetAside, Tick
+from seamwatch.stages.sessions.stage import Sessions
 
 CASE = "seamwatch.case"
 """The span or resource attribute that names the test case that a run is of."""

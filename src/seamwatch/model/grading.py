@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from seamwatch.model.change import Fingerprint, Reading
 from seamwatch.model.session import PipelineKey, Session, Turn
-from seamwatch.model.stored import unpack
 from seamwatch.model.verdict import Hop
+from seamwatch.primitives.codec import unpack
 
 
 class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):

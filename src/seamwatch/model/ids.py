@@ -5,8 +5,8 @@ from msgspec import structs
 from seamwatch.model.change import Change
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import LogRecord
-from seamwatch.model.stored import digest
 from seamwatch.model.verdict import Check
+from seamwatch.primitives.digest import digest
 
 
 def incident_id(pipeline: PipelineKey, check: Check, trace_id: str) -> str:

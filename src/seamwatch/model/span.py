@@ -1,10 +1,12 @@
 """Telemetry as it was sent, whatever the wire or file format. Ids are lower-case hex, times are Unix nanoseconds."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from msgspec import Struct
 
 SECOND = 10**9
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 Attributes = dict[str, Any]
 """Values are strings, numbers, booleans, and lists and dicts of those."""
@@ -55,3 +57,7 @@ class LogRecord(Struct, kw_only=True, omit_defaults=True):
 
 
 Telemetry = Span | LogRecord
+
+
+def as_datetime(nanoseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=nanoseconds // 1000)

@@ -14,8 +14,8 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from seamwatch.access.watched import read_secret
 from seamwatch.config.patterns import is_among
 from seamwatch.config.security import PrivacySettings
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Export, Intake
+from seamwatch.primitives.errors import UnusableInput
 
 _LEAST_KEY = 16
 _HASHED = re.compile(r"hash_[0-9a-f]{32}")

@@ -16,10 +16,10 @@ from seamwatch.access.tokens import OPEN, Tokens
 from seamwatch.config.receiver import ReceiverSettings
 from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Intake
-from seamwatch.receiver import over_grpc, over_http
-from seamwatch.receiver.desk import Desk
+from seamwatch.primitives.errors import UnusableInput
+from seamwatch.receiver import grpc_server, http_server
+from seamwatch.receiver.handler import Desk
 
 _GRACE = 10.0
 """Seconds for requests in flight to finish when the servers stop."""
@@ -38,14 +38,14 @@ async def serving(
     certificate = Certificate.of(settings.tls)
     desk = Desk(settings, intake, health, tokens)
     async with AsyncExitStack() as stack:
-        runner = over_http.make_runner(desk)
+        runner = http_server.make_runner(desk)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         http_address = await _bind_http(runner, settings.http, certificate)
 
-        server = over_grpc.make_server(desk)
+        server = grpc_server.make_server(desk)
         checks = grpc_health.HealthServicer()
-        for service in ("", *over_grpc.SERVICES.values()):
+        for service in ("", *grpc_server.SERVICES.values()):
             await checks.set(service, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         grpc_address = await _bind_grpc(server, settings.grpc, certificate)

@@ -8,7 +8,8 @@ from msgspec import Struct, msgpack, structs
 
 from seamwatch.model.grading import Grading
 from seamwatch.model.session import Turn
-from seamwatch.model.stored import digest, pack, unpack
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.primitives.digest import digest
 from seamwatch.redaction.text import may_be_sensitive, redact
 
 _Record = TypeVar("_Record", bound=Struct)

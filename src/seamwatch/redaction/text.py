@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import re2
 
-from seamwatch.model.stored import digest
+from seamwatch.primitives.digest import digest
 
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY"
 _ISSUED = (

@@ -12,11 +12,11 @@ from seamwatch.config.rules import Rules
 from seamwatch.model.report import Report, SessionReport
 from seamwatch.model.session import DEFAULT_TENANT, PipelineKey
 from seamwatch.model.span import SECOND, LogRecord, Span, Telemetry
-from seamwatch.model.stored import pack, unpack
 from seamwatch.model.verdict import Judged
-from seamwatch.runtime.board import Board
+from seamwatch.primitives.codec import pack, unpack
 from seamwatch.runtime.chain import Chain
-from seamwatch.stages.records import Configure, Decoded, Message, Record, Tick
+from seamwatch.runtime.published_state import Board
+from seamwatch.stages.core.records import Configure, Decoded, Message, Record, Tick
 
 OnProgress = Callable[[int, int | None], None]
 """Takes how many items are done, and of how many once all have been read."""

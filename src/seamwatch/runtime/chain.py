@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Iterator
 
-from seamwatch.stages.records import Output, Record
-from seamwatch.stages.sessions import Sessions
-from seamwatch.stages.stage import Stage
-from seamwatch.stages.trends import Trends
-from seamwatch.stages.turns import Turns
+from seamwatch.stages.core.records import Output, Record
+from seamwatch.stages.core.stage import Stage
+from seamwatch.stages.sessions.stage import Sessions
+from seamwatch.stages.trends.stage import Trends
+from seamwatch.stages.turns.stage import Turns
 
 
 class Chain:

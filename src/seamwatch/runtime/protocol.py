@@ -4,7 +4,7 @@ from typing import Protocol
 
 from seamwatch.config.rules import Rules, SessionRules
 from seamwatch.model.export import Intake
-from seamwatch.runtime.board import Board
+from seamwatch.runtime.published_state import Board
 
 STALLED_SECONDS = 120
 """A process whose stages have not moved for this long asks to be restarted."""

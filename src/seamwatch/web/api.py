@@ -7,9 +7,9 @@ import msgspec
 from aiohttp import web
 
 from seamwatch.formats import otlp
-from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export, Intake
 from seamwatch.model.span import LogRecord
+from seamwatch.primitives.errors import Unavailable
 
 _T = TypeVar("_T")
 

@@ -16,14 +16,14 @@ from seamwatch.config.rules import Limits
 from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
 from seamwatch.metrics.results import Results
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.export import Intake
-from seamwatch.runtime.board import Board
+from seamwatch.primitives.errors import UnusableInput
 from seamwatch.runtime.protocol import Runtime
+from seamwatch.runtime.published_state import Board
 from seamwatch.web.access import add_safety_headers, for_anyone, guard, tenant_of
 from seamwatch.web.api import MAX_BODY_BYTES, as_json
 from seamwatch.web.changes import post_change
-from seamwatch.web.dossier import MAX_SAMPLES
+from seamwatch.web.incident_view import MAX_SAMPLES
 from seamwatch.web.pages import PageRoutes
 from seamwatch.web.scores import post_scores
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Point
-from seamwatch.web.dossier import Dossier
+from seamwatch.web.incident_view import Dossier
 
 _TOPS = (0.1, 0.2, 0.5, 1.0)
 _FEWEST_POINTS, _MAX_MARKS = 5, 9

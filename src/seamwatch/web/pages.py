@@ -8,10 +8,10 @@ from msgspec import structs
 
 from seamwatch.model.export import Intake
 from seamwatch.model.review import PipelineReviews, Reviewed
-from seamwatch.runtime.board import Board
+from seamwatch.runtime.published_state import Board
 from seamwatch.web.access import for_readers
 from seamwatch.web.api import as_json, json_body
-from seamwatch.web.dossier import Dossier, dossier, samples_of
+from seamwatch.web.incident_view import Dossier, dossier, samples_of
 from seamwatch.web.render import POLICY, Pages
 from seamwatch.web.reviewing import submit
 

@@ -12,12 +12,13 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from seamwatch.model import wording
 from seamwatch.model.review import Reviewed
-from seamwatch.runtime.board import Board
+from seamwatch.primitives.phrases import many, percent, printable
+from seamwatch.runtime.published_state import Board
 from seamwatch.web import graph
 from seamwatch.web.chart import chart
-from seamwatch.web.dossier import Dossier, dossier, queued, samples_of
+from seamwatch.web.incident_view import Dossier, dossier, queued, samples_of
+from seamwatch.wording import sentences
 
 _STYLE = files("seamwatch.web").joinpath("templates/style.css").read_text("utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -41,9 +42,14 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.filters.update(percent=wording.percent, when=_when, many=wording.many, edits=_edits)
+        self._templates.filters.update(percent=percent, when=_when, many=many, edits=_edits)
         self._templates.globals.update(
-            style=Markup(_STYLE), policy=POLICY, wording=wording, graphs=graph, chart=chart, trace_link=self._trace_link
+            style=Markup(_STYLE),
+            policy=POLICY,
+            wording=sentences,
+            graphs=graph,
+            chart=chart,
+            trace_link=self._trace_link,
         )
 
     def overview(self, board: Board) -> str:
@@ -87,7 +93,7 @@ def _receipt(awaited: str, log: list[Reviewed]) -> dict[str, Any]:
 def _printable(value: object) -> object:
     """Escaping leaves alone the characters that turn text round."""
     if isinstance(value, str) and not isinstance(value, Markup):
-        return "\n".join(map(wording.printable, value.replace("\r\n", "\n").expandtabs(4).split("\n")))
+        return "\n".join(map(printable, value.replace("\r\n", "\n").expandtabs(4).split("\n")))
     return value
 
 

@@ -14,7 +14,7 @@ from seamwatch.model.export import Intake
 from seamwatch.model.review import Answer, Review, Reviewed
 from seamwatch.model.status import PipelineStatus
 from seamwatch.redaction import redact
-from seamwatch.runtime.board import Board
+from seamwatch.runtime.published_state import Board
 from seamwatch.web.api import checked, log_records
 
 _PATIENCE, _POLL = 15.0, 0.25

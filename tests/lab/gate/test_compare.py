@@ -1,6 +1,6 @@
 """Comparing graded runs, and finding where they part."""
 
-from seamwatch.lab.examiner import Run
+from seamwatch.lab.frozen_grading import Run
 from seamwatch.lab.gate.compare import Compared
 from seamwatch.lab.gate.divergence import divergences
 from seamwatch.lab.gate.tally import Tally

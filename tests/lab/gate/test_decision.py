@@ -9,11 +9,11 @@ from seamwatch.config.rules import Rules
 from seamwatch.lab.gate.cases import read_cases
 from seamwatch.lab.gate.decision import decide
 from seamwatch.lab.recordings import Recordings, record
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.incident import Counts
 from seamwatch.model.regression import RegressionCase
 from seamwatch.model.session import PipelineKey, Session
 from seamwatch.model.verdict import Check, Sample
+from seamwatch.primitives.errors import UnusableInput
 from seamwatch.redaction import redact_turn
 from tests.support import traffic
 from tests.support.recordings import invoice_spans, invoices, recorded, refund_spans, refunds, side

@@ -8,9 +8,9 @@ from seamwatch.lab.impact.edits import read_diff
 from seamwatch.lab.impact.inventory import Inventory
 from seamwatch.lab.impact.passages import no_longer_mentions
 from seamwatch.lab.impact.touches import touches
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.observation import Deployment, Message, ModelCall, ToolDefinition, Visit
 from seamwatch.model.session import Turn
+from seamwatch.primitives.errors import UnusableInput
 
 SHARED = "Never make a value up."
 PROMPTS = {

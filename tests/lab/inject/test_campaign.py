@@ -10,7 +10,7 @@ from seamwatch.lab.inject.campaign import Subjects, campaign
 from seamwatch.lab.inject.faults import FAULTS, Materials
 from seamwatch.lab.inject.sites import sites_of
 from seamwatch.lab.recordings import Replayer, record
-from seamwatch.model.stored import pack
+from seamwatch.primitives.codec import pack
 from tests.support import captures
 from tests.support.recordings import invoice_spans
 

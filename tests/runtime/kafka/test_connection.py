@@ -2,7 +2,7 @@ import pytest
 
 from seamwatch.config.kafka import KafkaSettings
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable, UnusableInput
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.runtime.kafka.connection import Connection
 from seamwatch.runtime.kafka.runtime import on_kafka
 from tests.support import traffic

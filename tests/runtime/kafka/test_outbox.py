@@ -4,10 +4,10 @@ from seamwatch.config.kafka import KafkaSettings
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.verdict import Judged, Verdict
 from seamwatch.runtime.kafka.client import Entry
+from seamwatch.runtime.kafka.framing import Unwrapper
 from seamwatch.runtime.kafka.outbox import Outbox
-from seamwatch.runtime.kafka.parcels import Unwrapper
 from seamwatch.runtime.kafka.topics import Slot, Topics
-from seamwatch.stages.records import Output, Record, Tick
+from seamwatch.stages.core.records import Output, Record, Tick
 
 
 def outbox(stage):

@@ -13,15 +13,15 @@ import pytest
 from msgspec import structs
 
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable, UnusableInput
 from seamwatch.model.export import Export
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.runtime.kafka import checkpoints, intake, mailbox, worker
 from seamwatch.runtime.kafka.client import Client, Letter
-from seamwatch.runtime.kafka.parcels import wrap
+from seamwatch.runtime.kafka.framing import wrap
+from seamwatch.runtime.kafka.partition_state import Tenure
 from seamwatch.runtime.kafka.runtime import on_kafka
-from seamwatch.runtime.kafka.tenure import Tenure
-from seamwatch.stages.records import Record, Tick
-from seamwatch.stages.turns import Turns
+from seamwatch.stages.core.records import Record, Tick
+from seamwatch.stages.turns.stage import Turns
 from tests.support import traffic
 from tests.support.kafka import COMPACT_AT_ONCE, PARTITIONS
 from tests.support.live import eventually, send, settled
@@ -240,4 +240,4 @@ asyncio.run(main())
 """
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True, text=True).stdout.split()
     assert "aiokafka" in modules
-    assert not {"faust", "river", "seamwatch.stages.stage", "seamwatch.graders"} & set(modules)
+    assert not {"faust", "river", "seamwatch.stages.core.stage", "seamwatch.graders"} & set(modules)

@@ -1,6 +1,6 @@
 import pytest
 
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 from seamwatch.runtime.kafka.topics import Topics
 
 

@@ -14,11 +14,11 @@ from msgspec import msgpack, structs
 
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
-from seamwatch.runtime.embedded import embedded
+from seamwatch.runtime.embedded.runtime import embedded
 from seamwatch.runtime.kafka.client import Letter
 from seamwatch.runtime.kafka.runtime import on_kafka
 from seamwatch.runtime.kafka.topics import Topics
-from seamwatch.stages.records import FORMAT
+from seamwatch.stages.core.records import FORMAT
 from tests.support.live import deliver, quick_settings, settled
 from tests.support.shapes import all_shapes, reads
 

@@ -20,19 +20,19 @@ from msgspec import msgpack, structs
 from seamwatch.config.settings import Settings
 from seamwatch.formats import otlp
 from seamwatch.graders import GRADERS
-from seamwatch.graders.base import Scene
+from seamwatch.grading.api import Scene
 from seamwatch.metrics.health import Health
-from seamwatch.model import stored
 from seamwatch.model.export import Export
-from seamwatch.runtime.board import Board
+from seamwatch.primitives import codec
+from seamwatch.runtime.embedded.store import Store
+from seamwatch.runtime.embedded.worker import Worker
 from seamwatch.runtime.kafka import checkpoints
 from seamwatch.runtime.kafka.client import Entry, Letter
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.intake import KafkaIntake
-from seamwatch.runtime.kafka.tenure import Tenure
-from seamwatch.runtime.store import Store
-from seamwatch.runtime.worker import Worker
-from seamwatch.stages.records import FORMAT, Configure, Record, Tick
+from seamwatch.runtime.kafka.partition_state import Tenure
+from seamwatch.runtime.published_state import Board
+from seamwatch.stages.core.records import FORMAT, Configure, Record, Tick
 from tests.support import traffic
 from tests.support.reviews import logged, review
 from tests.support.shapes import shapes_within
@@ -170,9 +170,9 @@ class Story:
 def decoded_types():
     """Those that anything is read back as, meanwhile."""
     kinds = [kind for grader in GRADERS for kind in (grader.evidence, grader.learned)]
-    decoder, recall = stored._decoder, Scene.recall
+    decoder, recall = codec._decoder, Scene.recall
     with (
-        patch.object(stored, "_decoder", lambda kind: kinds.append(kind) or decoder(kind)),
+        patch.object(codec, "_decoder", lambda kind: kinds.append(kind) or decoder(kind)),
         patch.object(Scene, "recall", lambda scene, name, kind: kinds.append(kind) or recall(scene, name, kind)),
     ):
         yield kinds

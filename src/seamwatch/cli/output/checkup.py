@@ -4,14 +4,15 @@ from collections.abc import Iterable
 
 from seamwatch.cli.output.summary import show_troubles
 from seamwatch.cli.output.terminal import Piece, say
+from seamwatch.diagnostics.doctor import CAUSES, PER_SESSION, Diagnosis, Lack
 from seamwatch.dialects.dialect import Gap
 from seamwatch.dialects.marks import Marks
 from seamwatch.model.report import PipelineReport, Report
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.status import EdgeStatus
 from seamwatch.model.verdict import Sample
-from seamwatch.model.wording import many, percent, pipeline_title, some
-from seamwatch.sessions.diagnosis import CAUSES, PER_SESSION, Diagnosis, Lack
+from seamwatch.primitives.phrases import many, percent, some
+from seamwatch.wording.sentences import pipeline_title
 
 _PIPELINES, _NAMES = 3, 6
 

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from seamwatch.cli.output.terminal import out, say, text
 from seamwatch.lab.document import Block, Heading, Line, Table, markdown
-from seamwatch.model.wording import printable
+from seamwatch.primitives.phrases import printable
 
 _STYLES = {"plain": "", "good": "green", "doubt": "yellow", "bad": "red"}
 

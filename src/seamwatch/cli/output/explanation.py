@@ -1,9 +1,10 @@
 """One session, handoff by handoff."""
 
 from seamwatch.cli.output.terminal import say
+from seamwatch.diagnostics.explain import ExplainedField, ExplainedHandoff, ExplainedTurn, explain
 from seamwatch.model.verdict import LEARNING, LEFT_OUT, Sample
-from seamwatch.model.wording import grounds, many, place, some
-from seamwatch.sessions.explanation import ExplainedField, ExplainedHandoff, ExplainedTurn, explain
+from seamwatch.primitives.phrases import many, some
+from seamwatch.wording.sentences import grounds, place
 
 _STYLES = {"pass": "green", "fail": "bold red", "unknown": "yellow"}
 _HARMLESS = (LEARNING, LEFT_OUT)

@@ -10,16 +10,16 @@ import msgspec
 from msgspec import Struct, structs
 
 from seamwatch.cli.output.terminal import warn
-from seamwatch.model.errors import UnusableInput
+from seamwatch.lineage.follow import entries, user_text
 from seamwatch.model.incident import Counts, Incident
 from seamwatch.model.observation import Handoff, Message, ModelCall, Visit
 from seamwatch.model.regression import RegressionCase
 from seamwatch.model.review import PipelineReviews, regression_reviews
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.verdict import Sample
-from seamwatch.model.wording import many, printable
-from seamwatch.sessions.lineage import entries, user_text
-from seamwatch.web.dossier import exhibit
+from seamwatch.primitives.errors import UnusableInput
+from seamwatch.primitives.phrases import many, printable
+from seamwatch.web.incident_view import exhibit
 
 _FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 """What a spreadsheet takes for the start of a formula, at either width."""

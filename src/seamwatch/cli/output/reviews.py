@@ -3,7 +3,8 @@
 from seamwatch.cli.output.terminal import say
 from seamwatch.model.report import Report
 from seamwatch.model.review import PipelineReviews, Precision, Review, Reviewed
-from seamwatch.model.wording import cause_line, finding, percent, verdict_line
+from seamwatch.primitives.phrases import percent
+from seamwatch.wording.sentences import cause_line, finding, verdict_line
 
 
 def show_waiting(report: Report, pipelines: list[PipelineReviews]) -> None:

@@ -9,16 +9,8 @@ from seamwatch.model.insight import Composition
 from seamwatch.model.report import PipelineReport, Report
 from seamwatch.model.status import EdgeStatus, FieldStatus
 from seamwatch.model.verdict import Check
-from seamwatch.model.wording import (
-    cause_line,
-    context_line,
-    finding,
-    many,
-    percent,
-    pipeline_title,
-    subject,
-    symptom_line,
-)
+from seamwatch.primitives.phrases import many, percent
+from seamwatch.wording.sentences import cause_line, context_line, finding, pipeline_title, subject, symptom_line
 
 _PIPELINES, _EDGES, _FIELDS, _SYMPTOMS, _INCIDENTS = 5, 8, 6, 3, 5
 _ENOUGH_TO_COMPOSE = 100

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from seamwatch.model.wording import printable
+from seamwatch.primitives.phrases import printable
 
 out = Console(highlight=False)
 err = Console(highlight=False, stderr=True)

@@ -11,9 +11,9 @@ from urllib3.exceptions import ProtocolError
 from seamwatch.access.tokens import checked_token, only_token
 from seamwatch.cli.output.terminal import warn
 from seamwatch.cli.wiring.options import DEFAULT_SERVER, TOKEN_VARIABLE
-from seamwatch.model.errors import UnusableInput
-from seamwatch.model.wording import many, printable
-from seamwatch.receiver.forwarding.sender import Sender
+from seamwatch.clients.sender import Sender
+from seamwatch.primitives.errors import UnusableInput
+from seamwatch.primitives.phrases import many, printable
 
 _T = TypeVar("_T")
 _HOW_TO_GIVE_A_TOKEN = f"Give the token with --token-file or {TOKEN_VARIABLE}"

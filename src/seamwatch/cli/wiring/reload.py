@@ -11,7 +11,7 @@ from seamwatch.config.rules import Rules
 from seamwatch.config.settings import Settings, Sources, load_settings
 from seamwatch.metrics.catalogue import CONFIG_LOADED
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable, UnusableInput
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.runtime.protocol import Runtime
 
 log = logging.getLogger(__name__)

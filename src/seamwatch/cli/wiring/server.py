@@ -82,7 +82,7 @@ def _runtime(settings: Settings, health: Health) -> AbstractAsyncContextManager[
         from seamwatch.runtime.kafka.runtime import on_kafka
 
         return on_kafka(settings, health, lambda intake: scrubbed(intake, settings.privacy))
-    from seamwatch.runtime.embedded import embedded
+    from seamwatch.runtime.embedded.runtime import embedded
 
     return embedded(settings, health)
 

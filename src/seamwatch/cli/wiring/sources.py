@@ -12,16 +12,16 @@ from seamwatch.cli.output.terminal import err, warn
 from seamwatch.cli.wiring.client import fetch
 from seamwatch.config.rules import Rules
 from seamwatch.formats import files
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
 from seamwatch.model.report import Report
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import Telemetry
 from seamwatch.model.verdict import Judged, Sample
+from seamwatch.primitives.errors import UnusableInput
 from seamwatch.redaction import redact, redact_grading
 from seamwatch.runtime.batch import Batch, OnProgress
-from seamwatch.web.dossier import MAX_SAMPLES, Dossier
+from seamwatch.web.incident_view import MAX_SAMPLES, Dossier
 
 _WANTED_BYTES = 16 * 2**20
 """A command that is asked for a session must show it, also if a server would find it too large to keep."""

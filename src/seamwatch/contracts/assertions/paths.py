@@ -8,9 +8,9 @@ from seamwatch.config.assertions import Order, Retrieved, Steps, Stop
 from seamwatch.config.patterns import is_named
 from seamwatch.contracts.assertions.progress import Broken, Mark, Progress
 from seamwatch.contracts.assertions.steps import Step, values_of
-from seamwatch.facts.extract import MAX_LEAVES
-from seamwatch.facts.mentions import Mentions
-from seamwatch.model.stored import digest
+from seamwatch.primitives.digest import digest
+from seamwatch.text.mentions import Mentions
+from seamwatch.text.structures import MAX_LEAVES
 
 _ANY, _UNREADABLE = "any", "unreadable"
 

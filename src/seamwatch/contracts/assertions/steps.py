@@ -7,11 +7,11 @@ from typing import Any, Literal
 from seamwatch.config.assertions import Steps
 from seamwatch.config.expressions import Bindings
 from seamwatch.config.patterns import is_among, names_field
-from seamwatch.facts.extract import MAX_LEAVES, as_value, leaves, parse_structure
-from seamwatch.model.lazy import lazy
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
-from seamwatch.model.stored import digest
+from seamwatch.primitives.digest import digest
+from seamwatch.primitives.lazy import lazy
+from seamwatch.text.structures import MAX_LEAVES, as_value, leaves, parse_structure
 
 
 @dataclass(kw_only=True)

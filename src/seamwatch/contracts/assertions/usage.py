@@ -9,7 +9,7 @@ from seamwatch.contracts.assertions.progress import Broken, Progress
 from seamwatch.contracts.assertions.steps import Step
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.span import SECOND
-from seamwatch.model.stored import digest
+from seamwatch.primitives.digest import digest
 from seamwatch.redaction import sensitive_values
 
 _ISSUED_CARD = re.compile(r"(?:4\d|5[1-5]|2[2-7]|35|6[025])\d{14}|3[47]\d{13}")

@@ -8,14 +8,14 @@ from msgspec import structs
 
 from seamwatch.config.rules import Rules
 from seamwatch.lab.document import title
-from seamwatch.lab.examiner import Examiner
+from seamwatch.lab.frozen_grading import Examiner
 from seamwatch.lab.gate import statistics
 from seamwatch.lab.gate.result import Finding, Status
 from seamwatch.lab.gate.tally import Tally, counts
 from seamwatch.lab.gate.wording import example, share, trouble
 from seamwatch.lab.recordings import Replayer
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.regression import RegressionCase
+from seamwatch.primitives.errors import UnusableInput
 
 
 def read_cases(path: Path) -> list[RegressionCase]:

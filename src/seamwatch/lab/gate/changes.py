@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from seamwatch.causes.diffs import describe
+from seamwatch.causes.ledger import Ledger
 from seamwatch.config.rules import Rules
 from seamwatch.lab.recordings import Recording
-from seamwatch.trends.describe import describe
-from seamwatch.trends.ledger import Ledger
 
 
 def changes(baseline: Sequence[Recording], candidate: Sequence[Recording], rules: Rules) -> list[str]:

@@ -9,7 +9,7 @@ from seamwatch.lab.gate.result import Comparison, Finding
 from seamwatch.lab.gate.tally import Answers, Tally, counts
 from seamwatch.lab.gate.wording import example, share, trouble
 from seamwatch.model.verdict import Check
-from seamwatch.model.wording import many, percent, some
+from seamwatch.primitives.phrases import many, percent, some
 
 _SUSPICIOUS = 5
 """A p-value within this many times the threshold is a reason to run more."""

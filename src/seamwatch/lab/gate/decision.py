@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import assertions_for, declared
-from seamwatch.lab.examiner import Examiner
+from seamwatch.lab.frozen_grading import Examiner
 from seamwatch.lab.gate.cases import case_findings
 from seamwatch.lab.gate.changes import changes
 from seamwatch.lab.gate.compare import Compared
@@ -13,9 +13,9 @@ from seamwatch.lab.gate.divergence import divergences
 from seamwatch.lab.gate.result import Finding, GateResult, PipelineResult, worst
 from seamwatch.lab.gate.tally import Answers, Tally
 from seamwatch.lab.recordings import Recording, Recordings
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.regression import RegressionCase
-from seamwatch.model.wording import many, some
+from seamwatch.primitives.errors import UnusableInput
+from seamwatch.primitives.phrases import many, some
 
 _ORDER = {"fail": 0, "inconclusive": 1, "pass": 2}
 

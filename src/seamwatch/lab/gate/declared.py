@@ -12,7 +12,7 @@ from seamwatch.lab.gate.result import Finding, Rule, Status
 from seamwatch.lab.gate.tally import Answers, Tally, counts
 from seamwatch.lab.gate.wording import example, trouble
 from seamwatch.model.verdict import Check
-from seamwatch.model.wording import many
+from seamwatch.primitives.phrases import many
 
 
 def assertion_findings(tally: Tally, rules: Rules, pipeline: str) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from seamwatch.lab.document import title
-from seamwatch.lab.examiner import Run
+from seamwatch.lab.frozen_grading import Run
 from seamwatch.lab.gate.result import Divergence
 from seamwatch.model.verdict import Check, Hop
 

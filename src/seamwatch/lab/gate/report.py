@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from seamwatch.lab.document import Block, Heading, Line, Table, Tone, title
 from seamwatch.lab.gate.result import Comparison, Finding, GateResult, PipelineResult, Status
 from seamwatch.model.incident import Counts
-from seamwatch.model.wording import many, percent, printable
+from seamwatch.primitives.phrases import many, percent, printable
 
 _TONES: dict[Status, Tone] = {"pass": "good", "inconclusive": "doubt", "fail": "bad"}
 _WORDS: dict[Status, str] = {"pass": "passed", "inconclusive": "inconclusive", "fail": "failed"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median_high
 
-from seamwatch.lab.examiner import Run
+from seamwatch.lab.frozen_grading import Run
 from seamwatch.lab.gate.statistics import Stratum
 from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import LEARNING, Check, Verdict

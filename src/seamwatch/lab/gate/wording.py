@@ -2,7 +2,7 @@
 
 from seamwatch.lab.gate.tally import Answers, counts
 from seamwatch.model.incident import Counts
-from seamwatch.model.wording import many
+from seamwatch.primitives.phrases import many
 
 
 def share(counted: Counts) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchSet
 
-from seamwatch.model.errors import UnusableInput
+from seamwatch.primitives.errors import UnusableInput
 
 _DEFINITION = re.compile(
     r"\b(?:def|function|func|fn|class)\s+(\w+)|\b(?:const|let|var)\s+(\w+)\s*=\s*(?:async|tool|\()"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from seamwatch.lab.impact.passages import spaced
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
+from seamwatch.primitives.bounded import keep_latest
 
 _TEXTS_PER_AGENT = 16
 """The latest distinct ones. A prompt with a name filled in has a new text every time."""
@@ -45,5 +46,4 @@ def _keep(texts: dict[str, None], text: str) -> None:
         words = spaced(text)
         texts.pop(words, None)
         texts[words] = None
-        if len(texts) > _TEXTS_PER_AGENT:
-            del texts[next(iter(texts))]
+        keep_latest(texts, _TEXTS_PER_AGENT)

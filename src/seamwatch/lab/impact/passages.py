@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from seamwatch.facts.words import phrase
 from seamwatch.lab.impact.edits import Edit
+from seamwatch.text.words import phrase
 
 _TELLING = 4
 """Fewer words in a row turn up by chance."""

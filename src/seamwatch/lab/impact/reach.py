@@ -7,14 +7,14 @@ from msgspec import Struct
 from seamwatch.config.patterns import is_among
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
-from seamwatch.lab.examiner import Examiner, Run
+from seamwatch.lab.frozen_grading import Examiner, Run
 from seamwatch.lab.impact import passages
 from seamwatch.lab.impact.edits import ChangedFile
 from seamwatch.lab.impact.inventory import Inventory
 from seamwatch.lab.impact.touches import Through, Touch, touches
 from seamwatch.lab.recordings import Recording, Recordings
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.verdict import Check
+from seamwatch.primitives.errors import UnusableInput
 
 _MOST_RUNS = 500
 """The latest, which are enough to know a pipeline's checks."""

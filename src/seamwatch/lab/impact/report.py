@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from seamwatch.lab.document import Block, Heading, Line
 from seamwatch.lab.impact.reach import Impact, PipelineImpact, Touched
-from seamwatch.model.wording import many, some
+from seamwatch.primitives.phrases import many, some
 
 _TOUCHES, _NAMES = 10, 12
 

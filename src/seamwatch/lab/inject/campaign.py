@@ -8,16 +8,16 @@ from random import Random
 from msgspec import Struct
 
 from seamwatch.config.rules import Rules
-from seamwatch.lab.examiner import Examiner
+from seamwatch.lab.frozen_grading import Examiner
 from seamwatch.lab.inject import estimates
 from seamwatch.lab.inject.estimates import Estimate
 from seamwatch.lab.inject.faults import FAULTS, Fault, FaultName, Materials
 from seamwatch.lab.inject.sites import Site, sites_of
 from seamwatch.lab.recordings import Recording, Recordings, Replayer
-from seamwatch.model.errors import UnusableInput
 from seamwatch.model.session import Turn
-from seamwatch.model.stored import digest
 from seamwatch.model.verdict import Check, Dimension
+from seamwatch.primitives.digest import digest
+from seamwatch.primitives.errors import UnusableInput
 
 MOST_SESSIONS = 200
 _ATTEMPTS_PER_TRIAL = 3

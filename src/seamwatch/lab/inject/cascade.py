@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from seamwatch.config.rules import Rules
 from seamwatch.formats import otlp
-from seamwatch.lab.examiner import Examiner
+from seamwatch.lab.frozen_grading import Examiner
 from seamwatch.lab.inject import estimates
 from seamwatch.lab.inject.estimates import Estimate
 from seamwatch.lab.inject.faults import FAULTS, FaultName

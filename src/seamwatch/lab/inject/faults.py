@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 
 from msgspec import structs
 
-from seamwatch.facts.compare import carries
-from seamwatch.facts.mentions import Mentions
 from seamwatch.lab.inject.rewriting import Rewrite, with_another, without
 from seamwatch.lab.inject.sites import Site
+from seamwatch.lineage.matching import carries
 from seamwatch.model.fact import Fact
 from seamwatch.model.observation import Failure, Message, ModelCall, ToolCall, Visit
 from seamwatch.model.verdict import Dimension
+from seamwatch.text.mentions import Mentions
 
 FaultName = Literal[
     "dropped_field",

@@ -10,7 +10,7 @@ from seamwatch.lab.inject.campaign import Campaign, Cell
 from seamwatch.lab.inject.cascade import Cascade
 from seamwatch.lab.inject.estimates import Estimate
 from seamwatch.lab.inject.faults import FAULTS
-from seamwatch.model.wording import many, some
+from seamwatch.primitives.phrases import many, some
 
 _SHORT = {
     "dropped_field": "dropped",

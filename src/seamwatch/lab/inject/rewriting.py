@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from random import Random
 
-from seamwatch.facts import currencies
-from seamwatch.facts.tokens import day_of, find_tokens
 from seamwatch.model.fact import Value
+from seamwatch.text import currencies
+from seamwatch.text.tokens import day_of, find_tokens
 
 Rewrite = Callable[[str], str]
 

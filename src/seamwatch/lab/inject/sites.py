@@ -7,12 +7,12 @@ from functools import cached_property
 from msgspec import structs
 
 from seamwatch.lab.inject.rewriting import Rewrite
+from seamwatch.lineage.follow import Crossing, follow
 from seamwatch.model.fact import Fact
 from seamwatch.model.observation import Handoff, Message, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
-from seamwatch.model.stored import pack, unpack
-from seamwatch.sessions.lineage import Crossing, follow
-from seamwatch.sessions.session import OpenSession
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.stages.sessions.open_session import OpenSession
 
 
 @dataclass

@@ -17,10 +17,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from seamwatch.model.squeezed import squeeze, unsqueeze
-from seamwatch.model.stored import pack, unpack
+from seamwatch.primitives.codec import compress, decompress, pack, unpack
 from seamwatch.runtime.kafka.client import Client, Entry, Letter
-from seamwatch.runtime.kafka.parcels import Piece, check_format, cut
+from seamwatch.runtime.kafka.framing import Piece, check_format, cut
 
 Changes = dict[str, bytes | None]
 
@@ -43,7 +42,7 @@ class Checkpoint(NamedTuple):
     data: bytes
 
     def changes(self) -> Changes:
-        return unpack(unsqueeze(self.data), Changes)
+        return unpack(decompress(self.data), Changes)
 
 
 class Scanner:
@@ -101,11 +100,11 @@ class Checkpoints:
         if not sizes or len(sizes) >= _MAX_CHAIN or sum(sizes) > 3 * sizes[0] + _SLACK_BYTES:
             await self.replace(self._parts)
         else:
-            await self._append(checkpoint := Checkpoint(False, squeeze(pack(changes))))
+            await self._append(checkpoint := Checkpoint(False, compress(pack(changes))))
             sizes.append(len(checkpoint.data))
 
     async def replace(self, parts: dict[str, bytes]) -> None:
-        checkpoint = Checkpoint(True, await asyncio.to_thread(squeeze, pack(parts)))
+        checkpoint = Checkpoint(True, await asyncio.to_thread(compress, pack(parts)))
         obsolete, self._keys = self._keys, set()
         await self._append(checkpoint)
         self._sizes, self._parts = [len(checkpoint.data)], dict(parts)

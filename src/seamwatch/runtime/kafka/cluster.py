@@ -12,15 +12,15 @@ from aiokafka.admin import AIOKafkaAdminClient
 from seamwatch.config.kafka import KafkaSettings
 from seamwatch.metrics.catalogue import KAFKA_LAG, KAFKA_UP
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable, UnusableInput
 from seamwatch.model.status import StageStatus
-from seamwatch.model.stored import unpack
-from seamwatch.runtime.board import Board
+from seamwatch.primitives.codec import unpack
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.runtime.kafka.checkpoints import Checkpoint, Scanner
 from seamwatch.runtime.kafka.client import Client, Entry
 from seamwatch.runtime.kafka.connection import TROUBLE, Connection, describe
 from seamwatch.runtime.kafka.topics import Slot, Topics
-from seamwatch.stages.records import STATUS
+from seamwatch.runtime.published_state import Board
+from seamwatch.stages.core.records import STATUS
 
 _SURVEY_EVERY = 2
 _SURVEY_SECONDS = 15

@@ -9,7 +9,7 @@ from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
 from seamwatch.config.kafka import KafkaSettings
-from seamwatch.model.errors import Unavailable, UnusableInput
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 
 TROUBLE = (errors.KafkaError, OSError, Unavailable)
 """What a call to Kafka raises when a later one may succeed. A timeout is an `OSError`."""

@@ -6,15 +6,15 @@ import time
 from msgspec import structs
 
 from seamwatch.config.rules import Rules
-from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export
+from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.kafka.client import Letter
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import TROUBLE, describe
-from seamwatch.runtime.kafka.parcels import wrap
+from seamwatch.runtime.kafka.framing import wrap
 from seamwatch.runtime.kafka.split import split
 from seamwatch.runtime.protocol import tick_every
-from seamwatch.stages.records import Configure, Message, Record, Tick
+from seamwatch.stages.core.records import Configure, Message, Record, Tick
 
 _WRITE_SECONDS = 20
 _OVERDUE_SECONDS = 3

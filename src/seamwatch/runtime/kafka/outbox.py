@@ -8,12 +8,12 @@ import msgspec
 from msgspec import structs
 
 from seamwatch.model.incident import Incident
-from seamwatch.model.stored import pack
 from seamwatch.model.verdict import Judged
+from seamwatch.primitives.codec import pack
 from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, Letter
-from seamwatch.runtime.kafka.parcels import wrap
+from seamwatch.runtime.kafka.framing import wrap
 from seamwatch.runtime.kafka.topics import Slot, Topics
-from seamwatch.stages.records import Output, SetAside
+from seamwatch.stages.core.records import Output, SetAside
 
 _QUOTED_BYTES = 512 * 2**10
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from seamwatch.config.rules import Rules
 from seamwatch.config.settings import Settings
 from seamwatch.metrics.health import Health
-from seamwatch.model.errors import Unavailable
 from seamwatch.model.export import Export, Intake, Signal
-from seamwatch.runtime.board import Board
+from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.kafka.cluster import Cluster
+from seamwatch.runtime.kafka.collector_source import Relay
 from seamwatch.runtime.kafka.intake import KafkaIntake
-from seamwatch.runtime.kafka.relay import Relay
+from seamwatch.runtime.published_state import Board
 
 if TYPE_CHECKING:
     from seamwatch.runtime.kafka.worker import KafkaWorker

@@ -9,8 +9,8 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from seamwatch.config.kafka import KafkaSettings
-from seamwatch.model.errors import Unavailable, UnusableInput
 from seamwatch.model.status import StageName
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 
 STAGES: tuple[StageName, ...] = get_args(StageName)
 _RECORD_BYTES = 1_000_000

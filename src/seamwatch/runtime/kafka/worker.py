@@ -4,16 +4,16 @@ import asyncio
 import logging
 from functools import partial
 
-from seamwatch.model.errors import Unavailable
-from seamwatch.runtime.board import Board
-from seamwatch.runtime.kafka.agents import Agents
+from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.kafka.client import Entry
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import describe
+from seamwatch.runtime.kafka.faust_app import Agents
 from seamwatch.runtime.kafka.mailbox import Mailbox
-from seamwatch.runtime.kafka.partition import Partition
+from seamwatch.runtime.kafka.partition_loop import Partition
 from seamwatch.runtime.kafka.topics import Slot
 from seamwatch.runtime.protocol import STALLED_SECONDS
+from seamwatch.runtime.published_state import Board
 
 _SUPERVISE_EVERY = 2
 _LEAVING_SECONDS = 10

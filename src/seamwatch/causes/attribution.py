@@ -1,0 +1,201 @@
+"""Which change explains a series' failures: the one whose exposed sessions fail, and not the one that came last."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import compress
+from operator import ne
+
+from seamwatch.causes.ledger import Ledger
+from seamwatch.drift.history import Row
+from seamwatch.drift.statistics import log_beta, log_mean_exp, smoothed_rate
+from seamwatch.model.change import Change
+from seamwatch.model.incident import Cause, Confidence, Counts, Suspect
+from seamwatch.model.span import SECOND
+from seamwatch.text.words import phrase
+
+_PRIOR_RECORDED, _PRIOR_UNRECORDED, _PRIOR_CHANCE = 0.7, 0.2, 0.1
+_NAMES_THE_FIELD = 4
+"""How much likelier a change is beforehand when the words that it moved include the failing field's name."""
+_NAMED = 0.9
+_CONTROLS = 15
+_BEYOND_TIMING = 4.0
+"""Nats by which a change must beat the best unrecorded step to be confirmed."""
+_PRIOR_SESSIONS = 50
+_EARLY, _ROLLOUT = 30 * SECOND, 300 * SECOND
+
+
+@dataclass
+class Candidate:
+    change: Change
+    ids: frozenset[int]
+    """The versions that have the change in them."""
+    exposure: list[bool]
+    fit: float
+    exposed: Counts
+    unexposed: Counts
+    probability: float = 0.0
+
+    @property
+    def controls(self) -> int:
+        """Sessions without the change that ran among those with it."""
+        first, last = self.exposure.index(True), len(self.exposure) - self.exposure[::-1].index(True)
+        return self.exposure[first:last].count(False)
+
+
+@dataclass
+class Attribution:
+    cause: Cause
+    cohort: frozenset[int] = frozenset()
+    """The versions to blame, when only part of the traffic meets them."""
+    onset: int | None = None
+
+
+def attribute(
+    rows: list[Row],
+    failures: list[bool],
+    baseline: Counts,
+    field: str | None,
+    ledger: Ledger,
+    upstream: Collection[str],
+) -> Attribution:
+    """`failures` says of each row whether it failed."""
+    scale = _Scale(rows, failures, baseline)
+    steps = scale.steps()
+    candidates = _distinct([*_seen(rows, scale, ledger, upstream), *_posted(rows, scale, steps, ledger, upstream)])
+    if not candidates:
+        return Attribution(Cause())
+    priors = [_NAMES_THE_FIELD if _names(candidate.change, field) else 1 for candidate in candidates]
+    weights = [c.fit + math.log(_PRIOR_RECORDED * p / sum(priors)) for c, p in zip(candidates, priors, strict=True)]
+    weights += [log_mean_exp(steps) + math.log(_PRIOR_UNRECORDED), math.log(_PRIOR_CHANCE)]
+    total = log_mean_exp(weights) + math.log(len(weights))
+    for candidate, weight in zip(candidates, weights, strict=False):
+        candidate.probability = math.exp(weight - total)
+    candidates.sort(key=lambda candidate: -candidate.probability)
+    if sum(candidate.probability for candidate in candidates) < 0.6:
+        return Attribution(Cause())
+    top = candidates[0]
+    confidence = _confidence(top, max(steps))
+    suspects = [
+        Suspect(change=c.change, probability=round(c.probability, 3), exposed=c.exposed, unexposed=c.unexposed)
+        for c in candidates[: 4 if confidence == "ambiguous" else 1]
+        if c is top or c.probability >= 0.02
+    ]
+    change = top.change
+    cause = Cause(
+        kind=change.kind, agent=change.agent, subject=change.subject, confidence=confidence, suspects=suspects
+    )
+    onset = None if confidence == "ambiguous" else rows[top.exposure.index(True)].began
+    return Attribution(cause, top.ids if top.controls >= _CONTROLS else frozenset(), onset)
+
+
+def _confidence(top: Candidate, best_step: float) -> Confidence:
+    """A full rollout that lands on the onset looks just like a cause, so only concurrent controls can confirm."""
+    if top.probability < _NAMED:
+        return "ambiguous"
+    has_controls = top.controls >= _CONTROLS and top.fit >= best_step + _BEYOND_TIMING
+    return "confirmed" if has_controls and top.probability >= 0.95 else "likely"
+
+
+class _Scale:
+    """Weighs a split of the sessions, as a log Bayes factor against no difference.
+
+    Each segment is weighed alone, or a canary that goes to the hardest customers would always look guilty.
+    """
+
+    def __init__(self, rows: list[Row], failures: list[bool], baseline: Counts) -> None:
+        self.outcomes = [(row.segment, failed) for row, failed in zip(rows, failures, strict=True)]
+        self.totals = _by_segment(self.outcomes)
+        weight = min(baseline.sessions, _PRIOR_SESSIONS) if len(self.totals) == 1 else 0
+        self.prior = (0.5 + weight * smoothed_rate(baseline), 0.5 + weight * (1 - smoothed_rate(baseline)))
+        self.unsplit = {
+            segment: log_beta(counts.failed + self.prior[0], counts.passed + self.prior[1])
+            for segment, counts in self.totals.items()
+        }
+
+    def split(self, exposure: list[bool]) -> tuple[float, Counts, Counts]:
+        parts = _by_segment(compress(self.outcomes, exposure))
+        exposed = sum(parts.values(), Counts())
+        fit = sum(self._fit(segment, counts.sessions, counts.failed) for segment, counts in parts.items())
+        return fit, exposed, sum(self.totals.values(), Counts()) - exposed
+
+    def steps(self) -> list[float]:
+        """The fit of an unrecorded change that reaches everyone, at each session."""
+        sessions, failures = dict.fromkeys(self.totals, 0), dict.fromkeys(self.totals, 0)
+        fits = dict.fromkeys(self.totals, 0.0)
+        steps = []
+        for segment, failed in reversed(self.outcomes):
+            sessions[segment] += 1
+            failures[segment] += failed
+            fits[segment] = self._fit(segment, sessions[segment], failures[segment])
+            steps.append(sum(fits.values()))
+        return steps[::-1]
+
+    def _fit(self, segment: str, exposed: int, failed: int) -> float:
+        """The exposed sessions' rate has a flat Beta prior, and that of the others has `prior`."""
+        total, passed = self.totals[segment], exposed - failed
+        others_failed = total.failed - failed + self.prior[0]
+        others_passed = total.sessions - total.failed - passed + self.prior[1]
+        fit = log_beta(failed + 1, passed + 1) + log_beta(others_failed, others_passed) - self.unsplit[segment]
+        return fit if fit < 0.0 or failed / exposed > others_failed / (others_failed + others_passed) else 0.0
+
+
+def _by_segment(outcomes: Iterable[tuple[str, bool]]) -> dict[str, Counts]:
+    tally = Counter(outcomes)
+    return {name: Counts(tally[name, True] + tally[name, False], tally[name, True]) for name, _ in tally}
+
+
+def _seen(rows: list[Row], scale: _Scale, ledger: Ledger, upstream: Collection[str]) -> Iterator[Candidate]:
+    for part, line in enumerate(ledger.lifelines):
+        if line.part.agent not in upstream or not any(version.change for version in line.versions):
+            continue
+        met = [row.versions.get(part) for row in rows]
+        for version in line.versions:
+            if not version.change or set(version.ids).isdisjoint(met):
+                continue
+            # A later version usually keeps the change, but may be its rollback or its rival.
+            later = [i for other in line.versions if other.first_session >= version.first_session for i in other.ids]
+            readings = []
+            for ids in dict.fromkeys([frozenset(later), frozenset(version.ids)]):
+                exposure = [version_id in ids for version_id in met]
+                readings.append(Candidate(version.change, ids, exposure, *scale.split(exposure)))
+            if (best := max(readings, key=lambda candidate: candidate.fit)).unexposed.sessions:
+                yield best
+
+
+def _posted(
+    rows: list[Row], scale: _Scale, steps: list[float], ledger: Ledger, upstream: Collection[str]
+) -> Iterator[Candidate]:
+    """An announced change takes effect at some time soon after, for everyone."""
+    for change in ledger.posted:
+        time = change.first_seen.timestamp() * SECOND
+        starts = [at for at, row in enumerate(rows) if at and -_EARLY <= row.began - time <= _ROLLOUT]
+        starts = starts or [at for at in range(1, len(rows)) if rows[at - 1].began < time <= rows[at].began]
+        if starts and (change.agent is None or change.agent in upstream):
+            start = max(starts, key=steps.__getitem__)
+            exposure = [at >= start for at in range(len(rows))]
+            fit = log_mean_exp([steps[at] for at in starts])
+            yield Candidate(change, frozenset(), exposure, fit, *scale.split(exposure)[1:])
+
+
+def _distinct(candidates: list[Candidate]) -> list[Candidate]:
+    """A deploy that ships a specific change is that change, and a model asked for is the model that answers."""
+    kept: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda candidate: (not candidate.ids, candidate.change.kind == "deploy")):
+        if not any(_restates(candidate, other) for other in kept):
+            kept.append(candidate)
+    return kept
+
+
+def _restates(candidate: Candidate, other: Candidate) -> bool:
+    ours, theirs = candidate.change, other.change
+    if ours.kind != "deploy" and (ours.kind, ours.agent, ours.subject) != (theirs.kind, theirs.agent, theirs.subject):
+        return False
+    apart = sum(map(ne, candidate.exposure, other.exposure))
+    return apart <= min(0.02 * candidate.exposed.sessions, 3)
+
+
+def _names(change: Change, field: str | None) -> bool:
+    moved = change.summary.partition(";")[2]
+    return field is not None and f" {phrase(field.rpartition('.')[2])} " in f" {phrase(moved)} "

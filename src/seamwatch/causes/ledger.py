@@ -1,0 +1,189 @@
+"""The versions that each part of a pipeline has had, and when each appeared."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from seamwatch.causes import prompt_templates
+from seamwatch.causes.diffs import describe
+from seamwatch.config.rules import Limits
+from seamwatch.model.change import RESULT, VALUES, Change, Fingerprint, Part, Posted
+from seamwatch.model.span import as_datetime
+from seamwatch.primitives.bounded import keep_latest
+
+_ESTABLISHED = 4
+"""Sessions after which a text is a version in its own right, and no longer perhaps one filling of a template."""
+_SETTLED = 20
+"""A version that appears within a part's first sessions was there from the start."""
+_RETIRED = 300
+"""Sessions without a version after which its return is a new change."""
+_FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT = 3, 8
+_MISSES, _RETRY_EVERY = 8, 100
+"""Comparing texts is slow. Where each is new and no template is found so many times over, it is tried only rarely."""
+_SUDDEN = 5
+"""How many times longer a rolled-out version was absent than it then took to be established."""
+_MAX_DIGESTS = 512
+_MAX_POSTED = 100
+
+
+class Version(Struct, kw_only=True):
+    ids: list[int]
+    """Its own first, then those of the texts that turned out to be fillings of it."""
+    text: str
+    template: prompt_templates.Template | None = None
+    first_seen: int = 0
+    sessions: int = 0
+    first_session: int = 0
+    last_session: int = 0
+    change: Change | None = None
+
+
+class Lifeline(Struct):
+    """One part's versions, oldest first."""
+
+    part: Part
+    versions: list[Version] = []
+    digests: dict[str, int] = {}
+    sessions: int = 0
+    misses: int = 0
+    """Texts in a row that came among many other new ones, and made no template with them."""
+
+    def find(self, version_id: int | None) -> Version | None:
+        for version in self.versions[::-1]:
+            if version_id in version.ids:
+                return version
+        return None
+
+
+class Ledger(Struct):
+    parts: dict[Part, int] = {}
+    lifelines: list[Lifeline] = []
+    posted: list[Change] = []
+    next_id: int = 0
+
+    def identify(self, fingerprints: list[Fingerprint], limits: Limits, limit_hits: Counter[str]) -> dict[int, int]:
+        """The version of each part, as far as it can be told."""
+        found = {}
+        for fingerprint in fingerprints:
+            if (part := self.parts.get(fingerprint.part)) is None:
+                if len(self.parts) >= limits.parts_per_pipeline:
+                    limit_hits["parts_per_pipeline"] += 1
+                    continue
+                part = self.parts[fingerprint.part] = len(self.lifelines)
+                self.lifelines.append(Lifeline(fingerprint.part))
+            line = self.lifelines[part]
+            if version := line.find(line.digests.get(fingerprint.digest)) or self._place(line, fingerprint):
+                if line.sessions - version.last_session > _RETIRED and version.sessions >= _SETTLED:
+                    version = self._revive(line, version)
+                found[part] = version.ids[0]
+            if len(line.versions) > limits.versions_per_part:
+                limit_hits["versions_per_part"] += 1
+                line.versions.remove(min(line.versions, key=lambda v: (v.sessions >= _SETTLED, v.last_session)))
+        return found
+
+    def count(self, versions: dict[int, int], began: int) -> list[tuple[int, str]]:
+        """Note one session's versions, in span order. Gives each that has just proved a rollout, with its agent."""
+        changed = []
+        for part, version_id in versions.items():
+            line = self.lifelines[part]
+            if version := line.find(version_id):
+                line.sessions += 1
+                if not version.sessions:
+                    version.first_seen, version.first_session = began, line.sessions
+                elif began < version.first_seen:
+                    version.first_seen = began
+                version.sessions += 1
+                version.last_session = line.sessions
+                is_news = version.first_session > _SETTLED and version.sessions >= _ESTABLISHED and not version.change
+                if is_news and _announce(line, version) and _is_rollout(line, version):
+                    changed.append((version.ids[0], line.part.agent))
+        return changed
+
+    def post(self, posted: Posted) -> None:
+        change = Change(
+            kind=posted.kind,
+            agent=posted.agent,
+            subject=posted.subject,
+            first_seen=as_datetime(posted.time),
+            summary=posted.summary,
+            diff="",
+        )
+        if change not in self.posted:
+            self.posted = [*self.posted, change][-_MAX_POSTED:]
+
+    def changes(self) -> list[Change]:
+        found = [version.change for line in self.lifelines for version in line.versions if version.change]
+        # Each agent of a service meets its deploy.
+        deploys = {change.summary: change for change in reversed(found) if change.kind == "deploy"}
+        found = [change for change in found if change.kind != "deploy" or deploys[change.summary] is change]
+        return sorted(found + self.posted, key=lambda change: change.first_seen)
+
+    def _place(self, line: Lifeline, fingerprint: Fingerprint) -> Version | None:
+        """A text that is not known fills a template, or else is a new version."""
+        if (text := fingerprint.text) is None:
+            return None
+        fitting = (known for known in line.versions if known.template and prompt_templates.fits(known.template, text))
+        version = next(fitting, None) or self._add(line, text)
+        line.digests[fingerprint.digest] = version.ids[0]
+        keep_latest(line.digests, _MAX_DIGESTS)
+        return version
+
+    def _add(self, line: Lifeline, text: str, template: prompt_templates.Template | None = None) -> Version:
+        self.next_id += 1
+        version = Version(ids=[self.next_id], text=text, template=template, last_session=line.sessions)
+        line.versions.append(version)
+        return (_merge_fillings(line) if line.part.kind == "prompt" and not template else None) or version
+
+    def _revive(self, line: Lifeline, old: Version) -> Version:
+        """A rollback gets an id of its own, so that the sessions before it are told from those after."""
+        version = self._add(line, old.text, old.template)
+        line.digests = {key: version.ids[0] if known in old.ids else known for key, known in line.digests.items()}
+        old.template = None
+        return version
+
+
+def _merge_fillings(line: Lifeline) -> Version | None:
+    """Texts that each come once or twice and differ in the same places are one template. An edit persists."""
+    young = [
+        version
+        for version in line.versions
+        if not version.template and version.sessions < _ESTABLISHED and line.sessions - version.last_session < _RETIRED
+    ]
+    line.misses = line.misses + 1 if len(young) >= _FILLINGS_OF_LONG_SLOT else 0
+    if line.misses > _MISSES and line.misses % _RETRY_EVERY:
+        return None
+    for needed in (_FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT):
+        template = (
+            prompt_templates.generalise([version.text for version in young[-needed:]]) if len(young) >= needed else None
+        )
+        slots = [piece for piece in template or () if isinstance(piece, int)]
+        if template and (needed == _FILLINGS_OF_LONG_SLOT or max(slots, default=0) <= prompt_templates.SHORT_SLOT):
+            fillings = [v for v in line.versions if v in young[-needed:] or prompt_templates.fits(template, v.text)]
+            # A version that lasted on its own was the prompt before the slot was added.
+            oldest, *others = [v for v in fillings if v.sessions < _SETTLED or v.template]
+            oldest.template, oldest.text = template, prompt_templates.spell(template)
+            for other in others:
+                oldest.ids = (oldest.ids + other.ids)[:_MAX_DIGESTS]
+                oldest.sessions += other.sessions
+                line.versions.remove(other)
+            oldest.last_session, line.misses = line.sessions, 0
+            return oldest
+    return None
+
+
+def _is_rollout(line: Lifeline, version: Version) -> bool:
+    """A rare variant, such as a tool's "not found" or a fallback model, picks the hard sessions without being new.
+
+    Its sessions fail more than the rest while nothing has changed, so they must not be tried on their own.
+    """
+    is_sudden = version.first_session >= _SUDDEN * (version.last_session - version.first_session)
+    return is_sudden and line.part.aspect not in (RESULT, VALUES)
+
+
+def _announce(line: Lifeline, version: Version) -> bool:
+    earlier = [other for other in line.versions if 0 < other.first_session < version.first_session]
+    if not earlier:
+        return False
+    previous = max(earlier, key=lambda other: (other.sessions >= _SETTLED, other.last_session))
+    version.change = describe(line.part, previous.text, version.text, version.first_seen)
+    return True

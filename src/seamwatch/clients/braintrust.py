@@ -1,0 +1,77 @@
+"""Braintrust's API: a project's logs, which come as whole traces, the most recently written first."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from seamwatch.clients.cursor import Cursor
+from seamwatch.clients.follow import Found, read_row
+from seamwatch.clients.remote import Remote
+from seamwatch.formats import braintrust
+from seamwatch.formats.files import ended
+from seamwatch.formats.steps import record
+from seamwatch.model.span import Span
+from seamwatch.primitives.errors import UnusableInput
+
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TRACES_AT_ONCE = 100
+
+
+class Braintrust:
+    def __init__(self, url: str, key: str, project: str, warn: Callable[[str], None]) -> None:
+        self._remote = Remote(url)
+        self._remote.session.headers["Authorization"] = f"Bearer {key}"
+        self._project = project
+        self._id = project if _ID.fullmatch(project) else ""
+        self._warn = warn
+        self.name = f"{project} at {self._remote.name}"
+
+    def fetch(self, cursor: Cursor, since: int, now: int) -> Iterator[Found]:
+        # Each write has a rising transaction id. Going back two rounds finds one that became visible out of turn.
+        done, seen = cursor.get("transactions", (0, 0))
+        newest = seen
+        for rows in self._pages():
+            latest = max(map(_transaction, rows))
+            newest = max(newest, latest)
+            if latest <= done:
+                break
+            found = [item for row in rows for item in self._read(row)]
+            recent = [(key, version, item) for key, version, item in found if ended(item) >= since]
+            yield recent
+            if not done and found and not recent:
+                break
+        cursor.set(transactions=(seen, newest))
+
+    def _pages(self) -> Iterator[list[dict[str, Any]]]:
+        path = f"/v1/project_logs/{self._project_id()}/fetch"
+        query: dict[str, Any] = {"limit": _TRACES_AT_ONCE}
+        while rows := (page := self._remote.page("POST", path, "events", json=query))["events"]:
+            yield rows
+            if page.get("cursor") in (None, query.get("cursor")):
+                return
+            query["cursor"] = page["cursor"]
+
+    def _project_id(self) -> str:
+        if not self._id:
+            page = self._remote.page("GET", "/v1/project", "objects", params={"project_name": self._project})
+            if len(found := page["objects"]) != 1:
+                advice = "check the name, or give the id"
+                raise UnusableInput(f"{len(found)} projects are named {self._project!r}; {advice}")
+            self._id = str(found[0].get("id"))
+        return self._id
+
+    def _read(self, row: dict[str, Any]) -> Found:
+        """A span is written when it starts, again when it ends, and again for each score."""
+        metrics, found = record(row.get("metrics")), []
+        if metrics.get("start") and not metrics.get("end"):
+            return []
+        for item in read_row(braintrust, row, self._warn):
+            if item.resource.get("service.name") == "braintrust":
+                item.resource["service.name"] = self._project
+            part = "" if isinstance(item, Span) else item.attributes["gen_ai.evaluation.name"]
+            found.append((f"{row.get('id')}/{part}", f"{_transaction(row):020}", item))
+        return found
+
+
+def _transaction(row: dict[str, Any]) -> int:
+    return int(given) if (given := str(row.get("_xact_id"))).isdecimal() else 0

@@ -1,0 +1,58 @@
+"""Following a project in another tool: fetch what is new, let it settle, and send it on, oldest first."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Any, Protocol
+
+from seamwatch.clients.cursor import Cursor
+from seamwatch.clients.sender import BATCH, Sender
+from seamwatch.formats.registry import Format
+from seamwatch.formats.values import LATEST, MISSHAPEN, why
+from seamwatch.model.span import SECOND, Telemetry
+
+_SETTLED = 300 * SECOND
+"""What ended this long ago is sent without waiting for its trace to stop changing."""
+_HORIZON = 24 * 3600 * SECOND
+"""Rows that started this long before the last round are left alone, so that their ids can be forgotten."""
+
+Found = list[tuple[str, str, Telemetry]]
+"""Items, each after its key and its version."""
+
+
+class Source(Protocol):
+    name: str
+    """Tells one project from another."""
+
+    def fetch(self, cursor: Cursor, since: int, now: int) -> Iterator[Found]:
+        """At least everything finished that started after `since` and was not fetched before, a page at a time."""
+
+
+def pull_once(source: Source, cursor: Cursor, sender: Sender, *, since: int, now: int, last: bool = False) -> None:
+    """One round. `since` counts only for a new cursor. Unless it is the `last`, what has just changed is kept back."""
+    since = cursor.get("since", since)
+    cursor.set(since=since)
+    # What the last round could not send goes first, so the cursor's file does not grow while the endpoint is down.
+    fetched = cursor.get("fetched", 0)
+    _send(cursor, sender, changed_before=fetched, ended_before=fetched - _SETTLED)
+    for found in source.fetch(cursor, since, now):
+        cursor.hold(found, now)
+    cursor.set(fetched=now, since=max(since, now - _HORIZON))
+    _send(cursor, sender, changed_before=now, ended_before=LATEST if last else now - _SETTLED)
+    cursor.forget(now - 2 * _HORIZON)
+
+
+def _send(cursor: Cursor, sender: Sender, **ready: int) -> None:
+    for batch in cursor.release(BATCH, **ready):
+        sender.send(batch)
+
+
+def read_row(known: Format, row: dict[str, Any], warn: Callable[[str], None]) -> list[Telemetry]:
+    try:
+        return list(known.read(row, warn))
+    except MISSHAPEN as error:
+        warn(f"left out {row.get('id')!r:.80}: {why(error)}")
+        return []
+
+
+def iso(time: int) -> str:
+    return datetime.fromtimestamp(time // SECOND, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,77 @@
+"""Calling an HTTP server, with retries, and with its failures sorted into those that may pass and those that won't."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
+
+from seamwatch.formats import json_text
+from seamwatch.primitives.errors import Unavailable, UnusableInput
+
+RETRY = Retry(
+    total=8,
+    connect=3,
+    read=3,
+    other=0,
+    backoff_factor=0.5,
+    backoff_max=30,
+    status_forcelist=(429, 500, 502, 503, 504),
+    allowed_methods=None,
+    raise_on_status=False,
+)
+"""It waits as long as `Retry-After` asks. A repeat is harmless: these calls read, or send spans with ids."""
+_TIMEOUT = (10, 120)
+
+
+class Remote:
+    def __init__(self, url: str, explain: Callable[[requests.Response], str] = lambda response: response.text) -> None:
+        self.url = url.strip().rstrip("/")
+        try:
+            parts = urlsplit(self.url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise UnusableInput(f"expected a URL that starts with http:// or https://, not {url!r}")
+        self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # without a password
+        self.session = requests.Session()
+        self.session.mount(f"{parts.scheme}://", HTTPAdapter(max_retries=RETRY))
+        self._explain = explain
+
+    def call(self, method: str, path: str, **options: Any) -> requests.Response:
+        try:
+            # A redirect would turn a POST into a GET, and its success would mean nothing.
+            options |= {"allow_redirects": False, "timeout": _TIMEOUT}
+            # Given to the session alone, authorities would lose to REQUESTS_CA_BUNDLE.
+            response = self.session.request(method, self.url + path, verify=self.session.verify, **options)
+        except requests.exceptions.InvalidHeader:
+            raise UnusableInput(f"a key or header for {self.name} holds a line break or leading space") from None
+        except requests.exceptions.SSLError as error:
+            raise Unavailable(f"no TLS connection to {self.name}: {_root_cause(error)!r:.200}") from error
+        except requests.RequestException as error:
+            raise Unavailable(f"cannot reach {self.name}: {_root_cause(error)!r:.200}") from error
+        if response.status_code >= 300:
+            trouble = Unavailable if response.status_code in RETRY.status_forcelist else UnusableInput
+            said = response.headers.get("Location") or self._explain(response)
+            raise trouble(f"{self.name}{path} answered {response.status_code}: {said!r:.300}")
+        return response
+
+    def page(self, method: str, path: str, rows: str, **options: Any) -> dict[str, Any]:
+        """A JSON object that has a list of objects under the key `rows`."""
+        body = self.call(method, path, **options).content
+        try:
+            page: dict[str, Any] = json_text.parse(body)
+            if all(isinstance(row, dict) for row in page[rows]):
+                return page
+        except (ValueError, TypeError, KeyError):
+            pass
+        raise UnusableInput(f"{self.name}{path} did not answer with a JSON list of `{rows}`, but {body!r:.100}")
+
+
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return getattr(error, "strerror", None) or str(error)

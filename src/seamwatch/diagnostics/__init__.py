@@ -1,0 +1,1 @@
+"""What `doctor`, `explain` and `draft` work out from kept sessions."""

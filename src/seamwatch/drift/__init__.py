@@ -1,0 +1,1 @@
+"""One check's failure rate over time, and whether it has risen for good. Start at `series`."""

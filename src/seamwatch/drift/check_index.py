@@ -1,0 +1,110 @@
+"""Numbering a pipeline's checks, agents and edges, so that a session fits in a small row."""
+
+from collections import Counter
+from functools import cache
+from typing import TypeVar
+
+from msgspec import Struct
+
+from seamwatch.config.rules import Limits
+from seamwatch.drift.history import MAX_HOPS, Row
+from seamwatch.drift.series import Series
+from seamwatch.model.grading import Grading
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Dimension, Outcome, Verdict
+
+_T = TypeVar("_T")
+_Key = tuple[Dimension, str | None, str | None, str | None]
+"""A `Check`, in the form that is quickest to look up."""
+
+_MAX_SEGMENTS = 20
+_SEEN = (LEARNING, LEFT_OUT)
+_LAST = 1_000.0
+"""The position of a verdict on the whole run."""
+
+
+class Roster(Struct):
+    numbers: dict[_Key, int] = {}
+    series: list[Series] = []
+    agents: list[str] = []
+    edges: list[tuple[str, str]] = []
+    segments: list[str] = []
+
+    def row(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], limits: Limits) -> Row:
+        """One turn, without its outcomes."""
+        most = limits.edges_per_pipeline
+        segment = "" if _number(self.segments, grading.segment, _MAX_SEGMENTS) is None else grading.segment
+        row = Row(grading.session_id, grading.trace_id, segment, grading.began, grading.end, versions, (), {}, ())
+        for hop in grading.handoffs:
+            edge = _number(self.edges, (hop.sender, hop.receiver), most)
+            if edge is not None and len(row.hops) < MAX_HOPS:
+                row.hops += (edge,)
+        for name, effort in grading.efforts.items():
+            if (agent := _number(self.agents, name, most)) is not None:
+                row.efforts[agent] = effort
+        if blamed := [v.agent for v in verdicts if v.outcome == "fail" and not v.inherited and v.dimension != "score"]:
+            row.culprits = tuple(self.agents.index(name) for name in dict.fromkeys(blamed) if name in self.agents)
+        return row
+
+    def failures(self, verdicts: list[Verdict], limits: Limits, limit_hits: Counter[str]) -> dict[int, bool]:
+        """The series that the verdicts speak to, and whether they fail each."""
+        failures: dict[int, bool] = {}
+        for verdict in verdicts + _coverage(verdicts):
+            is_unknown = verdict.outcome == "unknown" and verdict.reason != LEFT_OUT
+            if verdict.provisional or (is_unknown and verdict.value is None):
+                continue
+            key = (verdict.dimension, verdict.sender, verdict.receiver, verdict.field)
+            position = verdict.position if verdict.receiver or verdict.sender else _LAST
+            if (number := self.numbers.get(key)) is None:
+                if len(self.series) >= limits.series_per_pipeline:
+                    limit_hits["series_per_pipeline"] += 1
+                    continue
+                number = self.numbers[key] = len(self.series)
+                self.series.append(Series(Check(*key), position=position))
+            series = self.series[number]
+            if position != series.position:
+                series.position += (position - series.position) / 50
+            failed = series.low_mark.is_low(verdict) if is_unknown else verdict.outcome != "pass"
+            if failed:
+                series.reason, failures[number] = verdict.reason, True
+            elif failed is not None and number not in failures:
+                failures[number] = False
+        return failures
+
+    def number_of(self, check: Check) -> int:
+        return self.numbers[check.dimension, check.sender, check.receiver, check.field]
+
+    def downstream(self, agent: str) -> list[Series]:
+        """Those that a change in the agent could reach."""
+        upstream = cache(self.upstream)
+        places = (Check(s.check.dimension, s.check.sender, s.check.receiver, None) for s in self.series)
+        return [series for series, place in zip(self.series, places, strict=True) if agent in upstream(place)]
+
+    def upstream(self, check: Check) -> set[str]:
+        """The agents whose changes could reach a check. A receiver's cannot alter what it is sent."""
+        if not (agent := check.sender or check.receiver):
+            return set(self.agents)
+        found = [agent, check.receiver] if check.dimension != "payload" and check.receiver else [agent]
+        for reached in found:
+            found += [sender for sender, receiver in self.edges if receiver == reached and sender not in found]
+        return set(found)
+
+
+def _coverage(verdicts: list[Verdict]) -> list[Verdict]:
+    """For each edge with payload verdicts, one that fails if some of its content could not be seen."""
+    edges: dict[tuple[str | None, str | None], Verdict] = {}
+    for v in verdicts:
+        if v.dimension == "payload":
+            is_blind = v.outcome == "unknown" and v.reason not in _SEEN and not (v.provisional and v.field)
+            if is_blind or (v.sender, v.receiver) not in edges:
+                outcome: Outcome = "fail" if is_blind else "pass"
+                verdict = Verdict("coverage", v.sender, v.receiver, None, outcome, v.reason, v.agent, "", v.position)
+                edges[v.sender, v.receiver] = verdict
+    return list(edges.values())
+
+
+def _number(names: list[_T], name: _T, most: int) -> int | None:
+    if name not in names:
+        if len(names) >= most:
+            return None
+        names.append(name)
+    return names.index(name)

@@ -1,0 +1,125 @@
+"""A pipeline's recent sessions: what failed in each, and which versions each met."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import Self
+
+from msgspec import Struct
+
+from seamwatch.primitives.codec import pack, unpack
+
+LENGTH = 3_000
+MAX_HOPS = 64
+UNASKED, PASSED, FAILED = 0, 1, 2
+
+_PAGE = 100
+_PER_SECOND = 4
+"""Heavy traffic is thinned to this, so that the history always reaches back well beyond a blip."""
+
+
+class Row(Struct, array_like=True, gc=False):
+    session_id: str
+    trace_id: str
+    segment: str
+    began: int
+    time: int
+    versions: dict[int, int]
+    """By part. Rows share it, so it is replaced and never changed."""
+    hops: tuple[int, ...]
+    """Its edges, in order."""
+    efforts: dict[int, tuple[float, int]]
+    """By agent, in order of first visit: seconds and tokens."""
+    culprits: tuple[int, ...]
+    """The agents with which a failure started, by our own verdicts."""
+    outcomes: bytes = b""
+    """A byte for each series, up to the last that was asked."""
+    page: int = 0
+
+    def outcome(self, series: int) -> int:
+        return self.outcomes[series] if series < len(self.outcomes) else UNASKED
+
+    def answer(self, failures: dict[int, bool]) -> None:
+        """Note, for some series, whether the session failed them."""
+        if failures:
+            outcomes = bytearray(self.outcomes.ljust(max(failures) + 1, b"\0"))
+            for series, failed in failures.items():
+                outcomes[series] = FAILED if failed else PASSED
+            self.outcomes = bytes(outcomes)
+
+    def absorb(self, later: "Row") -> None:
+        """Take in a further turn, but for its verdicts."""
+        if not later.versions.keys() <= self.versions.keys():
+            self.versions = _shared(*(later.versions | self.versions).items())
+        self.hops = (self.hops + later.hops)[:MAX_HOPS]
+        if later.culprits:
+            self.culprits = tuple(dict.fromkeys(self.culprits + later.culprits))
+        for agent, (seconds, tokens) in later.efforts.items():
+            so_far = self.efforts.get(agent, (0.0, 0))
+            self.efforts[agent] = (so_far[0] + seconds, so_far[1] + tokens)
+
+
+class History:
+    """Its rows are saved apart from its state, in pages, of which few change between two snapshots."""
+
+    def __init__(self, added: int = 0) -> None:
+        self.rows: dict[str, Row] = {}
+        """By session id, oldest first."""
+        self._added = added
+        self._saved: set[int] = set()
+        self._unchanged: set[int] = set()
+
+    def add(self, row: Row, sessions_per_second: float, number: int) -> None:
+        """Thinning goes by the session's number, since picking by time would prefer the slow and the first."""
+        if len(self.rows) >= LENGTH // 3 and number % max(1, round(sessions_per_second / _PER_SECOND)):
+            return
+        if row.session_id in self.rows:
+            self.drop(row.session_id)
+        row.page, row.versions = self._added // _PAGE, _shared(*row.versions.items())
+        self._added += 1
+        self._unchanged.discard(row.page)
+        self.rows[row.session_id] = row
+        if len(self.rows) > LENGTH + _PAGE:
+            for session_id in list(islice(self.rows, len(self.rows) - LENGTH)):
+                self.drop(session_id)
+
+    def reopen(self, session_id: str) -> Row | None:
+        """A session's row, to be changed."""
+        if row := self.rows.get(session_id):
+            self._unchanged.discard(row.page)
+        return row
+
+    def drop(self, session_id: str) -> None:
+        self._unchanged.discard(self.rows.pop(session_id).page)
+
+    def since(self, time: int) -> list[Row]:
+        """In order of start, which is the order in which a rollout reaches sessions."""
+        return sorted([row for row in self.rows.values() if row.time >= time], key=attrgetter("began"))
+
+    def changes(self) -> dict[str, bytes | None]:
+        """The pages that have changed since the last call, with None for those that are gone."""
+        pages = {page: list(rows) for page, rows in groupby(self.rows.values(), attrgetter("page"))}
+        changed = sorted((self._saved | pages.keys()) - self._unchanged)
+        self._saved, self._unchanged = set(pages), set(pages)
+        return {str(page): pack(pages[page]) if page in pages else None for page in changed}
+
+    def load(self, pages: Mapping[str, bytes]) -> None:
+        for page in sorted(pages, key=int):
+            for row in unpack(pages[page], list[Row]):
+                row.versions = _shared(*row.versions.items())
+                self.rows[row.session_id] = row
+        self._saved, self._unchanged = set(map(int, pages)), set(map(int, pages))
+
+    def state(self) -> int:
+        return self._added
+
+    @classmethod
+    def from_state(cls, state: int) -> Self:
+        return cls(state)
+
+
+@lru_cache(maxsize=256)
+def _shared(*versions: tuple[int, int]) -> dict[int, int]:
+    """Nearly all sessions meet the same versions, which would otherwise be half of the history's memory."""
+    return dict(versions)

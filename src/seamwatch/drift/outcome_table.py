@@ -1,0 +1,64 @@
+"""Sessions by series, for counting over a whole history at once."""
+
+from bisect import bisect_left
+from collections import Counter
+from itertools import compress
+from operator import attrgetter
+
+from seamwatch.drift.history import FAILED, PASSED, Row
+from seamwatch.drift.statistics import rise
+from seamwatch.model.incident import Counts
+
+
+class Table:
+    """Rows in order of start. A series' outcomes in them are a column of bytes, which is quick to cut and count."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+        outcomes = [row.outcomes for row in rows]
+        self._width = max(map(len, outcomes), default=0)
+        self._cells = b"".join([cells.ljust(self._width, b"\0") for cells in outcomes])
+
+    def column(self, series: int) -> bytes:
+        return self._cells[series :: self._width] if series < self._width else bytes(len(self.rows))
+
+    def first_since(self, onset: int) -> int:
+        return bisect_left(self.rows, onset, key=attrgetter("began"))
+
+    def asked(self, series: int) -> tuple[list[Row], list[bool]]:
+        """The rows that have an outcome in the series, and whether each failed."""
+        column = self.column(series)
+        return list(compress(self.rows, column)), [outcome == FAILED for outcome in column if outcome]
+
+    def split(self, series: int, onset: int) -> tuple[Counts, Counts]:
+        column, at = self.column(series), self.first_since(onset)
+        return _count(column[:at]), _count(column[at:])
+
+    def best_step(self, series: int, prior: Counts) -> tuple[int, float]:
+        """When a single rise in the series fits best, and how well. `prior` is what came before the rows."""
+        column = self.column(series)
+        total, sessions, failed = _count(column) + prior, prior.sessions, prior.failed
+        best = (self.rows[-1].began, 0.0)
+        for at, outcome in enumerate(column):
+            if outcome == FAILED:
+                before = Counts(sessions, failed)
+                if (fit := rise(before, total - before)) > best[1]:
+                    best = (self.rows[at].began, fit)
+                failed += 1
+            if outcome:
+                sessions += 1
+        return best
+
+    def association(self, one: int, other: int, onset: int) -> float:
+        """How much more often than by chance two series fail in the same sessions since the onset, in nats."""
+        at = self.first_since(onset)
+        pairs = Counter(zip(self.column(one)[at:], self.column(other)[at:], strict=True))
+        without, along = (
+            Counts(pairs[first, PASSED] + pairs[first, FAILED], pairs[first, FAILED]) for first in (PASSED, FAILED)
+        )
+        return rise(without, along)
+
+
+def _count(column: bytes) -> Counts:
+    failed = column.count(FAILED)
+    return Counts(column.count(PASSED) + failed, failed)

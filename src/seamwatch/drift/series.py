@@ -1,0 +1,183 @@
+"""One check's verdicts over time: from quiet, to on trial, to confirmed."""
+
+import math
+from collections.abc import Collection
+
+from msgspec import Struct, field
+
+from seamwatch.drift.confirmation import Trial
+from seamwatch.drift.low_scores import LowMark
+from seamwatch.drift.rate_rise import RateRise
+from seamwatch.drift.statistics import rise, smoothed_rate, standard_error
+from seamwatch.model.incident import Counts
+from seamwatch.model.span import SECOND
+from seamwatch.model.verdict import Check
+from seamwatch.primitives.bounded import keep_latest
+
+TOLERANCE = 1.3
+"""A day's change in the mix of traffic moves a failure rate by about this much."""
+MARGIN = 0.02
+"""A smaller rise is not worth a page."""
+
+_HOUR = 3_600 * SECOND
+_WHOLE_DAY = 22 * _HOUR
+_CREPT = 8.0
+_MAX_COHORTS = 8
+_BLOCK = 1_000
+_RETUNE_EVERY = 10
+_MIN_PER_HOUR = 1_000
+
+
+class Budget(Struct):
+    """About one false incident per pipeline in a month or in 100,000 sessions, whichever is longer.
+
+    At the very edge of what is tolerated, a series would start a trial by chance about once an hour. At its usual rate
+    it hardly ever does, so most trials come from blips and changes. If those come daily, one in thirty times the
+    number of series may succeed.
+    """
+
+    to_suspect: float
+    to_confirm: float
+
+    @classmethod
+    def of(cls, sessions_per_hour: float, series: int) -> "Budget":
+        return cls(math.log(max(sessions_per_hour, _MIN_PER_HOUR)), math.log(30 * max(series, 4)))
+
+
+class Occasion(Struct):
+    """What is the same for all the verdicts of one session."""
+
+    time: int
+    slice: int
+    versions: Collection[int]
+    budget: Budget
+
+
+class Series(Struct):
+    check: Check
+    detector: RateRise = field(default_factory=lambda: RateRise(margin=MARGIN))
+    trial: Trial | None = None
+    cohorts: dict[int, Trial] = {}
+    """By version, a trial of only the sessions that met it, or a canary would drown in the overall rate."""
+    confirmed: Counts | None = None
+    """The baseline that it has been found to have left. It stays frozen until the incident resolves."""
+    began: int = 0
+    since: int = 0
+    """When its last incident resolved. Earlier sessions say nothing about the next."""
+    position: float = 0.0
+    reason: str | None = None
+    low_mark: LowMark = field(default_factory=LowMark)
+    block_sessions: int = 0
+    block_failed: int = 0
+    anchor: Counts | None = None
+    """Its first whole block of sessions."""
+    tolerated: float = 0.0
+    """A failure rate that a reviewer has said is no incident."""
+    passes: int = 0
+    """The latest, which neither the detector nor the block has been told of."""
+    room: int = 0
+    """How many of those there may be before the detector is due to be tuned, or the block to be closed."""
+
+    @property
+    def is_warm(self) -> bool:
+        return self.detector.sessions + self.passes >= self.detector.warm_up
+
+    @property
+    def baseline(self) -> Counts:
+        self._settle()
+        return self.confirmed or (self.trial.baseline if self.trial else self.detector.before_onset)
+
+    def update(self, failed: bool, occasion: Occasion) -> bool:
+        """True when this session confirms a lasting rise."""
+        if (self.trial or self.cohorts) and self.tolerated < 1.0:
+            self._try(failed, occasion)
+            if self.trial or self.confirmed:
+                return bool(self.confirmed)
+        if self.passes < self.room and not failed:
+            self.passes += 1
+        elif not self.confirmed and self.tolerated < 1.0:
+            self._watch(failed, occasion)
+        return False
+
+    def meet(self, version: int, time: int) -> None:
+        if self.is_warm and not self.confirmed:
+            self.cohorts[version] = Trial(self.baseline, time)
+            keep_latest(self.cohorts, _MAX_COHORTS)
+
+    def recover(self, baseline: Counts, time: int) -> None:
+        self.passes = self.room = 0
+        self.detector.resume(baseline)
+        self.confirmed, self.trial, self.cohorts, self.since = None, None, {}, time
+        self.block_sessions, self.block_failed, self.anchor = 0, 0, None
+
+    def tolerate(self, level: Counts) -> None:
+        """Where no clearly higher rate is left to tell from this one, the series is no longer watched."""
+        rate = max(level.rate * TOLERANCE, level.rate + MARGIN, level.rate + 2 * standard_error(level))
+        self._settle()
+        self.tolerated = rate if rate < 0.95 else 1.0
+
+    def _try(self, failed: bool, occasion: Occasion) -> None:
+        due = []
+        for version, trial in self.cohorts.items():
+            if version in occasion.versions and trial.count(failed, occasion.slice):
+                due.append(trial)
+        if self.trial and self.trial.count(failed, occasion.slice):
+            due.append(self.trial)
+        for trial in due:
+            trial.weigh(self._acceptable(trial, occasion.time))
+            if trial.evidence >= occasion.budget.to_confirm:
+                self._settle()
+                has_crept = self.anchor and rise(self.anchor, trial.baseline) >= _CREPT
+                self.confirmed, self.trial, self.cohorts = self.anchor if has_crept else trial.baseline, None, {}
+                return
+            if trial.dismissed:
+                self.cohorts = {version: other for version, other in self.cohorts.items() if other is not trial}
+                self.trial = None if self.trial is trial else self.trial
+
+    def _acceptable(self, trial: Trial, now: int) -> float:
+        """The highest rate that is no drop. A young baseline may also be low by luck."""
+        rate, swing = smoothed_rate(trial.baseline), self._swing(trial.began, now)
+        usual = max(min(rate * swing, (1 + rate) / 2), rate + max(MARGIN, 2 * standard_error(trial.baseline)))
+        return max(min(usual, self._ceiling(now)), self.tolerated)
+
+    def _swing(self, learned_until: int, now: int) -> float:
+        """How far the time of day alone may lift the rate. A baseline of less than a day may be all of its trough."""
+        if learned_until - self.began >= _WHOLE_DAY:
+            return TOLERANCE
+        return min(1.1 + 0.09 * abs(now - self.began) / _HOUR, TOLERANCE / (2 - TOLERANCE))
+
+    def _ceiling(self, now: int) -> float:
+        """The baseline follows a slow ramp part of the way, and the anchor does not."""
+        if not self.anchor:
+            return 1.0
+        rate = smoothed_rate(self.anchor) + 2 * standard_error(self.anchor)
+        return min(1.0, max(rate * self._swing(self.began, now), rate + MARGIN))
+
+    def _watch(self, failed: bool, occasion: Occasion) -> None:
+        detector, now = self.detector, occasion.time
+        self._settle()
+        self.began = self.began or now
+        if detector.sessions % _RETUNE_EVERY == 0:
+            detector.tune(occasion.budget.to_suspect, self._swing(now, now), self._ceiling(now))
+        detector.update(failed)
+        if failed and detector.drift_detected:
+            self.trial = Trial(detector.before_onset, now)
+            detector.resume(self.trial.baseline)
+        self.block_sessions += 1
+        self.block_failed += failed
+        if self.block_sessions == _BLOCK:
+            self._close_block()
+        self.room = min(-detector.sessions % _RETUNE_EVERY, _BLOCK - 1 - self.block_sessions)
+
+    def _settle(self) -> None:
+        self.detector.count_passes(self.passes)
+        self.block_sessions += self.passes
+        self.passes = self.room = 0
+
+    def _close_block(self) -> None:
+        """The baseline never forgets. Only a clear improvement replaces it."""
+        block = Counts(self.block_sessions, self.block_failed)
+        if block.rate + 3 * standard_error(block) < self.detector.seen.rate / 2:
+            self.detector.resume(block)
+            self.anchor = None
+        self.anchor, self.block_sessions, self.block_failed = self.anchor or block, 0, 0

@@ -1,0 +1,1 @@
+"""Did the receiver get what it needed, unchanged?"""

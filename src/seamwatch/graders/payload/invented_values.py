@@ -1,0 +1,81 @@
+"""Payload, in what agents say: does every id, date and amount have an origin in the session?"""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.learning import Habit
+from seamwatch.lineage.activity import Utterance
+from seamwatch.model.verdict import Verdict
+
+FIELD = "origin_of_values"
+_PLACEHOLDER = "placeholder"
+
+
+class Said(Struct, array_like=True, omit_defaults=True):
+    speaker: str
+    listener: str
+    span_id: str
+    position: float
+    founded: dict[str, bool]
+    """By sort of value that the message has, whether all of them have an origin."""
+    inherited: bool = False
+    lacking: list[str] = []
+    """The sorts that have no origin here, while a real value of that kind did not arrive."""
+
+
+class Habits(Struct):
+    by_edge: dict[tuple[str, str, str], Habit] = {}
+    """By speaker, listener and sort. An agent whose job is to name a sum never gets one for money."""
+
+
+def observe(scene: Scene) -> list[Said] | None:
+    return [_said(utterance, scene) for utterance in scene.account.utterances] or None
+
+
+def _said(utterance: Utterance, scene: Scene) -> Said:
+    crossing, speaker = utterance.crossing, utterance.speaker
+    transferred = crossing.followed if crossing and crossing.handoff.kind == "transfer" else []
+    # A value that stands in for a known one is reported under that one's name.
+    reported = {found.instead for found in transferred if found.instead}
+    claims = [claim for claim in utterance.claims if claim.source and claim.spelling not in reported]
+    # After the fields of the same handoff, whose loss is what leads to invention.
+    position = crossing.position + 0.25 if crossing else scene.position(utterance.time) + 0.3
+    said = Said(speaker.agent, utterance.listener, speaker.span_id, position, {claim.sort: True for claim in claims})
+    said.founded[_PLACEHOLDER] = "placeholder" not in utterance.text.mentions.signs
+    if invented := [claim for claim in claims if claim.source == "invented"]:
+        said.founded.update((claim.sort, False) for claim in invented)
+        said.inherited = all(claim.inherited for claim in invented)
+        never_told = {found.fact.value.kind for found in transferred if found.fate == "missing" and found.inherited}
+        unreal = {claim.sort for claim in invented} - {claim.sort for claim in claims if claim.source != "invented"}
+        said.lacking = sorted(s for s in unreal - {"number"} if ("number" if s == "money" else s) in never_told)
+    return said
+
+
+def decide(messages: list[Said], habits: Habits, bench: Bench) -> Iterator[Verdict]:
+    for said in messages:
+        # Each sort is a check of its own, or a habit that forms late would look like a rise in failures.
+        for sort, founded in said.founded.items():
+            habit = bench.habit(habits.by_edge, (said.speaker, said.listener, sort))
+            if habit.is_firm:
+                yield _verdict(said, f"{FIELD}.{sort}", None if founded else sort)
+            if sort == _PLACEHOLDER and habit.asked >= bench.enough:
+                yield _verdict(said, FIELD, said.lacking[0] if said.lacking else None)
+            habit.note(founded, bench.enough)
+
+
+def _verdict(said: Said, field: str, unfounded_sort: str | None) -> Verdict:
+    speaker, listener = said.speaker, said.listener
+    if not unfounded_sort:
+        return Verdict("payload", speaker, listener, field, "pass", None, speaker, said.span_id, said.position)
+    reason = _PLACEHOLDER if unfounded_sort == _PLACEHOLDER else "invented"
+    inherited = reason == "invented" and (said.inherited or bool(said.lacking))
+    return Verdict("payload", speaker, listener, field, "fail", reason, speaker, said.span_id, said.position, inherited)
+
+
+def _gist(messages: list[Said]) -> object:
+    return [(said.speaker, sort) for said in messages for sort, founded in said.founded.items() if not founded]
+
+
+GRADER = Grader("grounding", list[Said], Habits, observe, decide, _gist)

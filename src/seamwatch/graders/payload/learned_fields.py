@@ -1,0 +1,103 @@
+"""What each edge normally carries, learned from the handoffs themselves."""
+
+from msgspec import Struct
+
+from seamwatch.grading.learning import is_surely
+from seamwatch.model.fact import Fate
+from seamwatch.model.status import EdgeStatus, FieldStatus
+
+_USUALLY = 0.5
+_NEARLY_ALWAYS = 0.9
+_INVARIABLY = 0.98
+_MEMORY = 1_000
+"""Counts are halved at this many, so that a field that begins to arrive is soon expected."""
+
+
+class FieldHabit(Struct, omit_defaults=True):
+    source: str
+    offered: int = 0
+    """Handoffs before which the source gave a readable result."""
+    seen: int = 0
+    """Handoffs before which the field was in such a result."""
+    arrived: int = 0
+    altered: int = 0
+    wanted: int = 0
+    expected: bool = False
+    """It usually arrives. This is never unlearned, or a lasting regression would become the norm."""
+    dependable: bool = False
+    """Its source nearly always has it. Never unlearned either."""
+    invariable: bool = False
+    """It is there and arrives so surely that one miss is news. Never unlearned either."""
+    asked_for: bool = False
+    """A prompt has named it, even if it no longer does."""
+    name: str = ""
+    """For a value from prose, the argument or key that it matches most often."""
+    name_lead: int = 0
+
+    def note(self, fate: Fate | None, enough: int) -> None:
+        """A fate of None means that the source was read and lacked the field."""
+        self.offered += 1
+        if fate:
+            self.seen += 1
+            if fate == "arrived":
+                self.arrived += 1
+            elif fate == "altered":
+                self.altered += 1
+        if self.seen >= enough:
+            self.expected = self.expected or is_surely(self.arrived, self.seen, _USUALLY)
+            self.dependable = self.dependable or is_surely(self.seen, self.offered, _NEARLY_ALWAYS)
+            self.invariable = self.invariable or is_surely(self.arrived, self.offered, _INVARIABLY)
+        if self.offered >= _MEMORY and self.offered >= 4 * enough and self.seen >= 2 * enough:
+            for count in ("offered", "seen", "arrived", "altered", "wanted"):
+                setattr(self, count, getattr(self, count) // 2)
+
+    def vote_for(self, name: str) -> None:
+        """A running majority vote, which ends once the field is expected so that its series keeps one name."""
+        if not self.expected:
+            self.name = self.name if self.name_lead else name
+            self.name_lead += 1 if name == self.name else -1
+
+    def title(self, field: str) -> str:
+        return f"{self.source}.{self.name}" if self.name else field
+
+
+class EdgeHabits(Struct):
+    sender: str
+    receiver: str
+    handoffs: int = 0
+    readable: int = 0
+    fields: dict[str, FieldHabit] = {}
+
+    def make_room(self) -> bool:
+        """Forget the field that has arrived least, unless every one is expected."""
+        unexpected = [(habit.arrived, habit.seen, name) for name, habit in self.fields.items() if not habit.expected]
+        if unexpected and (least := min(unexpected))[0] == 0:
+            del self.fields[least[2]]
+            return True
+        return False
+
+    def status(self, enough: int) -> EdgeStatus:
+        fields = [
+            FieldStatus(
+                field=habit.title(name),
+                seen=habit.seen,
+                arrived=habit.arrived,
+                altered=habit.altered,
+                expected=habit.expected,
+                wanted=not habit.arrived and habit.wanted > _USUALLY * habit.seen,
+            )
+            for name, habit in self.fields.items()
+            if habit.seen
+        ]
+        return EdgeStatus(
+            sender=self.sender,
+            receiver=self.receiver,
+            handoffs=self.handoffs,
+            readable=self.readable,
+            still_needed=max(0, enough - self.readable),
+            fields=fields,
+        )
+
+
+class LearnedContract(Struct):
+    edges: dict[tuple[str, str], EdgeHabits] = {}

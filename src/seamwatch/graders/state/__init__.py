@@ -1,0 +1,1 @@
+"""Did what was settled stay as it was?"""

@@ -1,0 +1,1 @@
+"""Did the work end, and was its end reported truthfully?"""

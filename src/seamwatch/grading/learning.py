@@ -1,0 +1,118 @@
+"""Regularities that are learned from sessions, and that a later session can break."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+from zlib import crc32
+
+from msgspec import Struct, field
+
+from seamwatch.primitives.bounded import keep_latest
+
+_MEMORY = 1_000
+_PROBATION = 5
+_MOST_WORDS, _MOST_OUTCOMES, _MOST_DIGESTS = 1_500, 64, 512
+_WORDS_PER_TEXT = 120
+
+
+def is_surely(hits: int, trials: int, rate: float) -> bool:
+    """Whether the true rate is at least this, at 95% confidence."""
+    return hits >= rate * trials and _at_least(hits, trials) >= rate
+
+
+def _at_least(hits: int, trials: int, z: float = 1.64) -> float:
+    """The lower end of Wilson's interval for a rate."""
+    if not trials:
+        return 0.0
+    rate = hits / trials
+    spread = z * math.sqrt(rate * (1 - rate) / trials + (z / trials / 2) ** 2)
+    return (rate + z * z / trials / 2 - spread) / (1 + z * z / trials)
+
+
+@lru_cache
+def _shown_by(successes: int) -> float:
+    """The rate that so many successes in a row make sure of."""
+    return _at_least(successes, successes)
+
+
+class Habit(Struct, array_like=True):
+    """Something that holds nearly always, as surely as if it had held `enough` times without fail."""
+
+    asked: int = 0
+    held: int = 0
+    is_firm: bool = False
+
+    def note(self, held: bool, enough: int) -> None:
+        """A habit that came of early luck is dropped. One that has lasted never is, or a regression would end it."""
+        if self.is_firm and self.asked >= _PROBATION * enough:
+            return
+        self.asked += 1
+        self.held += held
+        bar = _shown_by(enough)
+        stays_firm = self.is_firm and (held or self.held / self.asked >= (1 + bar) / 2)
+        self.is_firm = stays_firm or is_surely(self.held, self.asked, bar)
+        if self.asked >= _MEMORY and self.asked >= 2 * _PROBATION * enough:
+            self.asked, self.held = self.asked // 2, self.held // 2
+
+
+def marks(words: Iterable[bytes]) -> list[int]:
+    """Words as small numbers, each of which stands for many words. They can be counted, and not read back."""
+    return sorted({1 + crc32(word) % 0xFFFFF for word in islice(dict.fromkeys(words), _WORDS_PER_TEXT)})
+
+
+class Tally(Struct, array_like=True):
+    texts: int = 0
+    words: dict[int, int] = {}
+
+    def add(self, words: Iterable[int]) -> None:
+        self.texts += 1
+        Counter.update(self.words, words)  # type: ignore[call-overload]  # counts in C; a Counter cannot be stored
+
+
+class Cues(Struct):
+    """Which words go with which outcomes, such as "step-free" with a tool's `accessible` argument."""
+
+    overall: Tally = field(default_factory=Tally)
+    outcomes: dict[str, Tally] = {}
+    digests: dict[int, None] = {}
+
+    def learn(self, digest: int, words: list[int], outcomes: Iterable[str]) -> None:
+        """A text that was seen lately teaches nothing: a replayed test would make a cue of its every word."""
+        is_known = digest in self.digests
+        self.digests.pop(digest, None)
+        self.digests[digest] = None
+        if is_known:
+            return
+        keep_latest(self.digests, _MOST_DIGESTS)
+        self.overall.add(words)
+        for outcome in outcomes:
+            if outcome not in self.outcomes and len(self.outcomes) < _MOST_OUTCOMES:
+                self.outcomes[outcome] = Tally()
+            if outcome in self.outcomes:
+                self.outcomes[outcome].add(words)
+        if len(self.overall.words) > _MOST_WORDS:
+            self._forget_rare_words()
+
+    def _forget_rare_words(self) -> None:
+        for word in sorted(self.overall.words, key=self.overall.words.__getitem__)[: _MOST_WORDS // 3]:
+            for tally in (self.overall, *self.outcomes.values()):
+                tally.words.pop(word, None)
+
+    def share(self, outcome: str, word: int | None = None) -> float:
+        """How often the outcome comes: in all, or with a word."""
+        if word is None:
+            return self.outcomes[outcome].texts / self.overall.texts
+        return self.outcomes[outcome].words.get(word, 0) / self.overall.words.get(word, 1)
+
+    def support(self, words: Iterable[int], outcome: str, tolerance: float) -> dict[int, int]:
+        """The words that the outcome has nearly always come with, and how often."""
+        hits, trials, share = self.outcomes[outcome].words, self.overall.words, 1 - tolerance
+        return {word: hits[word] for word in words if word in hits and hits[word] >= share * trials[word]}
+
+    def chance(self, word: int, outcome: str, usual: float) -> float:
+        """How likely a word with `support` is to have it by luck alone, given the outcome's `usual` share."""
+        hits, trials = self.outcomes[outcome].words[word], self.overall.words[word]
+        ways = math.lgamma(trials + 1) - math.lgamma(hits + 1) - math.lgamma(trials - hits + 1)
+        return math.exp(min(0.0, ways + hits * math.log(usual)))

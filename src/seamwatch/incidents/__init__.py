@@ -1,0 +1,1 @@
+"""Opening, revising and resolving incidents. Start at `monitor`."""

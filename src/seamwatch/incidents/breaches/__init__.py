@@ -1,0 +1,1 @@
+"""The incidents of declared assertions, which open on a violation and need no baseline."""

@@ -1,0 +1,68 @@
+"""How a pipeline has fared with one assertion."""
+
+from msgspec import Struct
+
+from seamwatch.config.assertions import Assertion
+from seamwatch.config.rules import Rules
+from seamwatch.graders.assertion import Finding
+from seamwatch.incidents.breaches.breach import Episode
+from seamwatch.model.assertion import AssertionStatus, Violation
+from seamwatch.model.incident import Counts
+
+_STALE_AFTER = 500
+_KEPT_VIOLATIONS = 20
+
+
+class Standing(Struct):
+    passed: int = 0
+    failed: int = 0
+    unknown: int = 0
+    sessions: int = 0
+    last_seen: dict[str, int] = {}
+    """By tool or agent, the number of the session."""
+    violations: list[Violation] = []
+    episode: Episode | None = None
+    calm_since: int = 0
+    time_to_detection: float | None = None
+
+    def tally(self, finding: Finding, violation: Violation | None, assertion: Assertion, final: bool) -> None:
+        self.passed += finding.outcome == "pass"
+        self.unknown += finding.outcome == "unknown"
+        if violation and finding.is_news:
+            self.failed += 1
+            self.violations = [*self.violations, violation][-_KEPT_VIOLATIONS:]
+        if final:
+            self.sessions += 1
+            # A name's wait starts when the config first has it, unless that was from the start.
+            names = [f"{kind} {name}" for kind, name in assertion.names]
+            waited = {name: self.last_seen.get(name, self.sessions if self.sessions > 1 else 0) for name in names}
+            self.last_seen = waited | dict.fromkeys(finding.seen, self.sessions)
+
+    def begin_episode(self, first: Violation) -> None:
+        """For a violation that has been tallied already."""
+        earlier = max(self.failed - 1, 0)
+        self.episode = Episode(first, Counts(self.passed + earlier, earlier), self.calm_since)
+
+    def status(self, assertion: Assertion, rules: Rules) -> AssertionStatus:
+        breached = bool(self.episode and self.episode.incident)
+        return AssertionStatus(
+            id=assertion.id,
+            description=assertion.description,
+            severity=assertion.severity,
+            owner=assertion.owner,
+            target=assertion.target,
+            action=list(assertion.action),
+            passed=self.passed,
+            failed=self.failed,
+            unknown=self.unknown,
+            breached=breached,
+            blocks_gate=breached and "block" in assertion.action,
+            time_to_detection=self.time_to_detection,
+            stale=[
+                name
+                for name, session in self.last_seen.items()
+                if self.sessions - session >= (_STALE_AFTER if session else rules.learning.sessions)
+            ],
+            violations=self.violations,
+            quarantined=self.episode.quarantined if self.episode else [],
+        )

@@ -1,0 +1,33 @@
+"""What watching a pipeline needs from outside."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from msgspec import Struct, structs
+
+from seamwatch.config.rules import Rules
+from seamwatch.incidents import timeline
+from seamwatch.model.incident import Incident
+from seamwatch.model.span import SECOND, as_datetime
+
+
+class Tools(Struct):
+    """Lent for one grading or review."""
+
+    rules: Rules
+    limit_hits: Counter[str]
+    is_sampled: Callable[[str], bool]
+    announce: Callable[[Incident], None]
+
+    @property
+    def blip(self) -> int:
+        return int(self.rules.learning.blip * SECOND)
+
+    def resolve(self, incident: Incident, now: int, resolved: list[Incident]) -> None:
+        """Announce that an incident is over, and file it with the others that are."""
+        resolved.append(structs.replace(incident, resolved_at=as_datetime(now)))
+        self.announce(resolved[-1])
+        timeline.abridge(resolved)
+        if len(resolved) > self.rules.limits.incidents_per_pipeline:
+            self.limit_hits["incidents_per_pipeline"] += 1
+            del resolved[0]

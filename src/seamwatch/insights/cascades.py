@@ -1,0 +1,96 @@
+"""Where each failed session first went wrong, how far that spread, and whether anything noticed."""
+
+from statistics import fmean, median
+
+from msgspec import Struct
+
+from seamwatch.model.grading import Grading
+from seamwatch.model.insight import Cascades
+from seamwatch.model.span import SECOND
+from seamwatch.model.verdict import Dimension, Fault, Origin, Verdict
+from seamwatch.primitives.bounded import keep_latest
+
+_REMEMBERED = 1_000
+_SIGNS = ("error", "contention", "score")
+"""What the fleet and its evaluators would have shown without us."""
+
+
+class Aftermath(Struct, omit_defaults=True):
+    first: Verdict
+    time: int
+    reached: list[str] = []
+    mended: bool = False
+    """The last that is known of the first failing check, or of its field, is a pass."""
+    succeeded: bool | None = None
+    """By the end-to-end scores."""
+    noticed: int | None = None
+
+    def note(self, verdict: Verdict, time: int) -> None:
+        first, failed = self.first, verdict.outcome == "fail"
+        if verdict.dimension == "score" and not verdict.receiver:
+            self.succeeded = not failed and self.succeeded is not False
+        if (verdict.dimension, verdict.field) == (first.dimension, first.field):
+            same_thing = verdict.dimension == "payload" or verdict.agent == first.agent
+            self.mended = not failed if same_thing else self.mended
+        if failed:
+            if verdict.dimension in _SIGNS:
+                self.noticed = min(time, self.noticed or time)
+            follows = verdict == first or verdict.inherited or verdict.dimension in _SIGNS
+            agent = verdict.receiver if verdict.sender else verdict.agent
+            if follows and agent and agent != first.agent and agent not in self.reached:
+                self.reached.append(agent)
+
+    def fault(self) -> Fault:
+        return Fault(
+            dimension=self.first.dimension,
+            reached=list(self.reached),
+            recovered=self.mended if self.succeeded is None else self.succeeded,
+            seconds_to_notice=None if self.noticed is None else round(max(self.noticed - self.time, 0) / SECOND, 3),
+        )
+
+
+class Aftermaths(Struct):
+    sessions: dict[str, Aftermath] = {}
+
+    def follow(self, grading: Grading, verdicts: list[Verdict]) -> tuple[Origin | None, Fault | None]:
+        if grading.gap is None:
+            self.sessions.pop(grading.session_id, None)
+        aftermath = self.sessions.get(grading.session_id)
+        if not aftermath:
+            # An end-to-end score says that something failed, and not where.
+            failures = [verdict for verdict in verdicts if verdict.outcome == "fail" and verdict.agent]
+            if not failures:
+                return None, None
+            first = min(failures, key=lambda verdict: (verdict.inherited, verdict.position))
+            aftermath = self.sessions[grading.session_id] = Aftermath(first, _time_of(first, grading))
+            keep_latest(self.sessions, _REMEMBERED)
+        first = aftermath.first
+        # Of the passes, only a score or one that mends the first failure says anything.
+        telling = [v for v in verdicts if v.outcome == "fail" or v.dimension == "score" or v.field == first.field]
+        for verdict in sorted(telling, key=lambda verdict: (verdict.position, verdict.outcome == "fail")):
+            if verdict.outcome != "unknown" and (verdict.position >= first.position or verdict.dimension == "score"):
+                aftermath.note(verdict, _time_of(verdict, grading))
+        return Origin(first.agent, first.span_id), aftermath.fault()
+
+    def cascades(self) -> list[Cascades]:
+        faults: dict[Dimension, list[Fault]] = {}
+        for aftermath in self.sessions.values():
+            faults.setdefault(aftermath.first.dimension, []).append(aftermath.fault())
+        return [_summary(dimension, alike) for dimension, alike in sorted(faults.items())]
+
+
+def _time_of(verdict: Verdict, grading: Grading) -> int:
+    key = verdict.field if verdict.dimension == "score" else verdict.span_id
+    return grading.times.get(key or "", grading.end)
+
+
+def _summary(dimension: Dimension, faults: list[Fault]) -> Cascades:
+    delays = [fault.seconds_to_notice for fault in faults if fault.seconds_to_notice is not None]
+    return Cascades(
+        dimension=dimension,
+        sessions=len(faults),
+        mean_radius=round(fmean(len(fault.reached) for fault in faults), 3),
+        recovered=sum(fault.recovered for fault in faults),
+        noticed=len(delays),
+        median_seconds_to_notice=median(delays) if delays else None,
+    )

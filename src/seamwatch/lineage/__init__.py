@@ -1,0 +1,1 @@
+"""A session's handoffs, and where each value came from and went."""

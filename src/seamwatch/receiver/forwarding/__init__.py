@@ -1,1 +1,0 @@
-"""Bringing telemetry to a receiver, from files or from the API of another tool."""

@@ -1,0 +1,1 @@
+"""People's answers on incidents and verdicts, and what those answers change."""

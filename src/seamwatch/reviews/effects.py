@@ -1,0 +1,102 @@
+"""What each answer on an incident does to the watch and to the contract, with a sentence that says so."""
+
+import math
+from dataclasses import dataclass
+
+import yaml
+
+from seamwatch.contracts.amendments import Amendments, is_about_a_field, needs_of
+from seamwatch.contracts.declared import declared
+from seamwatch.drift.series import Series
+from seamwatch.incidents.breaches.tracker import Assertions
+from seamwatch.incidents.environment import Tools
+from seamwatch.incidents.monitor import Watch
+from seamwatch.model.incident import Incident, Ruling, Shift
+from seamwatch.model.status import EdgeStatus
+from seamwatch.primitives.phrases import percent
+from seamwatch.wording.sentences import subject
+
+
+@dataclass
+class Court:
+    """What a ruling may change."""
+
+    watch: Watch
+    assertions: Assertions
+    amendments: Amendments
+    edges: list[EdgeStatus]
+    tools: Tools
+
+    def rule(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
+        """The effect in words, and as config. A later ruling on an incident replaces an earlier one."""
+        earlier, incident.ruling = incident.ruling, ruling
+        if incident.dimension == "assertion":
+            return self._on_assertion(incident, ruling)
+        if undone := earlier in ("expected", "false_alarm"):
+            self._withdraw(incident)
+        self.amendments.forget(incident.check)
+        if ruling != "real":
+            return self._accept(incident, ruling)
+        effect, contract = self._uphold(incident)
+        restored = "The earlier baseline is back, so a lasting drop opens a new incident. " if undone else ""
+        return restored + effect, contract
+
+    def _withdraw(self, incident: Incident) -> None:
+        for shift, series in self._free_series(incident):
+            self.amendments.waived.pop(shift.check, None)
+            series.recover(shift.before, self.watch.pace.now)
+            series.tolerated = 0.0
+
+    def _uphold(self, incident: Incident) -> tuple[str, str]:
+        self.tools.announce(incident)
+        kept = f"`gate --cases` holds {subject(incident)} to its earlier {percent(incident.before.rate)} failing."
+        if not is_about_a_field(incident.check):
+            return kept, ""
+        self.amendments.pin(incident.check)
+        return f"`{incident.field}` is pinned: it must arrive. {kept}", self._config(incident, [incident])
+
+    def _accept(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
+        incident, levels = self.watch.dismiss(incident, self.tools)
+        sentences = []
+        for shift, series in self._free_series(incident):
+            level = levels.get(shift.check, shift.after)
+            series.recover(level if ruling == "expected" else shift.before, self.watch.pace.now)
+            series.tolerate(level)
+            if shift is incident:
+                baseline = f"The baseline is now {percent(level.rate)} failing. " if ruling == "expected" else ""
+                again = f"alerts only above {percent(series.tolerated)}" if series.tolerated < 1 else "no longer alerts"
+                sentences.append(f"{baseline}The check of {subject(shift)} {again}.")
+        if count := len(incident.symptoms):
+            sentences.append(f"The same holds for its {count} symptom{'s' * (count > 1)}.")
+        if ruling == "false_alarm":
+            return " ".join(sentences), ""
+        fields = [shift for shift in (incident, *incident.symptoms) if is_about_a_field(shift.check)]
+        for shift in fields:
+            self.amendments.waive(shift.check, shift.reason)
+        written = declared(self.tools.rules, incident.pipeline)
+        if any(needs_of(shift.check, written) is not None for shift in fields):
+            sentences.append("The config declares what the edge needs, so sessions go on failing until it is changed.")
+        elif fields:
+            sentences.append(f"`{fields[0].field}` no longer fails a session in this way.")
+        return " ".join(sentences), self._config(incident, fields)
+
+    def _free_series(self, incident: Incident) -> list[tuple[Shift, Series]]:
+        """A check that has since become part of another incident is left to that one."""
+        roster = self.watch.roster
+        taken = {number for case in self.watch.docket.cases for number in case.members}
+        numbers = ((shift, roster.number_of(shift.check)) for shift in (incident, *incident.symptoms))
+        return [(shift, roster.series[number]) for shift, number in numbers if number not in taken]
+
+    def _config(self, incident: Incident, shifts: list[Shift] | list[Incident]) -> str:
+        written = declared(self.tools.rules, incident.pipeline)
+        return self.amendments.as_config(incident.pipeline, [shift.check for shift in shifts], self.edges, written)
+
+    def _on_assertion(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
+        self.assertions.set_dismissed(incident, ruling != "real", self.watch.pace.now, self.tools)
+        if ruling == "real":
+            return f"`gate --cases` replays a session that broke `{incident.field}`.", ""
+        effect = "This breach is no longer an incident. The assertion holds as declared until the config is changed."
+        if not (target := math.floor(100 * (1 - incident.after.rate)) / 100):
+            return f"{effect} No session passes it, so it should be rewritten or removed.", ""
+        config = yaml.safe_dump({"assertions": [{"id": incident.field, "target": target}]})
+        return effect, f"# Beside the assertion's other keys:\n{config}"

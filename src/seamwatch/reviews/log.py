@@ -1,0 +1,85 @@
+"""A pipeline's reviews: the queue, the audit log, and how often each grader was right."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct, field, structs
+
+from seamwatch.contracts.amendments import Amendments
+from seamwatch.model.incident import Incident, Ruling
+from seamwatch.model.review import Precision, QueueItem, Review, Reviewed, ReviewStatus, regression_reviews
+from seamwatch.model.verdict import Dimension
+from seamwatch.reviews.effects import Court
+from seamwatch.reviews.queue import Queue
+from seamwatch.wording.sentences import finding, verdict_line
+
+_KEPT_CASES = 50
+
+
+class Reviews(Struct):
+    amendments: Amendments = field(default_factory=Amendments)
+    queue: Queue = field(default_factory=Queue)
+    precision: dict[Dimension, Precision] = {}
+    log: list[Reviewed] = []
+
+    def sessions(self) -> Iterator[str]:
+        """Those whose samples must be kept."""
+        yield from (item.session_id for item in self.queue.items)
+        yield from (entry.session_id for entry in regression_reviews(self.log)[-_KEPT_CASES:])
+
+    def take(self, review: Review, incidents: list[Incident], court: Court) -> bool:
+        """False if it is a repeat, or its subject is gone, as when somebody else answered first."""
+        if any(entry.id == review.id for entry in self.log):
+            return False
+        incident = next((incident for incident in incidents if incident.id == review.subject), None)
+        if incident and review.answer != "fine":
+            self.log.append(self._on_incident(review, incident, review.answer, court))
+        elif review.answer in ("real", "fine") and (item := self.queue.take(review.subject)):
+            self.log.append(self._on_item(review, item))
+        else:
+            return False
+        if (surplus := len(self.log) - court.tools.rules.limits.reviews_per_pipeline) > 0:
+            court.tools.limit_hits["reviews_per_pipeline"] += surplus
+            del self.log[:surplus]
+        return True
+
+    def status(self, is_sampled: Callable[[str], bool]) -> ReviewStatus:
+        queue = [item for item in self.queue.items if is_sampled(item.session_id)]
+        return ReviewStatus(queue=queue, precision=list(self.precision.values()), log=self.log)
+
+    def _on_incident(self, review: Review, incident: Incident, ruling: Ruling, court: Court) -> Reviewed:
+        # An expected change was rightly found. Only a false alarm counts against the grader.
+        precision = self._precision(incident.dimension)
+        precision.flagged += incident.ruling is None
+        precision.upheld += (ruling != "false_alarm") - (incident.ruling in ("real", "expected"))
+        kept = (e.session_id for e in incident.examples if e.failed and court.tools.is_sampled(e.session_id))
+        shown, session_id = finding(incident), next(kept, "") if ruling == "real" else ""
+        effect, contract = court.rule(incident, ruling)
+        return Reviewed(
+            **structs.asdict(review),
+            check=incident.graded,
+            finding=shown,
+            effect=effect,
+            contract=contract,
+            before=incident.before,
+            session_id=session_id,
+        )
+
+    def _on_item(self, review: Review, item: QueueItem) -> Reviewed:
+        precision, is_fault = self._precision(item.check.dimension), review.answer == "real"
+        if item.outcome == "fail":
+            precision.flagged += 1
+            precision.upheld += is_fault
+        else:
+            precision.cleared += 1
+            precision.missed += is_fault
+        side = "for" if is_fault == (item.outcome == "fail") else "against"
+        return Reviewed(
+            **structs.asdict(review),
+            check=item.check,
+            finding=verdict_line(item.check, item.outcome, item.reason),
+            effect=f"Counted {side} the {item.check.dimension} grader.",
+            session_id=item.session_id,
+        )
+
+    def _precision(self, dimension: Dimension) -> Precision:
+        return self.precision.setdefault(dimension, Precision(dimension))

@@ -1,0 +1,112 @@
+"""The embedded runtime's thread that follows the log through the stages.
+
+All three are saved in one transaction with the position that they have reached. After a crash the log is replayed
+from there, and since nothing was shown before it was saved, nothing is ever counted twice.
+"""
+
+import logging
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterator
+
+import msgspec
+
+from seamwatch.primitives.errors import Unavailable, UnusableInput
+from seamwatch.runtime.chain import Chain
+from seamwatch.runtime.embedded.store import KEPT_ASIDE, Logged, Store
+from seamwatch.runtime.output_log import log_output
+from seamwatch.runtime.published_state import Board
+from seamwatch.stages.core.records import Record, SetAside
+
+_WORK_PER_SAVE = 10
+"""With many busy pipelines saving is costly, and is done less often so that it takes no more than its share."""
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, store: Store, checkpoint_every: float) -> None:
+        self.board = Board()
+        self.chain = Chain()
+        self.trouble: str | None = None
+        self.last_active = time.monotonic()
+        self.processed_bytes = 0
+        self._store, self._checkpoint_every = store, checkpoint_every
+        self._wake = threading.Event()
+        self._stop_by: float | None = None
+        self._unsaved: defaultdict[str, dict[str, bytes | None]] = defaultdict(dict)
+        self._set_aside: deque[tuple[float, str, str, str]] = deque(maxlen=KEPT_ASIDE)
+        try:
+            self._done, self.initial_backlog = store.progress()
+            for name, stage in self.chain.stages.items():
+                stage.restore(parts := store.parts(name), self._needed())
+                self.board.post(name, 0, parts)
+        except (msgspec.DecodeError, KeyError) as error:
+            raise UnusableInput(store.damaged(f"its saved state cannot be read: {error}")) from error
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def stop(self, within: float) -> None:
+        """What is not processed by then stays in the log for the next start."""
+        self._stop_by = time.monotonic() + within
+        self._wake.set()
+
+    def run(self) -> None:
+        save_at = 0.0
+        while True:
+            self._wake.clear()
+            stop_by = self._stop_by
+            rows = self._store.read_after(self._done)
+            for row in rows:
+                self._process(row)
+            now = self.last_active = time.monotonic()
+            stopping = stop_by is not None and (not rows or now > stop_by)
+            if stopping or now >= save_at:
+                began = time.thread_time()
+                self._checkpoint()
+                save_at = time.monotonic() + max(self._checkpoint_every, _WORK_PER_SAVE * (time.thread_time() - began))
+            if stopping:
+                return
+            if not rows:
+                self._wake.wait(self._checkpoint_every)
+
+    def _needed(self) -> Iterator[tuple[int, Record]]:
+        position = 0
+        while rows := [row for row in self._store.read_after(position) if row.position <= self._done]:
+            for row in rows:
+                if isinstance((record := row.record()).message, SetAside):
+                    raise UnusableInput(self._store.damaged(f"an open trace needs an {record.message.reason}"))
+                yield (position := row.position), record
+
+    def _process(self, row: Logged) -> None:
+        for output in self.chain.apply(row.record(), row.position):
+            if output.outlet in self.chain.stages:
+                continue
+            log_output(output)
+            if type(aside := output.record.message) is SetAside:
+                self._set_aside.append((time.time(), aside.stage, aside.key, aside.reason))
+        self._done = row.position
+        self.processed_bytes += row.size
+
+    def _checkpoint(self) -> None:
+        needs = []
+        for name, stage in self.chain.stages.items():
+            snapshot = stage.snapshot()
+            self._unsaved[name] |= snapshot.parts
+            needs += snapshot.needs
+        turns = self.chain.stages["turns"]
+        horizon = turns.time - turns.rules.retention.history
+        try:
+            self._store.checkpoint(self._done, self._unsaved, needs, self._set_aside, forget_before=horizon)
+        except Unavailable as error:
+            if not self.trouble:
+                log.error("cannot save the results: %s; trying again", error)
+            self.trouble = str(error)
+            return
+        for name, parts in self._unsaved.items():
+            self.board.post(name, 0, parts)
+        self._unsaved.clear()
+        self._set_aside.clear()
+        self.trouble = None

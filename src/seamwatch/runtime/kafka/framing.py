@@ -1,0 +1,96 @@
+"""Stage records as Kafka values: many to a parcel, compressed, and cut into pieces if the parcel is too large."""
+
+import os
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from seamwatch.primitives.codec import compress, decompress, pack, unpack
+from seamwatch.primitives.errors import UnusableInput
+from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, Entry
+from seamwatch.stages.core.records import FORMAT, Record
+
+_ABANDONED_AFTER_SECONDS, _ABANDONED_AFTER_RECORDS = 600, 1_000
+"""Both, since an outage lets time pass and a burst lets records pass while the writer is still at work."""
+_MAX_UNFINISHED_BYTES = 512 * 2**20
+
+
+class Piece(Struct, array_like=True):
+    format: int
+    whole: bytes
+    """Names what it is a piece of."""
+    index: int
+    count: int
+    data: bytes
+
+
+class Unreadable(Exception):
+    """Nobody will ever be able to read this record."""
+
+
+def cut(data: bytes) -> list[Piece]:
+    whole, starts = os.urandom(12), range(0, len(data), MAX_VALUE_BYTES)
+    return [Piece(FORMAT, whole, n, len(starts), data[at : at + MAX_VALUE_BYTES]) for n, at in enumerate(starts)]
+
+
+def wrap(records: list[Record] | list[msgspec.Raw]) -> list[bytes]:
+    return [pack(piece) for piece in cut(compress(pack(records)))]
+
+
+def check_format(piece: Piece) -> None:
+    if piece.format > FORMAT:
+        raise UnusableInput(f"Kafka holds records of format {piece.format}, and this seamwatch reads {FORMAT}: upgrade")
+
+
+class Parcel(NamedTuple):
+    records: list[Record]
+    offsets: list[int]
+    """Of its pieces."""
+
+
+@dataclass
+class _Unfinished:
+    began: Entry
+    pieces: dict[int, tuple[int, bytes]] = field(default_factory=dict)
+    """The offset and data of each, by index."""
+
+
+class Unwrapper:
+    """Pieces from several writers interleave, and a writer that dies leaves a parcel unfinished for good."""
+
+    def __init__(self) -> None:
+        self._unfinished: dict[bytes, _Unfinished] = {}
+        self.overflows = 0
+
+    def take(self, entry: Entry) -> Parcel | None:
+        """The parcel that this record completes."""
+        self._forget(entry)
+        try:
+            piece = unpack(entry.value or b"", Piece)
+            check_format(piece)
+            if not 0 <= piece.index < piece.count:
+                raise Unreadable(f"it claims to be piece {piece.index + 1} of {piece.count}")
+            pieces = self._unfinished.setdefault(piece.whole, _Unfinished(entry._replace(value=None))).pieces
+            pieces[piece.index] = (entry.offset, piece.data)
+            if len(pieces) < piece.count:
+                return None
+            del self._unfinished[piece.whole]
+            offsets, data = zip(*(pieces[index] for index in sorted(pieces)), strict=True)
+            return Parcel(unpack(decompress(b"".join(data)), list[Record]), list(offsets))
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise Unreadable(f"seamwatch did not write it, or it is damaged: {error}") from error
+
+    def needs(self) -> list[int]:
+        """The offsets of the pieces that it holds."""
+        return [offset for parcel in self._unfinished.values() for offset, _ in parcel.pieces.values()]
+
+    def _forget(self, now: Entry) -> None:
+        for whole, parcel in list(self._unfinished.items()):
+            seconds, records = now.time - parcel.began.time, now.offset - parcel.began.offset
+            if seconds < _ABANDONED_AFTER_SECONDS or records < _ABANDONED_AFTER_RECORDS:
+                if len(self.needs()) * MAX_VALUE_BYTES <= _MAX_UNFINISHED_BYTES:
+                    return
+                self.overflows += 1
+            del self._unfinished[whole]

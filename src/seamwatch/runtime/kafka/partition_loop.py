@@ -1,0 +1,119 @@
+"""The task that works on one assigned partition, and starts again from its checkpoint whenever it must."""
+
+import asyncio
+import logging
+import time
+from contextlib import aclosing
+
+from seamwatch.runtime.kafka.checkpoints import Superseded
+from seamwatch.runtime.kafka.cluster import Cluster
+from seamwatch.runtime.kafka.connection import TROUBLE, describe
+from seamwatch.runtime.kafka.mailbox import Mailbox
+from seamwatch.runtime.kafka.partition_state import Poison, Tenure, Unsound
+from seamwatch.runtime.kafka.topics import STAGES, Slot
+from seamwatch.runtime.published_state import Board
+
+_GLANCE_SECONDS = 1
+_PACE_SECONDS = 0.2
+_SILENCE_SECONDS = 5
+_PHASES = 5
+_WORK_PER_SAVE, _MAX_BREATHER_SECONDS = 4, 10
+
+log = logging.getLogger(__name__)
+
+
+class Partition:
+    def __init__(self, cluster: Cluster, slot: Slot, mailbox: Mailbox, own_board: Board) -> None:
+        self.slot, self.mailbox = slot, mailbox
+        self.saved_position: int | None = None
+        self._cluster, self._board = cluster, own_board
+        self._poison: Poison = {}
+        self._save_at = self._heard_at = self._excused_at = time.monotonic()
+        self._leaving = False
+
+    def leave(self) -> None:
+        """Make `run` save what it has and return."""
+        self._leaving = True
+
+    def stalled_for(self) -> float:
+        """How long its input has waited, for no reason that lies outside this process."""
+        return time.monotonic() - self._excused_at
+
+    def excuse(self) -> None:
+        self._excused_at = time.monotonic()
+
+    async def run(self) -> None:
+        cluster = self._cluster
+        while not self._leaving:
+            try:
+                await self._work(Tenure(cluster.client, cluster.topics, self.slot, self._board, self._poison))
+                return
+            except Unsound as error:
+                log.error("%s raised %s; going back to its checkpoint to set that record aside", self.slot, error)
+                continue
+            except Superseded:
+                log.info("another worker has written to %s; loading its checkpoint again", self.slot)
+            except TROUBLE as error:
+                if not cluster.unreachable:
+                    log.warning("%s goes back to its checkpoint: %s", self.slot, describe(error))
+            self._board.withdraw(*self.slot)
+            await asyncio.sleep(1)
+
+    async def _work(self, tenure: Tenure) -> None:
+        await tenure.begin()
+        self.saved_position = tenure.saved_position
+        self._heard_at = time.monotonic()
+        while not self._leaving:
+            end = self._cluster.ends.get(self.slot, 0)
+            # Faust drops records when it pauses or rebalances, so its deliveries are only the quick way to get them.
+            if entry := await self.mailbox.get(within=min(_GLANCE_SECONDS, self._save_at - time.monotonic())):
+                self._heard_at = time.monotonic()
+                await self._catch_up(tenure, entry.offset)
+                if entry.offset == tenure.position:
+                    await tenure.take(entry)
+            elif end <= tenure.position:
+                self.excuse()
+            elif time.monotonic() - self._heard_at > _SILENCE_SECONDS:
+                await self._catch_up(tenure, end)
+            await self._save_if_due(tenure)
+        # The second has no outputs, so whoever comes next sends none of them again.
+        await self._save(tenure)
+        await self._save(tenure)
+
+    async def _catch_up(self, tenure: Tenure, end: int) -> None:
+        if end <= tenure.position:
+            return
+        topic, partition = self._cluster.topics.input_of(self.slot)
+        async with aclosing(self._cluster.client.read(topic, partition, range(tenure.position, end))) as entries:
+            async for entry in entries:
+                await tenure.take(entry)
+                await self._save_if_due(tenure)
+                if self._leaving:
+                    return
+        tenure.skip_to(end)
+
+    async def _save_if_due(self, tenure: Tenure) -> None:
+        began = time.monotonic()
+        if began < self._save_at and not tenure.is_full:
+            return
+        if tenure.position > tenure.saved_position:
+            await self._save(tenure)
+        # A worker that is short of CPU must spend it on its backlog, not on saving.
+        breather = min(_WORK_PER_SAVE * (time.monotonic() - began), _MAX_BREATHER_SECONDS)
+        while tenure.is_ahead_of(self._cluster.slowest_beside(self.slot)) and not self._leaving:
+            self.excuse()
+            await asyncio.sleep(_PACE_SECONDS)
+        self._save_at = self._beat_after(time.monotonic() + breather)
+
+    def _beat_after(self, moment: float) -> float:
+        """A stage's partitions save together, which takes few requests, and just after the stage that feeds them."""
+        period = self._cluster.settings.checkpoint_every
+        phase = period * STAGES.index(self.slot.stage) / _PHASES
+        return moment + period - (moment - phase) % period
+
+    async def _save(self, tenure: Tenure) -> None:
+        await tenure.checkpoint()
+        self.saved_position = tenure.saved_position
+        for saved in [place for place in self._poison if place[0] < tenure.saved_position]:
+            del self._poison[saved]
+        self.excuse()

@@ -1,1 +1,0 @@
-"""Assembling turns and sessions, finding handoffs, following facts."""

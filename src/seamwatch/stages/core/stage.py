@@ -1,0 +1,202 @@
+"""What the three stages share. Each is a function of one partition's records: no clock, no I/O, no chance."""
+
+import traceback
+import zlib
+from abc import ABC, abstractmethod
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import PurePath
+from types import TracebackType
+from typing import ClassVar
+
+from msgspec import Struct
+
+from seamwatch.config.rules import Rules
+from seamwatch.model.status import StageName, StageStatus
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.primitives.errors import UnusableInput
+from seamwatch.redaction import redact
+from seamwatch.stages.core.records import (
+    FORMAT,
+    STATUS,
+    UNPARTITIONED,
+    Configure,
+    Layout,
+    Message,
+    Outlet,
+    Output,
+    Record,
+    SetAside,
+    Snapshot,
+    Tick,
+)
+
+SIDE_BY_SIDE = 32
+_CORE, _FINISHED = "core", object()
+
+Steps = Iterator[None]
+"""The work on one trace or session, which lets others have their turn wherever it yields."""
+
+
+class _Versioned(Struct):
+    format: int
+
+
+class _Core(_Versioned):
+    time: float
+    age: float
+    configured: Configure | None
+    sequences: dict[str, int]
+    counts: dict[str, int]
+    limit_hits: dict[str, int]
+
+
+def partition_of(key: str, partitions: int) -> int:
+    return zlib.crc32(key.encode(errors="replace")) % partitions
+
+
+class Stage(ABC):
+    name: ClassVar[StageName]
+    feeds: ClassVar[Outlet | None] = None
+    events: ClassVar[tuple[str, ...]] = ()
+    """What it counts, so that each count can be shown while it is still zero."""
+
+    def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
+        self.partition, self.layout = partition, layout
+        self.rules = Rules()
+        self.time = 0.0
+        """The latest log time."""
+        self.age = 0.0
+        """Log time without its gaps. All waits are measured in this."""
+        self.counts = Counter(dict.fromkeys(("set_aside", *self.events), 0))
+        self.limit_hits: Counter[str] = Counter()
+        self.configured: Configure | None = None
+        self._sequences: Counter[str] = Counter()
+        self._outputs: list[Output] = []
+
+    def apply(self, record: Record, offset: int = 0) -> list[Output]:
+        """Take the partition's next record. Bad content is set aside; an exception means that the state is unsound."""
+        for ready in (record,) if type(record.message) is SetAside else self._admit(record):
+            message = ready.message
+            if ready.time > self.time or type(message) in (Tick, Configure):
+                self._catch_up()
+            if ready.time > self.time:
+                self.age += min(ready.time - self.time, self.rules.sessions.max_step) if self.time else 0
+                self.time = ready.time
+                self._expire()
+            if type(message) is Configure:
+                self._configure(message)
+            elif type(message) is Tick:
+                self._broadcast(message)
+            elif type(message) is SetAside:
+                self._set_aside(message)
+            else:
+                self._handle(message, offset)
+        outputs, self._outputs = self._outputs, []
+        return outputs
+
+    def snapshot(self) -> Snapshot:
+        counts, hits = dict(self.counts), dict(self.limit_hits)
+        core = _Core(FORMAT, self.time, self.age, self.configured, self._sequences, counts, hits)
+        status = StageStatus(
+            stage=self.name, partition=self.partition, time=self.time, counts=counts, limit_hits=hits, open=len(self)
+        )
+        return Snapshot({_CORE: pack(core), STATUS: pack(status)} | self._save(), self._needs())
+
+    def restore(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]] = ()) -> None:
+        """Bring a new stage to where a snapshot was taken, given all its parts and the records that it needs."""
+        if not parts:
+            return
+        if (found := unpack(parts[_CORE], _Versioned).format) != FORMAT:
+            raise UnusableInput(f"the saved state has format {found}, and this seamwatch reads {FORMAT}: upgrade it")
+        core = unpack(parts[_CORE], _Core)
+        self.time, self.age, self.configured = core.time, core.age, core.configured
+        self.rules = Rules.model_validate_json(core.configured.rules) if core.configured else Rules()
+        self._sequences.update(core.sequences)
+        self.counts.update(core.counts)
+        self.limit_hits.update(core.limit_hits)
+        self._load(parts, records)
+
+    def _configure(self, message: Configure) -> None:
+        if not self.configured or message.issued > self.configured.issued:
+            with self._guard("rules"):
+                self.rules, self.configured = Rules.model_validate_json(message.rules), message
+                self._broadcast(message)
+
+    def _emit(self, outlet: Outlet, partition: int, message: Message) -> None:
+        self._sequences[name := f"{outlet}/{partition}"] += 1
+        record = Record(self.time, message, self.partition, self._sequences[name])
+        self._outputs.append(Output(outlet, partition, record))
+
+    def _forward(self, key: str, message: Message) -> None:
+        assert self.feeds
+        self._emit(self.feeds, partition_of(key, getattr(self.layout, self.feeds)), message)
+
+    def _broadcast(self, message: Message) -> None:
+        if self.feeds:
+            for partition in range(getattr(self.layout, self.feeds)):
+                self._emit(self.feeds, partition, message)
+
+    def _guard(self, key: str) -> "_Guard":
+        """One trace or session that makes a stage raise must not stop the others."""
+        return _Guard(self, key)
+
+    def _side_by_side(self, jobs: Iterable[tuple[str, Steps]]) -> None:
+        """Take several jobs a step at a time, in turn, each guarded under its key.
+
+        That is a quarter quicker than one after the other, since a step's code stays in the processor's caches.
+        """
+        guarded = ((self._guard(key), steps) for key, steps in jobs)
+        while running := deque(islice(guarded, SIDE_BY_SIDE)):
+            while running:
+                guard, steps = job = running.popleft()
+                with guard:
+                    if next(steps, _FINISHED) is not _FINISHED:
+                        running.append(job)
+
+    def _set_aside(self, aside: SetAside) -> None:
+        self.counts["set_aside"] += 1
+        self._emit("set_aside", 0, aside)
+
+    def _admit(self, record: Record) -> Iterable[Record]:
+        return (record,)
+
+    def _catch_up(self) -> None:  # noqa: B027
+        """Do any work that was put off, since the time or the rules are about to change."""
+
+    def _needs(self) -> list[int]:
+        return []
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """How many things it holds open."""
+
+    @abstractmethod
+    def _expire(self) -> None:
+        """Close what has waited long enough."""
+
+    @abstractmethod
+    def _handle(self, message: Message, offset: int) -> None: ...
+
+    @abstractmethod
+    def _save(self) -> dict[str, bytes | None]: ...
+
+    @abstractmethod
+    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None: ...
+
+
+class _Guard(Struct):
+    stage: Stage
+    key: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        frame = traceback.extract_tb(trace)[-1]
+        reason = f"{type(error).__name__} in {PurePath(frame.filename).name}, {frame.name}: {error}"
+        self.stage._set_aside(SetAside(self.stage.name, redact(self.key), redact(reason)[:500]))
+        return True

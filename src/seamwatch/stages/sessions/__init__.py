@@ -1,0 +1,1 @@
+"""The second stage: turns, by session, to evidence."""

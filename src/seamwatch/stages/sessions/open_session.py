@@ -1,0 +1,100 @@
+"""One session, between its turns."""
+
+from operator import attrgetter
+from zlib import crc32
+
+from msgspec import Struct, field, structs
+
+from seamwatch.lineage.follow import Lineage
+from seamwatch.lineage.handoffs import find_handoffs
+from seamwatch.model.observation import ModelCall, ToolCall, Visit
+from seamwatch.model.session import PipelineKey, Turn
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.redaction import redact_session_id, redact_turn
+from seamwatch.stages.sessions.clipping import fit
+
+_REMEMBERED_SPANS = 256
+
+
+class Memento(Struct, kw_only=True):
+    """What outlives a session, so that a late score finds its place."""
+
+    pipeline: PipelineKey | None = None
+    """None until an agent has run."""
+    segment: str = ""
+    trace_id: str = ""
+    began: int = 0
+    end: int = 0
+    owners: dict[int, str] = {}
+    """The agent, by the checksum of a span id or response id. Whole ids would be most of a memento's size."""
+    handoffs: int = 0
+
+    def owner(self, name: str) -> str | None:
+        return self.owners.get(_checksum(name))
+
+    def note_owners(self, turn: Turn) -> None:
+        agents = {visit.span_id: visit.agent for visit in turn.all(Visit)}
+        for step in turn.observations:
+            if (type(step) is ModelCall or type(step) is ToolCall) and (
+                agent := agents.get(step.visit) or self.owner(step.visit)
+            ):
+                agents[step.span_id] = agent
+                if type(step) is ModelCall and step.response_id:
+                    agents[step.response_id] = agent
+        self.owners.update(zip(map(_checksum, agents), agents.values(), strict=True))
+        if len(self.owners) > (room := max(_REMEMBERED_SPANS, len(agents))):
+            self.owners = dict(list(self.owners.items())[-room:])
+
+
+def _checksum(name: str) -> int:
+    return crc32(name.encode())
+
+
+class OpenSession(Struct, kw_only=True):
+    tenant: str
+    id: str
+    opened: float
+    memento: Memento = field(default_factory=Memento)
+    lineage: Lineage = field(default_factory=Lineage)
+    waiting: list[Turn] = []
+    """Closed turns that an earlier one, still open, must go before."""
+    turns: list[bytes] = []
+    masked: int = 0
+    """How many of those, from the first, have been redacted."""
+    notes: dict[str, bytes] = {}
+    sampled: bool = False
+
+    def join(self, turn: Turn) -> Turn:
+        """Give the turn its place in the session, and its handoffs."""
+        memento = self.memento
+        visits = turn.all(Visit)
+        if not memento.pipeline and visits:
+            deployment = visits[0].deployment
+            name = next((v.deployment.pipeline for v in visits if v.deployment.pipeline), deployment.service)
+            memento.pipeline = PipelineKey(self.tenant, name, deployment.environment)
+            memento.began, memento.segment = turn.start, visits[0].segment
+        memento.trace_id, memento.end = turn.trace_id, max(memento.end, turn.end)
+        memento.note_owners(turn)
+        handoffs = find_handoffs(self.lineage.visits, turn)
+        memento.handoffs += len(handoffs)
+        # A handoff goes before whatever its receiver does in the same instant.
+        return structs.replace(turn, observations=sorted([*handoffs, *turn.observations], key=attrgetter("start")))
+
+    def remember(self, turn: Turn, max_bytes: int) -> bool:
+        """False when that cost older turns, or a part of this one."""
+        is_whole = len(packed := pack(turn)) <= max_bytes
+        # Redacted first, since a secret that is cut in two is no longer known as one.
+        self.turns.append(packed if is_whole else fit(redact_turn(turn), max_bytes))
+        count = len(self.turns)
+        while sum(map(len, self.turns)) > max_bytes:
+            del self.turns[0]
+            self.masked = max(0, self.masked - 1)
+        return is_whole and len(self.turns) == count
+
+    def sample(self) -> list[bytes]:
+        """Its latest turns, redacted. Each is redacted once, however often the session is asked for."""
+        session_id = redact_session_id(self.id, self.memento.began)
+        for at in range(self.masked, len(self.turns)):
+            self.turns[at] = pack(redact_turn(structs.replace(unpack(self.turns[at], Turn), session_id=session_id)))
+        self.masked = len(self.turns)
+        return list(self.turns)

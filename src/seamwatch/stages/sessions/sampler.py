@@ -1,0 +1,40 @@
+"""Deciding which text the sessions stage sends on, without knowing any verdict."""
+
+from zlib import crc32
+
+from msgspec import Struct
+
+from seamwatch.model.change import Fingerprint
+from seamwatch.model.session import PipelineKey
+from seamwatch.primitives.bounded import keep_latest
+from seamwatch.primitives.codec import pack
+
+_FIRST_OF_A_KIND = 3
+_SHORT_TEXT = 200
+_RESEND_AFTER = 600
+_MAX_KINDS, _MAX_TEXTS = 2_048, 256
+
+
+class Sampler(Struct):
+    kinds: dict[int, int] = {}
+    sent: dict[bytes, float] = {}
+
+    def wants(self, gist: object, one_in: int) -> bool:
+        """The first few sessions that go a new way, and then a share of those that go any way."""
+        kind = crc32(pack(gist))
+        seen = self.kinds[kind] = self.kinds.pop(kind, 0) + 1
+        keep_latest(self.kinds, _MAX_KINDS)
+        return seen <= _FIRST_OF_A_KIND or seen % one_in == 0
+
+    def abridge(self, fingerprints: list[Fingerprint], pipeline: PipelineKey, now: float) -> list[Fingerprint]:
+        """A long text travels once per version, and again now and then in case the ledger has forgotten it."""
+        return [self._once(f, pipeline, now) if f.text and len(f.text) > _SHORT_TEXT else f for f in fingerprints]
+
+    def _once(self, fingerprint: Fingerprint, pipeline: PipelineKey, now: float) -> Fingerprint:
+        key = pack((pipeline, fingerprint.part, fingerprint.digest))
+        if key in self.sent and now - self.sent[key] < _RESEND_AFTER:
+            return Fingerprint(fingerprint.part, fingerprint.digest, None)
+        self.sent.pop(key, None)
+        self.sent[key] = now
+        keep_latest(self.sent, _MAX_TEXTS)
+        return fingerprint

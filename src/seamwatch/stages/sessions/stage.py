@@ -1,0 +1,265 @@
+"""The second stage: turns, by session, to evidence."""
+
+from bisect import insort
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from msgspec import Struct, structs
+
+from seamwatch.causes import measures
+from seamwatch.causes.fingerprints import fingerprints
+from seamwatch.graders import GRADERS
+from seamwatch.graders.assertion import RESUMED, is_newly_broken
+from seamwatch.grading.api import Scene
+from seamwatch.lineage.follow import Crossing, Lineage, follow
+from seamwatch.model.change import Posted
+from seamwatch.model.grading import Grading
+from seamwatch.model.observation import Handoff, Score, Visit
+from seamwatch.model.review import Review
+from seamwatch.model.session import PipelineKey, Turn
+from seamwatch.model.verdict import Hop
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.redaction import redact_session_id
+from seamwatch.stages.core.expiring_map import Recent
+from seamwatch.stages.core.merge import Inbox
+from seamwatch.stages.core.records import UNPARTITIONED, Hold, Layout, Message, Record
+from seamwatch.stages.core.stage import SIDE_BY_SIDE, Stage, Steps
+from seamwatch.stages.sessions.clipping import clip, text_lengths
+from seamwatch.stages.sessions.late_scores import LooseScores, is_only_scores
+from seamwatch.stages.sessions.open_session import Memento, OpenSession
+from seamwatch.stages.sessions.open_turns import Holds
+from seamwatch.stages.sessions.sampler import Sampler
+from seamwatch.text.parsed import trim_readings
+
+_MAX_WAITING_TURNS = 32
+_LONG_TURN = 2**15
+"""In characters. Such a turn waits for no others, since reading a text takes many times its size in memory."""
+
+
+class _Saved(Struct):
+    holds: Holds
+    sampler: Sampler
+    due: dict[str, Turn | None]
+
+
+class Sessions(Stage):
+    name = "sessions"
+    feeds = "trends"
+    events = ("unplaced", "lone_agents")
+
+    def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
+        super().__init__(partition, layout)
+        self._inbox = Inbox(layout.turns)
+        # Sessions rest packed, which is small, and which a turn that raises cannot leave half changed.
+        self._open = Recent("open")
+        self._ended = Recent("ended")
+        self._due: dict[str, Turn | None] = {}
+        """The sessions to go on with, each with its new turn if it has one."""
+        self._holds = Holds()
+        self._sampler = Sampler()
+        self._scores = LooseScores()
+
+    def __len__(self) -> int:
+        return len(self._open) + len(self._due) + len(self._scores)
+
+    def _admit(self, record: Record) -> Iterable[Record]:
+        return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
+
+    def _handle(self, message: Message, offset: int) -> None:
+        if type(message) is Hold or type(message) is Turn:
+            self._take(message)
+        elif isinstance(message, Posted | Review):
+            self._catch_up()
+            self._forward(_routing_key(message.pipeline), message)
+        else:
+            with self._guard(f"offset {offset}"):
+                raise TypeError(f"a {type(message).__name__} does not belong in the log of turns")
+
+    def _take(self, message: Hold | Turn) -> None:
+        key = f"{message.tenant}\0{message.session_id}"
+        is_scores = type(message) is Turn and is_only_scores(message)
+        if is_scores or key in self._due or len(self._due) == SIDE_BY_SIDE:
+            self._catch_up()
+        if type(message) is Hold and message.start is not None:
+            self._holds.place(key, message.trace_id, message.start, self.age)
+            return
+        self._holds.release(key, message.trace_id)
+        self._due[key] = None
+        if type(message) is Turn and is_scores:
+            with self._guard(message.session_id):
+                self._place_scores(message)
+        elif type(message) is Turn:
+            self._take_turn(key, message)
+
+    def _take_turn(self, key: str, turn: Turn) -> None:
+        lengths, longest = text_lengths(turn), self.rules.limits.characters_per_text
+        if max(lengths, default=0) > longest:
+            self.limit_hits["characters_per_text"] += 1
+            turn = clip(turn, longest)
+        self._due[key] = turn
+        if sum(lengths) > _LONG_TURN:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        trim_readings()
+        due, self._due = self._due, {}
+        self._side_by_side((key.partition("\0")[2], self._advance(key, turn)) for key, turn in due.items())
+        while len(self._open) > self.rules.limits.open_sessions:
+            self.limit_hits["open_sessions"] += 1
+            self._end(self._open.oldest() or "")
+
+    def _advance(self, key: str, turn: Turn | None) -> Steps:
+        session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
+        if session and turn and self.age - session.opened > self.rules.sessions.max_age:
+            self._end(key)
+            session = None
+        if not session and turn and not turn.all(Visit) and (ended := self._ended.get(key)):
+            self._grade_late(turn, unpack(ended, Memento))
+            return
+        if turn and not session:
+            session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age)
+            if self._ended.get(key):
+                session.notes[RESUMED] = b""
+        if session:
+            if turn:
+                insort(session.waiting, turn, key=lambda waiting: waiting.start)
+            earliest_open = self._holds.earliest_start(key)
+            while session.waiting and (
+                earliest_open is None
+                or session.waiting[0].start <= earliest_open
+                or len(session.waiting) > _MAX_WAITING_TURNS
+            ):
+                yield from self._grade(session, session.waiting.pop(0))
+            self._open.put(key, pack(session), self.age)
+
+    def _grade(self, session: OpenSession, turn: Turn) -> Steps:
+        previous_end = session.memento.end if session.memento.pipeline else None
+        turn = session.join(turn)
+        if not (pipeline := session.memento.pipeline):
+            self.counts["unplaced"] += len(turn.all(Score))
+            return
+        yield
+        crossings = follow(session.lineage, turn)
+        if forgotten := max(0, len(session.lineage.facts) - self.rules.limits.facts_per_session):
+            self.limit_hits["facts_per_session"] += forgotten
+            del session.lineage.facts[:forgotten]
+        scene = self._scene(session, pipeline, turn, crossings)
+        evidence = []
+        for grader in GRADERS:
+            yield
+            if (found := grader.observe(scene)) is not None:
+                evidence.append((grader, found))
+        yield
+        if not session.remember(turn, self.rules.limits.sample_bytes):
+            self.limit_hits["sample_bytes"] += 1
+        gist = [pipeline, *(grader.gist(found) for grader, found in evidence)]
+        session.sampled |= self._sampler.wants(gist, self.rules.sessions.sample_one_in)
+        if self.rules.judge.endpoint:
+            session.sampled |= self.rules.judge.picks(redact_session_id(session.id, session.memento.began))
+        results = measures.tool_results(turn)
+        self._send(
+            session,
+            pipeline,
+            {grader.name: found for grader, found in evidence},
+            gap=None if previous_end is None else session.memento.end - previous_end,
+            handoffs=[Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)],
+            efforts=measures.efforts(turn),
+            times=measures.times(turn),
+            readings=measures.readings(results),
+            fingerprints=self._sampler.abridge(fingerprints(turn, results), pipeline, self.age),
+            sampled_turns=session.sample() if session.sampled else [],
+        )
+        yield
+        for scores in self._scores.claim(turn, self.age):
+            self._grade_late(structs.replace(scores, session_id=session.id), session.memento)
+
+    def _place_scores(self, turn: Turn, may_wait: bool = True) -> None:
+        """Scores are no activity of their session's, so they neither lengthen it nor move its time."""
+        turn = structs.replace(turn, session_id=self._scores.session_of(turn))
+        key = f"{turn.tenant}\0{turn.session_id}"
+        session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
+        memento = session.memento if session else unpack(self._ended.get(key) or pack({}), Memento)
+        is_ready = memento.pipeline and not (session and session.waiting) and not self._scores.is_early(turn)
+        if may_wait and not is_ready and self._scores.park(turn, self.age):
+            return
+        if memento.pipeline:
+            self._grade_late(turn, memento)
+        elif turn.session_id or self.layout.sessions == 1:  # else another partition may have had its response
+            self.counts["unplaced"] += len(turn.observations)
+
+    def _grade_late(self, turn: Turn, memento: Memento) -> None:
+        """A score may come long after its session has ended."""
+        session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age, memento=memento)
+        session.lineage = Lineage(handoffs=memento.handoffs)
+        if memento.pipeline:
+            scene = self._scene(session, memento.pipeline, turn, [])
+            self._send(
+                session,
+                memento.pipeline,
+                {grader.name: grader.observe(scene) for grader in GRADERS},
+                gap=0,
+                times=measures.times(turn),
+            )
+
+    def _expire(self) -> None:
+        waits = self.rules.sessions
+        self._holds.forget(placed_before=self.age - waits.max_age - 2 * waits.rootless_quiet)
+        while (key := self._open.oldest(put_by=self.age - waits.idle)) is not None:
+            if key in self._holds:
+                self._open.put(key, self._open.get(key) or b"", self.age)
+            else:
+                self._end(key)
+        limits, horizon = self.rules.limits, self.age - waits.lateness
+        for turn in self._scores.overdue(self.age - waits.rootless_quiet, limits.waiting_records):
+            with self._guard(turn.session_id):
+                self._place_scores(turn, may_wait=False)
+        if surplus := sum(kept.forget(horizon, limits.remembered_traces) for kept in (self._ended, self._scores)):
+            self.limit_hits["remembered_traces"] += surplus
+
+    def _end(self, key: str) -> None:
+        packed = self._open.pop(key) or b""
+        with self._guard(key.partition("\0")[2]):
+            session = unpack(packed, OpenSession)
+            for turn in session.waiting:
+                list(self._grade(session, turn))
+            if pipeline := session.memento.pipeline:
+                self._ended.put(key, pack(session.memento), self.age)
+                nothing = Turn(tenant=session.tenant, session_id=session.id, trace_id="", observations=[])
+                scene = self._scene(session, pipeline, nothing, [])
+                evidence = {grader.name: grader.conclude(scene) for grader in GRADERS if grader.conclude}
+                self.counts["lone_agents"] += not session.memento.handoffs
+                turns = session.sample() if is_newly_broken(evidence) else []
+                self._send(session, pipeline, evidence, gap=0, final=True, sampled_turns=turns)
+
+    def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> Scene:
+        return Scene(self.rules, pipeline, turn, crossings, session.lineage, session.memento.owner, session.notes)
+
+    def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: dict[str, Any], **details: Any) -> None:
+        memento = session.memento
+        grading = Grading(
+            pipeline=pipeline,
+            session_id=session.id,
+            trace_id=memento.trace_id,
+            segment=memento.segment,
+            began=memento.began,
+            end=memento.end,
+            evidence={name: pack(found) for name, found in evidence.items() if found is not None},
+            **details,
+        )
+        self._forward(_routing_key(pipeline), grading)
+
+    def _save(self) -> dict[str, bytes | None]:
+        own = {"inbox": self._inbox.save(), "holds": pack(_Saved(self._holds, self._sampler, self._due))}
+        return self._open.save() | self._ended.save() | self._scores.save() | own
+
+    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
+        saved = unpack(parts["holds"], _Saved)
+        self._holds, self._sampler, self._due = saved.holds, saved.sampler, saved.due
+        self._inbox.load(parts["inbox"])
+        self._open.load(parts)
+        self._ended.load(parts)
+        self._scores.load(parts)
+
+
+def _routing_key(pipeline: PipelineKey) -> str:
+    return "\0".join(structs.astuple(pipeline))

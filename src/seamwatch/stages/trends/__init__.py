@@ -1,0 +1,1 @@
+"""The third stage: evidence, by pipeline, to verdicts and incidents."""

@@ -1,0 +1,171 @@
+"""All that is known of one pipeline: what its graders have learned, its totals, its watch and its samples."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, get_args
+
+from msgspec import Struct, field, structs
+
+from seamwatch.config.rules import Rules
+from seamwatch.contracts.declared import declared
+from seamwatch.graders import GRADERS
+from seamwatch.graders.payload import fields
+from seamwatch.graders.payload.learned_fields import LearnedContract
+from seamwatch.grading.api import Bench
+from seamwatch.incidents.breaches.tracker import Assertions
+from seamwatch.incidents.environment import Tools
+from seamwatch.incidents.monitor import Watch
+from seamwatch.insights.call_graph import structure
+from seamwatch.insights.cascades import Aftermaths
+from seamwatch.insights.composition import composition
+from seamwatch.model.grading import Grading
+from seamwatch.model.incident import Incident
+from seamwatch.model.review import Review
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.span import as_datetime
+from seamwatch.model.status import EdgeStatus, PipelineStatus, Tally
+from seamwatch.model.verdict import OTHER, Dimension, Judged, Outcome, Verdict
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.reviews.effects import Court
+from seamwatch.reviews.log import Reviews
+from seamwatch.stages.trends.samples import Samples
+
+_LISTED_CHANGES = 50
+
+
+class PipelineState(Struct):
+    watch: Watch
+    learned: dict[str, bytes] = {}
+    """By grader, in that grader's own format."""
+    tallies: dict[tuple[Dimension, str | None, str | None, Outcome], Tally] = {}
+    aftermaths: Aftermaths = field(default_factory=Aftermaths)
+    sampled: dict[str, bool] = {}
+    sessions: int = 0
+    handoffs: int = 0
+    assertions: Assertions = field(default_factory=Assertions)
+    reviews: Reviews = field(default_factory=Reviews)
+
+
+class Pipeline:
+    def __init__(self, state: PipelineState, samples: dict[str, bytes]) -> None:
+        self.state = state
+        self.key = state.watch.key
+        self.watch = state.watch
+        self.samples = Samples(self.key, state.sampled, samples)
+        self._learned: dict[str, Any] = {
+            grader.name: unpack(state.learned.get(grader.name) or pack({}), grader.learned) for grader in GRADERS
+        }
+
+    @classmethod
+    def new(cls, key: PipelineKey) -> "Pipeline":
+        return cls(PipelineState(Watch(key)), {})
+
+    @property
+    def incidents(self) -> list[Incident]:
+        return [*self.watch.incidents, *self.state.assertions.incidents]
+
+    def packed_learning(self) -> dict[str, bytes]:
+        return {name: pack(learned) for name, learned in self._learned.items()}
+
+    def save(self) -> bytes:
+        return pack(structs.replace(self.state, learned=self.packed_learning()))
+
+    def judge(
+        self,
+        grading: Grading,
+        versions: dict[int, int],
+        rules: Rules,
+        limit_hits: Counter[str],
+        announce: Callable[[Incident], None],
+    ) -> Judged:
+        bench = Bench(rules, self.key, limit_hits)
+        graded: list[Verdict] = []
+        for grader in GRADERS:
+            if evidence := grading.evidence.get(grader.name):
+                graded += grader.decide(unpack(evidence, grader.evidence), self._learned[grader.name], bench)
+        verdicts = self.state.reviews.amendments.apply(graded, declared(rules, self.key.name))
+        self.state.sessions += grading.final
+        self.state.handoffs += len(grading.handoffs)
+        self._tally(verdicts, grading.trace_id, bench)
+        if grading.sampled_turns:
+            self._keep(grading, verdicts, rules)
+        else:
+            self.samples.amend(grading.session_id, verdicts)
+        tools = Tools(rules, limit_hits, self.samples.__contains__, announce)
+        # A waived field's rate is still watched, against its new baseline.
+        self.watch.add(grading, graded, versions, tools)
+        origin, fault = self.state.aftermaths.follow(grading, verdicts)
+        return Judged(
+            pipeline=self.key,
+            session_id=grading.session_id,
+            trace_id=grading.trace_id,
+            handoffs=grading.handoffs,
+            verdicts=verdicts,
+            origin=origin,
+            fault=fault,
+            opens=grading.gap is None,
+            final=grading.final,
+            notices=self.state.assertions.add(grading, self.watch, tools),
+        )
+
+    def review(
+        self, review: Review, rules: Rules, limit_hits: Counter[str], announce: Callable[[Incident], None]
+    ) -> bool:
+        """Whether it was taken."""
+        tools, state = Tools(rules, limit_hits, self.samples.__contains__, announce), self.state
+        court = Court(self.watch, state.assertions, state.reviews.amendments, self._edges(rules), tools)
+        return state.reviews.take(review, self.incidents, court)
+
+    def _keep(self, grading: Grading, verdicts: list[Verdict], rules: Rules) -> None:
+        reviews, incidents = self.state.reviews, self.incidents
+        paged = [shift.check for i in incidents if not i.resolved_at for shift in (i, *i.symptoms)]
+        reviews.queue.offer(grading, verdicts, as_datetime(self.watch.pace.believable(grading.end)), rules, paged)
+        pinned = {example.session_id for incident in incidents for example in incident.examples}
+        pinned.update(reviews.sessions())
+        self.samples.keep(grading.session_id, grading.sampled_turns, verdicts, pinned)
+
+    def _edges(self, rules: Rules) -> list[EdgeStatus]:
+        contract: LearnedContract = self._learned[fields.GRADER.name]
+        return [edge.status(rules.learning.sessions) for edge in contract.edges.values()]
+
+    def _tally(self, verdicts: list[Verdict], trace_id: str, bench: Bench) -> None:
+        tallies = self.state.tallies
+        for verdict in verdicts:
+            tally = tallies.get((verdict.dimension, verdict.sender, verdict.receiver, verdict.outcome))
+            tally = tally or self._new_tally(verdict, bench)
+            tally.count += 1
+            tally.trace_id = trace_id
+
+    def _new_tally(self, verdict: Verdict, bench: Bench) -> Tally:
+        """With one for each other outcome, so that a count is shown while it is still zero."""
+        tallies = self.state.tallies
+        dimension, sender, receiver = verdict.dimension, verdict.sender, verdict.receiver
+        if len(tallies) >= bench.rules.limits.series_per_pipeline:
+            bench.limit_hits["series_per_pipeline"] += 1
+            sender = receiver = OTHER
+        if (dimension, sender, receiver, verdict.outcome) not in tallies:
+            for outcome in get_args(Outcome):
+                blank = Tally(dimension=dimension, sender=sender, receiver=receiver, outcome=outcome)
+                tallies[dimension, sender, receiver, outcome] = blank
+        return tallies[dimension, sender, receiver, verdict.outcome]
+
+    def status(self, partition: int, rules: Rules) -> PipelineStatus:
+        rows = list(self.watch.history.rows.values())
+        return PipelineStatus(
+            tenant=self.key.tenant,
+            name=self.key.name,
+            environment=self.key.environment,
+            partition=partition,
+            sessions=self.state.sessions,
+            handoffs=self.state.handoffs,
+            watched=sum(series.is_warm for series in self.watch.roster.series),
+            edges=self._edges(rules),
+            verdicts=list(self.state.tallies.values()),
+            changes=self.watch.ledger.changes()[-_LISTED_CHANGES:],
+            structure=structure(rows, self.watch.roster.edges),
+            composition=composition(rows, self.watch.roster),
+            cascades=self.state.aftermaths.cascades(),
+            incidents=self.incidents,
+            assertions=self.state.assertions.status(rules, self.key.name),
+            reviews=self.state.reviews.status(self.samples.__contains__),
+        )

@@ -1,0 +1,108 @@
+"""Forgetting what a pipeline has kept for long enough."""
+
+from collections.abc import Callable
+
+from msgspec import Struct, structs
+
+from seamwatch.causes.ledger import Ledger
+from seamwatch.config.rules import Retention
+from seamwatch.model.change import Change
+from seamwatch.model.ids import change_id
+from seamwatch.model.span import SECOND, as_datetime
+from seamwatch.reviews.queue import Queue
+from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
+
+_Expired = Callable[[str], bool]
+
+
+def sweep_every(retention: Retention) -> float:
+    return min(60.0, retention.samples / 10, retention.history / 10)
+
+
+class Ages(Struct):
+    """The log time since which each of a pipeline's things has been there. A span's own date could say anything.
+
+    A thing that ages only while it is unused has a count of its uses in its name, so each use makes it a new thing.
+    """
+
+    since: dict[str, float] = {}
+
+    def idle_for(self, pipeline: Pipeline, now: float) -> float:
+        return now - self.since.get(_activity(pipeline), now)
+
+    def sweep(self, pipeline: Pipeline, retention: Retention, last_sweep: float, now: float) -> bool:
+        """Whether anything was forgotten. What is new here came just after the last sweep."""
+        known, self.since = self.since, {}
+        forgotten = 0
+
+        def is_older(thing: str, limit: float) -> bool:
+            nonlocal forgotten
+            since = known.get(thing, last_sweep)
+            if now - since < limit:
+                self.since[thing] = since
+                return False
+            forgotten += 1
+            return True
+
+        def expired(thing: str) -> bool:
+            return is_older(thing, retention.history)
+
+        state, activity = pipeline.state, _activity(pipeline)
+        self.since[activity] = known.get(activity, last_sweep)
+        _forget_samples(pipeline, state.reviews.queue, lambda thing: is_older(thing, retention.samples))
+        for resolved in (state.watch.docket.resolved, state.assertions.resolved):
+            resolved[:] = [incident for incident in resolved if not expired(f"incident {incident.id}")]
+        _forget_texts(pipeline.watch.ledger, expired)
+        return _forget_sessions(state, retention.history - self.idle_for(pipeline, now)) or forgotten > 0
+
+
+def _activity(pipeline: Pipeline) -> str:
+    pace = pipeline.watch.pace
+    return (
+        f"traffic {pace.sessions} {pace.latest} {[change.first_seen for change in pipeline.watch.ledger.posted[-1:]]}"
+    )
+
+
+def _forget_samples(pipeline: Pipeline, queue: Queue, expired: _Expired) -> None:
+    gone = [session_id for session_id in pipeline.samples.failed if expired(f"sample {session_id}")]
+    for session_id in gone:
+        pipeline.samples.drop(session_id)
+    queue.items = [item for item in queue.items if item.session_id not in gone]
+    for incident in pipeline.incidents if gone else ():
+        incident.examples = [
+            structs.replace(e, sampled=False) if e.session_id in gone else e for e in incident.examples
+        ]
+
+
+def _forget_texts(ledger: Ledger, expired: _Expired) -> None:
+    ledger.posted = [change for change in ledger.posted if not expired(f"posted {change_id(change)}")]
+    for line in ledger.lifelines:
+        line.versions = [v for v in line.versions if not expired(f"version {v.ids[0]} {v.sessions} {v.last_session}")]
+        for version in line.versions:
+            if version.change and version.change.diff and expired(f"change {version.ids[0]}"):
+                version.change = _without_quotes(version.change)
+
+
+def _without_quotes(change: Change) -> Change:
+    """A change that is still in force quotes the text before it."""
+    return structs.replace(change, summary=change.summary.partition(";")[0], diff="")
+
+
+def _forget_sessions(state: PipelineState, seconds: float) -> bool:
+    """These are too many to date one by one, so they go by how far they lie behind the pipeline's latest span."""
+    horizon = state.watch.pace.now - int(seconds * SECOND)
+    forgot = False
+    history, aftermaths = state.watch.history, state.aftermaths.sessions
+    for kept, drop in ((history.rows, history.drop), (aftermaths, aftermaths.pop)):
+        while kept and kept[oldest := next(iter(kept))].time < horizon:
+            drop(oldest)
+            forgot = True
+    for incident in (*state.watch.incidents, *state.assertions.incidents):
+        while incident.affected and incident.affected[0].at < as_datetime(max(horizon, 0)):
+            del incident.affected[0]
+            forgot = True
+    for standing in state.assertions.standings.values():
+        while standing.violations and standing.violations[0].at < as_datetime(max(horizon, 0)):
+            del standing.violations[0]
+            forgot = True
+    return forgot

@@ -1,0 +1,169 @@
+"""The third stage: evidence, by pipeline, to verdicts and incidents."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import structs
+
+from seamwatch.model.change import Posted
+from seamwatch.model.grading import Grading
+from seamwatch.model.incident import Incident
+from seamwatch.model.review import Review
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.verdict import OTHER
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.primitives.digest import digest
+from seamwatch.redaction import redact, redact_grading, redact_record
+from seamwatch.stages.core.merge import Inbox
+from seamwatch.stages.core.records import PIPELINE_STATUS, SAMPLE, UNPARTITIONED, Layout, Message, Record
+from seamwatch.stages.core.stage import Stage
+from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
+from seamwatch.stages.trends.reorder import Waiting
+from seamwatch.stages.trends.retention import Ages, sweep_every
+
+_PIPELINE, _HISTORY, _AGES, _SWEPT = "pipeline/", "history/", "ages/", "swept"
+
+
+class Trends(Stage):
+    """Gradings wait one turn grace, to be put in span order: learning must not depend on which arrived first."""
+
+    name = "trends"
+
+    def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
+        super().__init__(partition, layout)
+        self._inbox = Inbox(layout.sessions)
+        self._pipelines: dict[PipelineKey, Pipeline] = {}
+        self._dirty: dict[PipelineKey, Pipeline] = {}
+        self._waiting = Waiting()
+        self._ages: dict[PipelineKey, Ages] = {}
+        self._swept = 0.0
+        self._swept_parts: dict[str, bytes | None] = {}
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def _admit(self, record: Record) -> Iterable[Record]:
+        return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
+
+    def _handle(self, message: Message, offset: int) -> None:
+        if isinstance(message, Posted):
+            message = redact_record(message)
+            if self._has_room_for(message.pipeline):
+                self._pipeline(message.pipeline).watch.post(message)
+            return
+        if isinstance(message, Review):
+            self._review(message)
+            return
+        with self._guard(getattr(message, "session_id", f"offset {offset}")):
+            if not isinstance(message, Grading):
+                raise TypeError(f"a {type(message).__name__} does not belong in the log of gradings")
+            grading = self._within_limit(redact_grading(message))
+            # Now, because only the first grading to arrive has a long prompt's text.
+            watch = self._pipeline(grading.pipeline).watch
+            fingerprints = grading.fingerprints + watch.values.fingerprints(grading.readings)
+            versions = watch.ledger.identify(fingerprints, self.rules.limits, self.limit_hits)
+            self.counts["gradings"] += 1
+            self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
+        if len(self._waiting) > self.rules.limits.waiting_records:
+            self.limit_hits["waiting_records"] += 1
+            self._judge(*self._waiting.pop())
+
+    def _review(self, review: Review) -> None:
+        review = structs.replace(review, note=redact(review.note))
+        with self._guard(f"review {review.id}"):
+            pipeline = self._pipeline(review.pipeline) if review.pipeline in self._pipelines else None
+            taken = pipeline and pipeline.review(review, self.rules, self.limit_hits, self._announce)
+            self.counts["reviews" if taken else "reviews_too_late"] += 1
+
+    def _has_room_for(self, key: PipelineKey) -> bool:
+        if key in self._pipelines or len(self._pipelines) < self.rules.limits.pipelines:
+            return True
+        self.limit_hits["pipelines"] += 1
+        return False
+
+    def _within_limit(self, grading: Grading) -> Grading:
+        if self._has_room_for(grading.pipeline):
+            return grading
+        other = PipelineKey(grading.pipeline.tenant, OTHER)
+        return structs.replace(grading, pipeline=other, evidence={}, fingerprints=[], readings=[], sampled_turns=[])
+
+    def _pipeline(self, key: PipelineKey) -> Pipeline:
+        if key not in self._pipelines:
+            self._pipelines[key] = Pipeline.new(key)
+        self._dirty[key] = self._pipelines[key]
+        return self._pipelines[key]
+
+    def _expire(self) -> None:
+        for grading, versions in self._waiting.due(self.age, self.rules.sessions.turn_grace):
+            self._judge(grading, versions)
+        if self.time - self._swept >= sweep_every(self.rules.retention):
+            self._sweep()
+
+    def _sweep(self) -> None:
+        """By `time` and not by `age`: what is kept through a downtime has been kept that much longer."""
+        retention, last_sweep, self._swept = self.rules.retention, self._swept or self.time, self.time
+        awaited = self._waiting.pipelines()
+        for key, pipeline in list(self._pipelines.items()):
+            with self._guard(key.name):
+                ages = self._ages.setdefault(key, Ages())
+                before = ages.since
+                if ages.sweep(pipeline, retention, last_sweep, self.time):
+                    self._dirty[key] = pipeline
+                if ages.idle_for(pipeline, self.time) >= retention.history and key not in awaited:
+                    self._forget(pipeline)
+                elif ages.since != before:
+                    self._swept_parts[_AGES + _name(key)] = pack(ages)
+
+    def _forget(self, pipeline: Pipeline) -> None:
+        for session_id in list(pipeline.samples.failed):
+            pipeline.samples.drop(session_id)
+        for session_id in list(pipeline.watch.history.rows):
+            pipeline.watch.history.drop(session_id)
+        names = [*self._parts_of(pipeline), _AGES + _name(pipeline.key)]
+        self._swept_parts |= dict.fromkeys(names)
+        del self._pipelines[pipeline.key], self._ages[pipeline.key]
+        self._dirty.pop(pipeline.key, None)
+
+    def _judge(self, grading: Grading, versions: dict[int, int]) -> None:
+        with self._guard(grading.session_id):
+            pipeline = self._pipeline(grading.pipeline)
+            judged = pipeline.judge(grading, versions, self.rules, self.limit_hits, self._announce)
+            self._emit("verdicts", self.partition, judged)
+
+    def _announce(self, incident: Incident) -> None:
+        # A copy, since the original goes on changing.
+        self._emit("incidents", self.partition, unpack(pack(incident), Incident))
+
+    def _save(self) -> dict[str, bytes | None]:
+        parts = self._waiting.save() | {"inbox": self._inbox.save(), _SWEPT: pack(self._swept)} | self._swept_parts
+        for pipeline in self._dirty.values():
+            parts |= self._parts_of(pipeline)
+        self._swept_parts, self._dirty = {}, {}
+        return parts
+
+    def _parts_of(self, pipeline: Pipeline) -> dict[str, bytes | None]:
+        name = _name(pipeline.key)
+        return {
+            _PIPELINE + name: pipeline.save(),
+            PIPELINE_STATUS + name: pack(pipeline.status(self.partition, self.rules)),
+            **{f"{_HISTORY}{name}/{page}": packed for page, packed in pipeline.watch.history.changes().items()},
+            **{SAMPLE + sample: packed for sample, packed in pipeline.samples.changes().items()},
+        }
+
+    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
+        self._waiting.load(parts)
+        self._inbox.load(parts["inbox"])
+        self._swept = unpack(parts[_SWEPT], float)
+        samples, pages = _under(SAMPLE, parts), _under(_HISTORY, parts)
+        for name, packed in _under(_PIPELINE, parts).items():
+            pipeline = Pipeline(unpack(packed, PipelineState), samples)
+            pipeline.watch.history.load(_under(f"{name}/", pages))
+            self._pipelines[pipeline.key] = pipeline
+            self._ages[pipeline.key] = unpack(parts.get(_AGES + name) or pack({}), Ages)
+
+
+def _name(key: PipelineKey) -> str:
+    return digest(*structs.astuple(key))
+
+
+def _under(prefix: str, parts: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name.removeprefix(prefix): packed for name, packed in parts.items() if name.startswith(prefix)}

@@ -1,0 +1,1 @@
+"""The first stage: spans, by trace, to turns."""

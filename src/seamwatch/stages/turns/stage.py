@@ -1,0 +1,219 @@
+"""The first stage: spans, by trace, to turns."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from seamwatch.dialects.changes import read_change
+from seamwatch.dialects.order import WIDEST
+from seamwatch.dialects.reviews import read_review
+from seamwatch.dialects.scores import read_scores, scored_session
+from seamwatch.formats import otlp
+from seamwatch.model.export import Export
+from seamwatch.model.ids import log_record_id
+from seamwatch.model.observation import Visit
+from seamwatch.model.session import Turn
+from seamwatch.model.span import LogRecord, Telemetry
+from seamwatch.primitives.codec import pack, unpack
+from seamwatch.stages.core.expiring_map import Recent
+from seamwatch.stages.core.records import UNPARTITIONED, Decoded, Hold, Layout, Message, Record
+from seamwatch.stages.core.stage import Stage
+from seamwatch.stages.turns.gateways import Gateways
+from seamwatch.stages.turns.open_trace import OpenTrace, TraceState, scoped
+from seamwatch.stages.turns.open_traces import OpenTraces
+
+_GRACES_FOR_A_CALLER = 3
+_MOST_LINK_HOPS = 16
+
+
+class _Closed(Struct, array_like=True):
+    session_id: str
+    identities: bytes
+    root: str = ""
+
+
+class Turns(Stage):
+    name = "turns"
+    feeds = "sessions"
+    events = ("spans", "duplicates", "late", "overflowed", "unplaced", "turns", "traces_without_agents", "wide_joins")
+
+    def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
+        super().__init__(partition, layout)
+        self._open = OpenTraces()
+        self._closed = Recent("closed")
+        self._gateways = Gateways()
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def _handle(self, message: Message | Decoded, offset: int) -> None:
+        with self._guard(f"offset {offset}"):
+            tenant, traces, size = _by_trace(message)
+            for item in traces.pop("", ()):
+                if isinstance(message, Export) and message.from_reviewer:
+                    self._forward(tenant, read_review(item))
+                elif posted := read_change(item, tenant):
+                    self._forward(posted.pipeline.name, posted)
+                else:
+                    self._take_loose(tenant, item)
+            for trace_id, items in traces.items():
+                with self._guard(trace_id):
+                    self._take(tenant, trace_id, items, size, offset)
+        limits = self.rules.limits
+        while len(self) > limits.open_traces or self._open.size > limits.open_trace_bytes:
+            self.limit_hits["open_traces" if len(self) > limits.open_traces else "open_trace_bytes"] += 1
+            self._close(self._open.quietest())
+
+    def _take(self, tenant: str, trace_id: str, items: list[Telemetry], size: int, offset: int) -> None:
+        if (trace := self._open.get(scoped(tenant, trace_id))) is None:
+            trace = self._begin(tenant, trace_id)
+        if not (added := self._add(trace, items)):
+            return
+        state = trace.state
+        state.kept, state.touched = state.kept + added, self.age
+        state.offsets.append(offset)
+        services = trace.called_services()
+        if trace.has_root or self._gateways.hide(services):
+            self._open.put(trace, "rooted", size * added)
+        else:
+            self._open.put(trace, "called" if services else "rootless", size * added)
+        if self.age - state.opened > self.rules.sessions.max_age:
+            self._close(trace)
+        # Without a session id it holds its own, lest a trace that links to it overtake it.
+        elif (session_id := trace.session_id or trace_id) != state.held_session:
+            self._hold(trace, session_id)
+
+    def _begin(self, tenant: str, trace_id: str) -> OpenTrace:
+        """A new trace, or the rest of one that has closed."""
+        state = TraceState(tenant=tenant, trace_id=trace_id, opened=self.age, touched=self.age)
+        if packed := self._closed.get(scoped(tenant, trace_id)):
+            closed = unpack(packed, _Closed)
+            state.earlier, state.settled_session, state.root = closed.identities, closed.session_id, closed.root
+        return OpenTrace(state)
+
+    def _add(self, trace: OpenTrace, items: list[Telemetry]) -> int:
+        """Gives how many were new and found room."""
+        state, counts, unseen = trace.state, self.counts, trace.unseen(items)
+        counts["duplicates"] += len(items) - len(unseen)
+        room = max(self.rules.limits.spans_per_trace - trace.total, 0)
+        if len(unseen) > room:
+            self.limit_hits["spans_per_trace"] += not state.overflowed and len(trace) + room > 0
+            counts["overflowed"] += len(unseen) - room
+            state.overflowed = True
+            self._open.changed(trace)
+            del unseen[room:]
+        before = len(trace.spans)
+        for service in trace.add(unseen, self.rules.mapping):
+            self._gateways.came(service)
+        if spans := len(trace.spans) - before:
+            counts["spans"] += spans
+            counts[f"spans/{state.tenant}"] += spans
+            counts["late"] += spans if state.earlier else 0
+        return len(unseen)
+
+    def _take_loose(self, tenant: str, item: Telemetry) -> None:
+        """A score may name a session in place of a trace, or only a response, which any partition may have seen."""
+        if not isinstance(item, LogRecord):
+            self.counts["unplaced"] += 1
+            return
+        scores, session_id = read_scores([], [item]), scored_session(item)
+        key = scoped(tenant, f"score {log_record_id(item)}")
+        if not scores or not (session_id or scores[0].response_id):
+            self.counts["unplaced"] += 1
+        elif self._closed.get(key):
+            self.counts["duplicates"] += 1
+        else:
+            self._closed.put(key, pack(_Closed(session_id, b"")), self.age)
+            turn = Turn(tenant=tenant, session_id=session_id, trace_id="", observations=[*scores], late=True)
+            if session_id:
+                self._forward(scoped(tenant, session_id), turn)
+            else:
+                self._broadcast(turn)
+
+    def _hold(self, trace: OpenTrace, session_id: str) -> None:
+        state = trace.state
+        if state.held_session:
+            released = Hold(state.tenant, state.held_session, state.trace_id, None)
+            self._forward(scoped(state.tenant, state.held_session), released)
+        if session_id:
+            self._forward(scoped(state.tenant, session_id), Hold(state.tenant, session_id, state.trace_id, trace.start))
+        state.held_session = session_id
+
+    def _expire(self) -> None:
+        waits, quiet = self.rules.sessions, self._open.quiet
+        for trace in quiet("called", self.age, waits.turn_grace * _GRACES_FOR_A_CALLER):
+            self._give_up_on_caller(trace)
+        for trace in quiet("rooted", self.age, waits.turn_grace) + quiet("rootless", self.age, waits.rootless_quiet):
+            self._close(trace)
+        if surplus := self._closed.forget(self.age - waits.lateness, self.rules.limits.remembered_traces):
+            self.limit_hits["remembered_traces"] += surplus
+
+    def _give_up_on_caller(self, trace: OpenTrace) -> None:
+        """The trace waits on as a rootless one, unless this shows its service to be behind a gateway."""
+        self._open.put(trace, "rootless")
+        unlearned = [service for service in trace.called_services() if service not in self._gateways]
+        for service in unlearned:
+            self._gateways.did_not_come(service)
+        learned = any(service in self._gateways for service in unlearned)
+        for waiting in self._open.quiet("rootless", self.age, 0) if learned else [trace]:
+            if self._gateways.hide(waiting.called_services()):
+                self._close(waiting)
+
+    def _close(self, trace: OpenTrace) -> None:
+        state = trace.state
+        self._open.remove(trace)
+        session_id = trace.session_id or self._linked_session(trace) or state.trace_id
+        self._closed.put(trace.key, pack(_Closed(session_id, trace.identities, trace.root)), self.age)
+        with self._guard(state.trace_id):
+            turn = trace.close(session_id, self.rules.mapping)
+            if turn.observations:
+                self.counts["turns"] += 1
+                if len(trace.spans) > WIDEST:
+                    self.counts["wide_joins"] += sum(len(visit.follows) >= WIDEST for visit in turn.all(Visit))
+                self._forward(scoped(state.tenant, session_id), turn)
+                state.held_session = "" if state.held_session == session_id else state.held_session
+            elif trace.spans:
+                self.counts["traces_without_agents"] += 1
+        self._hold(trace, "")
+
+    def _linked_session(self, trace: OpenTrace) -> str:
+        """A trace with no session id of its own joins the one that it links to."""
+        for _ in range(_MOST_LINK_HOPS):
+            if not (linked := trace.linked_trace):
+                return trace.state.trace_id
+            key = scoped(trace.state.tenant, linked)
+            if (other := self._open.get(key)) is None:
+                return unpack(packed, _Closed).session_id if (packed := self._closed.get(key)) else linked
+            if other.session_id:
+                return other.session_id
+            trace = other
+        return ""
+
+    def _needs(self) -> list[int]:
+        return self._open.offsets()
+
+    def _save(self) -> dict[str, bytes | None]:
+        return self._closed.save() | self._open.save() | {"gateways": pack(self._gateways)}
+
+    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
+        self._closed.load(parts)
+        self._gateways = unpack(parts["gateways"], Gateways)
+        wanted = {(offset, trace.key): trace for trace in self._open.load(parts) for offset in trace.state.offsets}
+        for offset, record in records:
+            tenant, traces, _ = _by_trace(record.message)
+            for trace_id, items in traces.items():
+                if (trace := wanted.get((offset, scoped(tenant, trace_id)))) is not None:
+                    trace.add(trace.unseen(items)[: trace.state.kept - len(trace)], self.rules.mapping)
+
+
+def _by_trace(message: Message | Decoded) -> tuple[str, dict[str, list[Telemetry]], int]:
+    """The tenant, the items of each trace, and an item's mean size."""
+    if isinstance(message, Export):
+        message = Decoded(message.tenant, otlp.decode(message.signal, message.body), len(message.body))
+    if not isinstance(message, Decoded):
+        raise TypeError(f"a {type(message).__name__} does not belong in the log of spans")
+    traces = defaultdict(list)
+    for item in message.items:
+        traces[item.trace_id].append(item)
+    return message.tenant, traces, message.size // max(len(message.items), 1)

@@ -1,0 +1,149 @@
+"""The named values in a tool's result or an agent's message."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from pydantic_core import from_json
+
+from seamwatch.model.fact import Value
+from seamwatch.text import currencies
+from seamwatch.text.mentions import Mentions
+from seamwatch.text.tokens import canonical_id, canonical_number, find_tokens
+from seamwatch.text.words import phrase, words_of
+
+MAX_DEPTH = 12
+MAX_LEAVES = 1_000
+MAX_REPR = 100_000
+_MAX_NAME, _MAX_KEY = 64, 68
+_RECORDS = (dict, list, tuple)
+
+_KEY = re.compile(r"[^\W\d](?:[^\W\d]|[ -]){0,48}\d{0,3}(?:[^\W\d]){0,16}")
+_LINE = re.compile(r"^[ \t>*|-]*([A-Za-z][\w ]{0,40}?)[*`]* ?[:=|][*`]* +([^\n|]+?)[ |]*$", re.MULTILINE)
+_TABLE_HEAD = re.compile(r"^\|.*\n\|[ :|-]+$", re.MULTILINE)
+_BRACKET = re.compile(r"[{\[]")
+_REPR_STRING = re.compile(r"""[{\[(,:] ?['(]|\b(?:None|True|False)\b""")
+_HUGE_NUMBER = re.compile(r"[{\[(,:\s+-]0[xXoObB]\w{2000}")
+"""Python parses one of any length, and then refuses to print it."""
+
+Trail = tuple[int, ...]
+"""The place of a record in a structure. That of a record within another begins with the other's."""
+
+Leaf = tuple[str, Any, Trail]
+"""A scalar, between its dotted path and the place of its record."""
+
+
+def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
+    """The JSON or Python repr in a text, also with prose or a code fence around it, or cut short."""
+    if not (opening := ("{" in text or "[" in text) and _BRACKET.search(text)):
+        return None
+    body = text[opening.start() :]
+    parsed = _parse(body[: body.rfind("}" if opening[0] == "{" else "]") + 1])
+    if parsed is None:
+        parsed = _parse_json(body, cut=True)
+    if isinstance(parsed, list) and opening.start() and not any(isinstance(item, dict) for item in parsed):
+        return None  # a footnote mark or a placeholder in prose
+    return parsed if isinstance(parsed, (dict, list)) and (parsed or text.strip() in ("{}", "[]")) else None
+
+
+def _parse(text: str) -> Any:
+    parsed = _parse_json(text, cut=False)
+    if parsed is not None or len(text) > MAX_REPR or not _REPR_STRING.search(text) or _HUGE_NUMBER.search(text):
+        return parsed
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _parse_json(text: str, *, cut: bool) -> Any:
+    try:
+        return from_json(text, allow_partial=cut, allow_inf_nan=False)
+    except ValueError:
+        return None
+
+
+def leaves(text: str) -> list[tuple[str, Any]] | None:
+    """Each scalar with its dotted path, if the text is a structure or lines of `key: value`."""
+    placed = placed_leaves(text, parse_structure(text))
+    return None if placed is None else [(path, leaf) for path, leaf, _ in placed]
+
+
+def placed_leaves(text: str, structure: object) -> list[Leaf] | None:
+    found: list[Leaf] = []
+    if structure is not None:
+        _walk(structure, "", (0,), found)
+        return found[:MAX_LEAVES]
+    if "\n" not in text:
+        return None
+    lines = _LINE.findall(_TABLE_HEAD.sub("", text) if "|-" in text or "| -" in text else text)
+    _walk([{phrase(key).replace(" ", "_"): value} for key, value in lines], "", (0,), found)
+    return [(path, leaf, ()) for path, leaf, _ in found[:MAX_LEAVES]] if len(lines) > 1 else None
+
+
+def _walk(record: Any, path: str, trail: Trail, found: list[Leaf]) -> None:
+    """A path skips list positions, and has `*` for a key that is itself data, such as an id or a date."""
+    if len(trail) > MAX_DEPTH:
+        return
+    prefix, is_keyed = f"{path}." if path else "", isinstance(record, dict)
+    for index, child in enumerate(record):
+        if len(found) >= MAX_LEAVES:
+            return
+        if is_keyed and isinstance(child, str) and len(child) <= _MAX_KEY and _is_a_name(child):
+            path, child = prefix + child, record[child]
+        elif is_keyed:
+            found.append((f"{prefix}key", str(child), (*trail, index)))
+            path, child = f"{prefix}*", record[child]
+        if isinstance(child, str) and child.startswith(("{", "[")) and (nested := parse_structure(child)) is not None:
+            child = nested
+        if type(child) in _RECORDS:
+            _walk(child, path, (*trail, index), found)
+        else:
+            found.append((path or "result", child, trail))
+
+
+@lru_cache(maxsize=4_096)
+def _is_a_name(key: str) -> bool:
+    return bool(_KEY.fullmatch(key))
+
+
+def as_value(leaf: Any) -> Value | None:
+    """The one value that a scalar is, unless it is empty or free text."""
+    if isinstance(leaf, str):
+        return _text_as_value(leaf.lower().strip()) if len(leaf) <= _MAX_NAME else None
+    if isinstance(leaf, bool):
+        return Value("flag", "true" if leaf else "false")
+    if isinstance(leaf, int) and abs(leaf) >= 10**15:
+        return Value("id", str(abs(leaf)))
+    return Value("number", canonical_number(leaf)) if isinstance(leaf, (int, float)) else None
+
+
+@lru_cache(maxsize=4_096)
+def _text_as_value(flat: str) -> Value | None:
+    if flat in currencies.CODES:
+        return Value("currency", flat)
+    tokens = find_tokens(flat)
+    if len(tokens) == 1 and len(flat) - (tokens[0].end - tokens[0].start) <= 4:
+        token = tokens[0]
+        rest = (flat[: token.start] + flat[token.end :]).strip(" #-+%")
+        if not rest or (token.kind == "number" and (flat[0].isdigit() or rest in currencies.MEANINGS)):
+            is_code = token.kind == "number" and canonical_id(flat) in token.readings[1:]
+            return Value("id", canonical_id(flat)) if is_code else Value(token.kind, token.readings[0])
+    words = words_of(flat)
+    return Value("name", " ".join(words)) if words and len(flat.split()) <= 5 else None
+
+
+def is_identifier(path: str, value: Value) -> bool:
+    """A code with no digit in it looks like a name, and only its key tells."""
+    return value.kind == "id" or phrase(path).rpartition(" ")[2] in ("id", "ids", "ref", "code", "sku")
+
+
+def prose_values(mentions: Mentions) -> Iterator[tuple[str, Value]]:
+    """Prose names nothing, so its values go by their sort, such as `date` or `money`."""
+    for token in mentions.tokens[:MAX_LEAVES]:
+        if sort := mentions.sort(token):
+            yield sort, Value(token.kind, token.readings[0])

@@ -1,0 +1,114 @@
+"""All that is shown of one incident or one queued verdict, on a page and in the API alike."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from seamwatch.diagnostics.explain import ExplainedHandoff, Step, explain
+from seamwatch.model.change import Change
+from seamwatch.model.incident import Incident
+from seamwatch.model.review import QueueItem, Reviewed
+from seamwatch.model.status import PipelineStatus
+from seamwatch.model.verdict import Check, Sample, Verdict
+from seamwatch.wording.sentences import cause_line, finding
+
+MAX_SAMPLES = 500
+"""The most sessions that the API gives at once, and that a command takes from files."""
+
+_STEPS = 8
+_WORST_FIRST = {"fail": 0, "unknown": 1, "pass": 2}
+
+
+class Exhibit(Struct, kw_only=True):
+    """The part of a kept session that one check is about."""
+
+    session_id: str
+    trace_id: str
+    span_id: str
+    request: str | None
+    verdict: Verdict | None
+    unfounded: list[str]
+    """The values there that have no origin in the session."""
+    handoff: ExplainedHandoff | None
+    steps: list[Step]
+    """What was done, where the check is not about what a handoff carried."""
+
+
+class Dossier(Struct, kw_only=True):
+    incident: Incident
+    finding: str
+    cause: str
+    changes: list[Change]
+    """Those within the trend, to blame or not."""
+    failing: Exhibit | None
+    passing: Exhibit | None
+    reviews: list[Reviewed]
+
+
+def samples_of(pipeline: PipelineStatus, samples: Iterable[Sample]) -> dict[str, Sample]:
+    return {sample.session.id: sample for sample in samples if sample.session.pipeline == pipeline.key}
+
+
+def dossier(incident: Incident, pipeline: PipelineStatus, samples: dict[str, Sample]) -> Dossier:
+    blamed = [suspect.change for suspect in incident.cause.suspects]
+    start = incident.trend[0].start if incident.trend else incident.onset
+    others = [
+        change
+        for change in pipeline.changes
+        if start <= change.first_seen <= (incident.resolved_at or change.first_seen)
+        and not any(change.summary == suspect.summary for suspect in blamed)
+    ]
+    failing = [example.session_id for example in incident.examples if example.failed]
+    failing += [hit.session_id for hit in incident.affected or ()]
+    passing = [example.session_id for example in incident.examples if not example.failed]
+    passing += [name for name, sample in samples.items() if _plainly_passes(sample, incident)]
+
+    def first_kept(names: list[str]) -> Exhibit | None:
+        return next((exhibit(samples[name], incident.graded) for name in names if name in samples), None)
+
+    return Dossier(
+        incident=incident,
+        finding=finding(incident),
+        cause=cause_line(incident.cause),
+        changes=sorted(blamed + others, key=lambda change: change.first_seen),
+        failing=first_kept(failing),
+        passing=first_kept(passing),
+        reviews=[entry for entry in pipeline.reviews.log if entry.subject == incident.id],
+    )
+
+
+def queued(item: QueueItem, samples: dict[str, Sample]) -> Exhibit | None:
+    sample = samples.get(item.session_id)
+    return exhibit(sample, item.check) if sample else None
+
+
+def exhibit(sample: Sample, check: Check) -> Exhibit:
+    meant = (verdict for verdict in sample.verdicts if verdict.check == check)
+    verdict = min(meant, key=lambda verdict: (_WORST_FIRST[verdict.outcome], not verdict.reason), default=None)
+    turns = explain(sample).turns
+    edge = (check.sender, check.receiver)
+    crossings = [(turn, h) for turn in turns for h in turn.handoffs if (h.sender, h.receiver) == edge]
+    crossings.sort(key=lambda crossing: all(field.verdict != verdict for field in crossing[1].fields))
+    if crossings and check.dimension in ("payload", "coverage"):
+        (turn, handoff), steps = crossings[0], []
+        span_id = handoff.span_id
+    else:
+        span_id, handoff = verdict.span_id if verdict else "", None
+        turn = next((turn for turn in turns if any(step.span_id == span_id for step in turn.steps)), turns[-1])
+        at = next((at for at, step in enumerate(turn.steps) if step.span_id == span_id), len(turn.steps))
+        steps = turn.steps[: max(at + 2, _STEPS)][-_STEPS:]
+    return Exhibit(
+        session_id=sample.session.id,
+        trace_id=turn.trace_id,
+        span_id=span_id,
+        request=turn.request,
+        verdict=verdict,
+        unfounded=turn.unfounded.get(verdict.span_id, []) if verdict and verdict.outcome != "pass" else [],
+        handoff=handoff,
+        steps=steps,
+    )
+
+
+def _plainly_passes(sample: Sample, incident: Incident) -> bool:
+    meant = [verdict for verdict in sample.verdicts if verdict.check == incident.graded]
+    return bool(meant) and all(verdict.outcome == "pass" and verdict.reason != "waived" for verdict in meant)
