@@ -105,7 +105,7 @@ def test_what_is_filled_into_a_prompt_is_no_edit_and_hides_none(seed, filling):
 
     stream = Stream()
     assert named(cause_of(seed, versions, stream=stream)) == ("prompt", "b", "likely")
-    [change] = stream.watch.ledger.changes()
+    [change] = stream.monitor.ledger.changes()
     assert change.summary == 'b\'s prompt changed; "f" was removed'
 
 
@@ -114,7 +114,7 @@ def test_a_template_is_still_found_after_many_prompts_that_shared_nothing(seed):
     for number in range(300):
         words = " ".join(f"w{dice.getrandbits(32)}" for _ in range(10))
         stream.add([], {prompt("a"): words if number < 150 else f"Answer from this passage alone: {words}"})
-    [line] = stream.watch.ledger.lifelines
+    [line] = stream.monitor.ledger.histories
     assert line.versions[-1].text == "Answer from this passage alone: <varies>"
 
 
@@ -134,13 +134,13 @@ def test_a_tools_values_can_change_under_the_same_shape(seed, value, summary):
     [incident] = stream.incidents
     assert (incident.cause.kind, incident.cause.subject) == ("tool", "look")
     assert incident.cause.suspects[0].change.summary.endswith(summary)
-    assert len(stream.watch.ledger.changes()) == 1
+    assert len(stream.monitor.ledger.changes()) == 1
 
 
 def test_a_change_posted_afterwards_revises_the_cause(seed):
     stream = Stream()
     assert cause_of(seed, lambda number, dice: {}, stream=stream).kind == "unknown"
     time = stream.now - 500 * 3 * SECOND - 100 * SECOND
-    stream.watch.post(Posted(pipeline=KEY, kind="deploy", agent=None, subject="index", summary="rebuilt", time=time))
+    stream.monitor.post(Posted(pipeline=KEY, kind="deploy", agent=None, subject="index", summary="rebuilt", time=time))
     stream.add([field("bc", "f", True)])
     assert (stream.announced[-1].cause.subject, stream.announced[-1].cause.confidence) == ("index", "likely")

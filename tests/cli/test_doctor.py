@@ -118,7 +118,7 @@ async def test_it_examines_a_running_server(tmp_path):
         body, headers = protobuf(*capture("pydantic-ai-builtin/no_content")), {"Content-Type": "application/x-protobuf"}
         await client.post(f"http://{server.http}/v1/traces", data=body, headers=headers, raise_for_status=True)
         async with asyncio.timeout(60):
-            while not server.runtime.board.report().totals.sessions:
+            while not server.runtime.published.report().totals.sessions:
                 await asyncio.sleep(0.1)
         output = await asyncio.to_thread(run, "--server", server.web)
     assert "include_content=True" in output

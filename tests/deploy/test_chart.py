@@ -51,10 +51,10 @@ def test_each_selector_picks_the_pods_that_it_is_meant_for():
     assert picked(items["Service", "seamwatch-metrics"]["spec"]["selector"]) == {"receiver", "worker"}
     assert picked(items["PodDisruptionBudget", "seamwatch-worker"]["spec"]["selector"]["matchLabels"]) == {"worker"}
     assert picked(items["NetworkPolicy", "seamwatch"]["spec"]["podSelector"]["matchLabels"]) == {"receiver", "worker"}
-    monitor = items["ServiceMonitor", "seamwatch"]["spec"]
+    watch = items["ServiceMonitor", "seamwatch"]["spec"]
     services = {name: item for (kind, name), item in items.items() if kind == "Service"}
-    assert picked(monitor["selector"]["matchLabels"], services) == {"seamwatch-metrics"}
-    assert services["seamwatch-metrics"]["metadata"]["labels"][monitor["jobLabel"]] == "seamwatch"
+    assert picked(watch["selector"]["matchLabels"], services) == {"seamwatch-metrics"}
+    assert services["seamwatch-metrics"]["metadata"]["labels"][watch["jobLabel"]] == "seamwatch"
 
 
 def test_the_network_policy_opens_the_brokers_ports():

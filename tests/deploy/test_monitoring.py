@@ -111,10 +111,10 @@ def test_one_alert_reaches_alertmanager_with_the_edge_field_rates_cause_and_link
     )
 
 
-def queries_of(board):
-    yield from (annotation["expr"] for annotation in board["annotations"].get("list", []))
-    yield from (target["expr"] for panel in board["panels"] for target in panel.get("targets", []))
-    for variable in board["templating"]["list"]:
+def queries_of(published):
+    yield from (annotation["expr"] for annotation in published["annotations"].get("list", []))
+    yield from (target["expr"] for panel in published["panels"] for target in panel.get("targets", []))
+    for variable in published["templating"]["list"]:
         if values := re.fullmatch(r"label_values\((.*), \w+\)", variable["query"]):
             yield values[1]
 
@@ -122,10 +122,12 @@ def queries_of(board):
 @pytest.mark.parametrize("runtime", RUNTIMES)
 @pytest.mark.parametrize("file", sorted((DEPLOY / "grafana/dashboards").iterdir()), ids=lambda file: file.stem)
 def test_every_dashboard_query_returns_data(monitoring, runtime, file):
-    board = json.loads(file.read_text())
-    chosen = {variable["name"]: variable.get("allValue", "invoice-desk") for variable in board["templating"]["list"]}
+    published = json.loads(file.read_text())
+    chosen = {
+        variable["name"]: variable.get("allValue", "invoice-desk") for variable in published["templating"]["list"]
+    }
     chosen |= {"namespace": runtime, "__rate_interval": "1m", "__range": "3h"}
-    for query in queries_of(board):
+    for query in queries_of(published):
         if not re.search(RUNTIMES[runtime], query):
             query = re.sub(r"\$(\w+)", lambda found: chosen[found[1]], query)
             until(lambda query=query: [s for s in monitoring.ask(query) if s["value"][1] != "NaN"], query)

@@ -10,7 +10,7 @@ from seamwatch.primitives.codec import pack, unpack
 
 
 def alarms(detector, rate, sessions, dice):
-    return [at for at in range(sessions) if rate_rise.update(dice.random() < rate) or rate_rise.drift_detected]
+    return [at for at in range(sessions) if detector.update(dice.random() < rate) or detector.drift_detected]
 
 
 def test_it_is_a_river_detector_and_its_example_runs():

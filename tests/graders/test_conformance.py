@@ -7,7 +7,7 @@ import pytest
 from msgspec import structs
 
 from seamwatch.graders import GRADERS
-from seamwatch.grading.api import Bench
+from seamwatch.grading.api import DecideContext
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.wording.sentences import REASONS
 from tests.support import captures
@@ -29,8 +29,8 @@ def decide_all(grader, *, restoring):
     learned, verdicts = unpack(pack({}), grader.learned), []
     for grading in (grading for session in removals()[1] for grading in session.gradings):
         if evidence := grading.evidence.get(grader.name):
-            bench = Bench(rules(), grading.pipeline, Counter())
-            verdicts += grader.decide(unpack(evidence, grader.evidence), learned, bench)
+            context = DecideContext(rules(), grading.pipeline, Counter())
+            verdicts += grader.decide(unpack(evidence, grader.evidence), learned, context)
             learned = unpack(pack(learned), grader.learned) if restoring else learned
     return verdicts, pack(learned)
 
@@ -105,9 +105,9 @@ def test_what_is_learned_is_bounded():
     for number, chat in enumerate(chats):
         chat.user("Take 4411.").call(f"send_{number}", {"n": 4411}, "ok").say("Done.")
     gradings = [grading for session in grade_all(chats) for grading in session.gradings]
-    bench = Bench(rules(limits={"habits_per_table": 2}), gradings[0].pipeline, Counter())
+    context = DecideContext(rules(limits={"habits_per_table": 2}), gradings[0].pipeline, Counter())
     state = next(grader for grader in GRADERS if grader.name == "state")
     links = state.learned()
     for evidence in filter(None, (grading.evidence.get("state") for grading in gradings)):
-        list(state.decide(unpack(evidence, state.evidence), links, bench))
-    assert (len(links.by_pair), bench.limit_hits["habits_per_table"]) == (2, 4)
+        list(state.decide(unpack(evidence, state.evidence), links, context))
+    assert (len(links.by_pair), context.limit_hits["habits_per_table"]) == (2, 4)

@@ -4,7 +4,7 @@ import pytest
 
 from seamwatch.config.rules import Rules
 from seamwatch.graders.payload.invented_values import Habits, Said, decide
-from seamwatch.grading.api import Bench
+from seamwatch.grading.api import DecideContext
 from seamwatch.model.session import PipelineKey
 from tests.support.chats import Chat, grade, model_calls
 
@@ -90,8 +90,8 @@ def test_a_habit_that_forms_late_adds_no_failures_to_an_older_check():
     def said(**founded):
         return Said("front", "back", "", 0, {"placeholder": True, **founded}, inherited=False, lacking=[])
 
-    habits, bench = Habits(), Bench(Rules(), PipelineKey("default", "desk"), Counter())
-    early = {verdict.field for verdict in decide([said()] * 100, habits, bench)}
-    late = list(decide([said(money=True)] * 100 + [said(money=False)], habits, bench))
+    habits, context = Habits(), DecideContext(Rules(), PipelineKey("default", "desk"), Counter())
+    early = {verdict.field for verdict in decide([said()] * 100, habits, context)}
+    late = list(decide([said(money=True)] * 100 + [said(money=False)], habits, context))
     assert [verdict.field for verdict in late if verdict.outcome == "fail"] == ["origin_of_values.money"]
     assert early == {"origin_of_values", "origin_of_values.placeholder"}

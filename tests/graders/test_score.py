@@ -96,7 +96,7 @@ def test_a_late_score_shows_in_the_sample():
     score = record(chat, "session")
     score.time += 600 * SECOND
     list(batch.run([*chat.spans, score]))
-    (sample,) = batch.board().samples()
+    (sample,) = batch.published().samples()
     assert [verdict.field for verdict in sample.verdicts if verdict.dimension == "score"] == ["good"]
 
 

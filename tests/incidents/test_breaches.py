@@ -31,15 +31,15 @@ class Run:
         self.chats = chats or [chat(wipes) for wipes in pattern]
         batch = Batch(rules(assertions=[NO_WIPE | assertion]))
         self.messages = list(batch.run(span for one in self.chats for span in one.spans))
-        self.board = batch.board()
-        report = self.board.report()
+        self.published = batch.published()
+        report = self.published.report()
         assert "set_aside" not in report.events
         self.incidents, (self.status,) = report.incidents, report.pipelines[0].assertions
         self.notices = [n for message in self.messages if isinstance(message, Judged) for n in message.notices]
 
     def metric(self, name):
         registry = CollectorRegistry()
-        registry.register(Results(self.board.stages, self.board.pipelines))
+        registry.register(Results(self.published.stages, self.published.pipelines))
         return [sample for family in registry.collect() for sample in family.samples if sample.name == name]
 
 
@@ -120,9 +120,11 @@ def test_review_queues_and_keeps_each_session_and_pages_nobody(kind):
     queued = [one.id for one in run.chats[1::2]]
     assert not run.incidents
     assert [notice.subject for notice in run.notices] == [v.session_id for v in run.status.violations] == queued
-    offered = run.board.pipelines()[0].reviews.queue
+    offered = run.published.pipelines()[0].reviews.queue
     assert [item.session_id for item in offered if item.offer == "assertion"] == queued
-    assert set(queued) <= {s.session.id for s in run.board.samples() if any(v.outcome == "fail" for v in s.verdicts)}
+    assert set(queued) <= {
+        s.session.id for s in run.published.samples() if any(v.outcome == "fail" for v in s.verdicts)
+    }
 
 
 def test_quarantine_is_a_metric_and_an_event_until_the_breach_ends(caplog):

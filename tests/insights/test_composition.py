@@ -8,8 +8,8 @@ from random import Random
 import pytest
 
 from seamwatch.insights.call_graph import jaccard, sequence_similarity, structure
-from seamwatch.insights.cascades import Aftermaths
-from seamwatch.insights.composition import Run, compose, composition
+from seamwatch.insights.cascades import FailedSessions
+from seamwatch.insights.composition import SessionPath, compose, composition
 from seamwatch.model.grading import Grading
 from seamwatch.model.span import SECOND
 from seamwatch.model.verdict import Fault
@@ -22,18 +22,18 @@ def independent(rates, sessions=10**9, stop_at_failure=False):
     for passes in product([True, False], repeat=len(rates)):
         chance = prod(rate if passed else 1 - rate for rate, passed in zip(rates.values(), passes, strict=True))
         length = passes.index(False) + 1 if stop_at_failure and not all(passes) else len(rates)
-        runs[Run(tuple(zip(rates, passes, strict=True))[:length], all(passes))] += round(chance * sessions)
+        runs[SessionPath(tuple(zip(rates, passes, strict=True))[:length], all(passes))] += round(chance * sessions)
     return runs
 
 
 def rows(stream):
-    return list(stream.watch.history.rows.values())
+    return list(stream.monitor.history.rows.values())
 
 
 def test_the_gap_is_the_product_less_what_is_observed():
     runs = independent({"a": 0.99, "b": 0.97, "c": 0.71, "d": 0.95})
     clean = next(run for run in runs if run.succeeded)
-    runs[Run(clean.stages, False)] = runs[clean] - 620_000_000
+    runs[SessionPath(clean.stages, False)] = runs[clean] - 620_000_000
     runs[clean] = 620_000_000
     found = compose(runs, set())
     assert (found.product, found.observed, found.gap) == pytest.approx((0.648, 0.62, 0.028), abs=0.0005)
@@ -54,7 +54,7 @@ def test_without_an_end_to_end_score_there_is_no_gap_and_the_basis_is_stated():
         lost = dice.random() < 0.2
         verdicts = [field("ab", "f", lost), field("bc", "f", lost, inherited=True), own("score", "c", "ok", lost)]
         stream.add(verdicts, path="abc")
-    found = composition(rows(stream), stream.watch.roster)
+    found = composition(rows(stream), stream.monitor.checks)
     assert (found.observed, found.gap, found.gain_basis) == (None, None, "verdicts")
     assert [(s.agent, s.basis, s.pass_rate < 1, s.first_to_fail > 0) for s in found.stages] == [
         ("a", "verdicts", True, True),
@@ -69,7 +69,7 @@ def test_the_stage_with_the_lowest_rate_need_not_be_the_one_to_fix():
     for fatal, harmless in product([True] + [False] * 9, [True] * 4 + [False] * 6):
         scores = [own("score", "a", "ok", fatal), own("score", "b", "ok", harmless), own("score", None, "done", fatal)]
         stream.add(scores, path="ab")
-    first, second = composition(rows(stream), stream.watch.roster).stages
+    first, second = composition(rows(stream), stream.monitor.checks).stages
     assert second.pass_rate < first.pass_rate
     assert (first.gain, second.gain) == (0.1, 0)
 
@@ -83,19 +83,19 @@ def test_edges_are_marked_new_vanished_or_reweighted():
     dice, stream = Random(1), Stream()
     for paths in [["abc", "abd"]] * 600 + [["abc"] * 9 + ["abe"]] * 200:
         stream.add([], path=dice.choice(paths))
-    found = structure(rows(stream), stream.watch.roster.edges)
+    found = structure(rows(stream), stream.monitor.checks.edges)
     drifts = {edge.sender + edge.receiver: edge.drift for edge in found.edges}
     assert drifts == {"ab": None, "bc": "reweighted", "bd": "vanished", "be": "new"}
     assert 0.8 < found.jaccard < 1
 
 
 def follow(*turns):
-    aftermaths = Aftermaths()
+    failed_sessions = FailedSessions()
     for number, verdicts in enumerate(turns):
         times = {"": 10 * SECOND, "done": 70 * SECOND}
         gap = number or None
         grading = Grading(pipeline=KEY, session_id="s", trace_id="t", began=0, end=SECOND, gap=gap, times=times)
-        origin, fault = aftermaths.follow(grading, verdicts)
+        origin, fault = failed_sessions.follow(grading, verdicts)
     return origin and origin.agent, fault
 
 

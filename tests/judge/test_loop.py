@@ -12,7 +12,7 @@ from aiohttp.test_utils import TestServer as Listener
 from seamwatch.config.rules import Rules
 from seamwatch.config.scores import JudgeRules
 from seamwatch.formats import otlp
-from seamwatch.judge.loop import Budget, Judge
+from seamwatch.judge.loop import Judge, RequestBudget
 from seamwatch.metrics.health import Health
 from seamwatch.model.grading import Grading
 from seamwatch.model.verdict import Sample
@@ -52,11 +52,11 @@ def talk():
     return chat
 
 
-class Court:
+class ReviewEffects:
     def __init__(self, endpoint, contract=EDGE, **judge):
         judge = {"endpoint": endpoint.url, "model": "m", "one_in": 1, "api_key": "k-1\n"} | judge
         sections = {"judge": judge, "contracts": [contract], "sessions": {"turn_grace": "1s", "idle": "2s"}}
-        self.rig, self.health, self.own_board = Rig(**sections), Health(), self
+        self.rig, self.health, self.own_published = Rig(**sections), Health(), self
         self.judge = Judge(lambda: Rules.model_validate(sections), self, self.health)
 
     def samples(self):
@@ -81,7 +81,7 @@ class Court:
 
 
 async def test_a_verdict_on_redacted_text_comes_back_as_the_senders_score(endpoint):
-    assert await Court(endpoint).hear(talk()) == [("intent.clerk", "front", "fail")]
+    assert await ReviewEffects(endpoint).hear(talk()) == [("intent.clerk", "front", "fail")]
     ((authorization, request),) = endpoint.requests
     case = json.loads(request["messages"][1]["content"])
     assert (authorization, request["model"], case["receiver_got"]) == ("Bearer k-1", "m", ["Book room 12."])
@@ -91,7 +91,7 @@ async def test_a_verdict_on_redacted_text_comes_back_as_the_senders_score(endpoi
 
 async def test_a_pipelines_intent_is_judged_end_to_end(endpoint):
     endpoint.answer = lambda: saying('Not "verdict": "fail", but:\n```json\n{"verdict": "PASS"}\n```')
-    assert await Court(endpoint, {"intent": "The room is booked."}).hear(talk()) == [("intent", None, "pass")]
+    assert await ReviewEffects(endpoint, {"intent": "The room is booked."}).hear(talk()) == [("intent", None, "pass")]
     case = json.loads(endpoint.requests[0][1]["messages"][1]["content"])
     assert (case["reply"], [call["tool"] for call in case["tool_calls"]]) == ("Booked.", ["find"])
 
@@ -110,38 +110,38 @@ async def test_a_pipelines_intent_is_judged_end_to_end(endpoint):
     ],
 )
 async def test_any_failure_gives_unknown_and_is_not_retried(endpoint, answer):
-    court = Court(endpoint, timeout="50ms" if answer == "slow" else "30s")
+    effects = ReviewEffects(endpoint, timeout="50ms" if answer == "slow" else "30s")
     if answer == "down":
         await endpoint.stop()
     elif answer == "slow":
         endpoint.delay = 1
     else:
         endpoint.answer = answer
-    assert await court.hear(talk()) == [("intent.clerk", "front", "unknown")]
-    assert court.counted("error") == 1 >= len(endpoint.requests)
+    assert await effects.hear(talk()) == [("intent.clerk", "front", "unknown")]
+    assert effects.counted("error") == 1 >= len(endpoint.requests)
 
 
 async def test_it_asks_nothing_when_off_or_when_the_case_is_too_long(endpoint):
-    assert await Court(SimpleNamespace(url="")).hear(talk()) == []
-    assert await Court(endpoint, max_characters=50).hear(talk()) == [("intent.clerk", "front", "unknown")]
+    assert await ReviewEffects(SimpleNamespace(url="")).hear(talk()) == []
+    assert await ReviewEffects(endpoint, max_characters=50).hear(talk()) == [("intent.clerk", "front", "unknown")]
     assert not endpoint.requests
 
 
 async def test_sessions_are_chosen_by_id_alone(endpoint):
     chats = [talk() for _ in range(30)]
     chosen = sum(JudgeRules(endpoint=endpoint.url, model="m", one_in=3).picks(chat.id) for chat in chats)
-    assert len(await Court(endpoint, one_in=3, requests_per_hour=999).hear(*chats)) == chosen
+    assert len(await ReviewEffects(endpoint, one_in=3, requests_per_hour=999).hear(*chats)) == chosen
 
 
 async def test_questions_past_the_budget_are_counted_and_not_asked(endpoint):
-    court = Court(endpoint, requests_per_hour=12)
-    assert len(await court.hear(*(talk() for _ in range(5)))) == len(endpoint.requests) == 2
-    assert court.counted("over_budget") == 3
+    effects = ReviewEffects(endpoint, requests_per_hour=12)
+    assert len(await effects.hear(*(talk() for _ in range(5)))) == len(endpoint.requests) == 2
+    assert effects.counted("over_budget") == 3
 
 
 @pytest.mark.parametrize("per_hour", [1, 7, 120])
 def test_no_hour_exceeds_the_budget(per_hour):
-    budget = Budget()
+    budget = RequestBudget()
     spent = [second for second in range(0, 3 * 3600, 5) if budget.spend(second, per_hour)]
     assert max(sum(start <= second < start + 3600 for second in spent) for start in spent) == per_hour
 

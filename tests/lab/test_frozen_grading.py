@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from seamwatch.config.rules import Rules
-from seamwatch.lab.frozen_grading import Examiner, _as_watched
+from seamwatch.lab.frozen_grading import FrozenGrading, _as_watched
 from seamwatch.lab.recordings import CASE, Replayer, record
 from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
 from tests.support import recordings, traffic
@@ -13,16 +13,16 @@ CURRENCY = Check("payload", "intake", "policy", "lookup_order.currency")
 
 
 def test_a_fault_that_every_candidate_has_never_becomes_the_norm():
-    examiner = Examiner(Rules(), "refund-desk", refunds("healthy")[:30])
-    first = examiner.grade(refunds("dropped_field")[0])
-    assert all(CURRENCY in examiner.grade(session).failed for session in refunds("dropped_field") * 10)
-    assert examiner.grade(refunds("dropped_field")[0]) == first
+    frozen = FrozenGrading(Rules(), "refund-desk", refunds("healthy")[:30])
+    first = frozen.grade(refunds("dropped_field")[0])
+    assert all(CURRENCY in frozen.grade(session).failed for session in refunds("dropped_field") * 10)
+    assert frozen.grade(refunds("dropped_field")[0]) == first
 
 
 def test_a_small_suite_is_enough_to_learn_from_and_two_runs_are_not():
     faulty = refunds("dropped_field")[0]
-    assert CURRENCY in Examiner(Rules(), "refund-desk", refunds("healthy")[:6]).grade(faulty).failed
-    assert CURRENCY not in Examiner(Rules(), "refund-desk", refunds("healthy")[:2]).grade(faulty).failed
+    assert CURRENCY in FrozenGrading(Rules(), "refund-desk", refunds("healthy")[:6]).grade(faulty).failed
+    assert CURRENCY not in FrozenGrading(Rules(), "refund-desk", refunds("healthy")[:2]).grade(faulty).failed
 
 
 def test_a_field_that_only_often_arrives_counts_against_its_rate_when_it_is_left_out():
@@ -34,10 +34,10 @@ def test_a_field_that_only_often_arrives_counts_against_its_rate_when_it_is_left
 def test_replayed_turns_get_the_verdicts_that_their_spans_got():
     turns = []
     (sessions,) = record(recordings.invoice_spans(traffic.EDITED), Rules(), on_turn=turns.append).by_pipeline.values()
-    examiner, replayer = Examiner(Rules(), "invoice-desk", recordings.invoices()), Replayer(Rules())
-    expected = {session.id: examiner.grade(session).verdicts for session in sessions}
+    frozen, replayer = FrozenGrading(Rules(), "invoice-desk", recordings.invoices()), Replayer(Rules())
+    expected = {session.id: frozen.grade(session).verdicts for session in sessions}
     for turn in turns[:10] * 2:
-        assert examiner.grade(replayer.replay([turn])).verdicts == expected[turn.session_id]
+        assert frozen.grade(replayer.replay([turn])).verdicts == expected[turn.session_id]
 
 
 def test_the_case_comes_from_a_span_or_the_resource_or_else_is_the_session_id():

@@ -18,6 +18,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SpanExportResult
 
 from seamwatch.primitives.errors import Unavailable, UnusableInput
+from seamwatch.receiver import handler
 from tests.support.receiver import JSON, PROTOBUF, running_receiver
 from tests.support.telemetry import as_json, protobuf, record, span
 

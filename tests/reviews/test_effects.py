@@ -7,19 +7,19 @@ import pytest
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.amendments import Amendments
-from seamwatch.incidents.breaches.tracker import Assertions
-from seamwatch.incidents.environment import Tools
+from seamwatch.incidents.breaches.tracker import BreachTracker
+from seamwatch.incidents.environment import Environment
 from seamwatch.model.incident import Incident
 from seamwatch.model.span import as_datetime
 from seamwatch.primitives.codec import pack, unpack
-from seamwatch.reviews.effects import Court
+from seamwatch.reviews.effects import ReviewEffects
 from tests.support.streams import Stream, field, own, prompt
 
 pytestmark = pytest.mark.parametrize("seed", range(2))
 DISMISSALS = ["expected", "false_alarm"]
 
 
-class Desk(Stream):
+class RequestHandler(Stream):
     """A field that goes missing, and a score that fails with it."""
 
     def __init__(self, seed):
@@ -36,8 +36,10 @@ class Desk(Stream):
             self.add(verdicts, {prompt("a"): version if exposed else "old"})
 
     def rule(self, ruling):
-        tools = Tools(Rules(), Counter(), lambda session_id: False, self.announced.append)
-        return Court(self.watch, Assertions(), Amendments(), [], tools).rule(self.incidents[0], ruling)[0]
+        environment = Environment(Rules(), Counter(), lambda session_id: False, self.announced.append)
+        return ReviewEffects(self.monitor, BreachTracker(), Amendments(), [], environment).rule(
+            self.incidents[0], ruling
+        )[0]
 
     def states(self):
         return [(incident.ruling, bool(incident.resolved_at)) for incident in self.incidents]
@@ -46,7 +48,7 @@ class Desk(Stream):
 @pytest.mark.parametrize("rate", [0.3, 1.0])
 @pytest.mark.parametrize("ruling", DISMISSALS)
 def test_a_dismissed_incident_does_not_come_back_nor_do_its_symptoms(seed, ruling, rate):
-    desk = Desk(seed)
+    desk = RequestHandler(seed)
     desk.run(150, rate, "new")
     desk.rule(ruling)
     assert desk.announced[-1].resolved_at
@@ -57,16 +59,16 @@ def test_a_dismissed_incident_does_not_come_back_nor_do_its_symptoms(seed, rulin
 
 @pytest.mark.parametrize(("ruling", "baseline"), [("expected", 0.3), ("false_alarm", 0.03)])
 def test_a_further_drop_still_pages_against_the_baseline_that_the_answer_left(seed, ruling, baseline):
-    desk = Desk(seed)
+    desk = RequestHandler(seed)
     desk.run(300, 0.3, "new")
     assert "alerts only above" in desk.rule(ruling)
-    assert desk.watch.roster.series[0].baseline.rate == pytest.approx(baseline, abs=0.06)
+    assert desk.monitor.checks.series[0].baseline.rate == pytest.approx(baseline, abs=0.06)
     desk.run(200, 0.9, "worse still")
     assert desk.states() == [(ruling, True), (None, False)]
 
 
 def test_accepting_a_canary_accepts_its_whole_rollout(seed):
-    desk = Desk(seed)
+    desk = RequestHandler(seed)
     desk.run(700, 0.6, "new", share=0.2)
     desk.rule("expected")
     desk.run(1000, 0.6, "new", share=0.2)
@@ -75,7 +77,7 @@ def test_accepting_a_canary_accepts_its_whole_rollout(seed):
 
 
 def test_a_real_incident_stays_open_until_it_is_mended(seed):
-    desk = Desk(seed)
+    desk = RequestHandler(seed)
     desk.run(150, 0.4, "new")
     desk.rule("real")
     desk.run(200, 0.4, "new")
@@ -86,7 +88,7 @@ def test_a_real_incident_stays_open_until_it_is_mended(seed):
 
 @pytest.mark.parametrize("mistake", DISMISSALS)
 def test_answering_real_undoes_a_dismissal(seed, mistake):
-    desk = Desk(seed)
+    desk = RequestHandler(seed)
     desk.run(150, 0.4, "new")
     desk.rule(mistake)
     desk.run(100, 0.4, "new")
@@ -97,7 +99,7 @@ def test_answering_real_undoes_a_dismissal(seed, mistake):
 
 
 def test_an_incident_can_be_stored_after_any_session(seed):
-    desk = Desk(seed)
+    desk = RequestHandler(seed)
     desk.run(150, 0.4, "new")
     for _ in range(40):
         desk.run(1, 0.4, "new")
@@ -105,7 +107,7 @@ def test_an_incident_can_be_stored_after_any_session(seed):
 
 
 def test_the_trend_and_the_affected_sessions_stay_bounded_and_outlast_the_incident(seed):
-    desk = Desk(seed)
+    desk = RequestHandler(seed)
     desk.run(3500, 0.4, "new")
     desk.run(600, 0.03, "old")
     [incident] = desk.incidents

@@ -125,7 +125,7 @@ async def test_open_traces_outlast_a_restart_with_other_rules(live):
     traces = [trace(number, two_agents()) for number in range(1, 13)]
     async with live() as runtime:
         await send(runtime, [span for spans in traces for span in spans[1:]])
-        await eventually(lambda: runtime.board.report().totals.spans == 48, "the spans to be taken in")
+        await eventually(lambda: runtime.published.report().totals.spans == 48, "the spans to be taken in")
     async with live(limits={"spans_per_trace": 5}) as runtime:
         await send(runtime, [spans[0] for spans in traces], trace(13, [*two_agents(), *chat(0, 0.1)]))
         report = await settled(runtime)

@@ -60,7 +60,7 @@ def test_sigterm_processes_the_backlog_and_keeps_open_traces_for_the_next_start(
             server.send(body)
         assert server.stop() == 0
     with closing(Store(tmp_path)) as store:
-        assert Worker(store, 1).board.report().totals.spans == len(spans)
+        assert Worker(store, 1).published.report().totals.spans == len(spans)
     with Server(tmp_path) as server:
         assert server.report_after(50)["totals"] == {"spans": len(spans), "sessions": 50, "handoffs": 100}
 

@@ -103,7 +103,7 @@ async def test_a_start_without_room_is_refused_and_a_later_one_finds_everything(
     said = refusal(Server(tmp_path), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
     assert f"the disk that holds {tmp_path}" in said
     async with running(tmp_path) as runtime:
-        assert runtime.board.report().totals.spans == (0 if is_new else 5 * SPANS)
+        assert runtime.published.report().totals.spans == (0 if is_new else 5 * SPANS)
 
 
 def test_a_full_disk_is_called_full(tmp_path):
@@ -157,7 +157,7 @@ async def test_a_damaged_record_that_was_still_to_be_processed_is_set_aside_alon
     flip(tmp_path / FILE_NAME, "SELECT record FROM log WHERE position = 2")
     async with running(tmp_path) as runtime:
         pass
-    assert runtime.board.report().totals.spans == 2 * SPANS
+    assert runtime.published.report().totals.spans == 2 * SPANS
     assert query(tmp_path / FILE_NAME, "SELECT stage, key FROM set_aside") == [("turns", "offset 2")]
 
 

@@ -15,12 +15,12 @@ async def test_a_shorter_retention_applies_to_what_is_already_kept(live):
     async with live() as runtime:
         await send(runtime, traffic.spans([traffic.HEALTHY] * 3))
         await settled(runtime)
-        assert list(runtime.board.samples())
+        assert list(runtime.published.samples())
         await runtime.configure(quick_settings(retention={"samples": "1s"}).rules)
-        await eventually(lambda: not list(runtime.board.samples()), "the samples to go")
-        assert runtime.board.report().totals.sessions == 3
+        await eventually(lambda: not list(runtime.published.samples()), "the samples to go")
+        assert runtime.published.report().totals.sessions == 3
         await runtime.configure(quick_settings(retention={"history": "1s"}).rules)
-        await eventually(lambda: not runtime.board.pipelines(), "the pipeline to go")
+        await eventually(lambda: not runtime.published.pipelines(), "the pipeline to go")
     async with live() as runtime:
         assert (await settled(runtime)).pipelines == []
 

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from seamwatch.stages.core.expiring_map import Recent
+from seamwatch.stages.core.expiring_map import ExpiringMap
 
 
 def saved_over(parts, recent):
@@ -12,7 +12,7 @@ def saved_over(parts, recent):
 
 @pytest.mark.parametrize(("keys", "size"), [(8, 100_000), (300, 10_000), (3, 1), (3_000, 1)])
 def test_it_is_a_map_in_order_of_putting_through_any_restart(keys, size):
-    dice, recent, plain, parts = Random(1), Recent("r"), {}, {}
+    dice, recent, plain, parts = Random(1), ExpiringMap("r"), {}, {}
     for now in range(6_000):
         [action] = dice.choices(["put", "pop", "expire", "save", "restart"], [200, 60, 3, 3, 1])
         key = str(dice.randrange(keys))
@@ -29,13 +29,13 @@ def test_it_is_a_map_in_order_of_putting_through_any_restart(keys, size):
         else:
             parts = saved_over(parts, recent)
         if action == "restart":
-            (recent := Recent("r")).load(parts)
+            (recent := ExpiringMap("r")).load(parts)
         assert (len(recent), recent.oldest()) == (len(plain), next(iter(plain), None))
         assert recent.get(key) == plain.get(key, (0, None))[1]
 
 
 def test_a_snapshot_holds_the_page_that_is_being_filled_and_only_the_marks_of_others():
-    recent = Recent("r")
+    recent = ExpiringMap("r")
     for now in range(10_000):
         recent.put(str(now), b"x", now)
     recent.save()
@@ -46,7 +46,7 @@ def test_a_snapshot_holds_the_page_that_is_being_filled_and_only_the_marks_of_ot
 
 
 def test_a_few_entries_that_stay_do_not_keep_their_neighbours():
-    dice, recent = Random(1), Recent("r")
+    dice, recent = Random(1), ExpiringMap("r")
     for now in range(2_000):
         recent.put(str(now), dice.randbytes(2_000), now)
     parts = saved_over({}, recent)
@@ -57,7 +57,7 @@ def test_a_few_entries_that_stay_do_not_keep_their_neighbours():
 
 
 def test_entries_that_are_alike_take_little_room():
-    dice, recent = Random(1), Recent("r")
+    dice, recent = Random(1), ExpiringMap("r")
     common = dice.randbytes(1_000)
     tracemalloc.start()
     try:

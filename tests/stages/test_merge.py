@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from seamwatch.stages.core.merge import Inbox
+from seamwatch.stages.core.merge import SourceMerge
 from seamwatch.stages.core.records import Hold, Record
 
 
@@ -14,7 +14,7 @@ def stream(source, dice, length=30):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_order_ignores_interleaving_and_replays(seed):
-    dice, inbox, released = Random(seed), Inbox(3), []
+    dice, inbox, released = Random(seed), SourceMerge(3), []
     streams = [stream(source, dice) for source in range(3)]
     sent = [0, 0, 0]
     while sent != [30] * 3:
@@ -27,7 +27,7 @@ def test_the_order_ignores_interleaving_and_replays(seed):
 
 
 def test_a_silent_source_holds_back_no_more_than_the_limit():
-    inbox, hits = Inbox(2), Counter()
+    inbox, hits = SourceMerge(2), Counter()
     records = stream(0, Random(0))
     assert [ready for record in records for ready in inbox.admit(record, 10, hits)] == records[:20]
     assert hits == {"waiting_records": 20}

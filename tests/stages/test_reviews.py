@@ -40,7 +40,7 @@ def rig(paged):
 
 
 def status(rig):
-    [pipeline] = rig.board().pipelines()
+    [pipeline] = rig.published().pipelines()
     return pipeline
 
 
@@ -86,7 +86,7 @@ def test_real_pins_the_field_keeps_a_case_and_replaces_an_earlier_answer(rig):
     assert [entry.answer for entry in reviews.log] == ["expected", "real"]
     assert (reviews.precision[0].flagged, reviews.precision[0].upheld) == (1, 1)
     assert CURRENCY in needs(reviews.log[1])
-    assert reviews.log[1].session_id in {sample.session.id for sample in rig.board().samples()}
+    assert reviews.log[1].session_id in {sample.session.id for sample in rig.published().samples()}
     assert ("pass", "waived") not in later_verdicts(rig)
 
 
@@ -128,7 +128,7 @@ def test_a_review_that_is_logged_twice_counts_once(rig):
 def test_the_queue_is_small_can_be_explained_and_its_answers_measure_the_graders(rig):
     queue = status(rig).reviews.queue
     assert {item.offer for item in queue} >= {"severe", "pass"} and len(queue) <= 13
-    assert {item.session_id for item in queue} <= {sample.session.id for sample in rig.board().samples()}
+    assert {item.session_id for item in queue} <= {sample.session.id for sample in rig.published().samples()}
     failure = next(item for item in queue if item.offer == "severe" and item.check.dimension == "payload")
     passed = next(item for item in queue if item.offer == "pass" and item.check.dimension == "payload")
     answer(rig, failure.id, "real")

@@ -2,11 +2,11 @@
 
 import pytest
 
-from seamwatch.drift.history import LENGTH, History, Row
+from seamwatch.drift.history import LENGTH, History, SessionRow
 from seamwatch.model.grading import Grading
 from seamwatch.model.verdict import Sample
 from seamwatch.primitives.codec import pack, unpack
-from seamwatch.stages.trends.reorder import Waiting
+from seamwatch.stages.trends.reorder import ReorderBuffer
 from seamwatch.stages.trends.samples import Samples
 from tests.support.streams import KEY, field
 
@@ -23,7 +23,7 @@ class Disk(dict):
 def test_the_history_writes_only_the_pages_that_changed():
     history, disk = History(), Disk()
     for number in range(2 * LENGTH):
-        history.add(Row(f"s{number}", "t", "", number, number, {0: 1}, (0,), {0: (1.0, 5)}, ()), 1, number)
+        history.add(SessionRow(f"s{number}", "t", "", number, number, {0: 1}, (0,), {0: (1.0, 5)}, ()), 1, number)
         if number % 70 == 0:
             assert len(disk.write(history.changes())) <= 3
     disk.write(history.changes())
@@ -37,14 +37,14 @@ def test_the_history_writes_only_the_pages_that_changed():
 
 
 def test_a_waiting_grading_is_written_once_and_judged_once():
-    waiting, disk = Waiting(), Disk()
+    waiting, disk = ReorderBuffer(), Disk()
     for now, ends in enumerate([(1, 5), (2, 9)]):
         for end in ends:
             waiting.add(Grading(pipeline=KEY, session_id="s", trace_id="t", began=0, end=end), {}, now)
         assert len(disk.write(waiting.save())) == 2
     assert [grading.end for grading, _ in waiting.due(now=10, wait=10)] == [1, 2, 5]
     assert disk.write(waiting.save()) == ["waiting"]
-    restored = Waiting()
+    restored = ReorderBuffer()
     restored.load(disk)
     assert [grading.end for grading, _ in restored.due(now=11, wait=10)] == [9]
     disk.write(restored.save())

@@ -162,7 +162,7 @@ def grade_spans(spans, with_rules=None):
             else:
                 graded.verdicts += message.verdicts
                 graded.origin = graded.origin or message.origin
-    assert not batch.board().report().events.get("set_aside")
+    assert not batch.published().report().events.get("set_aside")
     return sessions
 
 

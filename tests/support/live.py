@@ -65,10 +65,10 @@ async def settled(runtime):
     sent = time.time()
 
     def has_passed(stage, moment):
-        statuses = [status for status in runtime.board.stages() if status.stage == stage]
+        statuses = [status for status in runtime.published.stages() if status.stage == stage]
         done = statuses and all(status.time > moment and not status.open for status in statuses)
         return done and max(status.time for status in statuses)
 
     for stage in ("turns", "sessions", "trends"):
         sent = await eventually(lambda stage=stage, sent=sent: has_passed(stage, sent), f"the {stage} stage to finish")
-    return runtime.board.report()
+    return runtime.published.report()

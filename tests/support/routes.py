@@ -5,9 +5,11 @@ from itertools import product
 from urllib.parse import quote
 
 from seamwatch.metrics.health import Health
-from seamwatch.web.app import Site
+from seamwatch.web.app import WebServer
 
-ROUTES = sorted({(route.method, route.resource.canonical) for route in Site(Health()).application().router.routes()})
+ROUTES = sorted(
+    {(route.method, route.resource.canonical) for route in WebServer(Health()).application().router.routes()}
+)
 _SLOT = re.compile(r"\{\w+\}")
 
 

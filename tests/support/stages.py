@@ -7,7 +7,7 @@ from seamwatch.formats import otlp
 from seamwatch.model.export import Export
 from seamwatch.model.verdict import Judged
 from seamwatch.primitives.codec import pack, unpack
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import UNPARTITIONED, Configure, Record, Tick
 from seamwatch.stages.core.stage import partition_of
 from seamwatch.stages.sessions.stage import Sessions
@@ -58,14 +58,14 @@ class Rig:
             stage.restore(self._parts[key], [(offset, self._log[offset]) for offset in self._needs[key]])
 
     def report(self):
-        return self.board().report()
+        return self.published().report()
 
-    def board(self):
+    def published(self):
         self._snapshot()
-        board = Board()
+        published = PublishedState()
         for (name, partition), parts in self._parts.items():
-            board.post(name, partition, parts)
-        return board
+            published.post(name, partition, parts)
+        return published
 
     def all(self, kind):
         return [record.message for record in self.emitted if isinstance(record.message, kind)]

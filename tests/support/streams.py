@@ -4,8 +4,8 @@ from collections import Counter
 from itertools import pairwise
 
 from seamwatch.config.rules import Rules
-from seamwatch.incidents.environment import Tools
-from seamwatch.incidents.monitor import Watch
+from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.change import Fingerprint, Part
 from seamwatch.model.grading import Grading
 from seamwatch.model.session import PipelineKey
@@ -40,13 +40,13 @@ def prompt(agent):
 
 class Stream:
     def __init__(self, spacing=3.0):
-        self.watch, self.spacing, self.sessions = Watch(KEY), spacing, 0
+        self.monitor, self.spacing, self.sessions = Monitor(KEY), spacing, 0
         self.announced = []
-        self._tools = Tools(Rules(), Counter(), lambda session_id: False, self.announced.append)
+        self._tools = Environment(Rules(), Counter(), lambda session_id: False, self.announced.append)
 
     @property
     def incidents(self):
-        return self.watch.incidents
+        return self.monitor.incidents
 
     @property
     def now(self):
@@ -55,7 +55,7 @@ class Stream:
     def add(self, verdicts, versions=None, path=AGENTS, readings=(), **details):
         """One session. `versions` gives parts their text."""
         fingerprints = [Fingerprint(part, text, text) for part, text in (versions or {}).items()]
-        fingerprints += self.watch.values.fingerprints(list(readings))
+        fingerprints += self.monitor.values.fingerprints(list(readings))
         defaults = {
             "session_id": f"s{self.sessions}",
             "trace_id": f"t{self.sessions}",
@@ -64,6 +64,6 @@ class Stream:
             "handoffs": [Hop("transfer", *edge) for edge in pairwise(path)],
             "efforts": dict.fromkeys(path, (1.0, 100)),
         }
-        met = self.watch.ledger.identify(fingerprints, self._tools.rules.limits, self._tools.limit_hits)
-        self.watch.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._tools)
+        met = self.monitor.ledger.identify(fingerprints, self._tools.rules.limits, self._tools.limit_hits)
+        self.monitor.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._tools)
         self.sessions += 1

@@ -16,7 +16,7 @@ from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
 from seamwatch.model.report import Report
 from seamwatch.primitives.errors import UnusableInput
-from seamwatch.web.app import Site
+from seamwatch.web.app import WebServer
 from tests.support import traffic
 from tests.support.certificates import Authority
 from tests.support.routes import ROUTES, addresses
@@ -178,7 +178,7 @@ def test_explain_shows_a_token_and_finds_only_that_tenants_sessions(server, nort
 
 async def test_the_web_port_speaks_tls(tmp_path):
     authority = Authority(tmp_path)
-    async with Site(Health()).listening(
+    async with WebServer(Health()).listening(
         HostPort("127.0.0.1", 0), Certificate(*authority.issue("web"), None)
     ) as address:
         async with aiohttp.request("GET", f"https://{address}/healthz", ssl=authority.trusted()) as response:
@@ -190,6 +190,6 @@ async def test_the_web_port_speaks_tls(tmp_path):
 
 
 async def test_a_web_port_in_use_is_named_with_its_flag():
-    async with Site(Health()).listening(HostPort("127.0.0.1", 0)) as taken:
+    async with WebServer(Health()).listening(HostPort("127.0.0.1", 0)) as taken:
         with pytest.raises(UnusableInput, match=f"{taken}: address already in use. Change it with --web"):
-            await Site(Health()).listening(taken).__aenter__()
+            await WebServer(Health()).listening(taken).__aenter__()

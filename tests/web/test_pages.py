@@ -13,10 +13,10 @@ from seamwatch.lab.scripted.agents import Release
 from seamwatch.model.status import EdgeStatus
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.runtime.batch import Batch
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web import graph
 from seamwatch.web.chart import chart
-from seamwatch.web.incident_view import dossier, samples_of
+from seamwatch.web.incident_view import incident_view, samples_of
 from seamwatch.web.render import Pages
 from tests.support import traffic
 from tests.support.span_trees import step
@@ -25,7 +25,7 @@ from tests.support.span_trees import step
 def board_of(spans):
     batch = Batch(Rules())
     batch.report(spans, with_sessions=False)
-    return batch.board()
+    return batch.published()
 
 
 def words(page):
@@ -37,16 +37,16 @@ def paged():
     return board_of(traffic.prompt_edit())
 
 
-def only_dossier(board, samples=None):
-    [pipeline] = board.pipelines()
-    return dossier(
-        pipeline.incidents[0], pipeline, samples_of(pipeline, board.samples()) if samples is None else samples
+def only_dossier(published, samples=None):
+    [pipeline] = published.pipelines()
+    return incident_view(
+        pipeline.incidents[0], pipeline, samples_of(pipeline, published.samples()) if samples is None else samples
     )
 
 
 def test_an_empty_server_says_where_to_send_traces():
-    assert "OTEL_EXPORTER_OTLP_ENDPOINT" in words(Pages().overview(Board()))
-    assert "Nothing to review" in words(Pages().review(Board()))
+    assert "OTEL_EXPORTER_OTLP_ENDPOINT" in words(Pages().overview(PublishedState()))
+    assert "Nothing to review" in words(Pages().review(PublishedState()))
 
 
 def test_spans_without_agents_lead_to_the_doctor():

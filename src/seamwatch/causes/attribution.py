@@ -8,7 +8,7 @@ from itertools import compress
 from operator import ne
 
 from seamwatch.causes.ledger import Ledger
-from seamwatch.drift.history import Row
+from seamwatch.drift.history import SessionRow
 from seamwatch.drift.statistics import log_beta, log_mean_exp, smoothed_rate
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Cause, Confidence, Counts, Suspect
@@ -53,7 +53,7 @@ class Attribution:
 
 
 def attribute(
-    rows: list[Row],
+    rows: list[SessionRow],
     failures: list[bool],
     baseline: Counts,
     field: str | None,
@@ -104,7 +104,7 @@ class _Scale:
     Each segment is weighed alone, or a canary that goes to the hardest customers would always look guilty.
     """
 
-    def __init__(self, rows: list[Row], failures: list[bool], baseline: Counts) -> None:
+    def __init__(self, rows: list[SessionRow], failures: list[bool], baseline: Counts) -> None:
         self.outcomes = [(row.segment, failed) for row, failed in zip(rows, failures, strict=True)]
         self.totals = _by_segment(self.outcomes)
         weight = min(baseline.sessions, _PRIOR_SESSIONS) if len(self.totals) == 1 else 0
@@ -146,8 +146,8 @@ def _by_segment(outcomes: Iterable[tuple[str, bool]]) -> dict[str, Counts]:
     return {name: Counts(tally[name, True] + tally[name, False], tally[name, True]) for name, _ in tally}
 
 
-def _seen(rows: list[Row], scale: _Scale, ledger: Ledger, upstream: Collection[str]) -> Iterator[Candidate]:
-    for part, line in enumerate(ledger.lifelines):
+def _seen(rows: list[SessionRow], scale: _Scale, ledger: Ledger, upstream: Collection[str]) -> Iterator[Candidate]:
+    for part, line in enumerate(ledger.histories):
         if line.part.agent not in upstream or not any(version.change for version in line.versions):
             continue
         met = [row.versions.get(part) for row in rows]
@@ -165,7 +165,7 @@ def _seen(rows: list[Row], scale: _Scale, ledger: Ledger, upstream: Collection[s
 
 
 def _posted(
-    rows: list[Row], scale: _Scale, steps: list[float], ledger: Ledger, upstream: Collection[str]
+    rows: list[SessionRow], scale: _Scale, steps: list[float], ledger: Ledger, upstream: Collection[str]
 ) -> Iterator[Candidate]:
     """An announced change takes effect at some time soon after, for everyone."""
     for change in ledger.posted:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.causes import prompt_templates
 from seamwatch.causes.diffs import describe
@@ -38,7 +38,7 @@ class Version(Struct, kw_only=True):
     change: Change | None = None
 
 
-class Lifeline(Struct):
+class PartVersions(Struct):
     """One part's versions, oldest first."""
 
     part: Part
@@ -57,7 +57,7 @@ class Lifeline(Struct):
 
 class Ledger(Struct):
     parts: dict[Part, int] = {}
-    lifelines: list[Lifeline] = []
+    histories: list[PartVersions] = field(default_factory=list, name="lifelines")
     posted: list[Change] = []
     next_id: int = 0
 
@@ -69,9 +69,9 @@ class Ledger(Struct):
                 if len(self.parts) >= limits.parts_per_pipeline:
                     limit_hits["parts_per_pipeline"] += 1
                     continue
-                part = self.parts[fingerprint.part] = len(self.lifelines)
-                self.lifelines.append(Lifeline(fingerprint.part))
-            line = self.lifelines[part]
+                part = self.parts[fingerprint.part] = len(self.histories)
+                self.histories.append(PartVersions(fingerprint.part))
+            line = self.histories[part]
             if version := line.find(line.digests.get(fingerprint.digest)) or self._place(line, fingerprint):
                 if line.sessions - version.last_session > _RETIRED and version.sessions >= _SETTLED:
                     version = self._revive(line, version)
@@ -85,7 +85,7 @@ class Ledger(Struct):
         """Note one session's versions, in span order. Gives each that has just proved a rollout, with its agent."""
         changed = []
         for part, version_id in versions.items():
-            line = self.lifelines[part]
+            line = self.histories[part]
             if version := line.find(version_id):
                 line.sessions += 1
                 if not version.sessions:
@@ -112,13 +112,13 @@ class Ledger(Struct):
             self.posted = [*self.posted, change][-_MAX_POSTED:]
 
     def changes(self) -> list[Change]:
-        found = [version.change for line in self.lifelines for version in line.versions if version.change]
+        found = [version.change for line in self.histories for version in line.versions if version.change]
         # Each agent of a service meets its deploy.
         deploys = {change.summary: change for change in reversed(found) if change.kind == "deploy"}
         found = [change for change in found if change.kind != "deploy" or deploys[change.summary] is change]
         return sorted(found + self.posted, key=lambda change: change.first_seen)
 
-    def _place(self, line: Lifeline, fingerprint: Fingerprint) -> Version | None:
+    def _place(self, line: PartVersions, fingerprint: Fingerprint) -> Version | None:
         """A text that is not known fills a template, or else is a new version."""
         if (text := fingerprint.text) is None:
             return None
@@ -128,13 +128,13 @@ class Ledger(Struct):
         keep_latest(line.digests, _MAX_DIGESTS)
         return version
 
-    def _add(self, line: Lifeline, text: str, template: prompt_templates.Template | None = None) -> Version:
+    def _add(self, line: PartVersions, text: str, template: prompt_templates.Template | None = None) -> Version:
         self.next_id += 1
         version = Version(ids=[self.next_id], text=text, template=template, last_session=line.sessions)
         line.versions.append(version)
         return (_merge_fillings(line) if line.part.kind == "prompt" and not template else None) or version
 
-    def _revive(self, line: Lifeline, old: Version) -> Version:
+    def _revive(self, line: PartVersions, old: Version) -> Version:
         """A rollback gets an id of its own, so that the sessions before it are told from those after."""
         version = self._add(line, old.text, old.template)
         line.digests = {key: version.ids[0] if known in old.ids else known for key, known in line.digests.items()}
@@ -142,7 +142,7 @@ class Ledger(Struct):
         return version
 
 
-def _merge_fillings(line: Lifeline) -> Version | None:
+def _merge_fillings(line: PartVersions) -> Version | None:
     """Texts that each come once or twice and differ in the same places are one template. An edit persists."""
     young = [
         version
@@ -171,7 +171,7 @@ def _merge_fillings(line: Lifeline) -> Version | None:
     return None
 
 
-def _is_rollout(line: Lifeline, version: Version) -> bool:
+def _is_rollout(line: PartVersions, version: Version) -> bool:
     """A rare variant, such as a tool's "not found" or a fallback model, picks the hard sessions without being new.
 
     Its sessions fail more than the rest while nothing has changed, so they must not be tried on their own.
@@ -180,7 +180,7 @@ def _is_rollout(line: Lifeline, version: Version) -> bool:
     return is_sudden and line.part.aspect not in (RESULT, VALUES)
 
 
-def _announce(line: Lifeline, version: Version) -> bool:
+def _announce(line: PartVersions, version: Version) -> bool:
     earlier = [other for other in line.versions if 0 < other.first_session < version.first_session]
     if not earlier:
         return False

@@ -36,6 +36,6 @@ def analyze(paths: tuple[Path, ...], config: Path | None, form: str, html: Path 
         from seamwatch.web.render import Pages
 
         try:
-            html.write_text(Pages(settings.web.trace_url).as_one_file(batch.board()), "utf-8")
+            html.write_text(Pages(settings.web.trace_url).as_one_file(batch.published()), "utf-8")
         except OSError as error:
             raise click.BadParameter(f"cannot write {str(html)!r}: {error.strerror}", param_hint="--html") from error

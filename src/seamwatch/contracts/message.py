@@ -11,14 +11,14 @@ from seamwatch.text.structures import leaves, parse_structure
 from seamwatch.text.words import squash
 
 
-class Handed(NamedTuple):
+class HandedMessage(NamedTuple):
     text: str
     payload: Any
     """Its structure, or None for prose."""
     partial: bool
 
 
-def handed(handoff: Handoff, turn: Turn, visits: dict[str, Visit]) -> Handed | None:
+def handed(handoff: Handoff, turn: Turn, visits: dict[str, Visit]) -> HandedMessage | None:
     """Of the places where a framework may put it, the first that holds a structure, or else the first with text."""
     sender, receiver = visits.get(handoff.sender_visit), visits.get(handoff.receiver_visit)
     output = (sender.output, sender.partial) if sender else (None, False)
@@ -30,7 +30,7 @@ def handed(handoff: Handoff, turn: Turn, visits: dict[str, Visit]) -> Handed | N
         places = [_task(handoff, turn), _control_arguments(handoff, turn)]
     if receiver and handoff.kind != "return" and not any(text for text, _ in places):
         places.append((receiver.input, receiver.partial))
-    found = [Handed(text, _structure(text), partial) for text, partial in places if text]
+    found = [HandedMessage(text, _structure(text), partial) for text, partial in places if text]
     return next((one for one in found if one.payload is not None), found[0] if found else None)
 
 

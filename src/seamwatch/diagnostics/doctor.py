@@ -12,7 +12,7 @@ from seamwatch.model.session import Session, Turn
 
 
 @dataclass
-class Lack:
+class FoundGap:
     """The visits, or for a gap in `PER_SESSION` the sessions, that one switch would mend."""
 
     gap: Gap
@@ -32,7 +32,7 @@ class Diagnosis:
         self.agents: Counter[str] = Counter()
         self.evidence: dict[str, set[str]] = {kind: set() for kind in CAUSES}
         """By kind of cause, the agents for which a change of that kind would leave a record."""
-        self._lacks: dict[tuple[Gap, str], Lack] = {}
+        self._lacks: dict[tuple[Gap, str], FoundGap] = {}
         joined_later = {handoff.receiver for session in sessions for handoff in _handoffs_between_traces(session)}
         for session in sessions:
             visits = [visit for turn in session.turns for visit in turn.all(Visit)]
@@ -42,7 +42,7 @@ class Diagnosis:
                 self._examine(turn, alone=len(visits) == len(session.turns))
 
     @property
-    def lacks(self) -> list[Lack]:
+    def lacks(self) -> list[FoundGap]:
         return sorted(self._lacks.values(), key=lambda lack: (list(Gap).index(lack.gap), -lack.count))
 
     def count(self, gap: Gap) -> int:
@@ -64,7 +64,7 @@ class Diagnosis:
 
     def _note(self, gap: Gap, visit: Visit) -> None:
         advice = switch(gap, visit.dialects)
-        lack = self._lacks.setdefault((gap, advice), Lack(gap, advice))
+        lack = self._lacks.setdefault((gap, advice), FoundGap(gap, advice))
         lack.count += 1
         lack.agents[visit.agent] += 1
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
-from seamwatch.lineage.activity import account_for
+from seamwatch.lineage.activity import read_activity
 from seamwatch.lineage.follow import Crossing, Followed, Lineage, follow
 from seamwatch.lineage.origins import Provenance
 from seamwatch.model.fact import Fate
@@ -36,7 +36,7 @@ class ExplainedHandoff(Struct, kw_only=True):
     fields: list[ExplainedField]
 
 
-class Step(Struct, kw_only=True):
+class ExplainedStep(Struct, kw_only=True):
     """A tool call, or with no `tool` an agent's last word."""
 
     agent: str
@@ -51,7 +51,7 @@ class ExplainedTurn(Struct, kw_only=True):
     trace_id: str
     start: datetime
     handoffs: list[ExplainedHandoff]
-    steps: list[Step]
+    steps: list[ExplainedStep]
     request: str | None = None
     """What the user said."""
     unfounded: dict[str, list[str]] = {}
@@ -76,14 +76,14 @@ def explain(sample: Sample) -> Explanation:
 def _turn(turn: Turn, lineage: Lineage, provenance: Provenance, unplaced: list[Verdict]) -> ExplainedTurn:
     trim_readings()
     crossings = follow(lineage, turn)
-    account = account_for(turn, crossings, lineage, provenance)
+    activity = read_activity(turn, crossings, lineage, provenance)
     return ExplainedTurn(
         trace_id=turn.trace_id,
         start=as_datetime(turn.start),
         handoffs=[_handoff(crossing, unplaced) for crossing in crossings],
         steps=list(_steps(turn)),
-        request=account.request,
-        unfounded=account.unfounded(),
+        request=activity.request,
+        unfounded=activity.unfounded(),
     )
 
 
@@ -118,15 +118,15 @@ def _is_about(verdict: Verdict, followed: Followed) -> bool:
     return verdict.field == followed.fact.field or (decided and names_field(verdict.field or "", followed.fact.field))
 
 
-def _steps(turn: Turn) -> Iterator[Step]:
+def _steps(turn: Turn) -> Iterator[ExplainedStep]:
     agents = {visit.span_id: visit.agent for visit in turn.all(Visit)}
     for done in sorted(turn.observations, key=lambda observation: (observation.end, isinstance(observation, Visit))):
         if isinstance(done, Visit | ToolCall):
             error = f"{done.failure.type}: {done.failure.message}" if done.failure else None
             if isinstance(done, Visit):
-                yield Step(agent=done.agent, span_id=done.span_id, outcome=done.output, error=error)
+                yield ExplainedStep(agent=done.agent, span_id=done.span_id, outcome=done.output, error=error)
             else:
-                yield Step(
+                yield ExplainedStep(
                     agent=agents.get(done.visit, ""),
                     span_id=done.span_id,
                     tool=done.tool,

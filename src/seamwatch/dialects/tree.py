@@ -17,7 +17,7 @@ class Role(Enum):
     HANDOFF = auto()
 
 
-class Claim(IntEnum):
+class AgentClaim(IntEnum):
     """How firmly a span says that it is the run of an agent."""
 
     UNCLAIMED = 0
@@ -33,7 +33,7 @@ class Claim(IntEnum):
 
 # Python 3.11 takes ten times as long to find a member on its enum as to find a global.
 MODEL, TOOL, HANDOFF = Role
-UNCLAIMED, MEMBER, GUESS, STATED, DECLARED = Claim
+UNCLAIMED, MEMBER, GUESS, STATED, DECLARED = AgentClaim
 
 
 class Node(Struct, eq=False):
@@ -52,7 +52,7 @@ class Node(Struct, eq=False):
 
     role: Role | None = None
     agent: str = ""
-    claim: Claim = UNCLAIMED
+    claim: AgentClaim = UNCLAIMED
     outer_agent: str = ""
     """The agent of the nearest span above that stands for one."""
     piece: bool = False
@@ -70,7 +70,7 @@ class Node(Struct, eq=False):
     call: ModelCall | ToolCall | None = None
     visit: Visit | None = None
 
-    def name_agent(self, name: str, claim: Claim) -> None:
+    def name_agent(self, name: str, claim: AgentClaim) -> None:
         self.agent = name and values.agent_name(name)
         self.claim = claim if self.agent else UNCLAIMED
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from seamwatch.config.rules import Limits
-from seamwatch.drift.history import MAX_HOPS, Row
+from seamwatch.drift.history import MAX_HOPS, SessionRow
 from seamwatch.drift.series import Series
 from seamwatch.model.grading import Grading
 from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Dimension, Outcome, Verdict
@@ -22,18 +22,20 @@ _LAST = 1_000.0
 """The position of a verdict on the whole run."""
 
 
-class Roster(Struct):
+class CheckIndex(Struct):
     numbers: dict[_Key, int] = {}
     series: list[Series] = []
     agents: list[str] = []
     edges: list[tuple[str, str]] = []
     segments: list[str] = []
 
-    def row(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], limits: Limits) -> Row:
+    def row(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], limits: Limits) -> SessionRow:
         """One turn, without its outcomes."""
         most = limits.edges_per_pipeline
         segment = "" if _number(self.segments, grading.segment, _MAX_SEGMENTS) is None else grading.segment
-        row = Row(grading.session_id, grading.trace_id, segment, grading.began, grading.end, versions, (), {}, ())
+        row = SessionRow(
+            grading.session_id, grading.trace_id, segment, grading.began, grading.end, versions, (), {}, ()
+        )
         for hop in grading.handoffs:
             edge = _number(self.edges, (hop.sender, hop.receiver), most)
             if edge is not None and len(row.hops) < MAX_HOPS:

@@ -21,7 +21,7 @@ def slice_of(time: int, blip: int) -> int:
     return time * _SLICES // blip
 
 
-class Trial(Struct):
+class Confirmation(Struct):
     """A sequential test of fresh sessions against a frozen baseline, leaving out the worst stretch of a blip's length.
 
     An outage can therefore start a trial but not win it, however many sessions it hits.

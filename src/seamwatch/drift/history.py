@@ -19,7 +19,7 @@ _PER_SECOND = 4
 """Heavy traffic is thinned to this, so that the history always reaches back well beyond a blip."""
 
 
-class Row(Struct, array_like=True, gc=False):
+class SessionRow(Struct, array_like=True, gc=False):
     session_id: str
     trace_id: str
     segment: str
@@ -48,7 +48,7 @@ class Row(Struct, array_like=True, gc=False):
                 outcomes[series] = FAILED if failed else PASSED
             self.outcomes = bytes(outcomes)
 
-    def absorb(self, later: "Row") -> None:
+    def absorb(self, later: "SessionRow") -> None:
         """Take in a further turn, but for its verdicts."""
         if not later.versions.keys() <= self.versions.keys():
             self.versions = _shared(*(later.versions | self.versions).items())
@@ -64,13 +64,13 @@ class History:
     """Its rows are saved apart from its state, in pages, of which few change between two snapshots."""
 
     def __init__(self, added: int = 0) -> None:
-        self.rows: dict[str, Row] = {}
+        self.rows: dict[str, SessionRow] = {}
         """By session id, oldest first."""
         self._added = added
         self._saved: set[int] = set()
         self._unchanged: set[int] = set()
 
-    def add(self, row: Row, sessions_per_second: float, number: int) -> None:
+    def add(self, row: SessionRow, sessions_per_second: float, number: int) -> None:
         """Thinning goes by the session's number, since picking by time would prefer the slow and the first."""
         if len(self.rows) >= LENGTH // 3 and number % max(1, round(sessions_per_second / _PER_SECOND)):
             return
@@ -84,7 +84,7 @@ class History:
             for session_id in list(islice(self.rows, len(self.rows) - LENGTH)):
                 self.drop(session_id)
 
-    def reopen(self, session_id: str) -> Row | None:
+    def reopen(self, session_id: str) -> SessionRow | None:
         """A session's row, to be changed."""
         if row := self.rows.get(session_id):
             self._unchanged.discard(row.page)
@@ -93,7 +93,7 @@ class History:
     def drop(self, session_id: str) -> None:
         self._unchanged.discard(self.rows.pop(session_id).page)
 
-    def since(self, time: int) -> list[Row]:
+    def since(self, time: int) -> list[SessionRow]:
         """In order of start, which is the order in which a rollout reaches sessions."""
         return sorted([row for row in self.rows.values() if row.time >= time], key=attrgetter("began"))
 
@@ -106,7 +106,7 @@ class History:
 
     def load(self, pages: Mapping[str, bytes]) -> None:
         for page in sorted(pages, key=int):
-            for row in unpack(pages[page], list[Row]):
+            for row in unpack(pages[page], list[SessionRow]):
                 row.versions = _shared(*row.versions.items())
                 self.rows[row.session_id] = row
         self._saved, self._unchanged = set(map(int, pages)), set(map(int, pages))

@@ -5,15 +5,15 @@ from collections import Counter
 from itertools import compress
 from operator import attrgetter
 
-from seamwatch.drift.history import FAILED, PASSED, Row
+from seamwatch.drift.history import FAILED, PASSED, SessionRow
 from seamwatch.drift.statistics import rise
 from seamwatch.model.incident import Counts
 
 
-class Table:
+class OutcomeTable:
     """Rows in order of start. A series' outcomes in them are a column of bytes, which is quick to cut and count."""
 
-    def __init__(self, rows: list[Row]) -> None:
+    def __init__(self, rows: list[SessionRow]) -> None:
         self.rows = rows
         outcomes = [row.outcomes for row in rows]
         self._width = max(map(len, outcomes), default=0)
@@ -25,7 +25,7 @@ class Table:
     def first_since(self, onset: int) -> int:
         return bisect_left(self.rows, onset, key=attrgetter("began"))
 
-    def asked(self, series: int) -> tuple[list[Row], list[bool]]:
+    def asked(self, series: int) -> tuple[list[SessionRow], list[bool]]:
         """The rows that have an outcome in the series, and whether each failed."""
         column = self.column(series)
         return list(compress(self.rows, column)), [outcome == FAILED for outcome in column if outcome]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from msgspec import Struct, field
 
-from seamwatch.drift.confirmation import Trial
+from seamwatch.drift.confirmation import Confirmation
 from seamwatch.drift.low_scores import LowMark
 from seamwatch.drift.rate_rise import RateRise
 from seamwatch.drift.statistics import rise, smoothed_rate, standard_error
@@ -28,7 +28,7 @@ _RETUNE_EVERY = 10
 _MIN_PER_HOUR = 1_000
 
 
-class Budget(Struct):
+class FalseAlarmBudget(Struct):
     """About one false incident per pipeline in a month or in 100,000 sessions, whichever is longer.
 
     At the very edge of what is tolerated, a series would start a trial by chance about once an hour. At its usual rate
@@ -40,24 +40,24 @@ class Budget(Struct):
     to_confirm: float
 
     @classmethod
-    def of(cls, sessions_per_hour: float, series: int) -> "Budget":
+    def of(cls, sessions_per_hour: float, series: int) -> "FalseAlarmBudget":
         return cls(math.log(max(sessions_per_hour, _MIN_PER_HOUR)), math.log(30 * max(series, 4)))
 
 
-class Occasion(Struct):
+class SessionContext(Struct):
     """What is the same for all the verdicts of one session."""
 
     time: int
     slice: int
     versions: Collection[int]
-    budget: Budget
+    budget: FalseAlarmBudget
 
 
 class Series(Struct):
     check: Check
     detector: RateRise = field(default_factory=lambda: RateRise(margin=MARGIN))
-    trial: Trial | None = None
-    cohorts: dict[int, Trial] = {}
+    confirmation: Confirmation | None = field(default=None, name="trial")
+    cohorts: dict[int, Confirmation] = {}
     """By version, a trial of only the sessions that met it, or a canary would drown in the overall rate."""
     confirmed: Counts | None = None
     """The baseline that it has been found to have left. It stays frozen until the incident resolves."""
@@ -85,29 +85,29 @@ class Series(Struct):
     @property
     def baseline(self) -> Counts:
         self._settle()
-        return self.confirmed or (self.trial.baseline if self.trial else self.detector.before_onset)
+        return self.confirmed or (self.confirmation.baseline if self.confirmation else self.detector.before_onset)
 
-    def update(self, failed: bool, occasion: Occasion) -> bool:
+    def update(self, failed: bool, session: SessionContext) -> bool:
         """True when this session confirms a lasting rise."""
-        if (self.trial or self.cohorts) and self.tolerated < 1.0:
-            self._try(failed, occasion)
-            if self.trial or self.confirmed:
+        if (self.confirmation or self.cohorts) and self.tolerated < 1.0:
+            self._try(failed, session)
+            if self.confirmation or self.confirmed:
                 return bool(self.confirmed)
         if self.passes < self.room and not failed:
             self.passes += 1
         elif not self.confirmed and self.tolerated < 1.0:
-            self._watch(failed, occasion)
+            self._watch(failed, session)
         return False
 
     def meet(self, version: int, time: int) -> None:
         if self.is_warm and not self.confirmed:
-            self.cohorts[version] = Trial(self.baseline, time)
+            self.cohorts[version] = Confirmation(self.baseline, time)
             keep_latest(self.cohorts, _MAX_COHORTS)
 
     def recover(self, baseline: Counts, time: int) -> None:
         self.passes = self.room = 0
         self.detector.resume(baseline)
-        self.confirmed, self.trial, self.cohorts, self.since = None, None, {}, time
+        self.confirmed, self.confirmation, self.cohorts, self.since = None, None, {}, time
         self.block_sessions, self.block_failed, self.anchor = 0, 0, None
 
     def tolerate(self, level: Counts) -> None:
@@ -116,28 +116,32 @@ class Series(Struct):
         self._settle()
         self.tolerated = rate if rate < 0.95 else 1.0
 
-    def _try(self, failed: bool, occasion: Occasion) -> None:
+    def _try(self, failed: bool, session: SessionContext) -> None:
         due = []
-        for version, trial in self.cohorts.items():
-            if version in occasion.versions and trial.count(failed, occasion.slice):
-                due.append(trial)
-        if self.trial and self.trial.count(failed, occasion.slice):
-            due.append(self.trial)
-        for trial in due:
-            trial.weigh(self._acceptable(trial, occasion.time))
-            if trial.evidence >= occasion.budget.to_confirm:
+        for version, confirmation in self.cohorts.items():
+            if version in session.versions and confirmation.count(failed, session.slice):
+                due.append(confirmation)
+        if self.confirmation and self.confirmation.count(failed, session.slice):
+            due.append(self.confirmation)
+        for confirmation in due:
+            confirmation.weigh(self._acceptable(confirmation, session.time))
+            if confirmation.evidence >= session.budget.to_confirm:
                 self._settle()
-                has_crept = self.anchor and rise(self.anchor, trial.baseline) >= _CREPT
-                self.confirmed, self.trial, self.cohorts = self.anchor if has_crept else trial.baseline, None, {}
+                has_crept = self.anchor and rise(self.anchor, confirmation.baseline) >= _CREPT
+                self.confirmed, self.confirmation, self.cohorts = (
+                    self.anchor if has_crept else confirmation.baseline,
+                    None,
+                    {},
+                )
                 return
-            if trial.dismissed:
-                self.cohorts = {version: other for version, other in self.cohorts.items() if other is not trial}
-                self.trial = None if self.trial is trial else self.trial
+            if confirmation.dismissed:
+                self.cohorts = {version: other for version, other in self.cohorts.items() if other is not confirmation}
+                self.confirmation = None if self.confirmation is confirmation else self.confirmation
 
-    def _acceptable(self, trial: Trial, now: int) -> float:
+    def _acceptable(self, confirmation: Confirmation, now: int) -> float:
         """The highest rate that is no drop. A young baseline may also be low by luck."""
-        rate, swing = smoothed_rate(trial.baseline), self._swing(trial.began, now)
-        usual = max(min(rate * swing, (1 + rate) / 2), rate + max(MARGIN, 2 * standard_error(trial.baseline)))
+        rate, swing = smoothed_rate(confirmation.baseline), self._swing(confirmation.began, now)
+        usual = max(min(rate * swing, (1 + rate) / 2), rate + max(MARGIN, 2 * standard_error(confirmation.baseline)))
         return max(min(usual, self._ceiling(now)), self.tolerated)
 
     def _swing(self, learned_until: int, now: int) -> float:
@@ -153,16 +157,16 @@ class Series(Struct):
         rate = smoothed_rate(self.anchor) + 2 * standard_error(self.anchor)
         return min(1.0, max(rate * self._swing(self.began, now), rate + MARGIN))
 
-    def _watch(self, failed: bool, occasion: Occasion) -> None:
-        detector, now = self.detector, occasion.time
+    def _watch(self, failed: bool, session: SessionContext) -> None:
+        detector, now = self.detector, session.time
         self._settle()
         self.began = self.began or now
         if detector.sessions % _RETUNE_EVERY == 0:
-            detector.tune(occasion.budget.to_suspect, self._swing(now, now), self._ceiling(now))
+            detector.tune(session.budget.to_suspect, self._swing(now, now), self._ceiling(now))
         detector.update(failed)
         if failed and detector.drift_detected:
-            self.trial = Trial(detector.before_onset, now)
-            detector.resume(self.trial.baseline)
+            self.confirmation = Confirmation(detector.before_onset, now)
+            detector.resume(self.confirmation.baseline)
         self.block_sessions += 1
         self.block_failed += failed
         if self.block_sessions == _BLOCK:

@@ -7,7 +7,7 @@ from seamwatch.model.span import SECOND
 _BELIEVABLE = 30 * 86_400 * SECOND
 
 
-class Pace(Struct):
+class SpanClock(Struct):
     """In span time, and proof against a session with a wrong date."""
 
     latest: list[int] = []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from seamwatch.formats.steps import Kind, Step, record, score
+from seamwatch.formats.steps import Kind, VendorStep, record, score
 from seamwatch.formats.values import SPAN_BYTES, TRACE_BYTES, foreign_id, nanoseconds
 from seamwatch.model.span import Span, Telemetry
 
@@ -53,9 +53,9 @@ def _span(row: dict[str, Any]) -> Span:
     )
 
 
-def _step(row: dict[str, Any]) -> Step:
+def _step(row: dict[str, Any]) -> VendorStep:
     about, metrics, metadata = (record(row.get(key)) for key in ("span_attributes", "metrics", "metadata"))
-    step = Step(
+    step = VendorStep(
         kind=_KINDS.get(str(about.get("type")), "CHAIN"),
         name=str(about.get("name") or ""),
         input=row.get("input"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from seamwatch.formats.steps import Kind, Step, flat, parsed, record, score
+from seamwatch.formats.steps import Kind, VendorStep, flat, parsed, record, score
 from seamwatch.formats.values import MISSHAPEN, SPAN_BYTES, TRACE_BYTES, camel_case, foreign_id, nanoseconds, why
 from seamwatch.model.span import Attributes, LogRecord, Span, Telemetry
 
@@ -74,7 +74,7 @@ def _span(row: dict[str, Any], trace: dict[str, Any]) -> Span:
     whole = {key: value for key, value in record(row.get("metadata")).items() if not is_cut(value)}
     sections, metadata = _sections(whole)
     usage = record(row.get("usageDetails") or row.get("usage"))
-    step = Step(
+    step = VendorStep(
         kind=_KINDS.get(row["type"], "CHAIN"),
         name=str(row.get("name") or ""),
         input=row.get("input"),
@@ -136,7 +136,7 @@ def _resource(row: dict[str, Any], trace: dict[str, Any]) -> Attributes:
     )
 
 
-def _mend_langchain(step: Step) -> None:
+def _mend_langchain(step: VendorStep) -> None:
     """Langfuse's LangChain handler lists the tools on offer as messages, and keeps tool calls one level down."""
     if isinstance(messages := parsed(step.input), list):
         step.tools = [message["content"] for message in messages if _is_definition(message)]

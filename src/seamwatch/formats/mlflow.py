@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from seamwatch.formats import console, json_text
-from seamwatch.formats.steps import Kind, Step, record
+from seamwatch.formats.steps import Kind, VendorStep, record
 from seamwatch.formats.values import MISSHAPEN, why
 from seamwatch.model.span import Span, Telemetry
 
@@ -30,7 +30,7 @@ def _span(given: dict[str, Any], session: Any) -> Span:
     span = console.span(given)
     values = {key: json_text.parse(value) for key, value in span.attributes.items()}
     usage = record(values.get("mlflow.chat.tokenUsage"))
-    step = Step(
+    step = VendorStep(
         kind=_KINDS.get(str(values.get("mlflow.spanType")), "CHAIN"),
         name=span.name,
         input=values.get("mlflow.spanInputs"),

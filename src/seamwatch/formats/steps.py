@@ -28,7 +28,7 @@ _SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
 
 
 @dataclass(kw_only=True)
-class Step:
+class VendorStep:
     kind: Kind
     name: str
     input: Any = None

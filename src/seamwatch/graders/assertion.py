@@ -13,10 +13,10 @@ from seamwatch.config.assertions import Assertion
 from seamwatch.config.expressions import Bindings, cleaned
 from seamwatch.config.patterns import is_named
 from seamwatch.contracts.assertions import paths, usage
-from seamwatch.contracts.assertions.progress import Broken, Progress, Spot
+from seamwatch.contracts.assertions.progress import Broken, Progress, StepPlace
 from seamwatch.contracts.assertions.steps import Step, steps_of
 from seamwatch.contracts.declared import assertions_for
-from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.primitives.codec import pack, unpack
@@ -31,39 +31,39 @@ class Finding(Struct, array_like=True):
     assertion: str
     outcome: Outcome
     reason: str | None = None
-    spot: Spot | None = None
+    spot: StepPlace | None = None
     is_news: bool = True
     """False when the session's end repeats a violation."""
     seen: list[str] = []
 
 
-def observe(scene: Scene) -> list[Finding] | None:
-    if not (assertions := assertions_for(scene.rules, scene.pipeline.name)):
+def observe(view: TurnView) -> list[Finding] | None:
+    if not (assertions := assertions_for(view.rules, view.pipeline.name)):
         return None
-    if not (steps := steps_of(scene.turn, scene.visits)):
+    if not (steps := steps_of(view.turn, view.visits)):
         return None
-    earlier, latest, findings = scene.recall(_NAME, dict[str, Progress]), {}, []
+    earlier, latest, findings = view.recall(_NAME, dict[str, Progress]), {}, []
     for assertion in assertions:
         progress = earlier.get(assertion.id)
         if not progress or progress.version != assertion.version:
-            progress = Progress(assertion.version, gap="" if _is_the_start(scene) else "start_unseen")
-        if not scene.turn.whole:
+            progress = Progress(assertion.version, gap="" if _is_the_start(view) else "start_unseen")
+        if not view.turn.whole:
             progress.gap = "spans_missing"
         latest[assertion.id] = progress
         progress.seen += _newly_seen(assertion, steps, progress)
-        if not progress.violation and (broken := _advance(assertion, steps, progress, scene)):
-            progress.violation = (broken.reason, _spot(broken.step, scene))
+        if not progress.violation and (broken := _advance(assertion, steps, progress, view)):
+            progress.violation = (broken.reason, _spot(broken.step, view))
             findings.append(Finding(assertion.id, "fail", *progress.violation))
-        progress.trim(scene.rules.limits.facts_per_session)
-    scene.keep(_NAME, latest)
+        progress.trim(view.rules.limits.facts_per_session)
+    view.keep(_NAME, latest)
     return findings or None
 
 
-def conclude(scene: Scene) -> list[Finding] | None:
-    if _NAME not in scene.notes:
+def conclude(view: TurnView) -> list[Finding] | None:
+    if _NAME not in view.notes:
         return None
-    known, findings = scene.recall(_NAME, dict[str, Progress]), []
-    for assertion in assertions_for(scene.rules, scene.pipeline.name):
+    known, findings = view.recall(_NAME, dict[str, Progress]), []
+    for assertion in assertions_for(view.rules, view.pipeline.name):
         if not (progress := known.get(assertion.id)) or progress.version != assertion.version:
             continue
         if violation := progress.violation or _unfulfilled(assertion, progress):
@@ -86,12 +86,12 @@ def _gap_matters(assertion: Assertion, progress: Progress) -> bool:
     return bool(assertion.cel) or progress.gap != "start_unseen"
 
 
-def _is_the_start(scene: Scene) -> bool:
+def _is_the_start(view: TurnView) -> bool:
     """Tool results in the very first request are from turns that we did not see."""
-    if _NAME in scene.notes or RESUMED in scene.notes or scene.lineage.turns > 1 or scene.turn.late:
+    if _NAME in view.notes or RESUMED in view.notes or view.lineage.turns > 1 or view.turn.late:
         return False
-    calls = scene.turn.all(ModelCall)
-    if not calls or any(step.end <= calls[0].start for step in scene.turn.observations if step.end > step.start):
+    calls = view.turn.all(ModelCall)
+    if not calls or any(step.end <= calls[0].start for step in view.turn.observations if step.end > step.start):
         return True
     return not any(message.kind == "result" for message in calls[0].inputs or ())
 
@@ -109,13 +109,13 @@ def _newly_seen(assertion: Assertion, steps: list[Step], progress: Progress) -> 
     ]
 
 
-def _advance(assertion: Assertion, steps: list[Step], progress: Progress, scene: Scene) -> Broken | None:
+def _advance(assertion: Assertion, steps: list[Step], progress: Progress, view: TurnView) -> Broken | None:
     if assertion.require:
-        _note_requirement(assertion, steps, progress, scene)
+        _note_requirement(assertion, steps, progress, view)
     elif assertion.cel:
-        _keep_steps(steps, progress, scene)
+        _keep_steps(steps, progress, view)
     elif assertion.limits:
-        return usage.limits(assertion.limits, steps, progress, scene.rules.prices)
+        return usage.limits(assertion.limits, steps, progress, view.rules.prices)
     else:
         return _STEP_BY_STEP[assertion.kind](getattr(assertion, assertion.kind), steps, progress)
     return None
@@ -131,7 +131,7 @@ _STEP_BY_STEP: dict[str, Callable[[Any, list[Step], Progress], Broken | None]] =
 }
 
 
-def _note_requirement(assertion: Assertion, steps: list[Step], progress: Progress, scene: Scene) -> None:
+def _note_requirement(assertion: Assertion, steps: list[Step], progress: Progress, view: TurnView) -> None:
     """The step that made it necessary answers for it or, without `when`, the agent that had the last word."""
     assert assertion.require
     if progress.met:
@@ -142,21 +142,21 @@ def _note_requirement(assertion: Assertion, steps: list[Step], progress: Progres
             return
         obliges = step.fits(assertion.when) if assertion.when else step.kind == "agent" and not step.within
         if obliges and not (assertion.when and progress.answerable):
-            progress.answerable = _spot(step, scene)
+            progress.answerable = _spot(step, view)
         if achieved is None or obliges is None:
             progress.doubt = step.doubt
     progress.paused = any(isinstance(step.source, Visit) and step.source.paused for step in steps)
 
 
-def _keep_steps(steps: list[Step], progress: Progress, scene: Scene) -> None:
+def _keep_steps(steps: list[Step], progress: Progress, view: TurnView) -> None:
     if progress.doubt:
         return
-    progress.kept += [(_spot(step, scene), pack(cleaned(step.variables))) for step in steps if step.kind != "model"]
-    if sum(len(packed) for _, packed in progress.kept) > scene.rules.limits.sample_bytes:
+    progress.kept += [(_spot(step, view), pack(cleaned(step.variables))) for step in steps if step.kind != "model"]
+    if sum(len(packed) for _, packed in progress.kept) > view.rules.limits.sample_bytes:
         progress.kept, progress.doubt = [], "session_too_long"
 
 
-def _unfulfilled(assertion: Assertion, progress: Progress) -> tuple[str, Spot] | None:
+def _unfulfilled(assertion: Assertion, progress: Progress) -> tuple[str, StepPlace] | None:
     """What can only be told at the session's end."""
     if progress.doubt or progress.gap:
         return None
@@ -169,7 +169,7 @@ def _unfulfilled(assertion: Assertion, progress: Progress) -> tuple[str, Spot] |
     return None
 
 
-def _evaluate(expression: str, progress: Progress) -> tuple[str, Spot] | None:
+def _evaluate(expression: str, progress: Progress) -> tuple[str, StepPlace] | None:
     steps = [unpack(packed, dict[str, Any]) for _, packed in progress.kept]
 
     def holds(count: int) -> bool | None:
@@ -186,12 +186,12 @@ def _evaluate(expression: str, progress: Progress) -> tuple[str, Spot] | None:
     return "rule_false", progress.kept[turning - 1][0]
 
 
-def _spot(step: Step, scene: Scene) -> Spot:
+def _spot(step: Step, view: TurnView) -> StepPlace:
     start = step.source.start
-    return Spot(scene.turn.trace_id, step.source.span_id, step.agent, step.tool, start, scene.position(start))
+    return StepPlace(view.turn.trace_id, step.source.span_id, step.agent, step.tool, start, view.position(start))
 
 
-def decide(findings: list[Finding], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
+def decide(findings: list[Finding], _: NothingLearned, context: DecideContext) -> Iterator[Verdict]:
     """Provisional, because `trends.assertions` opens their incidents and the drift watch must not open another."""
     for found in findings:
         where = (found.spot.agent, found.spot.span_id, found.spot.position) if found.spot else ("", "", 0.0)
@@ -201,9 +201,9 @@ def decide(findings: list[Finding], _: NothingLearned, bench: Bench) -> Iterator
             )
 
 
-def _gist(findings: list[Finding]) -> object:
+def _sample_key(findings: list[Finding]) -> object:
     """No two violations are alike, so that each can be reviewed."""
     return [(finding.assertion, finding.spot and finding.spot.span_id) for finding in findings]
 
 
-GRADER = Grader(_NAME, list[Finding], NothingLearned, observe, decide, _gist, conclude)
+GRADER = Grader(_NAME, list[Finding], NothingLearned, observe, decide, _sample_key, conclude)

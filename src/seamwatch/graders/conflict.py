@@ -10,7 +10,7 @@ from operator import itemgetter
 
 from msgspec import Struct, field
 
-from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.api import DecideContext, Grader, TurnView
 from seamwatch.grading.learning import Habit
 from seamwatch.lineage.activity import Action, Utterance
 from seamwatch.lineage.matching import carries
@@ -58,25 +58,25 @@ class Agreements(Struct):
     by_pair: dict[tuple[str, str], Agreement] = {}
 
 
-def observe(scene: Scene) -> list[Pair] | None:
-    if not scene.lineage.handoffs:
+def observe(view: TurnView) -> list[Pair] | None:
+    if not view.lineage.handoffs:
         return None
-    found = standing = [fact for fact in scene.facts_since(scene.lineage.turns) if fact.about]
-    opinions = _opinions(scene)
+    found = standing = [fact for fact in view.facts_since(view.lineage.turns) if fact.about]
+    opinions = _opinions(view)
     if not (found or opinions):
         return None
-    if scene.lineage.turns > 1:
+    if view.lineage.turns > 1:
         # What the user has changed may have changed the answers too, so those from before are void.
-        changed = max([statement.first for statement in scene.account.provenance.news_since(0)], default=0)
-        standing = [fact for fact in scene.facts_since(changed) if fact.about]
+        changed = max([statement.first for statement in view.activity.provenance.news_since(0)], default=0)
+        standing = [fact for fact in view.facts_since(changed) if fact.about]
     if not (shared := _shared_subjects(standing + [fact for _, fact in opinions])):
         return None
-    starts = {call.span_id: call.start for call in scene.turn.all(ToolCall)}
+    starts = {call.span_id: call.start for call in view.turn.all(ToolCall)}
     news = sorted([(starts[fact.span_id], fact) for fact in found] + opinions, key=itemgetter(0))
-    memory = scene.recall("conflict", Memory)
-    pairs = _Hearing(scene, news, shared, memory.settled).run(standing[: len(standing) - len(found)])
+    memory = view.recall("conflict", Memory)
+    pairs = _Hearing(view, news, shared, memory.settled).run(standing[: len(standing) - len(found)])
     if memory.settled:
-        scene.keep("conflict", Memory(memory.settled[-_MOST_DISPUTES:]))
+        view.keep("conflict", Memory(memory.settled[-_MOST_DISPUTES:]))
     return pairs or None
 
 
@@ -91,14 +91,14 @@ def _shared_subjects(facts: list[Fact]) -> set[str]:
     return shared
 
 
-def _opinions(scene: Scene) -> list[tuple[int, Fact]]:
+def _opinions(view: TurnView) -> list[tuple[int, Fact]]:
     """What callees with no tools say of things, and when. Any other agent is held to what its tools returned."""
-    account, opinions = scene.account, []
-    answers = [said for said in account.utterances if said.crossing and said.crossing.handoff.kind == "return"]
-    with_tools = {action.call.visit for action in account.actions} if answers else ()
+    activity, opinions = view.activity, []
+    answers = [said for said in activity.utterances if said.crossing and said.crossing.handoff.kind == "return"]
+    with_tools = {action.call.visit for action in activity.actions} if answers else ()
     for said in answers:
-        if said.speaker.span_id not in with_tools and (briefing := account.briefings.get(said.speaker.span_id)):
-            opinions += [(said.time, fact) for fact in _stated(said, briefing.mentions, scene.lineage.turns)]
+        if said.speaker.span_id not in with_tools and (briefing := activity.briefings.get(said.speaker.span_id)):
+            opinions += [(said.time, fact) for fact in _stated(said, briefing.mentions, view.lineage.turns)]
     return opinions
 
 
@@ -120,8 +120,8 @@ def _stated(answer: Utterance, task: Mentions, turn: int) -> Iterator[Fact]:
 
 
 class _Hearing:
-    def __init__(self, scene: Scene, news: list[tuple[int, Fact]], shared: set[str], settled: list[str]) -> None:
-        self.scene, self.news, self.settled = scene, news, settled
+    def __init__(self, view: TurnView, news: list[tuple[int, Fact]], shared: set[str], settled: list[str]) -> None:
+        self.view, self.news, self.settled = view, news, settled
         self.latest: dict[str, dict[tuple[str, str], Fact]] = {subject: {} for subject in shared}
         """By subject, then by agent and field."""
         self.carriers: dict[tuple[str, Value], set[int]] = {}
@@ -134,8 +134,8 @@ class _Hearing:
                 self._file(fact)
         for time, fact in self.news:
             if not unshared(fact.about) and len(pairs) < _MOST_PAIRS:
-                if visit := self.scene.visits.get(fact.visit):
-                    judge = self.scene.visits.get(visit.caller, visit)
+                if visit := self.view.visits.get(fact.visit):
+                    judge = self.view.visits.get(visit.caller, visit)
                     pairs += [self._pair(others, fact, time, judge) for others in self._rivals(fact)]
                 self._file(fact)
         return pairs
@@ -163,13 +163,13 @@ class _Hearing:
     def _pair(self, others: list[Fact], fact: Fact, time: int, judge: Visit) -> Pair:
         first = others[0]
         titles = (f"{first.agent}\0{first.field}", f"{fact.agent}\0{fact.field}")
-        pair = Pair(*titles, judge.agent, judge.span_id, self.scene.position(time) + 0.1)
+        pair = Pair(*titles, judge.agent, judge.span_id, self.view.position(time) + 0.1)
         if fact.value in [other.value for other in others]:
             return pair
         pair.agree, pair.twins = False, self._are_twins(first, fact)
         if (dispute := " ".join(sorted((first.value.canonical, fact.value.canonical)))) not in self.settled:
             if going_on := self._going_on(first, fact, time):
-                pair.ignored, pair.position = True, self.scene.position(going_on - 1) + 0.1
+                pair.ignored, pair.position = True, self.view.position(going_on - 1) + 0.1
             else:
                 self.settled.append(dispute)
         return pair
@@ -190,7 +190,7 @@ class _Hearing:
         for later_time, later in (*self._by_value[first.value], *self._by_value[second.value]):
             if later_time > time and not about.isdisjoint(later.about):
                 return None
-        said = self.scene.account.utterances
+        said = self.view.activity.utterances
         if any(said[index].time >= time for index in self._said_in(first) & self._said_in(second)):
             return None
         return self._onward_times[next_one]
@@ -198,20 +198,20 @@ class _Hearing:
     def _said_in(self, fact: Fact) -> set[int]:
         """The places of the turn's messages that have it."""
         if (key := (fact.path, fact.value)) not in self.carriers:
-            said = enumerate(self.scene.account.utterances)
+            said = enumerate(self.view.activity.utterances)
             self.carriers[key] = {index for index, utterance in said if carries(utterance.text.mentions, fact)}
         return self.carriers[key]
 
     @lazy
     def _onward_times(self) -> list[int]:
         """Of the messages that do more than bring a result back."""
-        said = self.scene.account.utterances
+        said = self.view.activity.utterances
         return sorted([u.time for u in said if not (u.crossing and u.crossing.handoff.kind == "return")])
 
     @lazy
     def _by_span(self) -> defaultdict[str, list[Action]]:
         found = defaultdict(list)
-        for action in self.scene.account.actions:
+        for action in self.view.activity.actions:
             found[action.call.span_id].append(action)
         return found
 
@@ -225,17 +225,17 @@ class _Hearing:
     @lazy
     def _last_remark(self) -> int:
         """When somebody last spoke of a disagreement."""
-        said = self.scene.account.utterances
+        said = self.view.activity.utterances
         return max((u.time for u in said if "disagreement" in u.text.mentions.signs), default=-1)
 
 
-def decide(pairs: list[Pair], agreements: Agreements, bench: Bench) -> Iterator[Verdict]:
+def decide(pairs: list[Pair], agreements: Agreements, context: DecideContext) -> Iterator[Verdict]:
     verdicts: dict[tuple[None, str, str], Verdict] = {}
     for pair in pairs:
         key = (pair.earlier, pair.later)
         if not (pair.agree or pair.twins or key in agreements.by_pair):
             continue
-        known = bench.entry(agreements.by_pair, key, Agreement)
+        known = context.entry(agreements.by_pair, key, Agreement)
         habit, check = known.unless_remarked, (None, pair.judge, pair.later.partition("\0")[2])
         where, is_same_thing = (pair.judge, pair.span_id, pair.position), habit.is_firm and known.lead > 0
         if is_same_thing and pair.ignored:
@@ -247,14 +247,14 @@ def decide(pairs: list[Pair], agreements: Agreements, bench: Bench) -> Iterator[
         elif pair.ignored and known.lead > 0 and habit.held == habit.asked:
             verdicts.setdefault(check, Verdict("conflict", *check, "unknown", LEARNING, *where, provisional=True))
         if pair.agree or pair.ignored:
-            habit.note(pair.agree, bench.enough)
+            habit.note(pair.agree, context.enough)
         if not pair.ignored:
             known.lead = max(-_LONGEST_LEAD, min(known.lead + (1 if pair.agree else -2), _LONGEST_LEAD))
     return iter(verdicts.values())
 
 
-def _gist(pairs: list[Pair]) -> object:
+def _sample_key(pairs: list[Pair]) -> object:
     return sorted({pair.later for pair in pairs} - {pair.later for pair in pairs if pair.agree})
 
 
-GRADER = Grader("conflict", list[Pair], Agreements, observe, decide, _gist)
+GRADER = Grader("conflict", list[Pair], Agreements, observe, decide, _sample_key)

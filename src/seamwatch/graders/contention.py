@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Verdict
 
@@ -25,19 +25,19 @@ class Strain(Struct, array_like=True, omit_defaults=True):
     inherited: bool = False
 
 
-def observe(scene: Scene) -> list[Strain] | None:
-    troubles = {id(action.call): action.trouble for action in scene.account.actions if action.trouble}
+def observe(view: TurnView) -> list[Strain] | None:
+    troubles = {id(action.call): action.trouble for action in view.activity.actions if action.trouble}
     strains: dict[str, Strain] = {}
     starved = set()
     # Innermost first, so that an agent which only waited for a starved one is known as such.
-    for step in sorted(scene.last_attempts.values(), key=lambda step: (type(step) is Visit, step.end)):
-        visit = step if isinstance(step, Visit) else scene.visits[step.visit]
+    for step in sorted(view.last_attempts.values(), key=lambda step: (type(step) is Visit, step.end)):
+        visit = step if isinstance(step, Visit) else view.visits[step.visit]
         known = strains.get(visit.agent)
         report = f"{step.failure.type} {step.failure.message}" if step.failure else troubles.get(id(step))
         shortage = report and not (known and known.reason) and _SHORTAGE.search(report)
         if known and not shortage:
             continue
-        strain = Strain(visit.agent, visit.span_id, scene.position(step.end - 1 if step is visit else step.start))
+        strain = Strain(visit.agent, visit.span_id, view.position(step.end - 1 if step is visit else step.start))
         strains[visit.agent] = strain
         if shortage:
             strain.span_id, strain.inherited = step.span_id, step is visit and visit.span_id in starved
@@ -47,7 +47,7 @@ def observe(scene: Scene) -> list[Strain] | None:
     return list(strains.values()) or None
 
 
-def decide(strains: list[Strain], _: NothingLearned, bench: Bench) -> list[Verdict]:
+def decide(strains: list[Strain], _: NothingLearned, context: DecideContext) -> list[Verdict]:
     return [
         Verdict("contention", None, s.agent, None, "fail", s.reason, s.agent, s.span_id, s.position, s.inherited)
         if s.reason
@@ -56,8 +56,8 @@ def decide(strains: list[Strain], _: NothingLearned, bench: Bench) -> list[Verdi
     ]
 
 
-def _gist(strains: list[Strain]) -> object:
+def _sample_key(strains: list[Strain]) -> object:
     return [(strain.agent, strain.reason) for strain in strains if strain.reason]
 
 
-GRADER = Grader("contention", list[Strain], NothingLearned, observe, decide, _gist)
+GRADER = Grader("contention", list[Strain], NothingLearned, observe, decide, _sample_key)

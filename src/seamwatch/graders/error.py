@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.verdict import Verdict
@@ -19,14 +19,14 @@ class Attempt(Struct, array_like=True, omit_defaults=True):
     inherited: bool = False
 
 
-def observe(scene: Scene) -> list[Attempt] | None:
+def observe(view: TurnView) -> list[Attempt] | None:
     attempts, troubled = [], None
-    for (agent, subject), run in scene.last_attempts.items():
+    for (agent, subject), run in view.last_attempts.items():
         # An agent fails after the call that made it fail.
-        position = scene.position(run.end - 1) + 0.25 if subject is None else scene.position(run.start)
+        position = view.position(run.end - 1) + 0.25 if subject is None else view.position(run.start)
         attempts.append(attempt := Attempt(agent, subject, run.span_id, position))
         if run.failure:
-            troubled = troubled or _troubled(scene.turn)
+            troubled = troubled or _troubled(view.turn)
             attempt.failed, attempt.inherited = True, run.span_id in troubled
     return attempts or None
 
@@ -37,7 +37,7 @@ def _troubled(turn: Turn) -> set[str]:
     return {call.visit for call in calls if call.failure} | {v.caller for v in turn.all(Visit) if v.failure}
 
 
-def decide(attempts: list[Attempt], _: NothingLearned, bench: Bench) -> list[Verdict]:
+def decide(attempts: list[Attempt], _: NothingLearned, context: DecideContext) -> list[Verdict]:
     return [
         Verdict("error", None, a.agent, a.subject, "fail", "raised", a.agent, a.span_id, a.position, a.inherited)
         if a.failed
@@ -46,8 +46,8 @@ def decide(attempts: list[Attempt], _: NothingLearned, bench: Bench) -> list[Ver
     ]
 
 
-def _gist(attempts: list[Attempt]) -> object:
+def _sample_key(attempts: list[Attempt]) -> object:
     return [(attempt.agent, attempt.subject) for attempt in attempts if attempt.failed]
 
 
-GRADER = Grader("error", list[Attempt], NothingLearned, observe, decide, _gist)
+GRADER = Grader("error", list[Attempt], NothingLearned, observe, decide, _sample_key)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from seamwatch.config.patterns import is_among
 from seamwatch.config.schemas import first_breach
-from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
 from seamwatch.lineage.follow import Crossing
 from seamwatch.model.observation import Message, ModelCall, ToolDefinition, Visit
 from seamwatch.model.session import Turn
@@ -30,30 +30,30 @@ class Choice(Struct, array_like=True):
     position: float
 
 
-def observe(scene: Scene) -> list[Choice] | None:
+def observe(view: TurnView) -> list[Choice] | None:
     choices: dict[tuple[str, str | None, str | None], Choice] = {}
-    for choice in (*_routes(scene), *_tool_calls(scene)):
+    for choice in (*_routes(view), *_tool_calls(view)):
         key = (choice.field, choice.sender, choice.receiver)
         if key not in choices or (choice.outcome == "fail" != choices[key].outcome):
             choices[key] = choice
     return list(choices.values()) or None
 
 
-def _routes(scene: Scene) -> Iterator[Choice]:
+def _routes(view: TurnView) -> Iterator[Choice]:
     """The check is the sender's: a wrong receiver is a new edge, with no past to be compared with."""
     request = None
-    if scene.declared.contracts:
-        request = scene.account.request or scene.recall("routing", str)
-        scene.keep("routing", request)
-    elif not any(map(attrgetter("expected_route"), scene.visits.values())):
+    if view.declared.contracts:
+        request = view.activity.request or view.recall("routing", str)
+        view.keep("routing", request)
+    elif not any(map(attrgetter("expected_route"), view.visits.values())):
         return
     onward: dict[str, list[Crossing]] = {}
-    for crossing in scene.crossings:
+    for crossing in view.crossings:
         if crossing.handoff.kind != "return":
             onward.setdefault(crossing.handoff.sender_visit, []).append(crossing)
     for span_id, crossings in onward.items():
-        sender, visit = crossings[0].handoff.sender, scene.visits.get(span_id)
-        allowed = scene.declared.receivers(sender, request or None, scene.lineage.facts)
+        sender, visit = crossings[0].handoff.sender, view.visits.get(span_id)
+        allowed = view.declared.receivers(sender, request or None, view.lineage.facts)
         expected = squash(visit.expected_route) if visit else ""
         wrong = [c for c in crossings if allowed is not None and not is_among(c.handoff.receiver, allowed)]
         reason = "undeclared_route" if wrong else None
@@ -65,12 +65,12 @@ def _routes(scene: Scene) -> Iterator[Choice]:
             yield Choice(ROUTE, sender, None, "fail" if reason else "pass", reason, *where)
 
 
-def _tool_calls(scene: Scene) -> Iterator[Choice]:
-    roster = _Roster(scene.turn)
-    for call in scene.turn.all(ModelCall):
-        if not (call.tools and call.outputs and (visit := scene.visits.get(call.visit))):
+def _tool_calls(view: TurnView) -> Iterator[Choice]:
+    roster = _Roster(view.turn)
+    for call in view.turn.all(ModelCall):
+        if not (call.tools and call.outputs and (visit := view.visits.get(call.visit))):
             continue
-        briefing = scene.account.briefings.get(visit.span_id)
+        briefing = view.activity.briefings.get(visit.span_id)
         is_asking, reason = False, None
         for message in call.outputs:
             if message.kind == "call" and message.tool:
@@ -79,7 +79,7 @@ def _tool_calls(scene: Scene) -> Iterator[Choice]:
             outcome: Outcome = "fail" if reason else "pass"
             if reason and call.partial:
                 outcome, reason = "unknown", "input_incomplete"
-            sender, position = briefing.handoff.sender if briefing else None, scene.position(call.start) - 0.15
+            sender, position = briefing.handoff.sender if briefing else None, view.position(call.start) - 0.15
             yield Choice(TOOLS, sender, visit.agent, outcome, reason, visit.agent, call.span_id, position)
 
 
@@ -110,13 +110,13 @@ def _misuse(request: Message, offered: list[ToolDefinition], briefing: Crossing 
     return "senders_tool" if is_senders else "unlisted_tool"
 
 
-def decide(choices: list[Choice], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
+def decide(choices: list[Choice], _: NothingLearned, context: DecideContext) -> Iterator[Verdict]:
     for c in choices:
         yield Verdict("routing", c.sender, c.receiver, c.field, c.outcome, c.reason, c.agent, c.span_id, c.position)
 
 
-def _gist(choices: list[Choice]) -> object:
+def _sample_key(choices: list[Choice]) -> object:
     return [(choice.agent, choice.reason) for choice in choices if choice.reason]
 
 
-GRADER = Grader("routing", list[Choice], NothingLearned, observe, decide, _gist)
+GRADER = Grader("routing", list[Choice], NothingLearned, observe, decide, _sample_key)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from seamwatch.config.scores import ScoreRule
-from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
+from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
 from seamwatch.model.observation import Score
 from seamwatch.model.verdict import Outcome, Verdict
 
@@ -23,20 +23,20 @@ class Opinion(Struct, array_like=True):
     value: float | None
 
 
-def observe(scene: Scene) -> list[Opinion] | None:
+def observe(view: TurnView) -> list[Opinion] | None:
     opinions = []
-    for score in scene.turn.all(Score):
-        rule = scene.rules.scores.get(score.name, _AS_GIVEN)
-        agent = None if rule.end_to_end else _agent(score, scene)
-        position = scene.position(score.start) + 0.4 if agent else scene.lineage.handoffs - 0.1
+    for score in view.turn.all(Score):
+        rule = view.rules.scores.get(score.name, _AS_GIVEN)
+        agent = None if rule.end_to_end else _agent(score, view)
+        position = view.position(score.start) + 0.4 if agent else view.lineage.handoffs - 0.1
         opinions.append(Opinion(score.name, agent, score.span_id, position, *_read(score, rule), score.value))
     return opinions or None
 
 
-def _agent(score: Score, scene: Scene) -> str | None:
+def _agent(score: Score, view: TurnView) -> str | None:
     if score.agent or score.on_root:
         return score.agent or None
-    return scene.owner(score.visit or score.span_id) or scene.owner(score.response_id)
+    return view.owner(score.visit or score.span_id) or view.owner(score.response_id)
 
 
 def _read(score: Score, rule: ScoreRule) -> tuple[Outcome, str | None]:
@@ -54,7 +54,7 @@ def _read(score: Score, rule: ScoreRule) -> tuple[Outcome, str | None]:
     return "unknown", "unread_label" if score.label else "no_opinion"
 
 
-def decide(opinions: list[Opinion], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
+def decide(opinions: list[Opinion], _: NothingLearned, context: DecideContext) -> Iterator[Verdict]:
     for opinion in opinions:
         check = (None, opinion.agent, opinion.name)
         where = (opinion.agent or "", opinion.span_id, opinion.position)
@@ -67,12 +67,12 @@ def decide(opinions: list[Opinion], _: NothingLearned, bench: Bench) -> Iterator
             *where,
             inherited,
             value=opinion.value,
-            lower_is_better=bench.rules.scores.get(opinion.name, _AS_GIVEN).lower_is_better,
+            lower_is_better=context.rules.scores.get(opinion.name, _AS_GIVEN).lower_is_better,
         )
 
 
-def _gist(opinions: list[Opinion]) -> object:
+def _sample_key(opinions: list[Opinion]) -> object:
     return [opinion.name for opinion in opinions if opinion.outcome == "fail"]
 
 
-GRADER = Grader("score", list[Opinion], NothingLearned, observe, decide, _gist)
+GRADER = Grader("score", list[Opinion], NothingLearned, observe, decide, _sample_key)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
 from seamwatch.grading.learning import Habit
-from seamwatch.lineage.activity import Account, account_for
+from seamwatch.lineage.activity import TurnActivity, read_activity
 from seamwatch.lineage.follow import Crossing, Lineage
 from seamwatch.lineage.origins import Provenance
 from seamwatch.model.fact import Fact
@@ -29,7 +29,7 @@ _Kept = TypeVar("_Kept")
 
 
 @dataclass
-class Scene:
+class TurnView:
     """All that `observe` may look at. At a session's end the turn is empty."""
 
     rules: Rules
@@ -54,12 +54,12 @@ class Scene:
         return {visit.span_id: visit for visit in (*self.lineage.visits, *self.turn.all(Visit))}
 
     @lazy
-    def account(self) -> Account:
+    def activity(self) -> TurnActivity:
         """What was said and done in this turn, and where each value came from."""
         provenance = self.recall("provenance", Provenance)
-        account = account_for(self.turn, self.crossings, self.lineage, provenance)
+        activity = read_activity(self.turn, self.crossings, self.lineage, provenance)
         self.keep("provenance", provenance)
-        return account
+        return activity
 
     @lazy
     def last_attempts(self) -> dict[tuple[str, str | None], Visit | ModelCall | ToolCall]:
@@ -94,7 +94,7 @@ class Scene:
 
 
 @dataclass
-class Bench:
+class DecideContext:
     """What `decide` has beside the evidence and what it has learned."""
 
     rules: Rules
@@ -129,11 +129,11 @@ class Grader(Generic[Evidence, Learned]):
     """Stored between the halves. It holds no text from payloads."""
     learned: type[Learned]
     """A Struct with defaults, kept per pipeline."""
-    observe: Callable[[Scene], Evidence | None]
+    observe: Callable[[TurnView], Evidence | None]
     """Sees a turn's text, in the sessions stage."""
-    decide: Callable[[Evidence, Learned, Bench], Iterable[Verdict]]
+    decide: Callable[[Evidence, Learned, DecideContext], Iterable[Verdict]]
     """Holds evidence against what is learned or declared, and learns from it, in the trends stage."""
-    gist: Callable[[Evidence], object]
+    sample_key: Callable[[Evidence], object]
     """What is alike in sessions that went alike. Sessions with a rare gist are the ones kept as samples."""
-    conclude: Callable[[Scene], Evidence | None] | None = None
+    conclude: Callable[[TurnView], Evidence | None] | None = None
     """Like `observe`, at the session's end, for what must happen eventually."""

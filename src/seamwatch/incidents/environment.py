@@ -11,7 +11,7 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.span import SECOND, as_datetime
 
 
-class Tools(Struct):
+class Environment(Struct):
     """Lent for one grading or review."""
 
     rules: Rules

@@ -4,14 +4,14 @@ from msgspec import Struct, field
 
 from seamwatch.causes.ledger import Ledger
 from seamwatch.causes.tool_values import ToolValues
-from seamwatch.drift.check_index import Roster
+from seamwatch.drift.check_index import CheckIndex
 from seamwatch.drift.confirmation import slice_of
-from seamwatch.drift.history import History, Row
-from seamwatch.drift.series import Budget, Occasion
-from seamwatch.drift.span_clock import Pace
-from seamwatch.incidents.environment import Tools
-from seamwatch.incidents.open_incident import Records
-from seamwatch.incidents.tracker import Docket
+from seamwatch.drift.history import History, SessionRow
+from seamwatch.drift.series import FalseAlarmBudget, SessionContext
+from seamwatch.drift.span_clock import SpanClock
+from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.open_incident import PipelineFacts
+from seamwatch.incidents.tracker import IncidentTracker
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Counts, Incident
@@ -25,60 +25,66 @@ _AHEAD = 86_400 * SECOND
 _GAPS = 200
 
 
-class Watch(Struct):
+class Monitor(Struct):
     """A series counts a session once. The session is held for as long as further turns usually take to come."""
 
     key: PipelineKey
-    roster: Roster = field(default_factory=Roster)
+    checks: CheckIndex = field(default_factory=CheckIndex, name="roster")
     ledger: Ledger = field(default_factory=Ledger)
     values: ToolValues = field(default_factory=ToolValues)
     history: History = field(default_factory=History)
-    docket: Docket = field(default_factory=Docket)
-    pace: Pace = field(default_factory=Pace)
+    tracker: IncidentTracker = field(default_factory=IncidentTracker, name="docket")
+    clock: SpanClock = field(default_factory=SpanClock, name="pace")
     gaps: list[int] = []
     """For each recent turn, how long after the session's previous one it came. Empty while every turn is a first."""
-    held: dict[str, tuple[Row, dict[int, bool]]] = {}
+    held: dict[str, tuple[SessionRow, dict[int, bool]]] = {}
     """By session id: its row, and by series whether it has failed so far."""
 
     @property
     def incidents(self) -> list[Incident]:
-        incidents = [*self.docket.resolved, *(case.incident for case in self.docket.cases)]
+        incidents = [*self.tracker.resolved, *(ongoing.incident for ongoing in self.tracker.ongoing_incidents)]
         return sorted(incidents, key=lambda incident: incident.detected_at)
 
     def post(self, posted: Posted) -> None:
         self.ledger.post(posted)
-        for case in self.docket.cases:
-            case.next_review = case.age
+        for ongoing in self.tracker.ongoing_incidents:
+            ongoing.next_review = ongoing.age
 
-    def dismiss(self, incident: Incident, tools: Tools) -> tuple[Incident, dict[Check, Counts]]:
+    def dismiss(self, incident: Incident, environment: Environment) -> tuple[Incident, dict[Check, Counts]]:
         """The incident as resolved and, if it was open until now, the level that each of its checks had reached."""
-        if not (case := next((case for case in self.docket.cases if case.incident.id == incident.id), None)):
+        if not (
+            ongoing := next(
+                (ongoing for ongoing in self.tracker.ongoing_incidents if ongoing.incident.id == incident.id), None
+            )
+        ):
             return incident, {}
-        records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
-        levels = self.docket.dismiss(case, self.pace.not_before(self.pace.now), records, tools)
-        return self.docket.resolved[-1], levels
+        facts = PipelineFacts(self.checks, self.history, self.ledger, environment.is_sampled)
+        levels = self.tracker.dismiss(ongoing, self.clock.not_before(self.clock.now), facts, environment)
+        return self.tracker.resolved[-1], levels
 
-    def add(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], tools: Tools) -> None:
+    def add(
+        self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], environment: Environment
+    ) -> None:
         self._keep_time(grading)
-        turn = self.roster.row(grading, verdicts, versions, tools.rules.limits)
-        turn.began, turn.time = self.pace.believable(turn.began), self.pace.believable(turn.time)
-        failures = self.roster.failures(verdicts, tools.rules.limits, tools.limit_hits)
+        turn = self.checks.row(grading, verdicts, versions, environment.rules.limits)
+        turn.began, turn.time = self.clock.believable(turn.began), self.clock.believable(turn.time)
+        failures = self.checks.failures(verdicts, environment.rules.limits, environment.limit_hits)
         if grading.gap is None or turn.session_id in self.held:
             self._hold(turn, failures)
-            self._release(tools, turn.session_id if grading.final else None)
+            self._release(environment, turn.session_id if grading.final else None)
         elif row := self.history.reopen(turn.session_id):
             fresh = {number: failed for number, failed in failures.items() if not row.outcome(number)}
             unmet = {part: version for part, version in versions.items() if part not in row.versions}
             row.absorb(turn)
-            self._count(row, fresh, unmet, tools, is_new=False)
+            self._count(row, fresh, unmet, environment, is_new=False)
 
     def _keep_time(self, grading: Grading) -> None:
         if grading.efforts or grading.gap is None:
-            self.pace.observe(grading.end, is_new_session=grading.gap is None)
+            self.clock.observe(grading.end, is_new_session=grading.gap is None)
             if grading.gap or any(self.gaps):
-                self.gaps = [*(self.gaps or [0] * min(self.pace.sessions, _GAPS)), grading.gap or 0][-_GAPS:]
+                self.gaps = [*(self.gaps or [0] * min(self.clock.sessions, _GAPS)), grading.gap or 0][-_GAPS:]
 
-    def _hold(self, turn: Row, failures: dict[int, bool]) -> None:
+    def _hold(self, turn: SessionRow, failures: dict[int, bool]) -> None:
         row, so_far = self.held[turn.session_id] = self.held.pop(turn.session_id, (turn, failures))
         if row is not turn:
             if any(failures.values()) and not any(so_far.values()):
@@ -87,28 +93,30 @@ class Watch(Struct):
             row.absorb(turn)
             so_far |= {number: failed or so_far.get(number, False) for number, failed in failures.items()}
 
-    def _release(self, tools: Tools, ended: str | None) -> None:
+    def _release(self, environment: Environment, ended: str | None) -> None:
         patience = min(sorted(self.gaps)[len(self.gaps) * 19 // 20], _MAX_PATIENCE) if self.gaps else 0
         while self.held:
             row, failures = self.held[ended] if ended in self.held else next(iter(self.held.values()))
-            is_due = not patience or row.session_id == ended or not -_AHEAD < self.pace.now - row.time < patience
-            if not is_due and len(self.held) <= tools.rules.limits.waiting_records:
+            is_due = not patience or row.session_id == ended or not -_AHEAD < self.clock.now - row.time < patience
+            if not is_due and len(self.held) <= environment.rules.limits.waiting_records:
                 return
             del self.held[row.session_id]
-            self.history.add(row, self.pace.per_second, self.pace.sessions)
-            self._count(row, failures, row.versions, tools, is_new=True)
+            self.history.add(row, self.clock.per_second, self.clock.sessions)
+            self._count(row, failures, row.versions, environment, is_new=True)
 
-    def _count(self, row: Row, fresh: dict[int, bool], versions: dict[int, int], tools: Tools, is_new: bool) -> None:
+    def _count(
+        self, row: SessionRow, fresh: dict[int, bool], versions: dict[int, int], environment: Environment, is_new: bool
+    ) -> None:
         """`fresh` and `versions` are what has not been counted yet of the row's session."""
         row.answer(fresh)
-        series = self.roster.series
+        series = self.checks.series
         for version, agent in self.ledger.count(versions, row.began):
-            for each in self.roster.downstream(agent):
+            for each in self.checks.downstream(agent):
                 each.meet(version, row.time)
-        records = Records(self.roster, self.history, self.ledger, tools.is_sampled)
-        self.docket.follow(row, fresh, is_new, records, tools)
-        time, budget = min(row.time, self.pace.now), Budget.of(self.pace.per_second * 3_600, len(series))
-        occasion = Occasion(time, slice_of(time, tools.blip), set(row.versions.values()), budget)
+        facts = PipelineFacts(self.checks, self.history, self.ledger, environment.is_sampled)
+        self.tracker.follow(row, fresh, is_new, facts, environment)
+        time, budget = min(row.time, self.clock.now), FalseAlarmBudget.of(self.clock.per_second * 3_600, len(series))
+        session = SessionContext(time, slice_of(time, environment.blip), set(row.versions.values()), budget)
         for number, failed in fresh.items():
-            if series[number].update(failed, occasion):
-                self.docket.confirm(self.key, number, row, self.pace.not_before(row.time), records, tools)
+            if series[number].update(failed, session):
+                self.tracker.confirm(self.key, number, row, self.clock.not_before(row.time), facts, environment)

@@ -7,9 +7,9 @@ from msgspec import Struct, structs
 
 from seamwatch.causes.attribution import attribute
 from seamwatch.causes.ledger import Ledger
-from seamwatch.drift.check_index import Roster
-from seamwatch.drift.history import FAILED, PASSED, History, Row
-from seamwatch.drift.outcome_table import Table
+from seamwatch.drift.check_index import CheckIndex
+from seamwatch.drift.history import FAILED, PASSED, History, SessionRow
+from seamwatch.drift.outcome_table import OutcomeTable
 from seamwatch.drift.series import MARGIN, TOLERANCE, Series
 from seamwatch.drift.statistics import rise, smoothed_rate
 from seamwatch.incidents import timeline
@@ -28,28 +28,28 @@ _LAST_REVIEW = 1_500
 _FAILING_EXAMPLES = 3
 
 
-class Records(Struct):
+class PipelineFacts(Struct):
     """What a pipeline knows, lent to its cases while the history stands still."""
 
-    roster: Roster
+    checks: CheckIndex
     history: History
     ledger: Ledger
     is_sampled: Callable[[str], bool]
-    tables: dict[int, Table] = {}
+    tables: dict[int, OutcomeTable] = {}
 
     @property
     def series(self) -> list[Series]:
-        return self.roster.series
+        return self.checks.series
 
-    def table(self, number: int) -> Table:
+    def table(self, number: int) -> OutcomeTable:
         """The sessions that bear on a series."""
         since = self.series[number].since
         if since not in self.tables:
-            self.tables[since] = Table(self.history.since(since))
+            self.tables[since] = OutcomeTable(self.history.since(since))
         return self.tables[since]
 
 
-class Case(Struct, kw_only=True):
+class OpenIncident(Struct, kw_only=True):
     """An open incident."""
 
     incident: Incident
@@ -69,44 +69,44 @@ class Case(Struct, kw_only=True):
     without_cohort: int = 0
     without_lead: int = 0
 
-    def review(self, records: Records, taken: set[int]) -> None:
+    def review(self, facts: PipelineFacts, taken: set[int]) -> None:
         """Think again, with the sessions so far. `taken` are the series of other incidents."""
         plotted = self.lead, self.onset
         for _ in range(3):
-            self._find_cause(records)
-            table = self._table(records)
+            self._find_cause(facts)
+            table = self._table(facts)
             belonging = [
                 number
-                for number, series in enumerate(records.series)
+                for number, series in enumerate(facts.series)
                 if number == self.lead
                 or (number in self.members and series.confirmed)
-                or (number not in taken and self._explains(number, table, records))
+                or (number not in taken and self._explains(number, table, facts))
             ]
             fits = {number: rise(*table.split(number, self.onset)) for number in belonging}
-            lead, self.lead = self.lead, self._furthest_upstream(fits, table, records)
+            lead, self.lead = self.lead, self._furthest_upstream(fits, table, facts)
             if lead == self.lead:
                 break
-        order = sorted(fits, key=lambda number: (round(records.series[number].position, 1), -fits[number]))
-        self.members = {number: self._shift(number, records) for number in order}
+        order = sorted(fits, key=lambda number: (round(facts.series[number].position, 1), -fits[number]))
+        self.members = {number: self._shift(number, facts) for number in order}
         self.severity = max(self.severity, table.split(self.lead, self.onset)[1].rate)
         self.incident.onset = as_datetime(self.onset)
         if plotted != (self.lead, self.onset) or not self.incident.trend:
-            timeline.retrace(self.incident, *records.table(self.lead).asked(self.lead), self.onset)
-        self.incident.examples = self._examples(table, records)
-        self.incident.context = context(table, self.onset, records.roster, self.members)
+            timeline.retrace(self.incident, *facts.table(self.lead).asked(self.lead), self.onset)
+        self.incident.examples = self._examples(table, facts)
+        self.incident.context = context(table, self.onset, facts.checks, self.members)
         self.next_review = max(self.age + 10, self.age * 3 // 2)
         self._publish()
 
-    def adopts(self, number: int, records: Records) -> bool:
+    def adopts(self, number: int, facts: PipelineFacts) -> bool:
         """Whether a series that has just been confirmed is part of this problem."""
-        if number not in self.members and self._explains(number, self._table(records), records):
-            self.members[number] = self._shift(number, records)
+        if number not in self.members and self._explains(number, self._table(facts), facts):
+            self.members[number] = self._shift(number, facts)
             self._publish()
         return number in self.members
 
-    def levels(self, records: Records) -> dict[Check, Counts]:
+    def levels(self, facts: PipelineFacts) -> dict[Check, Counts]:
         """How each member does in the affected sessions, which is how it will do once a rollout is complete."""
-        table = self._table(records)
+        table = self._table(facts)
         found = {shift.check: table.split(number, self.onset)[1] for number, shift in self.members.items()}
         return {check: counts for check, counts in found.items() if counts.sessions}
 
@@ -114,7 +114,7 @@ class Case(Struct, kw_only=True):
     def is_due_for_review(self) -> bool:
         return self.next_review <= self.age <= _LAST_REVIEW
 
-    def follow(self, row: Row, fresh: dict[int, bool], is_new: bool) -> None:
+    def follow(self, row: SessionRow, fresh: dict[int, bool], is_new: bool) -> None:
         self.age += is_new
         self.without_lead += is_new
         for number, member in self.members.items():
@@ -155,29 +155,29 @@ class Case(Struct, kw_only=True):
         lead = structs.asdict(self.members[self.lead])
         self.incident = structs.replace(self.incident, symptoms=symptoms, **lead)
 
-    def _find_cause(self, records: Records) -> None:
-        lead, table = records.series[self.lead], records.table(self.lead)
+    def _find_cause(self, facts: PipelineFacts) -> None:
+        lead, table = facts.series[self.lead], facts.table(self.lead)
         if self.members and table.rows and not table.first_since(self.onset):
             return  # the sessions before the onset have been forgotten, and with them the comparison
-        suspects = records.roster.upstream(lead.check)
-        found = attribute(*table.asked(self.lead), lead.baseline, lead.check.field, records.ledger, suspects)
+        suspects = facts.checks.upstream(lead.check)
+        found = attribute(*table.asked(self.lead), lead.baseline, lead.check.field, facts.ledger, suspects)
         self.incident.cause, self.cohort = found.cause, sorted(found.cohort)
         prior = Counts(50, round(50 * lead.baseline.rate))
         self.onset = found.onset or (table.best_step(self.lead, prior)[0] if table.rows else self.onset)
 
-    def _in_cohort(self, row: Row) -> bool:
+    def _in_cohort(self, row: SessionRow) -> bool:
         return not self.cohort or not set(self.cohort).isdisjoint(row.versions.values())
 
-    def _table(self, records: Records) -> Table:
+    def _table(self, facts: PipelineFacts) -> OutcomeTable:
         """The sessions before the onset, and the affected ones since."""
-        table = records.table(self.lead)
+        table = facts.table(self.lead)
         if not self.cohort:
             return table
-        return Table([row for row in table.rows if row.began < self.onset or self._in_cohort(row)])
+        return OutcomeTable([row for row in table.rows if row.began < self.onset or self._in_cohort(row)])
 
-    def _shift(self, number: int, records: Records) -> Shift:
-        series = records.series[number]
-        before, after = records.table(number).split(number, self.onset)
+    def _shift(self, number: int, facts: PipelineFacts) -> Shift:
+        series = facts.series[number]
+        before, after = facts.table(number).split(number, self.onset)
         if series.confirmed and (
             before.sessions < series.detector.warm_up or before.rate > 1.5 * series.confirmed.rate
         ):
@@ -185,9 +185,9 @@ class Case(Struct, kw_only=True):
         check = structs.asdict(series.check)
         return Shift(**check, reason=series.reason, worse_than=series.low_mark.as_scored, before=before, after=after)
 
-    def _explains(self, number: int, table: Table, records: Records) -> bool:
+    def _explains(self, number: int, table: OutcomeTable, facts: PipelineFacts) -> bool:
         """A series belongs when it rose too, and in the same sessions."""
-        lead, other = records.series[self.lead], records.series[number]
+        lead, other = facts.series[self.lead], facts.series[number]
         if (lead.check.dimension == "coverage") != (other.check.dimension == "coverage"):
             return False
         before, after = table.split(number, self.onset)
@@ -204,7 +204,7 @@ class Case(Struct, kw_only=True):
         best = table.best_step(number, Counts())[1]
         return fit >= best - max(_SHIFTED, best / 4)
 
-    def _furthest_upstream(self, fits: dict[int, float], table: Table, records: Records) -> int:
+    def _furthest_upstream(self, fits: dict[int, float], table: OutcomeTable, facts: PipelineFacts) -> int:
         """Among the series that rose by enough to account for the lead's rise."""
 
         def excess(number: int) -> float:
@@ -212,18 +212,18 @@ class Case(Struct, kw_only=True):
             return after.rate - before.rate
 
         able = [number for number in fits if number == self.lead or excess(number) >= excess(self.lead) / 3]
-        first = records.series[min(able, key=lambda number: records.series[number].position)]
-        there = [number for number in able if abs(records.series[number].position - first.position) < 0.1]
+        first = facts.series[min(able, key=lambda number: facts.series[number].position)]
+        there = [number for number in able if abs(facts.series[number].position - first.position) < 0.1]
         best = max(there, key=fits.__getitem__)
         # The heading is what people were paged with, so it moves only for a clearly better one.
         return self.lead if self.members and self.lead in there and fits[best] < 2 * fits[self.lead] else best
 
-    def _examples(self, table: Table, records: Records) -> list[Example]:
-        def pick(wanted: int, among: Iterable[tuple[Row, int]], many: int) -> list[Example]:
+    def _examples(self, table: OutcomeTable, facts: PipelineFacts) -> list[Example]:
+        def pick(wanted: int, among: Iterable[tuple[SessionRow, int]], many: int) -> list[Example]:
             found = [row for row, outcome in among if outcome == wanted]
-            found.sort(key=lambda row: not records.is_sampled(row.session_id))
+            found.sort(key=lambda row: not facts.is_sampled(row.session_id))
             return [
-                Example(row.session_id, row.trace_id, wanted == FAILED, records.is_sampled(row.session_id))
+                Example(row.session_id, row.trace_id, wanted == FAILED, facts.is_sampled(row.session_id))
                 for row in found[:many]
             ]
 

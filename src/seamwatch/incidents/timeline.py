@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from msgspec import structs
 
-from seamwatch.drift.history import Row
+from seamwatch.drift.history import SessionRow
 from seamwatch.model.incident import Affected, Counts, Incident, Point
 from seamwatch.model.span import as_datetime
 
@@ -17,7 +17,7 @@ _AFFECTED, _AFFECTED_LONG_AGO, _RECENT_INCIDENTS = 1_000, 20, 5
 _SESSIONS = attrgetter("counts.sessions")
 
 
-def retrace(incident: Incident, rows: list[Row], failures: list[bool], onset: int) -> None:
+def retrace(incident: Incident, rows: list[SessionRow], failures: list[bool], onset: int) -> None:
     """Start again from the history, for a new onset or heading, unless that no longer reaches back far enough."""
     earlier = sum(row.began < onset for row in rows)
     if incident.trend and not earlier:

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
-from seamwatch.drift.history import Row
-from seamwatch.incidents.environment import Tools
-from seamwatch.incidents.open_incident import Case, Records
+from seamwatch.drift.history import SessionRow
+from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.open_incident import OpenIncident, PipelineFacts
 from seamwatch.model.ids import incident_id
 from seamwatch.model.incident import Cause, Counts, Incident
 from seamwatch.model.session import PipelineKey
@@ -14,59 +14,67 @@ from seamwatch.model.span import as_datetime
 from seamwatch.model.verdict import Check
 
 
-class Docket(Struct):
-    cases: list[Case] = []
+class IncidentTracker(Struct):
+    ongoing_incidents: list[OpenIncident] = field(default_factory=list, name="cases")
     resolved: list[Incident] = []
 
-    def follow(self, row: Row, fresh: dict[int, bool], is_new: bool, records: Records, tools: Tools) -> None:
-        for case in list(self.cases):
-            case.follow(row, fresh, is_new)
-            if case.is_over(row.time, tools.blip):
-                case.leave_out_recovery()
-                self._resolve(case, row.time, records, tools)
-            elif case.is_due_for_review:
-                self._review(case, records, tools)
+    def follow(
+        self, row: SessionRow, fresh: dict[int, bool], is_new: bool, facts: PipelineFacts, environment: Environment
+    ) -> None:
+        for ongoing in list(self.ongoing_incidents):
+            ongoing.follow(row, fresh, is_new)
+            if ongoing.is_over(row.time, environment.blip):
+                ongoing.leave_out_recovery()
+                self._resolve(ongoing, row.time, facts, environment)
+            elif ongoing.is_due_for_review:
+                self._review(ongoing, facts, environment)
 
-    def confirm(self, key: PipelineKey, number: int, row: Row, now: int, records: Records, tools: Tools) -> None:
+    def confirm(
+        self, key: PipelineKey, number: int, row: SessionRow, now: int, facts: PipelineFacts, environment: Environment
+    ) -> None:
         """A series has been found to have risen for good: it joins an open incident, or opens one."""
-        if case := next((case for case in self.cases if case.adopts(number, records)), None):
-            case.next_review = case.age
+        if ongoing := next((ongoing for ongoing in self.ongoing_incidents if ongoing.adopts(number, facts)), None):
+            ongoing.next_review = ongoing.age
             return
-        case = Case(incident=_blank(key, records.series[number].check, row, now), lead=number, onset=row.began)
-        case.review(records, self._taken(case))
-        if sibling := next((other for other in self.cases if _same_cause(other.incident, case.incident)), None):
-            sibling.members |= case.members
-            self._review(sibling, records, tools)
+        ongoing = OpenIncident(incident=_blank(key, facts.series[number].check, row, now), lead=number, onset=row.began)
+        ongoing.review(facts, self._taken(ongoing))
+        if sibling := next(
+            (other for other in self.ongoing_incidents if _same_cause(other.incident, ongoing.incident)), None
+        ):
+            sibling.members |= ongoing.members
+            self._review(sibling, facts, environment)
         else:
-            self.cases.append(case)
-            tools.announce(case.incident)
+            self.ongoing_incidents.append(ongoing)
+            environment.announce(ongoing.incident)
 
-    def dismiss(self, case: Case, now: int, records: Records, tools: Tools) -> dict[Check, Counts]:
+    def dismiss(
+        self, ongoing: OpenIncident, now: int, facts: PipelineFacts, environment: Environment
+    ) -> dict[Check, Counts]:
         """Resolve it on a reviewer's word, with any series that would otherwise open it again. Gives their levels."""
-        for number in sorted(set(range(len(records.series))) - self._taken(case)):
-            case.adopts(number, records)
-        levels = case.levels(records)
-        self._resolve(case, now, records, tools)
+        for number in sorted(set(range(len(facts.series))) - self._taken(ongoing)):
+            ongoing.adopts(number, facts)
+        levels = ongoing.levels(facts)
+        self._resolve(ongoing, now, facts, environment)
         return levels
 
-    def _review(self, case: Case, records: Records, tools: Tools) -> None:
-        before = _headline(case.incident)
-        case.review(records, self._taken(case))
-        if _headline(case.incident) != before:
-            tools.announce(case.incident)
+    def _review(self, ongoing: OpenIncident, facts: PipelineFacts, environment: Environment) -> None:
+        before = _headline(ongoing.incident)
+        ongoing.review(facts, self._taken(ongoing))
+        if _headline(ongoing.incident) != before:
+            environment.announce(ongoing.incident)
 
-    def _resolve(self, case: Case, now: int, records: Records, tools: Tools) -> None:
-        for number, shift in case.members.items():
-            series = records.series[number]
-            series.recover(series.confirmed or shift.before, case.recovering_since)
-        self.cases.remove(case)
-        tools.resolve(case.incident, now, self.resolved)
+    def _resolve(self, ongoing: OpenIncident, now: int, facts: PipelineFacts, environment: Environment) -> None:
+        for number, shift in ongoing.members.items():
+            series = facts.series[number]
+            series.recover(series.confirmed or shift.before, ongoing.recovering_since)
+        self.ongoing_incidents.remove(ongoing)
+        environment.resolve(ongoing.incident, now, self.resolved)
 
-    def _taken(self, case: Case) -> set[int]:
-        return {number for other in self.cases if other is not case for number in other.members}
+    def _taken(self, ongoing: OpenIncident) -> set[int]:
+        return {number for other in self.ongoing_incidents if other is not ongoing for number in other.members}
 
 
-def _blank(key: PipelineKey, check: Check, row: Row, now: int) -> Incident:
+def _blank(key: PipelineKey, check: Check, row: SessionRow, now: int) -> Incident:
     return Incident(
         **structs.asdict(check),
         id=incident_id(key, check, row.trace_id),

@@ -6,7 +6,7 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import fmean
 
-from seamwatch.drift.history import Row
+from seamwatch.drift.history import SessionRow
 from seamwatch.drift.statistics import rise
 from seamwatch.model.incident import Counts
 from seamwatch.model.insight import EdgeShare, Structure
@@ -16,7 +16,7 @@ _CLEARLY = 10.0
 _MUCH = 0.1
 
 
-def structure(rows: list[Row], edges: list[tuple[str, str]]) -> Structure:
+def structure(rows: list[SessionRow], edges: list[tuple[str, str]]) -> Structure:
     recent = rows[-_RECENT:]
     runs = list(pairwise(row.hops for row in recent))
     return Structure(
@@ -26,7 +26,7 @@ def structure(rows: list[Row], edges: list[tuple[str, str]]) -> Structure:
     )
 
 
-def edge_shares(earlier: list[Row], recent: list[Row], edges: list[tuple[str, str]]) -> list[EdgeShare]:
+def edge_shares(earlier: list[SessionRow], recent: list[SessionRow], edges: list[tuple[str, str]]) -> list[EdgeShare]:
     taken_before, taken_now = _taken(earlier), _taken(recent)
     shares = []
     for edge in sorted(taken_before | taken_now):
@@ -46,7 +46,7 @@ def edge_shares(earlier: list[Row], recent: list[Row], edges: list[tuple[str, st
     return shares
 
 
-def _taken(rows: list[Row]) -> Counter[int]:
+def _taken(rows: list[SessionRow]) -> Counter[int]:
     """By edge, the sessions that take it."""
     taken: Counter[int] = Counter()
     for hops, sessions in Counter(map(attrgetter("hops"), rows)).items():

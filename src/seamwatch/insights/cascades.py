@@ -15,7 +15,7 @@ _SIGNS = ("error", "contention", "score")
 """What the fleet and its evaluators would have shown without us."""
 
 
-class Aftermath(Struct, omit_defaults=True):
+class FailedSession(Struct, omit_defaults=True):
     first: Verdict
     time: int
     reached: list[str] = []
@@ -49,33 +49,33 @@ class Aftermath(Struct, omit_defaults=True):
         )
 
 
-class Aftermaths(Struct):
-    sessions: dict[str, Aftermath] = {}
+class FailedSessions(Struct):
+    sessions: dict[str, FailedSession] = {}
 
     def follow(self, grading: Grading, verdicts: list[Verdict]) -> tuple[Origin | None, Fault | None]:
         if grading.gap is None:
             self.sessions.pop(grading.session_id, None)
-        aftermath = self.sessions.get(grading.session_id)
-        if not aftermath:
+        failed_session = self.sessions.get(grading.session_id)
+        if not failed_session:
             # An end-to-end score says that something failed, and not where.
             failures = [verdict for verdict in verdicts if verdict.outcome == "fail" and verdict.agent]
             if not failures:
                 return None, None
             first = min(failures, key=lambda verdict: (verdict.inherited, verdict.position))
-            aftermath = self.sessions[grading.session_id] = Aftermath(first, _time_of(first, grading))
+            failed_session = self.sessions[grading.session_id] = FailedSession(first, _time_of(first, grading))
             keep_latest(self.sessions, _REMEMBERED)
-        first = aftermath.first
+        first = failed_session.first
         # Of the passes, only a score or one that mends the first failure says anything.
         telling = [v for v in verdicts if v.outcome == "fail" or v.dimension == "score" or v.field == first.field]
         for verdict in sorted(telling, key=lambda verdict: (verdict.position, verdict.outcome == "fail")):
             if verdict.outcome != "unknown" and (verdict.position >= first.position or verdict.dimension == "score"):
-                aftermath.note(verdict, _time_of(verdict, grading))
-        return Origin(first.agent, first.span_id), aftermath.fault()
+                failed_session.note(verdict, _time_of(verdict, grading))
+        return Origin(first.agent, first.span_id), failed_session.fault()
 
     def cascades(self) -> list[Cascades]:
         faults: dict[Dimension, list[Fault]] = {}
-        for aftermath in self.sessions.values():
-            faults.setdefault(aftermath.first.dimension, []).append(aftermath.fault())
+        for failed_session in self.sessions.values():
+            faults.setdefault(failed_session.first.dimension, []).append(failed_session.fault())
         return [_summary(dimension, alike) for dimension, alike in sorted(faults.items())]
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from seamwatch.drift.check_index import Roster
-from seamwatch.drift.history import FAILED, Row
+from seamwatch.drift.check_index import CheckIndex
+from seamwatch.drift.history import FAILED, SessionRow
 from seamwatch.drift.statistics import rise
 from seamwatch.model.incident import Counts
 from seamwatch.model.insight import AgentShare, Composition, FailTogether
@@ -16,7 +16,7 @@ WINDOW = 1_000
 _TOGETHER = 6.0
 
 
-class Run(NamedTuple):
+class SessionPath(NamedTuple):
     stages: tuple[tuple[str, bool | None], ...]
     """Each agent reached, in order, and whether it passed. None when its scores left this session out."""
     succeeded: bool | None
@@ -27,9 +27,9 @@ class Run(NamedTuple):
         return [agent for agent, passed in self.stages if passed is False]
 
 
-def composition(rows: list[Row], roster: Roster) -> Composition | None:
+def composition(rows: list[SessionRow], checks: CheckIndex) -> Composition | None:
     judged: dict[str | None, list[int]] = {}
-    for number, series in enumerate(roster.series):
+    for number, series in enumerate(checks.series):
         # A low mark is no standard of success: it fails the same share of any pipeline.
         if series.check.dimension == "score" and series.low_mark.value is None:
             judged.setdefault(series.check.receiver, []).append(number)
@@ -46,15 +46,15 @@ def composition(rows: list[Row], roster: Roster) -> Composition | None:
         return FAILED not in given if given else None
 
     by_score = {agent for agent in judged if agent and any(scored(each, agent) is not None for each in answered)}
-    runs: Counter[Run] = Counter()
+    runs: Counter[SessionPath] = Counter()
     for ((agents, culprits, *_), sessions), outcomes in zip(kinds.items(), answered, strict=True):
-        reached = ((roster.agents[agent], agent not in culprits) for agent in agents)
+        reached = ((checks.agents[agent], agent not in culprits) for agent in agents)
         stages = tuple((name, scored(outcomes, name) if name in by_score else clean) for name, clean in reached)
-        runs[Run(stages, scored(outcomes, None))] += sessions * bool(stages)
+        runs[SessionPath(stages, scored(outcomes, None))] += sessions * bool(stages)
     return compose(+runs, by_score)
 
 
-def compose(runs: Counter[Run], by_score: set[str]) -> Composition | None:
+def compose(runs: Counter[SessionPath], by_score: set[str]) -> Composition | None:
     """Where some sessions have an end-to-end score, every figure is of those, so that both sides of the gap agree."""
     if not runs:
         return None
@@ -76,17 +76,17 @@ def compose(runs: Counter[Run], by_score: set[str]) -> Composition | None:
     )
 
 
-def _product(runs: Counter[Run], rates: dict[str, float]) -> float:
+def _product(runs: Counter[SessionPath], rates: dict[str, float]) -> float:
     """For a chain, the plain product. With branches, its mean over the paths that sessions set out on.
 
     A failure may cut a session short, so only sessions without one show their whole path. Each of those stands for as
     many as it took for one to get through.
     """
 
-    def along(run: Run) -> float:
+    def along(run: SessionPath) -> float:
         return math.prod(rates[agent] for agent, _ in run.stages)
 
-    def odds_of_being_clean(run: Run) -> float:
+    def odds_of_being_clean(run: SessionPath) -> float:
         return math.prod(rates[agent] for agent, passed in run.stages if passed)
 
     weights = {run: sessions / odds_of_being_clean(run) for run, sessions in runs.items() if not run.failed}
@@ -94,7 +94,7 @@ def _product(runs: Counter[Run], rates: dict[str, float]) -> float:
     return sum(weight * along(run) for run, weight in paths.items()) / sum(paths.values())
 
 
-def _share(agent: str, runs: Counter[Run], rate: float, by_score: set[str]) -> AgentShare:
+def _share(agent: str, runs: Counter[SessionPath], rate: float, by_score: set[str]) -> AgentShare:
     reached = _count(runs, lambda run: agent in dict(run.stages), _ended_badly)
     passed = _count(runs, lambda run: (agent, True) in run.stages, _ended_badly)
     gain = (reached.rate - passed.rate) * reached.sessions / runs.total()
@@ -108,7 +108,7 @@ def _share(agent: str, runs: Counter[Run], rate: float, by_score: set[str]) -> A
     )
 
 
-def _fail_together(runs: Counter[Run], agents: list[str]) -> Iterator[FailTogether]:
+def _fail_together(runs: Counter[SessionPath], agents: list[str]) -> Iterator[FailTogether]:
     for one, other in combinations([agent for agent in agents if _failures(runs, agent).failed], 2):
         without, along = (
             _failures(Counter({run: n for run, n in runs.items() if (one, passed) in run.stages}), other)
@@ -119,13 +119,15 @@ def _fail_together(runs: Counter[Run], agents: list[str]) -> Iterator[FailTogeth
             yield FailTogether(agents=(one, other), sessions=along.failed, by_chance=by_chance)
 
 
-def _failures(runs: Counter[Run], agent: str) -> Counts:
+def _failures(runs: Counter[SessionPath], agent: str) -> Counts:
     return _count(runs, lambda run: dict(run.stages).get(agent) is not None, lambda run: agent in run.failed)
 
 
-def _ended_badly(run: Run) -> bool:
+def _ended_badly(run: SessionPath) -> bool:
     return bool(run.failed) if run.succeeded is None else not run.succeeded
 
 
-def _count(runs: Counter[Run], among: Callable[[Run], bool], is_failure: Callable[[Run], bool]) -> Counts:
+def _count(
+    runs: Counter[SessionPath], among: Callable[[SessionPath], bool], is_failure: Callable[[SessionPath], bool]
+) -> Counts:
     return sum((Counts(n, n * is_failure(run)) for run, n in runs.items() if among(run)), Counts())

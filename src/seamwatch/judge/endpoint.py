@@ -35,13 +35,13 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
-class Answer(NamedTuple):
+class JudgeAnswer(NamedTuple):
     outcome: Outcome
     reason: str
     tokens: int
 
 
-async def ask(http: aiohttp.ClientSession, rules: JudgeRules, case: str) -> Answer:
+async def ask(http: aiohttp.ClientSession, rules: JudgeRules, case: str) -> JudgeAnswer:
     """Raises `Unavailable` for anything but a verdict. It sends no sampling settings, which some models refuse."""
     messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": case}]
     key = rules.api_key.get_secret_value().strip() if rules.api_key else ""
@@ -65,7 +65,7 @@ async def ask(http: aiohttp.ClientSession, rules: JudgeRules, case: str) -> Answ
     if not (verdicts := _VERDICT.findall(text)):
         raise Unavailable("its answer held no verdict")
     tokens = max(completion.usage.total_tokens, 0) if completion.usage else 0
-    return Answer(_OUTCOMES[verdicts[-1].lower()], "".join(_REASON.findall(text)[-1:]), tokens)
+    return JudgeAnswer(_OUTCOMES[verdicts[-1].lower()], "".join(_REASON.findall(text)[-1:]), tokens)
 
 
 async def _body(response: aiohttp.ClientResponse) -> bytes:

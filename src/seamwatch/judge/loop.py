@@ -31,7 +31,7 @@ _HOUR = 3_600
 _BURSTS_PER_HOUR = 6
 
 
-class Budget:
+class RequestBudget:
     """Spread over the hour, or each hour's verdicts would all be about its first minutes."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class Budget:
 class Judge:
     def __init__(self, rules: Callable[[], Rules], runtime: Runtime, health: Health) -> None:
         self._rules, self._runtime, self._health = rules, runtime, health
-        self._budget = Budget()
+        self._budget = RequestBudget()
         self._met: set[tuple[str, str]] | None = None
         """The tenant and trace of each sampled turn at the last look. None until there has been one."""
         self._trouble = ""
@@ -79,7 +79,7 @@ class Judge:
         if not rules.judge.endpoint:
             self._met = None
             return
-        sessions = await asyncio.to_thread(lambda: [sample.session for sample in self._runtime.own_board.samples()])
+        sessions = await asyncio.to_thread(lambda: [sample.session for sample in self._runtime.own_published.samples()])
         met, self._met = self._met, {(s.pipeline.tenant, turn.trace_id) for s in sessions for turn in s.turns}
         if met is None:
             return

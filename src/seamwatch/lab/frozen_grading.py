@@ -8,7 +8,7 @@ from math import ceil
 from msgspec import structs
 
 from seamwatch.config.rules import Rules
-from seamwatch.incidents.monitor import Watch
+from seamwatch.incidents.monitor import Monitor
 from seamwatch.lab.recordings import Recording
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.verdict import LEFT_OUT, Check, Fault, Hop, Judged, Verdict
@@ -18,7 +18,7 @@ _FEWEST_TO_REPEAT = 5
 
 
 @dataclass
-class Run:
+class GradedRun:
     """One session, graded."""
 
     id: str
@@ -39,7 +39,7 @@ class Run:
         return {verdict.check for verdict in self.verdicts if verdict.outcome == "fail"}
 
 
-class Examiner:
+class FrozenGrading:
     def __init__(self, rules: Rules, pipeline: str, teachers: Sequence[Recording]) -> None:
         """A small suite is read several times over, since no more sessions will come to settle what is usual."""
         self._rules = rules
@@ -47,13 +47,13 @@ class Examiner:
         pupil = Pipeline.new(self._key)
         rounds = ceil(2 * rules.learning.sessions / len(teachers)) if len(teachers) >= _FEWEST_TO_REPEAT else 1
         for recording in [*teachers] * rounds:
-            self._judge(pupil, recording)
+            self._decide(pupil, recording)
         self._learned = pupil.packed_learning()
 
-    def grade(self, recording: Recording) -> Run:
-        turns = self._judge(Pipeline(PipelineState(Watch(self._key), self._learned), {}), recording)
+    def grade(self, recording: Recording) -> GradedRun:
+        turns = self._decide(Pipeline(PipelineState(Monitor(self._key), self._learned), {}), recording)
         failing = (turn for turn in turns if any(verdict.outcome == "fail" for verdict in turn.verdicts))
-        return Run(
+        return GradedRun(
             id=recording.id,
             trace_id=next(failing, turns[0]).trace_id,
             case=recording.case,
@@ -62,8 +62,8 @@ class Examiner:
             fault=turns[-1].fault,
         )
 
-    def _judge(self, pipeline: Pipeline, recording: Recording) -> list[Judged]:
-        return [pipeline.judge(grading, {}, self._rules, Counter(), lambda _: None) for grading in recording.gradings]
+    def _decide(self, pipeline: Pipeline, recording: Recording) -> list[Judged]:
+        return [pipeline.decide(grading, {}, self._rules, Counter(), lambda _: None) for grading in recording.gradings]
 
 
 def _as_watched(verdict: Verdict) -> Verdict:

@@ -79,7 +79,7 @@ class Action(Struct):
         return self.briefing.mentions if self.briefing and self.briefing.messages is not None else None
 
 
-class Account(Struct):
+class TurnActivity(Struct):
     provenance: Provenance
     """With this turn already in it."""
     request: str | None = None
@@ -100,24 +100,24 @@ class Account(Struct):
         return by_span
 
 
-def account_for(turn: Turn, crossings: list[Crossing], lineage: Lineage, provenance: Provenance) -> Account:
+def read_activity(turn: Turn, crossings: list[Crossing], lineage: Lineage, provenance: Provenance) -> TurnActivity:
     """To be called once per turn, after `follow`."""
-    account = _Audit(turn, crossings, lineage, provenance).run()
+    activity = _Audit(turn, crossings, lineage, provenance).run()
     provenance.trim()
-    return account
+    return activity
 
 
 class _Audit:
     def __init__(self, turn: Turn, crossings: list[Crossing], lineage: Lineage, provenance: Provenance) -> None:
         self.turn, self.number, self.provenance = turn, lineage.turns, provenance
-        self.account = Account(provenance)
+        self.activity = TurnActivity(provenance)
         self.crossings, self.now = iter(crossings), 0
         self.visits = {visit.span_id: visit for visit in (*lineage.visits, *turn.all(Visit))}
         self.calls = calls_by_visit(turn)
         self.shown: dict[str, Shown] = {}
         self.written: dict[str, Shown] = {}
 
-    def run(self) -> Account:
+    def run(self) -> TurnActivity:
         entered = {visit.span_id for visit in entries(self.turn)}
         for observation in self.turn.observations:
             self.now = observation.start
@@ -131,17 +131,17 @@ class _Audit:
         for visit in self.turn.all(Visit):
             if visit.output and not (visit.caller or visit.failure or visit.span_id in went_on):
                 self._utter(visit, USER, None, visit.end, visit.output)
-        return self.account
+        return self.activity
 
     def _hear(self, visit: Visit) -> None:
         if said := user_text(visit, next(iter(self.calls[visit.span_id]), None)):
-            self.account.request = said
+            self.activity.request = said
             self.provenance.hear(read(said).mentions, self.number)
 
     def _cross(self, crossing: Crossing) -> None:
         handoff = crossing.handoff
         if handoff.kind != "return":
-            self.account.briefings[handoff.receiver_visit] = crossing
+            self.activity.briefings[handoff.receiver_visit] = crossing
         sender, receiver = self.visits.get(handoff.sender_visit), self.visits.get(handoff.receiver_visit)
         if sender and receiver and not sender.failure:
             first = next(iter(self.calls[receiver.span_id]), None)
@@ -169,11 +169,11 @@ class _Audit:
         claims = [
             Claim(sort, mentions.spelling(token), keys[0], *self._settle(keys, speaker)) for token, sort, keys in values
         ]
-        self.account.utterances.append(Utterance(speaker, listener, crossing, time, text, claims))
+        self.activity.utterances.append(Utterance(speaker, listener, crossing, time, text, claims))
 
     def _act(self, call: ToolCall) -> None:
         visit, provenance = self.visits[call.visit], self.provenance
-        action = Action(call, visit, self.account.briefings.get(call.visit), trouble(call))
+        action = Action(call, visit, self.activity.briefings.get(call.visit), trouble(call))
         text = read(call.arguments or "")
         for cell in text.cells[:_MOST_VALUES] if text.is_structured else ():
             value, source, inherited = cell.value, None, False
@@ -183,7 +183,7 @@ class _Audit:
                     self._work_out(Token(value.kind, (value.canonical,), 0, 0), keys[0], text.mentions, visit)
                 source, inherited = self._settle(keys, visit)
             action.arguments.append(Argument(cell.path, value, source, inherited, provenance.statement(value)))
-        self.account.actions.append(action)
+        self.activity.actions.append(action)
         self._shown(visit).unread.append(call.result or "")
         for cell in read(call.result).cells if call.result else ():
             value = cell.value
@@ -238,7 +238,7 @@ class _Audit:
         prompt = read(next((call.system for call in self.calls[speaker.span_id] if call.system), "")).mentions
         founded = [t for t in text.tokens[:_MOST_VALUES] if self._source(keys_of(t)) not in (None, "invented")]
         beside = _amounts(founded)
-        briefing = self.account.briefings.get(speaker.span_id)
+        briefing = self.activity.briefings.get(speaker.span_id)
         told = (*prompt.tokens[:_MOST_VALUES], *(briefing.mentions.tokens[-_MOST_VALUES:] if briefing else ()))
         found = self.provenance.found.get(speaker.agent, {})
         own = {*found, *_amounts(t for t in told if not self._is_invented(t))}

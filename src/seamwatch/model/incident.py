@@ -66,7 +66,7 @@ class Cause(Struct, kw_only=True):
     """The change named above, then any that cannot be told from it."""
 
 
-class Context(Struct, kw_only=True):
+class SideEffect(Struct, kw_only=True):
     """Something else that moved at the onset, and would page nobody alone."""
 
     measure: Literal["seconds", "tokens", "edge_share", "error_rate"]
@@ -113,7 +113,7 @@ class Incident(Shift, kw_only=True, tag=True):
     owner: str = ""
     description: str = ""
     """These three come from an assertion."""
-    context: list[Context] = []
+    context: list[SideEffect] = []
     ruling: Ruling | None = None
     """A reviewer's latest answer."""
     trend: list[Point] = []

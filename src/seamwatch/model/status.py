@@ -47,7 +47,7 @@ class EdgeStatus(Struct, kw_only=True):
     fields: list[FieldStatus]
 
 
-class Tally(Struct, kw_only=True):
+class VerdictTally(Struct, kw_only=True):
     dimension: Dimension
     sender: str | None
     receiver: str | None
@@ -67,7 +67,7 @@ class PipelineStatus(Struct, kw_only=True):
     watched: int
     """Checks whose baseline is known well enough to find a drop."""
     edges: list[EdgeStatus]
-    verdicts: list[Tally]
+    verdicts: list[VerdictTally]
     changes: list[Change]
     structure: Structure
     composition: Composition | None

@@ -22,7 +22,7 @@ from seamwatch.metrics.catalogue import ACCEPTED, REFUSED, REJECTED
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export, Intake, Signal
 from seamwatch.primitives.errors import Unavailable, UnusableInput
-from seamwatch.receiver.refusal import ANSWERS, Refusal, shortened
+from seamwatch.receiver.refusal import STATUS_CODES, Refusal, shortened
 
 Transport = Literal["grpc", "http"]
 Screen = Callable[[Signal, bytes], Screened]
@@ -45,7 +45,7 @@ class Ticket:
     charged: int = 0
 
 
-class Desk:
+class RequestHandler:
     def __init__(self, settings: ReceiverSettings, intake: Intake, health: Health, tokens: Tokens) -> None:
         self.max_request_bytes = settings.max_request_bytes
         self._room = settings.max_pending_bytes
@@ -62,7 +62,7 @@ class Desk:
         for labels in product(get_args(Signal), get_args(Transport)):
             health.count(ACCEPTED, *labels, by=0)
             health.count(REJECTED, *labels, by=0)
-            for reason in ANSWERS:
+            for reason in STATUS_CODES:
                 health.count(REFUSED, *labels, reason, by=0)
 
     @contextmanager

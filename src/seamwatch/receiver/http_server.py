@@ -13,7 +13,7 @@ from google.rpc import code_pb2, status_pb2
 
 from seamwatch.formats.screening import screen_json, screen_protobuf
 from seamwatch.model.export import Signal
-from seamwatch.receiver.handler import PATIENCE, Desk, Ticket
+from seamwatch.receiver.handler import PATIENCE, RequestHandler, Ticket
 from seamwatch.receiver.refusal import RETRY_SECONDS, Refusal
 
 _PROTOBUF, _JSON = "application/x-protobuf", "application/json"
@@ -22,28 +22,28 @@ _READERS = {_PROTOBUF: (screen_protobuf, 2 * 2**20), _JSON: (screen_json, 128 * 
 """For each content type, how to screen it, and the size up to which that takes only a few milliseconds."""
 
 
-def make_runner(desk: Desk) -> web.AppRunner:
-    async def answer(request: web.Request) -> web.Response:
+def make_runner(handler: RequestHandler) -> web.AppRunner:
+    async def codes(request: web.Request) -> web.Response:
         signal = _ROUTES.get(request.path)
         if signal is None or request.method != "POST":
             status = status_pb2.Status(code=code_pb2.UNIMPLEMENTED, message=f"POST to {' or '.join(_ROUTES)}")
             return _reply(request, status, 405, {"Allow": "POST"}) if signal else _reply(request, status, 404)
         try:
-            with desk.admit(signal, "http", request.headers.get("Authorization")) as ticket:
-                return _reply(request, await _export(desk, ticket, request))
+            with handler.admit(signal, "http", request.headers.get("Authorization")) as ticket:
+                return _reply(request, await _export(handler, ticket, request))
         except Refusal as refusal:
-            headers = {"Retry-After": str(RETRY_SECONDS)} if refusal.answer.retry else {}
+            headers = {"Retry-After": str(RETRY_SECONDS)} if refusal.codes.retry else {}
             if refusal.reason == "unauthenticated":
                 headers["WWW-Authenticate"] = "Bearer"
-            return _reply(request, refusal.status(), refusal.answer.http, headers)
+            return _reply(request, refusal.status(), refusal.codes.http, headers)
 
     app = web.Application()
-    app.router.add_route("*", "/{path:.*}", answer)
+    app.router.add_route("*", "/{path:.*}", codes)
     # aiohttp would inflate on the event loop, and answer corrupt gzip with a 500.
     return web.AppRunner(app, auto_decompress=False, access_log=None, shutdown_timeout=1)
 
 
-async def _export(desk: Desk, ticket: Ticket, request: web.Request) -> Any:
+async def _export(handler: RequestHandler, ticket: Ticket, request: web.Request) -> Any:
     encoding = request.headers.get("Content-Encoding", "").strip().lower()
     compressed = encoding not in ("", "identity")
     if request.content_type not in _READERS:
@@ -51,22 +51,22 @@ async def _export(desk: Desk, ticket: Ticket, request: web.Request) -> Any:
     if compressed and encoding not in ("gzip", "deflate"):
         raise Refusal("malformed", f"Content-Encoding must be gzip, deflate or absent, not {encoding}", 415)
     read, quick_bytes = _READERS[request.content_type]
-    body = await _body(desk, ticket, request)
+    body = await _body(handler, ticket, request)
     if compressed:
-        body = await desk.run(_inflate, body, encoding, desk.max_request_bytes)
-    return await desk.take(ticket, read, body, quick=len(body) < quick_bytes)
+        body = await handler.run(_inflate, body, encoding, handler.max_request_bytes)
+    return await handler.take(ticket, read, body, quick=len(body) < quick_bytes)
 
 
-async def _body(desk: Desk, ticket: Ticket, request: web.Request) -> bytes:
-    if (request.content_length or 0) > desk.max_request_bytes:
-        raise Refusal.too_large(desk.max_request_bytes)
+async def _body(handler: RequestHandler, ticket: Ticket, request: web.Request) -> bytes:
+    if (request.content_length or 0) > handler.max_request_bytes:
+        raise Refusal.too_large(handler.max_request_bytes)
     body = io.BytesIO()
     try:
         async with asyncio.timeout(PATIENCE):
             async for chunk in request.content.iter_any():
-                if (size := body.tell() + len(chunk)) > desk.max_request_bytes:
-                    raise Refusal.too_large(desk.max_request_bytes)
-                desk.charge(ticket, size)
+                if (size := body.tell() + len(chunk)) > handler.max_request_bytes:
+                    raise Refusal.too_large(handler.max_request_bytes)
+                handler.charge(ticket, size)
                 body.write(chunk)
     except (ConnectionError, HttpProcessingError, web.RequestPayloadError) as error:
         raise Refusal("malformed", f"the body did not arrive whole: {error}") from error

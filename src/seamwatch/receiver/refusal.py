@@ -8,19 +8,19 @@ Reason = Literal["unauthenticated", "malformed", "too_large", "overloaded", "una
 RETRY_SECONDS = 1
 
 
-class Answer(NamedTuple):
+class StatusCodes(NamedTuple):
     grpc: int
     http: int
     retry: bool
 
 
-ANSWERS: dict[Reason, Answer] = {
-    "unauthenticated": Answer(code_pb2.UNAUTHENTICATED, 401, retry=False),
-    "malformed": Answer(code_pb2.INVALID_ARGUMENT, 400, retry=False),
-    "too_large": Answer(code_pb2.RESOURCE_EXHAUSTED, 413, retry=False),
+STATUS_CODES: dict[Reason, StatusCodes] = {
+    "unauthenticated": StatusCodes(code_pb2.UNAUTHENTICATED, 401, retry=False),
+    "malformed": StatusCodes(code_pb2.INVALID_ARGUMENT, 400, retry=False),
+    "too_large": StatusCodes(code_pb2.RESOURCE_EXHAUSTED, 413, retry=False),
     # Not 429, on which older Python exporters give up.
-    "overloaded": Answer(code_pb2.UNAVAILABLE, 503, retry=True),
-    "unavailable": Answer(code_pb2.UNAVAILABLE, 503, retry=True),
+    "overloaded": StatusCodes(code_pb2.UNAVAILABLE, 503, retry=True),
+    "unavailable": StatusCodes(code_pb2.UNAVAILABLE, 503, retry=True),
 }
 
 
@@ -28,7 +28,7 @@ class Refusal(Exception):
     def __init__(self, reason: Reason, message: str, http_status: int | None = None) -> None:
         super().__init__(shortened(message))
         self.reason = reason
-        self.answer = ANSWERS[reason]._replace(http=http_status or ANSWERS[reason].http)
+        self.codes = STATUS_CODES[reason]._replace(http=http_status or STATUS_CODES[reason].http)
 
     @classmethod
     def too_large(cls, limit: int) -> Self:
@@ -36,8 +36,8 @@ class Refusal(Exception):
 
     def status(self) -> Any:
         """As a `google.rpc.Status`."""
-        status = status_pb2.Status(code=self.answer.grpc, message=str(self))
-        if self.answer.retry:
+        status = status_pb2.Status(code=self.codes.grpc, message=str(self))
+        if self.codes.retry:
             status.details.add().Pack(retry_info())
         elif self.reason == "malformed":
             status.details.add().Pack(error_details_pb2.BadRequest(field_violations=[{"description": str(self)}]))

@@ -19,7 +19,7 @@ from seamwatch.metrics.health import Health
 from seamwatch.model.export import Intake
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.receiver import grpc_server, http_server
-from seamwatch.receiver.handler import Desk
+from seamwatch.receiver.handler import RequestHandler
 
 _GRACE = 10.0
 """Seconds for requests in flight to finish when the servers stop."""
@@ -36,14 +36,14 @@ async def serving(
 ) -> AsyncIterator[Bound]:
     """Take OTLP on both ports. On exit, new requests are asked to retry and those in flight are finished."""
     certificate = Certificate.of(settings.tls)
-    desk = Desk(settings, intake, health, tokens)
+    handler = RequestHandler(settings, intake, health, tokens)
     async with AsyncExitStack() as stack:
-        runner = http_server.make_runner(desk)
+        runner = http_server.make_runner(handler)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         http_address = await _bind_http(runner, settings.http, certificate)
 
-        server = grpc_server.make_server(desk)
+        server = grpc_server.make_server(handler)
         checks = grpc_health.HealthServicer()
         for service in ("", *grpc_server.SERVICES.values()):
             await checks.set(service, health_pb2.HealthCheckResponse.SERVING)
@@ -52,7 +52,7 @@ async def serving(
         await server.start()
         stack.push_async_callback(server.stop, 1)  # time for the last answers to leave
 
-        stack.push_async_callback(desk.close, _GRACE)
+        stack.push_async_callback(handler.close, _GRACE)
         stack.push_async_callback(checks.enter_graceful_shutdown)
         yield Bound(grpc_address, http_address)
 

@@ -8,9 +8,9 @@ import yaml
 from seamwatch.contracts.amendments import Amendments, is_about_a_field, needs_of
 from seamwatch.contracts.declared import declared
 from seamwatch.drift.series import Series
-from seamwatch.incidents.breaches.tracker import Assertions
-from seamwatch.incidents.environment import Tools
-from seamwatch.incidents.monitor import Watch
+from seamwatch.incidents.breaches.tracker import BreachTracker
+from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.incident import Incident, Ruling, Shift
 from seamwatch.model.status import EdgeStatus
 from seamwatch.primitives.phrases import percent
@@ -18,14 +18,14 @@ from seamwatch.wording.sentences import subject
 
 
 @dataclass
-class Court:
+class ReviewEffects:
     """What a ruling may change."""
 
-    watch: Watch
-    assertions: Assertions
+    monitor: Monitor
+    assertions: BreachTracker
     amendments: Amendments
     edges: list[EdgeStatus]
-    tools: Tools
+    environment: Environment
 
     def rule(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
         """The effect in words, and as config. A later ruling on an incident replaces an earlier one."""
@@ -44,11 +44,11 @@ class Court:
     def _withdraw(self, incident: Incident) -> None:
         for shift, series in self._free_series(incident):
             self.amendments.waived.pop(shift.check, None)
-            series.recover(shift.before, self.watch.pace.now)
+            series.recover(shift.before, self.monitor.clock.now)
             series.tolerated = 0.0
 
     def _uphold(self, incident: Incident) -> tuple[str, str]:
-        self.tools.announce(incident)
+        self.environment.announce(incident)
         kept = f"`gate --cases` holds {subject(incident)} to its earlier {percent(incident.before.rate)} failing."
         if not is_about_a_field(incident.check):
             return kept, ""
@@ -56,11 +56,11 @@ class Court:
         return f"`{incident.field}` is pinned: it must arrive. {kept}", self._config(incident, [incident])
 
     def _accept(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
-        incident, levels = self.watch.dismiss(incident, self.tools)
+        incident, levels = self.monitor.dismiss(incident, self.environment)
         sentences = []
         for shift, series in self._free_series(incident):
             level = levels.get(shift.check, shift.after)
-            series.recover(level if ruling == "expected" else shift.before, self.watch.pace.now)
+            series.recover(level if ruling == "expected" else shift.before, self.monitor.clock.now)
             series.tolerate(level)
             if shift is incident:
                 baseline = f"The baseline is now {percent(level.rate)} failing. " if ruling == "expected" else ""
@@ -73,7 +73,7 @@ class Court:
         fields = [shift for shift in (incident, *incident.symptoms) if is_about_a_field(shift.check)]
         for shift in fields:
             self.amendments.waive(shift.check, shift.reason)
-        written = declared(self.tools.rules, incident.pipeline)
+        written = declared(self.environment.rules, incident.pipeline)
         if any(needs_of(shift.check, written) is not None for shift in fields):
             sentences.append("The config declares what the edge needs, so sessions go on failing until it is changed.")
         elif fields:
@@ -82,17 +82,17 @@ class Court:
 
     def _free_series(self, incident: Incident) -> list[tuple[Shift, Series]]:
         """A check that has since become part of another incident is left to that one."""
-        roster = self.watch.roster
-        taken = {number for case in self.watch.docket.cases for number in case.members}
-        numbers = ((shift, roster.number_of(shift.check)) for shift in (incident, *incident.symptoms))
-        return [(shift, roster.series[number]) for shift, number in numbers if number not in taken]
+        checks = self.monitor.checks
+        taken = {number for ongoing in self.monitor.tracker.ongoing_incidents for number in ongoing.members}
+        numbers = ((shift, checks.number_of(shift.check)) for shift in (incident, *incident.symptoms))
+        return [(shift, checks.series[number]) for shift, number in numbers if number not in taken]
 
     def _config(self, incident: Incident, shifts: list[Shift] | list[Incident]) -> str:
-        written = declared(self.tools.rules, incident.pipeline)
+        written = declared(self.environment.rules, incident.pipeline)
         return self.amendments.as_config(incident.pipeline, [shift.check for shift in shifts], self.edges, written)
 
     def _on_assertion(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
-        self.assertions.set_dismissed(incident, ruling != "real", self.watch.pace.now, self.tools)
+        self.assertions.set_dismissed(incident, ruling != "real", self.monitor.clock.now, self.environment)
         if ruling == "real":
             return f"`gate --cases` replays a session that broke `{incident.field}`.", ""
         effect = "This breach is no longer an incident. The assertion holds as declared until the config is changed."

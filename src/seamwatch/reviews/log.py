@@ -8,7 +8,7 @@ from seamwatch.contracts.amendments import Amendments
 from seamwatch.model.incident import Incident, Ruling
 from seamwatch.model.review import Precision, QueueItem, Review, Reviewed, ReviewStatus, regression_reviews
 from seamwatch.model.verdict import Dimension
-from seamwatch.reviews.effects import Court
+from seamwatch.reviews.effects import ReviewEffects
 from seamwatch.reviews.queue import Queue
 from seamwatch.wording.sentences import finding, verdict_line
 
@@ -26,19 +26,19 @@ class Reviews(Struct):
         yield from (item.session_id for item in self.queue.items)
         yield from (entry.session_id for entry in regression_reviews(self.log)[-_KEPT_CASES:])
 
-    def take(self, review: Review, incidents: list[Incident], court: Court) -> bool:
+    def take(self, review: Review, incidents: list[Incident], effects: ReviewEffects) -> bool:
         """False if it is a repeat, or its subject is gone, as when somebody else answered first."""
         if any(entry.id == review.id for entry in self.log):
             return False
         incident = next((incident for incident in incidents if incident.id == review.subject), None)
         if incident and review.answer != "fine":
-            self.log.append(self._on_incident(review, incident, review.answer, court))
+            self.log.append(self._on_incident(review, incident, review.answer, effects))
         elif review.answer in ("real", "fine") and (item := self.queue.take(review.subject)):
             self.log.append(self._on_item(review, item))
         else:
             return False
-        if (surplus := len(self.log) - court.tools.rules.limits.reviews_per_pipeline) > 0:
-            court.tools.limit_hits["reviews_per_pipeline"] += surplus
+        if (surplus := len(self.log) - effects.environment.rules.limits.reviews_per_pipeline) > 0:
+            effects.environment.limit_hits["reviews_per_pipeline"] += surplus
             del self.log[:surplus]
         return True
 
@@ -46,14 +46,14 @@ class Reviews(Struct):
         queue = [item for item in self.queue.items if is_sampled(item.session_id)]
         return ReviewStatus(queue=queue, precision=list(self.precision.values()), log=self.log)
 
-    def _on_incident(self, review: Review, incident: Incident, ruling: Ruling, court: Court) -> Reviewed:
+    def _on_incident(self, review: Review, incident: Incident, ruling: Ruling, effects: ReviewEffects) -> Reviewed:
         # An expected change was rightly found. Only a false alarm counts against the grader.
         precision = self._precision(incident.dimension)
         precision.flagged += incident.ruling is None
         precision.upheld += (ruling != "false_alarm") - (incident.ruling in ("real", "expected"))
-        kept = (e.session_id for e in incident.examples if e.failed and court.tools.is_sampled(e.session_id))
+        kept = (e.session_id for e in incident.examples if e.failed and effects.environment.is_sampled(e.session_id))
         shown, session_id = finding(incident), next(kept, "") if ruling == "real" else ""
-        effect, contract = court.rule(incident, ruling)
+        effect, contract = effects.rule(incident, ruling)
         return Reviewed(
             **structs.asdict(review),
             check=incident.graded,

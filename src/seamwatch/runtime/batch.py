@@ -15,7 +15,7 @@ from seamwatch.model.span import SECOND, LogRecord, Span, Telemetry
 from seamwatch.model.verdict import Judged
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.runtime.chain import Chain
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import Configure, Decoded, Message, Record, Tick
 
 OnProgress = Callable[[int, int | None], None]
@@ -52,7 +52,7 @@ class Batch:
         self._chain = Chain(with_trends=with_trends)
         self._on_progress = on_progress
         self._time = 1.0
-        self._board = Board()
+        self._published = PublishedState()
 
     def run(self, items: Iterable[Telemetry]) -> Iterator[Message]:
         """Everything that the stages emit, until every session has ended."""
@@ -72,14 +72,14 @@ class Batch:
                     latest[key] = SessionReport(id=session_id, pipeline=pipeline.name, environment=pipeline.environment)
                     sessions.append(latest[key])
                 latest[key].add(message)
-        report = self.board().report()
+        report = self.published().report()
         return structs.replace(report, sessions=sessions) if with_sessions else report
 
-    def board(self) -> Board:
+    def published(self) -> PublishedState:
         """To be called after `run`."""
         for name, stage in self._chain.stages.items():
-            self._board.post(name, 0, stage.snapshot().parts)
-        return self._board
+            self._published.post(name, 0, stage.snapshot().parts)
+        return self._published
 
     def _wait_until(self, time: float) -> Iterator[Message]:
         """Ticks at growing intervals close things about when they would close live, and cost little in a long gap."""

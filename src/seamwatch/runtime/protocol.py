@@ -4,7 +4,7 @@ from typing import Protocol
 
 from seamwatch.config.rules import Rules, SessionRules
 from seamwatch.model.export import Intake
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 
 STALLED_SECONDS = 120
 """A process whose stages have not moved for this long asks to be restarted."""
@@ -18,9 +18,9 @@ def tick_every(waits: SessionRules) -> float:
 class Runtime(Intake, Protocol):
     """Made by an async context manager, which on exit finishes what it can and saves its state."""
 
-    board: Board
+    published: PublishedState
     """Every partition, for the report."""
-    own_board: Board
+    own_published: PublishedState
     """The partitions that this process works on, for metrics."""
 
     async def configure(self, rules: Rules) -> None:

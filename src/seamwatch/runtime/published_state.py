@@ -13,7 +13,7 @@ _T = TypeVar("_T")
 _SPANS_OF = "spans/"
 
 
-class Board:
+class PublishedState:
     """One thread may post while others read. It is kept compressed, since even a sidecar has the whole fleet's."""
 
     def __init__(self) -> None:
@@ -32,9 +32,9 @@ class Board:
     def withdraw(self, stage: str, partition: int) -> None:
         self._posted = {key: packed for key, packed in self._posted.items() if key[:2] != (stage, partition)}
 
-    def of(self, tenant: str) -> "Board":
+    def of(self, tenant: str) -> "PublishedState":
         """What one tenant may see of it now. The stages' own figures mix all tenants, and are left out."""
-        view = Board()
+        view = PublishedState()
         view._posted, view._tenant = self._posted, tenant
         return view
 

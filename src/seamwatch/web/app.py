@@ -19,7 +19,7 @@ from seamwatch.metrics.results import Results
 from seamwatch.model.export import Intake
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.runtime.protocol import Runtime
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web.access import add_safety_headers, for_anyone, guard, tenant_of
 from seamwatch.web.api import MAX_BODY_BYTES, as_json
 from seamwatch.web.changes import post_change
@@ -28,7 +28,7 @@ from seamwatch.web.pages import PageRoutes
 from seamwatch.web.scores import post_scores
 
 
-class Site:
+class WebServer:
     """It answers from the start, and is ready once it has been given a runtime that is."""
 
     def __init__(self, health: Health, tokens: Tokens = OPEN, trace_url: str = "") -> None:
@@ -41,7 +41,7 @@ class Site:
     def attach(self, runtime: Runtime, intake: Intake | None = None) -> None:
         self._runtime, self._intake = runtime, intake
         self._health.registry.register(
-            Results(runtime.own_board.stages, runtime.own_board.pipelines, Limits.model_fields)
+            Results(runtime.own_published.stages, runtime.own_published.pipelines, Limits.model_fields)
         )
 
     def application(self) -> web.Application:
@@ -54,7 +54,7 @@ class Site:
         app.router.add_get("/api/samples", self._samples)
         app.router.add_post("/api/scores", self._scores)
         app.router.add_post("/api/changes", self._changes)
-        app.add_routes(PageRoutes(self._board, self._attached, self._trace_url).routes())
+        app.add_routes(PageRoutes(self._published, self._attached, self._trace_url).routes())
         return app
 
     @asynccontextmanager
@@ -78,8 +78,8 @@ class Site:
         encode, content_type = choose_encoder(request.headers.get("Accept", ""))
         registry = self._health.registry
         if (tenant := tenant_of(request)) != EVERY_TENANT:
-            board, registry = self._attached().own_board.of(tenant), CollectorRegistry()
-            registry.register(Results(board.stages, board.pipelines))
+            published, registry = self._attached().own_published.of(tenant), CollectorRegistry()
+            registry.register(Results(published.stages, published.pipelines))
         body = await asyncio.to_thread(encode, registry)
         return web.Response(body=body, headers={"Content-Type": content_type})
 
@@ -92,12 +92,12 @@ class Site:
         return _probe(self.phase or self._attached().why_not_ready())
 
     async def _report(self, request: web.Request) -> web.Response:
-        return as_json(await asyncio.to_thread(self._board(request).report))
+        return as_json(await asyncio.to_thread(self._published(request).report))
 
     async def _samples(self, request: web.Request) -> web.Response:
         """All the redacted sessions that are kept, or with `id` those whose session or trace id begins with it."""
         wanted = request.query.get("id", "")
-        samples = (sample for sample in self._board(request).samples() if sample.session.is_known_as(wanted))
+        samples = (sample for sample in self._published(request).samples() if sample.session.is_known_as(wanted))
         return as_json(await asyncio.to_thread(lambda: list(islice(samples, MAX_SAMPLES))))
 
     async def _scores(self, request: web.Request) -> web.Response:
@@ -106,10 +106,10 @@ class Site:
     async def _changes(self, request: web.Request) -> web.Response:
         return await post_change(request, self._intake or self._attached(), tenant_of(request))
 
-    def _board(self, request: web.Request) -> Board:
+    def _published(self, request: web.Request) -> PublishedState:
         """As much of it as the caller may see."""
-        board, tenant = self._attached().board, tenant_of(request)
-        return board if tenant == EVERY_TENANT else board.of(tenant)
+        published, tenant = self._attached().published, tenant_of(request)
+        return published if tenant == EVERY_TENANT else published.of(tenant)
 
     def _attached(self) -> Runtime:
         if not self._runtime:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Point
-from seamwatch.web.incident_view import Dossier
+from seamwatch.web.incident_view import IncidentView
 
 _TOPS = (0.1, 0.2, 0.5, 1.0)
 _FEWEST_POINTS, _MAX_MARKS = 5, 9
@@ -13,7 +13,7 @@ _MARK_WIDTH = 7
 
 
 @dataclass
-class Mark:
+class ChangeMark:
     number: int
     change: Change
     x: float
@@ -29,13 +29,13 @@ class Chart:
     bars: list[tuple[float, float, Point]]
     """From where to where each point holds."""
     onset: float
-    marks: list[Mark]
+    marks: list[ChangeMark]
     times: list[str]
     """At the left, the middle and the right."""
 
 
-def chart(dossier: Dossier) -> Chart | None:
-    incident, points = dossier.incident, dossier.incident.trend
+def chart(incident_view: IncidentView) -> Chart | None:
+    incident, points = incident_view.incident, incident_view.incident.trend
     if len(points) > 2 and points[-1].counts.sessions < points[-2].counts.sessions / 3:
         points = points[:-1]  # one or two sessions would end the line on a spike
     if len(points) < _FEWEST_POINTS:
@@ -51,9 +51,11 @@ def chart(dossier: Dossier) -> Chart | None:
     bars = list(zip(edges, edges[1:], points, strict=False))
     corners = (f"{at},{100 - 100 * point.counts.rate / top:.1f}" for left, right, point in bars for at in (left, right))
     blamed = [suspect.change for suspect in incident.cause.suspects]
-    nearest = sorted(dossier.changes, key=lambda c: (c not in blamed, abs(c.first_seen - incident.onset)))[:_MAX_MARKS]
-    shown = [change for change in dossier.changes if change in nearest]
-    marks = [Mark(n, c, x(c.first_seen), x(c.first_seen), c in blamed) for n, c in enumerate(shown, 1)]
+    nearest = sorted(incident_view.changes, key=lambda c: (c not in blamed, abs(c.first_seen - incident.onset)))[
+        :_MAX_MARKS
+    ]
+    shown = [change for change in incident_view.changes if change in nearest]
+    marks = [ChangeMark(n, c, x(c.first_seen), x(c.first_seen), c in blamed) for n, c in enumerate(shown, 1)]
     _spread(marks)
     return Chart(" ".join(corners), top, bars, x(incident.onset), marks, _axis(start, span))
 
@@ -66,7 +68,7 @@ def _axis(start: datetime, span: timedelta) -> list[str]:
     return [f"{start:%b %d %H:%M}", "", f"{end:%b %d %H:%M}"]
 
 
-def _spread(marks: list[Mark]) -> None:
+def _spread(marks: list[ChangeMark]) -> None:
     least, most = 0.0, 98.0
     for mark in marks:
         mark.label_x = max(mark.x, least)

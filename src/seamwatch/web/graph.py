@@ -17,7 +17,7 @@ _OFTEN = 0.05
 
 
 @dataclass
-class Edge:
+class Arrow:
     status: EdgeStatus
     health: Health
     incident: Incident | None
@@ -29,7 +29,7 @@ class Edge:
 
 
 @dataclass
-class Node:
+class Box:
     name: str
     label: str
     y: int
@@ -38,8 +38,8 @@ class Node:
 
 @dataclass
 class Graph:
-    nodes: list[Node]
-    edges: list[Edge]
+    nodes: list[Box]
+    edges: list[Arrow]
     """The worst first."""
     undrawn: int
 
@@ -55,7 +55,7 @@ def graph(pipeline: PipelineStatus) -> Graph:
     urgent = list(dict.fromkeys(name for edge in edges for name in (edge.status.sender, edge.status.receiver)))
     drawn = [name for name in names if name in urgent[:_MAX_AGENTS]]
     nodes = [
-        Node(name, _shortened(name), _MARGIN + row * _PITCH, _health(*_trouble(None, name, pipeline)) or "steady")
+        Box(name, _shortened(name), _MARGIN + row * _PITCH, _health(*_trouble(None, name, pipeline)) or "steady")
         for row, name in enumerate(drawn)
     ]
     pairs = {(status.sender, status.receiver) for status in pipeline.edges}
@@ -66,7 +66,7 @@ def graph(pipeline: PipelineStatus) -> Graph:
     return Graph(nodes, edges, len(names) - len(drawn))
 
 
-def _edge(status: EdgeStatus, pipeline: PipelineStatus) -> Edge:
+def _edge(status: EdgeStatus, pipeline: PipelineStatus) -> Arrow:
     outcomes: Counter[str] = Counter()
     for tally in pipeline.verdicts:
         if (tally.sender, tally.receiver) == (status.sender, status.receiver):
@@ -76,7 +76,7 @@ def _edge(status: EdgeStatus, pipeline: PipelineStatus) -> Edge:
     # Until there can be an incident, the totals stand in for one. Later they say little about today.
     is_failing = not pipeline.watched and failed > _OFTEN * graded
     health = _health(incident, shift) or ("failing" if is_failing else _calm(status))
-    return Edge(status, health, incident, shift, failed)
+    return Arrow(status, health, incident, shift, failed)
 
 
 def _trouble(sender: str | None, receiver: str, pipeline: PipelineStatus) -> tuple[Incident | None, Shift | None]:

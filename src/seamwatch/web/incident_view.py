@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from seamwatch.diagnostics.explain import ExplainedHandoff, Step, explain
+from seamwatch.diagnostics.explain import ExplainedHandoff, ExplainedStep, explain
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
 from seamwatch.model.review import QueueItem, Reviewed
@@ -19,7 +19,7 @@ _STEPS = 8
 _WORST_FIRST = {"fail": 0, "unknown": 1, "pass": 2}
 
 
-class Exhibit(Struct, kw_only=True):
+class SessionExcerpt(Struct, kw_only=True):
     """The part of a kept session that one check is about."""
 
     session_id: str
@@ -30,18 +30,18 @@ class Exhibit(Struct, kw_only=True):
     unfounded: list[str]
     """The values there that have no origin in the session."""
     handoff: ExplainedHandoff | None
-    steps: list[Step]
+    steps: list[ExplainedStep]
     """What was done, where the check is not about what a handoff carried."""
 
 
-class Dossier(Struct, kw_only=True):
+class IncidentView(Struct, kw_only=True):
     incident: Incident
     finding: str
     cause: str
     changes: list[Change]
     """Those within the trend, to blame or not."""
-    failing: Exhibit | None
-    passing: Exhibit | None
+    failing: SessionExcerpt | None
+    passing: SessionExcerpt | None
     reviews: list[Reviewed]
 
 
@@ -49,7 +49,7 @@ def samples_of(pipeline: PipelineStatus, samples: Iterable[Sample]) -> dict[str,
     return {sample.session.id: sample for sample in samples if sample.session.pipeline == pipeline.key}
 
 
-def dossier(incident: Incident, pipeline: PipelineStatus, samples: dict[str, Sample]) -> Dossier:
+def incident_view(incident: Incident, pipeline: PipelineStatus, samples: dict[str, Sample]) -> IncidentView:
     blamed = [suspect.change for suspect in incident.cause.suspects]
     start = incident.trend[0].start if incident.trend else incident.onset
     others = [
@@ -63,10 +63,10 @@ def dossier(incident: Incident, pipeline: PipelineStatus, samples: dict[str, Sam
     passing = [example.session_id for example in incident.examples if not example.failed]
     passing += [name for name, sample in samples.items() if _plainly_passes(sample, incident)]
 
-    def first_kept(names: list[str]) -> Exhibit | None:
-        return next((exhibit(samples[name], incident.graded) for name in names if name in samples), None)
+    def first_kept(names: list[str]) -> SessionExcerpt | None:
+        return next((excerpt(samples[name], incident.graded) for name in names if name in samples), None)
 
-    return Dossier(
+    return IncidentView(
         incident=incident,
         finding=finding(incident),
         cause=cause_line(incident.cause),
@@ -77,12 +77,12 @@ def dossier(incident: Incident, pipeline: PipelineStatus, samples: dict[str, Sam
     )
 
 
-def queued(item: QueueItem, samples: dict[str, Sample]) -> Exhibit | None:
+def queued(item: QueueItem, samples: dict[str, Sample]) -> SessionExcerpt | None:
     sample = samples.get(item.session_id)
-    return exhibit(sample, item.check) if sample else None
+    return excerpt(sample, item.check) if sample else None
 
 
-def exhibit(sample: Sample, check: Check) -> Exhibit:
+def excerpt(sample: Sample, check: Check) -> SessionExcerpt:
     meant = (verdict for verdict in sample.verdicts if verdict.check == check)
     verdict = min(meant, key=lambda verdict: (_WORST_FIRST[verdict.outcome], not verdict.reason), default=None)
     turns = explain(sample).turns
@@ -97,7 +97,7 @@ def exhibit(sample: Sample, check: Check) -> Exhibit:
         turn = next((turn for turn in turns if any(step.span_id == span_id for step in turn.steps)), turns[-1])
         at = next((at for at, step in enumerate(turn.steps) if step.span_id == span_id), len(turn.steps))
         steps = turn.steps[: max(at + 2, _STEPS)][-_STEPS:]
-    return Exhibit(
+    return SessionExcerpt(
         session_id=sample.session.id,
         trace_id=turn.trace_id,
         span_id=span_id,

@@ -8,10 +8,10 @@ from msgspec import structs
 
 from seamwatch.model.export import Intake
 from seamwatch.model.review import PipelineReviews, Reviewed
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web.access import for_readers
 from seamwatch.web.api import as_json, json_body
-from seamwatch.web.incident_view import Dossier, dossier, samples_of
+from seamwatch.web.incident_view import IncidentView, incident_view, samples_of
 from seamwatch.web.render import POLICY, Pages
 from seamwatch.web.reviewing import submit
 
@@ -19,9 +19,11 @@ _HEADERS = {"Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'", "Ref
 
 
 class PageRoutes:
-    def __init__(self, board: Callable[[web.Request], Board], intake: Callable[[], Intake], trace_url: str) -> None:
-        """`board` gives as much as a request may see."""
-        self._board, self._intake, self._pages = board, intake, Pages(trace_url)
+    def __init__(
+        self, published: Callable[[web.Request], PublishedState], intake: Callable[[], Intake], trace_url: str
+    ) -> None:
+        """`published` gives as much as a request may see."""
+        self._published, self._intake, self._pages = published, intake, Pages(trace_url)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -35,7 +37,7 @@ class PageRoutes:
         ]
 
     async def _overview(self, request: web.Request) -> web.Response:
-        return _html(await asyncio.to_thread(self._pages.overview, self._board(request)))
+        return _html(await asyncio.to_thread(self._pages.overview, self._published(request)))
 
     async def _incident(self, request: web.Request) -> web.Response:
         if not (found := await asyncio.to_thread(self._dossier, request)):
@@ -43,12 +45,14 @@ class PageRoutes:
         return _html(await asyncio.to_thread(self._pages.incident, found, request.query.get("given", "")))
 
     async def _review(self, request: web.Request) -> web.Response:
-        return _html(await asyncio.to_thread(self._pages.review, self._board(request), request.query.get("given", "")))
+        return _html(
+            await asyncio.to_thread(self._pages.review, self._published(request), request.query.get("given", ""))
+        )
 
     @for_readers
     async def _post_form(self, request: web.Request) -> web.Response:
-        review = await submit(dict(await request.post()), lambda: self._board(request), self._intake())
-        pipelines = await asyncio.to_thread(self._board(request).pipelines)
+        review = await submit(dict(await request.post()), lambda: self._published(request), self._intake())
+        pipelines = await asyncio.to_thread(self._published(request).pipelines)
         is_incident = any(incident.id == review.subject for p in pipelines for incident in p.incidents)
         page = f"incidents/{review.subject}" if is_incident else "review"
         return web.Response(status=303, headers={"Location": f"{page}?given={review.id}"})
@@ -59,20 +63,20 @@ class PageRoutes:
         return as_json(found)
 
     async def _reviews_as_json(self, request: web.Request) -> web.Response:
-        pipelines = await asyncio.to_thread(self._board(request).pipelines)
+        pipelines = await asyncio.to_thread(self._published(request).pipelines)
         return as_json([PipelineReviews(pipeline=p.key, **structs.asdict(p.reviews)) for p in pipelines])
 
     @for_readers
     async def _post_json(self, request: web.Request) -> web.Response:
-        review = await submit(await json_body(request), lambda: self._board(request), self._intake())
+        review = await submit(await json_body(request), lambda: self._published(request), self._intake())
         return as_json(review, status=200 if isinstance(review, Reviewed) else 202)
 
-    def _dossier(self, request: web.Request) -> Dossier | None:
-        board = self._board(request)
-        for pipeline in board.pipelines():
+    def _dossier(self, request: web.Request) -> IncidentView | None:
+        published = self._published(request)
+        for pipeline in published.pipelines():
             for incident in pipeline.incidents:
                 if incident.id == request.match_info["id"]:
-                    return dossier(incident, pipeline, samples_of(pipeline, board.samples()))
+                    return incident_view(incident, pipeline, samples_of(pipeline, published.samples()))
         return None
 
 

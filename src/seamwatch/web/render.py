@@ -14,10 +14,10 @@ from markupsafe import Markup
 
 from seamwatch.model.review import Reviewed
 from seamwatch.primitives.phrases import many, percent, printable
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web import graph
 from seamwatch.web.chart import chart
-from seamwatch.web.incident_view import Dossier, dossier, queued, samples_of
+from seamwatch.web.incident_view import IncidentView, incident_view, queued, samples_of
 from seamwatch.wording import sentences
 
 _STYLE = files("seamwatch.web").joinpath("templates/style.css").read_text("utf-8")
@@ -52,15 +52,15 @@ class Pages:
             trace_link=self._trace_link,
         )
 
-    def overview(self, board: Board) -> str:
-        return self._render("overview.html", report=board.report(), pipelines=board.pipelines())
+    def overview(self, published: PublishedState) -> str:
+        return self._render("overview.html", report=published.report(), pipelines=published.pipelines())
 
-    def incident(self, found: Dossier, awaited: str = "") -> str:
+    def incident(self, found: IncidentView, awaited: str = "") -> str:
         """`awaited` is the id of a review that the reader has just given."""
-        return self._render("incident.html", root="../", dossier=found, **_receipt(awaited, found.reviews))
+        return self._render("incident.html", root="../", view=found, **_receipt(awaited, found.reviews))
 
-    def review(self, board: Board, awaited: str = "") -> str:
-        pipelines, samples = board.pipelines(), list(board.samples())
+    def review(self, published: PublishedState, awaited: str = "") -> str:
+        pipelines, samples = published.pipelines(), list(published.samples())
         waiting = [(pipeline, item) for pipeline in pipelines for item in pipeline.reviews.queue]
         waiting.sort(key=lambda each: (_URGENCY[each[1].offer], each[1].at))
         queue = [
@@ -74,10 +74,10 @@ class Pages:
     def missing(self, incident_id: str) -> str:
         return self._render("missing.html", root="../", incident_id=incident_id)
 
-    def as_one_file(self, board: Board) -> str:
-        pipelines, samples = board.pipelines(), list(board.samples())
-        dossiers = [dossier(incident, p, samples_of(p, samples)) for p in pipelines for incident in p.incidents]
-        return self._render("file.html", live=False, report=board.report(), pipelines=pipelines, dossiers=dossiers)
+    def as_one_file(self, published: PublishedState) -> str:
+        pipelines, samples = published.pipelines(), list(published.samples())
+        views = [incident_view(incident, p, samples_of(p, samples)) for p in pipelines for incident in p.incidents]
+        return self._render("file.html", live=False, report=published.report(), pipelines=pipelines, views=views)
 
     def _render(self, name: str, root: str = "./", live: bool = True, **values: Any) -> str:
         return self._templates.get_template(name).render(root=root, live=live, **values)

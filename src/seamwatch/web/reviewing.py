@@ -14,26 +14,26 @@ from seamwatch.model.export import Intake
 from seamwatch.model.review import Answer, Review, Reviewed
 from seamwatch.model.status import PipelineStatus
 from seamwatch.redaction import redact
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web.api import checked, log_records
 
 _PATIENCE, _POLL = 15.0, 0.25
 
 
-class _Given(Struct, forbid_unknown_fields=True, kw_only=True):
+class _PostedReview(Struct, forbid_unknown_fields=True, kw_only=True):
     subject: Annotated[str, Meta(max_length=100)]
     answer: Answer
     by: Annotated[str, Meta(max_length=100)] = ""
     note: Annotated[str, Meta(max_length=1_000)] = ""
 
 
-async def submit(given: Any, board: Callable[[], Board], intake: Intake) -> Review | Reviewed:
+async def submit(given: Any, published: Callable[[], PublishedState], intake: Intake) -> Review | Reviewed:
     """The entry in the audit log or, if the stages are too far behind, the review as it was logged.
 
     The subject is looked up on the caller's own board, which is what keeps one tenant from reviewing for another.
     """
-    body = checked(given, _Given)
-    key = _owner(body, await asyncio.to_thread(board().pipelines)).key
+    body = checked(given, _PostedReview)
+    key = _owner(body, await asyncio.to_thread(published().pipelines)).key
     review = Review(
         id=secrets.token_hex(8),
         pipeline=key,
@@ -46,7 +46,7 @@ async def submit(given: Any, board: Callable[[], Board], intake: Intake) -> Revi
     await log_records([as_record(review)], intake, key.tenant, from_reviewer=True)
     for _ in range(int(_PATIENCE / _POLL)):
         await asyncio.sleep(_POLL)
-        entries = (entry for p in await asyncio.to_thread(board().pipelines) for entry in p.reviews.log)
+        entries = (entry for p in await asyncio.to_thread(published().pipelines) for entry in p.reviews.log)
         if taken := next((entry for entry in entries if _settles(entry, review)), None):
             return taken
     return review
@@ -57,7 +57,7 @@ def _settles(entry: Reviewed, review: Review) -> bool:
     return entry.id == review.id or (entry.subject == review.subject and entry.before is None)
 
 
-def _owner(body: _Given, pipelines: list[PipelineStatus]) -> PipelineStatus:
+def _owner(body: _PostedReview, pipelines: list[PipelineStatus]) -> PipelineStatus:
     for pipeline in pipelines:
         if any(incident.id == body.subject for incident in pipeline.incidents):
             if body.answer == "fine":

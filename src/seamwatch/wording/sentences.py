@@ -1,6 +1,6 @@
 """Incidents and verdicts as sentences, the same in the terminal, the log and the pages."""
 
-from seamwatch.model.incident import Cause, Context, Incident, Shift
+from seamwatch.model.incident import Cause, Incident, Shift, SideEffect
 from seamwatch.model.verdict import Check, Outcome, Verdict
 from seamwatch.primitives.phrases import percent
 
@@ -113,7 +113,7 @@ def symptom_line(shift: Shift) -> str:
     return f"{subject(shift)} ({percent(shift.before.rate)} → {percent(shift.after.rate)} failing)"
 
 
-def context_line(context: Context) -> str:
+def context_line(context: SideEffect) -> str:
     if context.measure in ("seconds", "tokens"):
         places = 1 if context.measure == "seconds" else 0
         return (

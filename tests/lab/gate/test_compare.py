@@ -1,9 +1,9 @@
 """Comparing graded runs, and finding where they part."""
 
-from seamwatch.lab.frozen_grading import Run
+from seamwatch.lab.frozen_grading import GradedRun
 from seamwatch.lab.gate.compare import Compared
 from seamwatch.lab.gate.divergence import divergences
-from seamwatch.lab.gate.tally import Tally
+from seamwatch.lab.gate.tally import RunTally
 from seamwatch.model.verdict import Hop, Verdict
 
 
@@ -14,7 +14,7 @@ def verdict(outcome, dimension="payload", field="f", position=0, **more):
 
 
 def run(case, *verdicts, path=("ab",)):
-    return Run(f"session {case}", "trace", str(case), [Hop("transfer", *edge) for edge in path], list(verdicts))
+    return GradedRun(f"session {case}", "trace", str(case), [Hop("transfer", *edge) for edge in path], list(verdicts))
 
 
 def runs(prefix, count, failing=(), **more):
@@ -22,7 +22,7 @@ def runs(prefix, count, failing=(), **more):
 
 
 def findings(baseline, candidate):
-    return [(found.status, found.message) for found in Compared(Tally(baseline, candidate)).findings()]
+    return [(found.status, found.message) for found in Compared(RunTally(baseline, candidate)).findings()]
 
 
 def test_pairing_proves_a_drop_that_hard_cases_would_hide():
@@ -56,7 +56,7 @@ def test_too_few_runs_are_said_to_be_too_few():
 
 def test_a_check_that_fails_twice_in_a_run_counts_once():
     twice = run("y", verdict("fail"), verdict("pass"), verdict("fail"))
-    row = next(row for row in Compared(Tally(runs("x", 5), [twice])).rows() if row.check.dimension == "payload")
+    row = next(row for row in Compared(RunTally(runs("x", 5), [twice])).rows() if row.check.dimension == "payload")
     assert (row.candidate.sessions, row.candidate.failed) == (1, 1)
 
 

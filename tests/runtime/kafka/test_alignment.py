@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from seamwatch.runtime.kafka.alignment import Pace
-from seamwatch.stages.core.merge import Inbox
+from seamwatch.runtime.kafka.alignment import Alignment
+from seamwatch.stages.core.merge import SourceMerge
 from seamwatch.stages.core.records import Hold, Record
 
 ROOM, RECORDS = 60, 500
@@ -12,8 +12,8 @@ ROOM, RECORDS = 60, 500
 
 @pytest.mark.parametrize("seed", range(5))
 def test_partitions_of_any_speed_finish_a_backlog_without_overflowing_the_next_stage(seed):
-    dice, inbox, hits = Random(seed), Inbox(3), Counter()
-    paces, done, released = [Pace(3) for _ in range(3)], [0, 0, 0], []
+    dice, inbox, hits = Random(seed), SourceMerge(3), Counter()
+    paces, done, released = [Alignment(3) for _ in range(3)], [0, 0, 0], []
     while min(done) < RECORDS:
         slowest = [min(done[:at] + done[at + 1 :]) for at in range(3)]
         free = [at for at in range(3) if done[at] < RECORDS and not paces[at].must_wait(slowest[at], ROOM)]

@@ -12,7 +12,7 @@ from seamwatch.cli.wiring.server import running
 from seamwatch.formats import otlp
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
-from seamwatch.runtime.kafka.client import Letter
+from seamwatch.runtime.kafka.client import OutgoingRecord
 from seamwatch.runtime.kafka.framing import Unwrapper
 from seamwatch.runtime.kafka.runtime import on_kafka
 from tests.support import traffic
@@ -51,7 +51,7 @@ async def test_no_span_is_lost_behind_a_collector(route, broker, prefix, tmp_pat
         with running_collector(config, tmp_path):
             for signal, body in requests:
                 await asyncio.to_thread(post, front["OTLP_HTTP"], signal, body)
-            shown = server.runtime.board.report
+            shown = server.runtime.published.report
             await eventually(lambda: shown().totals.spans == len(spans) and "unplaced" in shown().events, "everything")
         report = await settled(server.runtime)
     assert (report.totals.spans, report.events["unplaced"]) == (len(spans), 1)
@@ -60,12 +60,14 @@ async def test_no_span_is_lost_behind_a_collector(route, broker, prefix, tmp_pat
 async def test_privacy_settings_apply_to_what_is_read_from_a_collectors_topic(broker, prefix):
     await broker.create_topic(prefix)
     async with aclosing(broker.client()) as client:
-        await client.write([Letter(prefix, 0, protobuf(span(attributes={"user.email": "a@example.com", "kept": 1})))])
+        await client.write(
+            [OutgoingRecord(prefix, 0, protobuf(span(attributes={"user.email": "a@example.com", "kept": 1})))]
+        )
     relaying = {"collector_traces_topic": prefix, "role": "receiver"}
 
     async def logged():
         parcels = [Unwrapper().take(entry) for entry in await broker.entries(f"{prefix}.spans", PARTITIONS)]
-        return [message for parcel in parcels if isinstance(message := parcel.records[0].message, Export)]
+        return [message for batch in parcels if isinstance(message := batch.records[0].message, Export)]
 
     async with running(broker.settings(prefix, relaying, privacy={"drop": ["user.email"]}, **ANY_PORTS)):
         [export] = await eventually(logged, "the span")
@@ -76,9 +78,9 @@ async def test_a_collectors_record_in_another_encoding_is_a_dead_letter(broker, 
     await broker.create_topic(prefix)
     [body] = traffic.bodies(traffic.spans([traffic.HEALTHY] * 3))
     async with aclosing(broker.client()) as client:
-        await client.write([Letter(prefix, 0, b'{"resourceSpans": []}'), Letter(prefix, 0, body)])
+        await client.write([OutgoingRecord(prefix, 0, b'{"resourceSpans": []}'), OutgoingRecord(prefix, 0, body)])
     async with on_kafka(broker.settings(prefix, {"collector_traces_topic": prefix}), Health()) as runtime:
-        await eventually(lambda: runtime.board.report().totals.sessions == 3, "the sound record's sessions")
+        await eventually(lambda: runtime.published.report().totals.sessions == 3, "the sound record's sessions")
     [dead] = await broker.published(f"{prefix}.dead-letters")
     assert (dead["step"], dead["key"]) == ("receiver", f"{prefix}/0@0")
     assert "must be otlp_proto" in dead["reason"]

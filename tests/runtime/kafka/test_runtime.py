@@ -16,9 +16,9 @@ from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
 from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.runtime.kafka import checkpoints, intake, mailbox, worker
-from seamwatch.runtime.kafka.client import Client, Letter
+from seamwatch.runtime.kafka.client import Client, OutgoingRecord
 from seamwatch.runtime.kafka.framing import wrap
-from seamwatch.runtime.kafka.partition_state import Tenure
+from seamwatch.runtime.kafka.partition_state import PartitionState
 from seamwatch.runtime.kafka.runtime import on_kafka
 from seamwatch.stages.core.records import Record, Tick
 from seamwatch.stages.turns.stage import Turns
@@ -86,13 +86,17 @@ async def test_any_write_may_fail_although_a_replay_emits_other_records(broker, 
     dice, write, expire = Random(1), Client.write, Turns._expire
     to_fail = {f"{prefix}.{topic}": 3 for topic in ("state", "turns", "gradings", "verdicts", "status")}
 
-    async def write_or_fail(self, letters):
-        letters = list(letters)
-        telling = [letter for letter in letters if len(letter.value or b"") > 400 and to_fail.get(letter.topic)]
+    async def write_or_fail(self, outgoing_records):
+        outgoing_records = list(outgoing_records)
+        telling = [
+            outgoing
+            for outgoing in outgoing_records
+            if len(outgoing.value or b"") > 400 and to_fail.get(outgoing.topic)
+        ]
         if not telling:
-            return await write(self, letters)
+            return await write(self, outgoing_records)
         to_fail[telling[0].topic] -= 1
-        await write(self, letters if written else letters[: letters.index(telling[0])])
+        await write(self, outgoing_records if written else outgoing_records[: outgoing_records.index(telling[0])])
         raise ConnectionResetError
 
     def expire_and_chatter(self):
@@ -103,7 +107,7 @@ async def test_any_write_may_fail_although_a_replay_emits_other_records(broker, 
     monkeypatch.setattr(Client, "write", write_or_fail)
     monkeypatch.setattr(Turns, "_expire", expire_and_chatter)
     async with on_kafka(broker.settings(prefix), Health()) as runtime:
-        await eventually(lambda: len(runtime.own_board.stages()) == 3 * PARTITIONS, "every partition to start")
+        await eventually(lambda: len(runtime.own_published.stages()) == 3 * PARTITIONS, "every partition to start")
         await send(runtime, healthy(40))
         report = await settled(runtime)
     assert max(to_fail.values()) < 3
@@ -114,8 +118,11 @@ async def test_any_write_may_fail_although_a_replay_emits_other_records(broker, 
 async def test_bad_records_go_to_the_dead_letters_and_block_nothing(broker, prefix):
     [from_nowhere] = wrap([Record(1, Tick(), source=99, sequence=1)])
     async with on_kafka(broker.settings(prefix), Health()) as runtime, aclosing(broker.client()) as client:
-        letters = [Letter(f"{prefix}.spans", 0, b"not a parcel"), Letter(f"{prefix}.turns", 1, from_nowhere)]
-        offsets = await client.write(letters)
+        outgoing_records = [
+            OutgoingRecord(f"{prefix}.spans", 0, b"not a parcel"),
+            OutgoingRecord(f"{prefix}.turns", 1, from_nowhere),
+        ]
+        offsets = await client.write(outgoing_records)
         await send(runtime, healthy(10))
         report = await settled(runtime)
     assert (report.totals.sessions, report.events["set_aside"]) == (10, 2)
@@ -168,29 +175,29 @@ async def test_a_receiver_that_starts_later_leaves_the_workers_rules_in_force(br
         on_kafka(broker.settings(prefix, RECEIVER), Health()) as receiver,
     ):
         await send(receiver, healthy(1))
-        assert await eventually(lambda: strict.board.report().totals.spans, "the spans") == 5
+        assert await eventually(lambda: strict.published.report().totals.spans, "the spans") == 5
 
 
 async def test_a_worker_is_unhealthy_only_while_its_own_input_waits(broker, prefix, monkeypatch):
     monkeypatch.setattr(worker, "STALLED_SECONDS", 3)
-    flowing, take = asyncio.Event(), Tenure.take
+    flowing, take = asyncio.Event(), PartitionState.take
 
     async def take_when_flowing(self, entry):
         await flowing.wait()
         await take(self, entry)
 
-    monkeypatch.setattr(Tenure, "take", take_when_flowing)
+    monkeypatch.setattr(PartitionState, "take", take_when_flowing)
     async with on_kafka(broker.settings(prefix, WORKER), Health()) as runtime:
         assert "the input of turns/" in await eventually(runtime.why_not_healthy, "the stall to show")
         flowing.set()
-        await eventually(lambda: len(runtime.board.stages()) == 3 * PARTITIONS, "the rules to reach every stage")
+        await eventually(lambda: len(runtime.published.stages()) == 3 * PARTITIONS, "the rules to reach every stage")
         await asyncio.sleep(4)  # with no receiver, nothing more comes
         assert runtime.why_not_healthy() is None
 
 
 async def test_a_worker_refuses_to_start_over_when_its_state_is_gone(broker, prefix):
     async with on_kafka(broker.settings(prefix), Health()) as runtime:
-        await eventually(runtime.board.stages, "a checkpoint")
+        await eventually(runtime.published.stages, "a checkpoint")
     async with broker.client().admin() as admin:
         await admin.delete_topics([f"{prefix}.state"])
     with pytest.raises(UnusableInput, match=f"{prefix}.state has lost the state of"):

@@ -15,7 +15,7 @@ from msgspec import msgpack, structs
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
 from seamwatch.runtime.embedded.runtime import embedded
-from seamwatch.runtime.kafka.client import Letter
+from seamwatch.runtime.kafka.client import OutgoingRecord
 from seamwatch.runtime.kafka.runtime import on_kafka
 from seamwatch.runtime.kafka.topics import Topics
 from seamwatch.stages.core.records import FORMAT
@@ -40,9 +40,9 @@ def unpacked(file):
 
 
 async def check_that_it_goes_on(runtime, folder, story):
-    [incident] = runtime.board.report().incidents
+    [incident] = runtime.published.report().incidents
     assert (incident.id, incident.cause.kind) == (story["incident"], "prompt")
-    stored_samples = {sample.session.id: sample for sample in runtime.board.samples()}
+    stored_samples = {sample.session.id: sample for sample in runtime.published.samples()}
     assert stored_samples[incident.examples[0].session_id].session.turns[0].observations
 
     await deliver(runtime, *(Export(*fields) for fields in unpacked(folder / "sequel.msgpack.xz")))
@@ -54,7 +54,7 @@ async def check_that_it_goes_on(runtime, folder, story):
     [later] = report.incidents
     assert (later.id, later.field, later.ruling) == (incident.id, "fetch_invoice.currency", "real")
     assert later.after.failed > story["failed"], "what was learned still fails the new sessions"
-    app, desk = runtime.board.pipelines()
+    app, desk = runtime.published.pipelines()
     assert [entry.note for entry in desk.reviews.log] == ["as it was stored"]
     scores = [(tally.outcome, tally.count) for tally in app.verdicts if tally.dimension == "score" and tally.count]
     assert scores == [("fail", 1)]
@@ -70,7 +70,7 @@ async def test_kafka_records_are_read_and_gone_on_from(folder, story, broker):
     settings = broker.settings(story["kafka"]["prefix"], story["kafka"], **story["rules"])
     async with aclosing(broker.client()) as client, client.admin() as admin:
         await Topics(settings.kafka).ensure(admin)
-        await client.write(Letter(*fields) for fields in unpacked(folder / "kafka.msgpack.xz"))
+        await client.write(OutgoingRecord(*fields) for fields in unpacked(folder / "kafka.msgpack.xz"))
     async with on_kafka(settings, Health()) as runtime:
         await check_that_it_goes_on(runtime, folder, story)
 

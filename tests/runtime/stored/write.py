@@ -20,18 +20,18 @@ from msgspec import msgpack, structs
 from seamwatch.config.settings import Settings
 from seamwatch.formats import otlp
 from seamwatch.graders import GRADERS
-from seamwatch.grading.api import Scene
+from seamwatch.grading.api import TurnView
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
 from seamwatch.primitives import codec
 from seamwatch.runtime.embedded.store import Store
 from seamwatch.runtime.embedded.worker import Worker
 from seamwatch.runtime.kafka import checkpoints
-from seamwatch.runtime.kafka.client import Entry, Letter
+from seamwatch.runtime.kafka.client import IncomingRecord, OutgoingRecord
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.intake import KafkaIntake
-from seamwatch.runtime.kafka.partition_state import Tenure
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.kafka.partition_state import PartitionState
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import FORMAT, Configure, Record, Tick
 from tests.support import traffic
 from tests.support.reviews import logged, review
@@ -54,7 +54,7 @@ _HEALTHY, _EDITED, _UNDER_WAY = 120, 80, 9
 class OnDisk:
     def __init__(self, store, rules):
         self.now, self._store, self._worker = _LONG_AGO, store, Worker(store, checkpoint_every=1)
-        self.board = self._worker.board
+        self.published = self._worker.published
         store.append([Record(self.now, Configure(0, rules.model_dump_json()))])
 
     async def log(self, message):
@@ -69,11 +69,11 @@ class InTopics:
     """Also stands in for the Kafka client."""
 
     def __init__(self, settings):
-        self.now, self.board, self.entries = _LONG_AGO, Board(), defaultdict(list)
+        self.now, self.published, self.entries = _LONG_AGO, PublishedState(), defaultdict(list)
         cluster = Cluster(settings.kafka, Health())
         cluster.client, self.topics = self, cluster.topics
         self.intake = KafkaIntake(cluster, settings.rules)
-        self.tenures = {}
+        self.states = {}
 
     async def log(self, message):
         await (self.intake.append(message) if isinstance(message, Export) else self.intake._broadcast(message))
@@ -81,28 +81,28 @@ class InTopics:
     async def work(self):
         """The last stage first, which leaves unread records in every topic."""
         for slot in reversed(self.topics.slots):
-            if slot not in self.tenures:
-                self.tenures[slot] = Tenure(self, self.topics, slot, self.board, {})
-                await self.tenures[slot].begin()
-            tenure = self.tenures[slot]
-            for entry in self.entries[self.topics.input_of(slot)][tenure.position :]:
-                await tenure.take(entry)
-            await tenure.checkpoint()
+            if slot not in self.states:
+                self.states[slot] = PartitionState(self, self.topics, slot, self.published, {})
+                await self.states[slot].begin()
+            state = self.states[slot]
+            for entry in self.entries[self.topics.input_of(slot)][state.position :]:
+                await state.take(entry)
+            await state.checkpoint()
 
-    def letters(self):
+    def outgoing_records(self):
         """Of the topics that are read back. What retention and compaction would delete is left blank, to save room."""
         inputs = self.topics.inputs.values()
         for (topic, partition), entries in sorted(self.entries.items()):
             deleted = {entry.key for entry in entries if entry.value is None}
             for entry in entries if topic in (*inputs, self.topics.state, self.topics.status) else ():
                 is_gone = entry.time <= _LONG_AGO + _SETTLING if topic in inputs else entry.key in deleted
-                yield Letter(topic, partition, b"" if is_gone and entry.value else entry.value, entry.key)
+                yield OutgoingRecord(topic, partition, b"" if is_gone and entry.value else entry.value, entry.key)
 
-    async def write(self, letters):
+    async def write(self, outgoing_records):
         offsets = []
-        for topic, partition, value, key in letters:
+        for topic, partition, value, key in outgoing_records:
             offsets.append(len(entries := self.entries[topic, partition]))
-            entries.append(Entry(offsets[-1], self.now, value, key))
+            entries.append(IncomingRecord(offsets[-1], self.now, value, key))
         return offsets
 
     async def end(self, topic, partition):
@@ -144,14 +144,14 @@ class Story:
             await _after(runtime, exports([span for trace in traces for span in trace]), ticks, rounds)
 
         await after(*self.desk[:-_UNDER_WAY], self.ended, ticks=_SETTLING, rounds=3)
-        [incident] = runtime.board.report().incidents
+        [incident] = runtime.published.report().incidents
         await _after(runtime, [logged(review(incident.id, "real", note="as it was stored"))], ticks=1, rounds=0)
         await after(self.first_turn, self.second_turn, ticks=3, rounds=3)
         await after(*self.desk[-9:-7])
         await after(*self.desk[-7:-5])
         await after(*self.desk[-5:-3], ticks=0)
         await after(*self.desk[-3:-1], ticks=0, rounds=0)
-        return runtime.board.report().incidents[0]
+        return runtime.published.report().incidents[0]
 
     def sequel(self):
         """The chat's missing root, a new session, an old one again, and a late score on a response."""
@@ -170,10 +170,10 @@ class Story:
 def decoded_types():
     """Those that anything is read back as, meanwhile."""
     kinds = [kind for grader in GRADERS for kind in (grader.evidence, grader.learned)]
-    decoder, recall = codec._decoder, Scene.recall
+    decoder, recall = codec._decoder, TurnView.recall
     with (
         patch.object(codec, "_decoder", lambda kind: kinds.append(kind) or decoder(kind)),
-        patch.object(Scene, "recall", lambda scene, name, kind: kinds.append(kind) or recall(scene, name, kind)),
+        patch.object(TurnView, "recall", lambda view, name, kind: kinds.append(kind) or recall(view, name, kind)),
     ):
         yield kinds
 
@@ -188,14 +188,14 @@ async def write():
         await kafka.intake.configure(settings.rules)
         with patch.object(checkpoints, "_MAX_CHAIN", 5):  # so that there are full checkpoints, changes and deletions
             assert (await story.tell(kafka)).id == incident.id
-        letters = list(kafka.letters())
+        outgoing_records = list(kafka.outgoing_records())
         # Going on from a restart shows the types that are only read back then.
-        kafka.tenures.clear()
+        kafka.states.clear()
         await _after(kafka, story.sequel(), ticks=_SETTLING, rounds=3)
-        list(kafka.board.samples())
+        list(kafka.published.samples())
         store._db.execute("VACUUM")
     sequel = [structs.astuple(export)[:3] for export in story.sequel()]
-    (FOLDER / "kafka.msgpack.xz").write_bytes(lzma.compress(msgpack.encode(letters)))
+    (FOLDER / "kafka.msgpack.xz").write_bytes(lzma.compress(msgpack.encode(outgoing_records)))
     (FOLDER / "sequel.msgpack.xz").write_bytes(lzma.compress(msgpack.encode(sequel)))
     notes = {"rules": RULES, "kafka": KAFKA, **story.outcome(), "incident": incident.id}
     notes["failed"] = incident.after.failed

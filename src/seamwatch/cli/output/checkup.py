@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from seamwatch.cli.output.summary import show_troubles
 from seamwatch.cli.output.terminal import Piece, say
-from seamwatch.diagnostics.doctor import CAUSES, PER_SESSION, Diagnosis, Lack
+from seamwatch.diagnostics.doctor import CAUSES, PER_SESSION, Diagnosis, FoundGap
 from seamwatch.dialects.dialect import Gap
 from seamwatch.dialects.marks import Marks
 from seamwatch.model.report import PipelineReport, Report
@@ -121,7 +121,7 @@ def _causes(found: Diagnosis) -> str:
     return "; ".join(f"{verb} {', '.join(kinds)}" for verb, kinds in parts.items() if kinds)
 
 
-def _extent(lack: Lack, found: Diagnosis) -> str:
+def _extent(lack: FoundGap, found: Diagnosis) -> str:
     if lack.gap in PER_SESSION:
         return "" if lack.count == found.sessions else f" in {lack.count:,} of {many(found.sessions, 'session')}"
     runs = sum(found.agents[agent] for agent in lack.agents)

@@ -19,7 +19,7 @@ from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.verdict import Sample
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.primitives.phrases import many, printable
-from seamwatch.web.incident_view import exhibit
+from seamwatch.web.incident_view import excerpt
 
 _FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 """What a spreadsheet takes for the start of a formula, at either width."""
@@ -96,7 +96,7 @@ def affected_sessions(incident: Incident, samples: list[Sample]) -> Iterator[Aff
         if sample := kept.get(hit.session_id):
             turn = sample.session.turns[0]
             row.request = next((user_text(visit, _first_call(visit, turn)) for visit in entries(turn)), None)
-            handoff = exhibit(sample, incident.graded).handoff
+            handoff = excerpt(sample, incident.graded).handoff
             row.received = handoff.received if handoff else None
         yield row
 

@@ -43,7 +43,7 @@ async def run_demo(depth: int, seed: int, keep_running: bool) -> None:
 async def _tell(server: Server, traffic: demo.Traffic, keep_running: bool, site: str) -> None:
     await asyncio.to_thread(traffic.send_last_hour)
     for _ in range(_PATIENCE * 4):
-        if (report := server.runtime.board.report()).totals.sessions >= demo.SESSIONS:
+        if (report := server.runtime.published.report()).totals.sessions >= demo.SESSIONS:
             break
         await asyncio.sleep(0.25)
     else:

@@ -21,7 +21,7 @@ from seamwatch.receiver.scrubbing import scrubbed
 from seamwatch.receiver.server import serving
 from seamwatch.redaction import redact
 from seamwatch.runtime.protocol import Runtime
-from seamwatch.web.app import Site
+from seamwatch.web.app import WebServer
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ async def running(settings: Settings, sources: Sources | None = None) -> AsyncIt
     health = Health()
     health.set(SERVER, version("seamwatch"), settings.web.public_url, to=1)
     tokens = Tokens(settings.access)
-    site = Site(health, tokens, settings.web.trace_url)
+    site = WebServer(health, tokens, settings.web.trace_url)
     for exposure in exposures(settings):
         log.warning("%s", exposure)
     async with AsyncExitStack() as stack:

@@ -21,7 +21,7 @@ from seamwatch.model.verdict import Judged, Sample
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.redaction import redact, redact_grading
 from seamwatch.runtime.batch import Batch, OnProgress
-from seamwatch.web.incident_view import MAX_SAMPLES, Dossier
+from seamwatch.web.incident_view import MAX_SAMPLES, IncidentView
 
 _WANTED_BYTES = 16 * 2**20
 """A command that is asked for a session must show it, also if a server would find it too large to keep."""
@@ -59,21 +59,21 @@ def sampled(paths: Sequence[Path], server: str | None, rules: Rules, wanted: str
                         samples.setdefault(key, Sample(session, [])).session = session
             elif isinstance(message, Judged) and (sample := samples.get((message.pipeline, message.session_id))):
                 sample.verdicts += message.verdicts
-    return batch.board().report(), list(samples.values())
+    return batch.published().report(), list(samples.values())
 
 
 def incident_from(name: str, paths: Sequence[Path], server: str | None, rules: Rules) -> tuple[Incident, list[Sample]]:
     if _asks_server(paths, server):
-        found = fetch(server, f"/api/incidents/{quote(name, '')}", Dossier)
+        found = fetch(server, f"/api/incidents/{quote(name, '')}", IncidentView)
         return found.incident, fetch(server, "/api/samples", list[Sample])
     with reading(paths) as (items, on_progress):
         batch = Batch(rules, on_progress)
         batch.report(items, with_sessions=False)
-    board = batch.board()
-    incidents = {incident.id: incident for pipeline in board.pipelines() for incident in pipeline.incidents}
+    published = batch.published()
+    incidents = {incident.id: incident for pipeline in published.pipelines() for incident in pipeline.incidents}
     if name not in incidents:
         raise UnusableInput(f"no incident {name!r} in these files, which have {', '.join(incidents) or 'none'}")
-    return incidents[name], list(board.samples())
+    return incidents[name], list(published.samples())
 
 
 def _asks_server(paths: Sequence[Path], server: str | None) -> bool:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from seamwatch.contracts.assertions.steps import Step
 
 
-class Spot(Struct, frozen=True, array_like=True):
+class StepPlace(Struct, frozen=True, array_like=True):
     """A step, without its content."""
 
     trace_id: str
@@ -43,7 +43,7 @@ class Mark(Struct, frozen=True, array_like=True):
 class Progress(Struct, omit_defaults=True):
     version: str
     """Of the assertion. A reload that changes it starts the session's progress afresh."""
-    violation: tuple[str, Spot] | None = None
+    violation: tuple[str, StepPlace] | None = None
     doubt: str = ""
     """Why the session cannot be said to pass."""
     gap: str = ""
@@ -55,9 +55,9 @@ class Progress(Struct, omit_defaults=True):
     met: bool = False
     """The required step has succeeded."""
     paused: bool = False
-    answerable: Spot | None = None
+    answerable: StepPlace | None = None
     """The step to name if the assertion fails at the session's end."""
-    kept: list[tuple[Spot, bytes]] = []
+    kept: list[tuple[StepPlace, bytes]] = []
 
     def has(self, key: str, before: Step) -> bool:
         return key in self.marks and self.marks[key].precedes(before)

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from seamwatch.dialects.passes.run import START, Run, run_of
 from seamwatch.dialects.passes.strays import adopt, find_callers
-from seamwatch.dialects.tree import DECLARED, GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, UNCLAIMED, Claim, Node
+from seamwatch.dialects.tree import DECLARED, GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, UNCLAIMED, AgentClaim, Node
 from seamwatch.dialects.values import agent_name, slug
 from seamwatch.model.observation import ModelCall, ToolCall
 
@@ -47,7 +47,7 @@ def _withdraw_false_claims(nodes: list[Node]) -> None:
 
 
 def _withdraw(nodes: list[Node], heads: _Heads, thinking: set[Node], with_models: set[str]) -> None:
-    holding: dict[Node, Claim] = {}
+    holding: dict[Node, AgentClaim] = {}
     withdrawn = False
     for node in reversed(nodes):
         if heads[node] is not node:

@@ -8,7 +8,7 @@ from zlib import crc32
 
 from msgspec import Struct, field
 
-from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.api import DecideContext, Grader, TurnView
 from seamwatch.grading.learning import Cues, Habit, marks
 from seamwatch.lineage.activity import Action, Argument
 from seamwatch.lineage.origins import Provenance, Statement, mentions_key
@@ -71,19 +71,19 @@ class Habits(Struct):
     by_tool: dict[tuple[str, str], ToolHabits] = {}
 
 
-def observe(scene: Scene) -> list[Call] | None:
+def observe(view: TurnView) -> list[Call] | None:
     calls, seen = [], set()
     tasks: dict[str, Task | None] = {}
-    for action in scene.account.actions:
+    for action in view.activity.actions:
         call = action.call
         if call.arguments is None or call.partial:
             continue
         if call.visit not in tasks:
-            tasks[call.visit] = _task(action, scene.account.provenance)
+            tasks[call.visit] = _task(action, view.activity.provenance)
         task = None if (call.visit, call.tool) in seen else tasks[call.visit]
         seen.add((call.visit, call.tool))
         sender = action.briefing.handoff.sender if action.briefing else USER
-        position = scene.position(call.start)
+        position = view.position(call.start)
         calls.append(Call(sender, action.visit.agent, call.tool, call.span_id, position, _givens(action, task), task))
     return calls or None
 
@@ -149,13 +149,13 @@ def _has_arrived(said: Statement, brief: Mentions) -> bool:
     return said.key in brief.days or (brief.spells_out(said.key) and is_among(brief.spelled))
 
 
-def decide(calls: list[Call], habits: Habits, bench: Bench) -> list[Verdict]:
+def decide(calls: list[Call], habits: Habits, context: DecideContext) -> list[Verdict]:
     verdicts: dict[tuple[str, str, str | None, Outcome], Verdict] = {}
     for call in calls:
-        tool = bench.entry(habits.by_tool, (call.agent, call.tool), ToolHabits)
-        found = _origins(call, tool, bench)
-        if (task := call.task) and bench.declared.needs(call.sender, call.agent) is None:
-            for path, arrived in (*_users_values(call, task, tool, bench), *_users_wishes(call, task, tool)):
+        tool = context.entry(habits.by_tool, (call.agent, call.tool), ToolHabits)
+        found = _origins(call, tool, context)
+        if (task := call.task) and context.declared.needs(call.sender, call.agent) is None:
+            for path, arrived in (*_users_values(call, task, tool, context), *_users_wishes(call, task, tool)):
                 if not arrived:
                     found[path] = _failure(call, path, "not_passed_on", call.sender, task.span_id, task.position + 0.25)
                 elif path not in found:
@@ -165,33 +165,33 @@ def decide(calls: list[Call], habits: Habits, bench: Bench) -> list[Verdict]:
     return list(verdicts.values())
 
 
-def _origins(call: Call, tool: ToolHabits, bench: Bench) -> dict[str, Verdict]:
+def _origins(call: Call, tool: ToolHabits, context: DecideContext) -> dict[str, Verdict]:
     found = {}
     for path, given in call.arguments.items():
         if given.founded is not None:
-            habit = bench.habit(tool.founded, path)
+            habit = context.habit(tool.founded, path)
             if habit.is_firm and given.founded:
                 found[path] = _pass(call, path)
             elif habit.is_firm:
                 culprit = call.sender if given.told else call.agent
                 found[path] = _failure(call, path, "invented", culprit, call.span_id, call.position, given.inherited)
-            habit.note(given.founded, bench.enough)
+            habit.note(given.founded, context.enough)
     return found
 
 
-def _users_values(call: Call, task: Task, tool: ToolHabits, bench: Bench) -> Iterator[tuple[str, bool]]:
+def _users_values(call: Call, task: Task, tool: ToolHabits, context: DecideContext) -> Iterator[tuple[str, bool]]:
     """The arguments that normally take a value from the user: each has one, or lacks one that the task left out."""
     for path, argument in call.arguments.items():
         # A count may equal a duration by chance, so that sort gives way to any other.
-        if argument.sort and bench.entry(tool.sorts, path, str) in ("", "duration") and path in tool.sorts:
+        if argument.sort and context.entry(tool.sorts, path, str) in ("", "duration") and path in tool.sorts:
             tool.sorts[path] = argument.sort
     for path, sort in tool.sorts.items():
-        given, habit = call.arguments.get(path), bench.habit(tool.from_user, path)
+        given, habit = call.arguments.get(path), context.habit(tool.from_user, path)
         arrived = bool(given and given.sort)
         if arrived or sort in task.withheld:
             if habit.is_firm and (arrived or not (given and given.told)):
                 yield path, arrived
-            habit.note(arrived, bench.enough)
+            habit.note(arrived, context.enough)
 
 
 def _users_wishes(call: Call, task: Task, tool: ToolHabits) -> Iterator[tuple[str, bool]]:
@@ -228,10 +228,10 @@ def _failure(
     return Verdict("payload", call.sender, call.agent, name, "fail", reason, culprit, span_id, position, inherited)
 
 
-def _gist(calls: list[Call]) -> object:
+def _sample_key(calls: list[Call]) -> object:
     return sorted(
         {(call.tool, path, given.founded is False) for call in calls for path, given in call.arguments.items()}
     )
 
 
-GRADER = Grader("arguments", list[Call], Habits, observe, decide, _gist)
+GRADER = Grader("arguments", list[Call], Habits, observe, decide, _sample_key)

@@ -12,8 +12,8 @@ from seamwatch.config.expressions import Bindings
 from seamwatch.config.patterns import names_field
 from seamwatch.config.schemas import first_breach
 from seamwatch.contracts.declared import fact_values
-from seamwatch.contracts.message import Handed, handed
-from seamwatch.grading.api import Bench, Grader, NothingLearned, Scene
+from seamwatch.contracts.message import HandedMessage, handed
+from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
 from seamwatch.model.observation import Handoff
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.text.mentions import Mentions
@@ -36,21 +36,21 @@ class Clause(Struct, array_like=True):
     position: float
 
 
-def observe(scene: Scene) -> list[Clause] | None:
+def observe(view: TurnView) -> list[Clause] | None:
     clauses = []
-    for crossing in scene.crossings if scene.declared.contracts else ():
+    for crossing in view.crossings if view.declared.contracts else ():
         handoff = crossing.handoff
-        edge = scene.declared.edge(handoff.sender, handoff.receiver)
+        edge = view.declared.edge(handoff.sender, handoff.receiver)
         if edge and (edge.vocabularies or edge.rules or edge.json_schema is not None):
             clauses += [
                 Clause(handoff.sender, handoff.receiver, name, *result, handoff.sender_visit, crossing.position)
-                for name, result in _results(edge, handoff, scene)
+                for name, result in _results(edge, handoff, view)
             ]
     return clauses or None
 
 
-def _results(edge: EdgeContract, handoff: Handoff, scene: Scene) -> Iterator[tuple[str, _Result]]:
-    message = handed(handoff, scene.turn, scene.visits)
+def _results(edge: EdgeContract, handoff: Handoff, view: TurnView) -> Iterator[tuple[str, _Result]]:
+    message = handed(handoff, view.turn, view.visits)
     if not message or message.partial:
         names = [*(f"vocabulary.{field}" for field in edge.vocabularies), *(f"rule.{name}" for name in edge.rules)]
         names += ["json_schema"] if edge.json_schema is not None else []
@@ -59,8 +59,8 @@ def _results(edge: EdgeContract, handoff: Handoff, scene: Scene) -> Iterator[tup
     for field, allowed in edge.vocabularies.items():
         yield f"vocabulary.{field}", _vocabulary(field, allowed, message)
     if edge.rules:
-        later = {seen.span_id for seen in scene.turn.observations if seen.start >= handoff.start}
-        facts = fact_values(fact for fact in scene.lineage.facts if fact.span_id not in later)
+        later = {seen.span_id for seen in view.turn.observations if seen.start >= handoff.start}
+        facts = fact_values(fact for fact in view.lineage.facts if fact.span_id not in later)
         bindings = Bindings("handoff", {"payload": message.payload, "text": message.text, "facts": facts})
         for name, rule in edge.rules.items():
             holds = bindings.holds(rule)
@@ -72,7 +72,7 @@ def _results(edge: EdgeContract, handoff: Handoff, scene: Scene) -> Iterator[tup
         yield "json_schema", _schema(edge.schema_text, message)
 
 
-def _vocabulary(field: str, allowed: tuple[object, ...], message: Handed) -> _Result:
+def _vocabulary(field: str, allowed: tuple[object, ...], message: HandedMessage) -> _Result:
     """Code reads a structure, so there the spelling must be exact. In prose, any allowed word will do."""
     values = [leaf for path, leaf in leaves(message.text) or () if names_field(field, path)]
     if values:
@@ -86,14 +86,14 @@ def _vocabulary(field: str, allowed: tuple[object, ...], message: Handed) -> _Re
     return "unknown", "not_stated"
 
 
-def _schema(schema: str, message: Handed) -> _Result:
+def _schema(schema: str, message: HandedMessage) -> _Result:
     if message.payload is None:
         return "fail", "not_structured"
     breach = first_breach(schema, message.payload)
     return ("fail", f"schema_{breach.keyword}") if breach else _PASS
 
 
-def decide(clauses: list[Clause], _: NothingLearned, bench: Bench) -> Iterator[Verdict]:
+def decide(clauses: list[Clause], _: NothingLearned, context: DecideContext) -> Iterator[Verdict]:
     for clause in clauses:
         check = (clause.sender, clause.receiver, clause.name)
         where = (clause.sender, clause.span_id, clause.position)
@@ -101,8 +101,8 @@ def decide(clauses: list[Clause], _: NothingLearned, bench: Bench) -> Iterator[V
         yield Verdict("payload", *check, clause.outcome, clause.reason, *where, provisional=clause.outcome == "unknown")
 
 
-def _gist(clauses: list[Clause]) -> object:
+def _sample_key(clauses: list[Clause]) -> object:
     return [(clause.name, clause.reason) for clause in clauses if clause.reason]
 
 
-GRADER = Grader("contract", list[Clause], NothingLearned, observe, decide, _gist)
+GRADER = Grader("contract", list[Clause], NothingLearned, observe, decide, _sample_key)

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
 from seamwatch.graders.payload.learned_fields import EdgeHabits, FieldHabit, LearnedContract
-from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.api import DecideContext, Grader, TurnView
 from seamwatch.lineage.follow import Crossing
 from seamwatch.lineage.origins import key_of, mentions_key
 from seamwatch.model.fact import USER, Fate
@@ -57,31 +57,31 @@ class Delivery(Struct, array_like=True):
     """The declared fields for which the receiver's input has a key."""
 
 
-def observe(scene: Scene) -> list[Delivery] | None:
-    return _Survey(scene).run() if scene.crossings else None
+def observe(view: TurnView) -> list[Delivery] | None:
+    return _Survey(view).run() if view.crossings else None
 
 
 class _Survey:
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.prompts = {call.visit: call.system for call in scene.turn.all(ModelCall) if call.system}
+    def __init__(self, view: TurnView) -> None:
+        self.view = view
+        self.prompts = {call.visit: call.system for call in view.turn.all(ModelCall) if call.system}
         self.names: dict[str, str] = {}
         """By value, the last argument that took it."""
         self.uses: dict[str, dict[str, int]] = {}
         """By an argument's name, its values, each with the last time that it was taken."""
-        for action in scene.account.actions:
+        for action in view.activity.actions:
             for argument in action.arguments:
                 self.names[argument.key] = argument.name
                 self.uses.setdefault(squash(argument.name), {})[argument.key] = action.call.start
-        self.claims = {said.crossing.position: said.claims for said in scene.account.utterances if said.crossing}
+        self.claims = {said.crossing.position: said.claims for said in view.activity.utterances if said.crossing}
 
     def run(self) -> list[Delivery]:
         deliveries = []
-        for index, crossing in enumerate(self.scene.crossings):
+        for index, crossing in enumerate(self.view.crossings):
             handoff, fields = crossing.handoff, None
             if crossing.messages is not None:
                 fields = self._fates(crossing, self._asked_for(index))
-            needs = self.scene.declared.needs(handoff.sender, handoff.receiver)
+            needs = self.view.declared.needs(handoff.sender, handoff.receiver)
             delivery = Delivery(
                 handoff.sender,
                 handoff.receiver,
@@ -99,7 +99,7 @@ class _Survey:
 
     def _asked_for(self, index: int) -> frozenset[str]:
         """The stems of the words in the prompts along the chain of transfers that ends with this crossing."""
-        chain = self.scene.crossings[max(0, index + 1 - _CHAIN) : index + 1]
+        chain = self.view.crossings[max(0, index + 1 - _CHAIN) : index + 1]
         # A caller's prompt speaks of all that it ever hands out, and a callee answers only what it was asked.
         if chain[-1].handoff.kind != "transfer":
             return frozenset()
@@ -149,13 +149,13 @@ def _has_key(text: Mentions, name: str) -> bool:
     return text.says(phrase(name)) or text.says(squash(name))
 
 
-def decide(deliveries: list[Delivery], contract: LearnedContract, bench: Bench) -> list[Verdict]:
+def decide(deliveries: list[Delivery], contract: LearnedContract, context: DecideContext) -> list[Verdict]:
     verdicts = []
     for delivery in deliveries:
         key = (delivery.sender, delivery.receiver)
         if key not in contract.edges:
-            if len(contract.edges) >= bench.rules.limits.edges_per_pipeline:
-                bench.limit_hits["edges_per_pipeline"] += 1
+            if len(contract.edges) >= context.rules.limits.edges_per_pipeline:
+                context.limit_hits["edges_per_pipeline"] += 1
                 verdicts.append(_TOO_MANY_EDGES)
                 continue
             contract.edges[key] = EdgeHabits(*key)
@@ -165,8 +165,8 @@ def decide(deliveries: list[Delivery], contract: LearnedContract, bench: Bench) 
             verdicts.append(_verdict(delivery, None, "unknown", "no_content"))
             continue
         edge.readable += 1
-        learned = _decide_learned(delivery, fields, edge, bench)
-        needs = bench.declared.needs(delivery.sender, delivery.receiver)
+        learned = _decide_learned(delivery, fields, edge, context)
+        needs = context.declared.needs(delivery.sender, delivery.receiver)
         verdicts += learned if needs is None else _decide_declared(delivery, fields, edge, needs)
     return verdicts
 
@@ -196,8 +196,10 @@ def _title(name: str, found: FieldFate, edge: EdgeHabits) -> str:
     return edge.fields[name].title(name) if name in edge.fields else name
 
 
-def _decide_learned(delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, bench: Bench) -> list[Verdict]:
-    verdicts, enough = [], bench.enough
+def _decide_learned(
+    delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, context: DecideContext
+) -> list[Verdict]:
+    verdicts, enough = [], context.enough
     for name, habit in edge.fields.items():
         if name not in fields and habit.source in delivery.sources:
             if habit.expected and habit.dependable:
@@ -207,7 +209,7 @@ def _decide_learned(delivery: Delivery, fields: dict[str, FieldFate], edge: Edge
                     verdicts.append(_verdict(delivery, habit.title(name), "unknown", LEFT_OUT))
             habit.note(None, enough)
     for name, found in fields.items():
-        if known := edge.fields.get(name) or _admit(name, found, edge, bench):
+        if known := edge.fields.get(name) or _admit(name, found, edge, context):
             known.asked_for |= found.asked_for
             is_altered = found.fate == "altered" and known.altered < _HABITUALLY * known.seen
             if known.expected or known.seen < enough or is_altered:
@@ -220,9 +222,9 @@ def _decide_learned(delivery: Delivery, fields: dict[str, FieldFate], edge: Edge
     return verdicts
 
 
-def _admit(name: str, found: FieldFate, edge: EdgeHabits, bench: Bench) -> FieldHabit | None:
-    if len(edge.fields) >= bench.rules.limits.fields_per_edge:
-        bench.limit_hits["fields_per_edge"] += 1
+def _admit(name: str, found: FieldFate, edge: EdgeHabits, context: DecideContext) -> FieldHabit | None:
+    if len(edge.fields) >= context.rules.limits.fields_per_edge:
+        context.limit_hits["fields_per_edge"] += 1
         if found.fate != "arrived" or not edge.make_room():
             return None
     return edge.fields.setdefault(name, FieldHabit(found.source or name.partition(".")[0]))
@@ -256,10 +258,10 @@ def _verdict(
     return Verdict("payload", sender, receiver, field, outcome, reason, sender, span, position, inherited, provisional)
 
 
-def _gist(deliveries: list[Delivery]) -> object:
+def _sample_key(deliveries: list[Delivery]) -> object:
     return [
         (d.sender, d.receiver, [(name, found.fate) for name, found in (d.fields or {}).items()]) for d in deliveries
     ]
 
 
-GRADER = Grader("payload", list[Delivery], LearnedContract, observe, decide, _gist)
+GRADER = Grader("payload", list[Delivery], LearnedContract, observe, decide, _sample_key)

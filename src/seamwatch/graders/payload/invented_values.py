@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.api import DecideContext, Grader, TurnView
 from seamwatch.grading.learning import Habit
 from seamwatch.lineage.activity import Utterance
 from seamwatch.model.verdict import Verdict
@@ -30,18 +30,18 @@ class Habits(Struct):
     """By speaker, listener and sort. An agent whose job is to name a sum never gets one for money."""
 
 
-def observe(scene: Scene) -> list[Said] | None:
-    return [_said(utterance, scene) for utterance in scene.account.utterances] or None
+def observe(view: TurnView) -> list[Said] | None:
+    return [_said(utterance, view) for utterance in view.activity.utterances] or None
 
 
-def _said(utterance: Utterance, scene: Scene) -> Said:
+def _said(utterance: Utterance, view: TurnView) -> Said:
     crossing, speaker = utterance.crossing, utterance.speaker
     transferred = crossing.followed if crossing and crossing.handoff.kind == "transfer" else []
     # A value that stands in for a known one is reported under that one's name.
     reported = {found.instead for found in transferred if found.instead}
     claims = [claim for claim in utterance.claims if claim.source and claim.spelling not in reported]
     # After the fields of the same handoff, whose loss is what leads to invention.
-    position = crossing.position + 0.25 if crossing else scene.position(utterance.time) + 0.3
+    position = crossing.position + 0.25 if crossing else view.position(utterance.time) + 0.3
     said = Said(speaker.agent, utterance.listener, speaker.span_id, position, {claim.sort: True for claim in claims})
     said.founded[_PLACEHOLDER] = "placeholder" not in utterance.text.mentions.signs
     if invented := [claim for claim in claims if claim.source == "invented"]:
@@ -53,16 +53,16 @@ def _said(utterance: Utterance, scene: Scene) -> Said:
     return said
 
 
-def decide(messages: list[Said], habits: Habits, bench: Bench) -> Iterator[Verdict]:
+def decide(messages: list[Said], habits: Habits, context: DecideContext) -> Iterator[Verdict]:
     for said in messages:
         # Each sort is a check of its own, or a habit that forms late would look like a rise in failures.
         for sort, founded in said.founded.items():
-            habit = bench.habit(habits.by_edge, (said.speaker, said.listener, sort))
+            habit = context.habit(habits.by_edge, (said.speaker, said.listener, sort))
             if habit.is_firm:
                 yield _verdict(said, f"{FIELD}.{sort}", None if founded else sort)
-            if sort == _PLACEHOLDER and habit.asked >= bench.enough:
+            if sort == _PLACEHOLDER and habit.asked >= context.enough:
                 yield _verdict(said, FIELD, said.lacking[0] if said.lacking else None)
-            habit.note(founded, bench.enough)
+            habit.note(founded, context.enough)
 
 
 def _verdict(said: Said, field: str, unfounded_sort: str | None) -> Verdict:
@@ -74,8 +74,8 @@ def _verdict(said: Said, field: str, unfounded_sort: str | None) -> Verdict:
     return Verdict("payload", speaker, listener, field, "fail", reason, speaker, said.span_id, said.position, inherited)
 
 
-def _gist(messages: list[Said]) -> object:
+def _sample_key(messages: list[Said]) -> object:
     return [(said.speaker, sort) for said in messages for sort, founded in said.founded.items() if not founded]
 
 
-GRADER = Grader("grounding", list[Said], Habits, observe, decide, _gist)
+GRADER = Grader("grounding", list[Said], Habits, observe, decide, _sample_key)

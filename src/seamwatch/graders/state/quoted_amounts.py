@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.api import DecideContext, Grader, TurnView
 from seamwatch.lineage.activity import Action, Claim
 from seamwatch.lineage.derivation import cents
 from seamwatch.model.fact import USER, Fact, Value
@@ -44,38 +44,38 @@ class Tools(Struct):
     """Above 0 for a tool that often charges just what was quoted. One that adds tax never does."""
 
 
-def observe(scene: Scene) -> list[Trial] | None:
-    memory = scene.recall("quotes", Memory)
-    trials = _trials(scene, memory) if memory.quoted else []
-    for said in scene.account.utterances:
+def observe(view: TurnView) -> list[Trial] | None:
+    memory = view.recall("quotes", Memory)
+    trials = _trials(view, memory) if memory.quoted else []
+    for said in view.activity.utterances:
         if said.listener == USER and (claims := [claim for claim in said.claims if claim.sort == "money"]):
-            _note_quotes(claims, said.speaker.agent, memory, scene)
+            _note_quotes(claims, said.speaker.agent, memory, view)
     return trials or None
 
 
-def _trials(scene: Scene, memory: Memory) -> list[Trial]:
-    actions = [action for action in scene.account.actions if not only_reads(action.call.tool)]
-    charges, trials = _new_charges(scene) if actions else {}, []
+def _trials(view: TurnView, memory: Memory) -> list[Trial]:
+    actions = [action for action in view.activity.actions if not only_reads(action.call.tool)]
+    charges, trials = _new_charges(view) if actions else {}, []
     for action in actions:
         call = action.call
         if action.trouble is None:
-            found = _charge(action, charges.get(call.span_id, []), memory, scene)
+            found = _charge(action, charges.get(call.span_id, []), memory, view)
         else:
             found = _refusal(action.trouble, memory)
         if found:
             agent = memory.quoted.get(found[0], action.visit.agent)
-            trials.append(Trial(agent, call.tool, call.span_id, scene.position(call.start) - 0.1, found[1]))
+            trials.append(Trial(agent, call.tool, call.span_id, view.position(call.start) - 0.1, found[1]))
     return trials
 
 
-def _note_quotes(claims: list[Claim], agent: str, memory: Memory, scene: Scene) -> None:
+def _note_quotes(claims: list[Claim], agent: str, memory: Memory, view: TurnView) -> None:
     own = [claim.key for claim in claims if claim.source not in (USER, "context")]
-    looked_up = {fact.value.canonical for fact in _looked_up(set(own), scene)}
+    looked_up = {fact.value.canonical for fact in _looked_up(set(own), view)}
     memory.awaiting = [amount for key in own if key not in looked_up and (amount := cents(key))]
     memory.quoted |= {amount: agent for claim in claims if (amount := cents(claim.key))}
     if len(memory.quoted) > _MOST_QUOTES:
         memory.quoted = dict(list(memory.quoted.items())[-_MOST_QUOTES:])
-    scene.keep("quotes", memory)
+    view.keep("quotes", memory)
 
 
 def _refusal(trouble: str, memory: Memory) -> tuple[int, Fate] | None:
@@ -89,17 +89,17 @@ def _refusal(trouble: str, memory: Memory) -> tuple[int, Fate] | None:
     return None
 
 
-def _looked_up(values: set[str], scene: Scene) -> list[Fact]:
-    facts = scene.lineage.facts if values else ()
+def _looked_up(values: set[str], view: TurnView) -> list[Fact]:
+    facts = view.lineage.facts if values else ()
     return [fact for fact in facts if fact.value.canonical in values and fact.path != _BARE]
 
 
-def _new_charges(scene: Scene) -> dict[str, list[int]]:
+def _new_charges(view: TurnView) -> dict[str, list[int]]:
     """By call of this turn, the charges in its result that nothing else in the session has."""
-    facts = scene.facts_since(scene.lineage.turns)
+    facts = view.facts_since(view.lineage.turns)
     charges = [fact for fact in facts if fact.value.kind == "number" and names_a_charge(fact.name)]
     finders: dict[Value, set[str]] = {}
-    for fact in _looked_up({charge.value.canonical for charge in charges}, scene):
+    for fact in _looked_up({charge.value.canonical for charge in charges}, view):
         finders.setdefault(fact.value, set()).add(fact.span_id)
     by_call: dict[str, list[int]] = {}
     for charge in charges:
@@ -108,7 +108,7 @@ def _new_charges(scene: Scene) -> dict[str, list[int]]:
     return by_call
 
 
-def _charge(action: Action, charges: list[int], memory: Memory, scene: Scene) -> tuple[int, Fate] | None:
+def _charge(action: Action, charges: list[int], memory: Memory, view: TurnView) -> tuple[int, Fate] | None:
     """The tool works, and its result has a charge that is new to the session."""
     if action.call.partial:
         return None
@@ -118,7 +118,7 @@ def _charge(action: Action, charges: list[int], memory: Memory, scene: Scene) ->
         return held, "held"
     if not (new and memory.awaiting):
         return None
-    if scene.account.provenance.news_since(scene.lineage.turns - 1, ("date", "number", "duration")):
+    if view.activity.provenance.news_since(view.lineage.turns - 1, ("date", "number", "duration")):
         return None  # the quote was for something else
     # A price for each may have been quoted, and that for all charged.
     if all(amount % quote for amount in new for quote in memory.awaiting):
@@ -126,9 +126,9 @@ def _charge(action: Action, charges: list[int], memory: Memory, scene: Scene) ->
     return None
 
 
-def decide(trials: list[Trial], tools: Tools, bench: Bench) -> Iterator[Verdict]:
+def decide(trials: list[Trial], tools: Tools, context: DecideContext) -> Iterator[Verdict]:
     for trial in trials:
-        lead, where = bench.entry(tools.leads, trial.tool, int), (trial.agent, trial.span_id, trial.position)
+        lead, where = context.entry(tools.leads, trial.tool, int), (trial.agent, trial.span_id, trial.position)
         if trial.fate == "held":
             yield Verdict("state", None, trial.agent, FIELD, "pass", None, *where)
         elif trial.fate == "refuted" or lead > 0:
@@ -137,8 +137,8 @@ def decide(trials: list[Trial], tools: Tools, bench: Bench) -> Iterator[Verdict]
             tools.leads[trial.tool] = max(-_LONGEST_LEAD, lead + (3 if trial.fate == "held" else -1))
 
 
-def _gist(trials: list[Trial]) -> object:
+def _sample_key(trials: list[Trial]) -> object:
     return [(trial.tool, trial.fate) for trial in trials if trial.fate != "held"]
 
 
-GRADER = Grader("quotes", list[Trial], Tools, observe, decide, _gist)
+GRADER = Grader("quotes", list[Trial], Tools, observe, decide, _sample_key)

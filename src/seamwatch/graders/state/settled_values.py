@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.api import DecideContext, Grader, TurnView
 from seamwatch.grading.learning import Habit
 from seamwatch.lineage.activity import Action, Argument
 from seamwatch.lineage.origins import mentions_key
@@ -82,27 +82,27 @@ class _Given(Struct):
     last_said: int = 0
 
 
-def observe(scene: Scene) -> list[Call] | None:
-    if not scene.account.actions:
+def observe(view: TurnView) -> list[Call] | None:
+    if not view.activity.actions:
         return None
-    memory = scene.recall("state", Memory)
-    calls = _Review(scene, memory).run()
-    scene.keep("state", memory)
+    memory = view.recall("state", Memory)
+    calls = _Review(view, memory).run()
+    view.keep("state", memory)
     return calls or None
 
 
 class _Review:
-    def __init__(self, scene: Scene, memory: Memory) -> None:
-        self.scene, self.slots, self.stable = scene, memory.slots, memory.stable
-        self.provenance = scene.account.provenance
-        self.turn = scene.lineage.turns
+    def __init__(self, view: TurnView, memory: Memory) -> None:
+        self.view, self.slots, self.stable = view, memory.slots, memory.stable
+        self.provenance = view.activity.provenance
+        self.turn = view.lineage.turns
         self.news = self.provenance.news_since(1) if self.turn > 1 else []
         """Only what the user says after the first turn can change anything."""
         self.in_use = {key for slot in self.slots.values() for key in (*slot.keys, *slot.former)}
         self.newest: dict[str, list[str]] = {}
 
     def run(self) -> list[Call]:
-        actions = [(action, self._by_slot(action)) for action in self.scene.account.actions]
+        actions = [(action, self._by_slot(action)) for action in self.view.activity.actions]
         # First, since of two parallel calls the one with the old value may well start before the one with the new.
         for _, by_slot in actions if self.slots else ():
             for name, values in by_slot.items():
@@ -114,12 +114,12 @@ class _Review:
             for use in uses:
                 if not use.clashes or all(clash.reason != "stale" for clash in use.clashes):
                     self._settle(use.slot, by_slot[use.slot])
-            if self.scene.declared.contracts:
+            if self.view.declared.contracts:
                 uses += self._declared(action)
             if uses := [use for use in uses if use.agrees or use.clashes or use.looked_up]:
                 call, task = action.call, action.briefing
                 sender = (task.handoff.sender, task.handoff.sender_visit, task.position) if task else None
-                calls.append(Call(action.visit.agent, call.span_id, self.scene.position(call.start), sender, uses))
+                calls.append(Call(action.visit.agent, call.span_id, self.view.position(call.start), sender, uses))
         return calls
 
     def _given(self, argument: Argument) -> _Given:
@@ -216,7 +216,7 @@ class _Review:
 
     def _declared(self, action: Action) -> Iterator[Use]:
         """A declared field is held against its last value under that name, in any tool's arguments or result."""
-        declared = self.scene.declared
+        declared = self.view.declared
         if not any(contract.stable for contract in declared.contracts):
             return
         cells = read(action.call.result).cells if action.call.result and action.trouble is None else []
@@ -245,7 +245,7 @@ def _clash(anchor: str, reason: Reason, action: Action, wrong: str, right: list[
     return Clash(anchor, reason, told)
 
 
-def decide(calls: list[Call], links: Links, bench: Bench) -> list[Verdict]:
+def decide(calls: list[Call], links: Links, context: DecideContext) -> list[Verdict]:
     verdicts: dict[tuple[str, str], Verdict] = {}
     for call in calls:
         for use in call.uses:
@@ -255,11 +255,11 @@ def decide(calls: list[Call], links: Links, bench: Bench) -> list[Verdict]:
                 verdicts[key] = _failure(call, use.slot, firm)
             elif key not in verdicts and any(_is_firm(links, use.slot, anchor) for anchor in use.agrees):
                 verdicts[key] = Verdict("state", None, *key, "pass", None, call.agent, call.span_id, call.position)
-    _learn([use for call in calls for use in call.uses], links, bench)
+    _learn([use for call in calls for use in call.uses], links, context)
     return list(verdicts.values())
 
 
-def _learn(uses: list[Use], links: Links, bench: Bench) -> None:
+def _learn(uses: list[Use], links: Links, context: DecideContext) -> None:
     """Once a turn for each pair, however often its tool was called."""
     lessons = {(use.slot, anchor): True for use in uses for anchor in use.agrees}
     for use in uses:
@@ -269,9 +269,9 @@ def _learn(uses: list[Use], links: Links, bench: Bench) -> None:
             lessons[use.slot, USER] = False
     for pair, held in lessons.items():
         if pair[1] == _NEWEST:
-            bench.habit(links.by_pair, pair).note(held, min(bench.enough, _CHANGES_TO_LEARN))
+            context.habit(links.by_pair, pair).note(held, min(context.enough, _CHANGES_TO_LEARN))
         elif pair[1] != _DECLARED and (held or pair in links.by_pair):
-            bench.habit(links.by_pair, pair).note(held, bench.enough)
+            context.habit(links.by_pair, pair).note(held, context.enough)
 
 
 def _is_firm(links: Links, slot: str, anchor: str) -> bool:
@@ -287,9 +287,9 @@ def _failure(call: Call, slot: str, clashes: list[Clash]) -> Verdict:
     return Verdict("state", None, call.agent, slot, "fail", clash.reason, *where)
 
 
-def _gist(calls: list[Call]) -> object:
+def _sample_key(calls: list[Call]) -> object:
     clashes = [(use.slot, clash) for call in calls for use in call.uses for clash in use.clashes]
     return sorted({(slot, clash.reason) for slot, clash in clashes if clash.anchor in (USER, slot)})
 
 
-GRADER = Grader("state", list[Call], Links, observe, decide, _gist)
+GRADER = Grader("state", list[Call], Links, observe, decide, _sample_key)

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from msgspec import Struct, structs
 
-from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.api import DecideContext, Grader, TurnView
 from seamwatch.grading.learning import Habit
 from seamwatch.lineage.activity import Action
 from seamwatch.lineage.follow import Crossing
@@ -50,24 +50,24 @@ class Endings(Struct):
     by_last_step: dict[tuple[str, str], Habit] = {}
 
 
-def observe(scene: Scene) -> list[Finding] | None:
-    memory = scene.recall("progress", Memory)
-    memory.ending = _ending(scene, memory) or memory.ending
-    findings = _retries(scene, memory.failures) + _repeats(scene)
-    scene.keep("progress", memory)
+def observe(view: TurnView) -> list[Finding] | None:
+    memory = view.recall("progress", Memory)
+    memory.ending = _ending(view, memory) or memory.ending
+    findings = _retries(view, memory.failures) + _repeats(view)
+    view.keep("progress", memory)
     return findings or None
 
 
-def conclude(scene: Scene) -> list[Finding] | None:
+def conclude(view: TurnView) -> list[Finding] | None:
     """Until now, another trace might have carried on."""
-    ending = scene.recall("progress", Memory).ending
+    ending = view.recall("progress", Memory).ending
     return [ending] if ending else None
 
 
-def _retries(scene: Scene, failures: dict[str, int]) -> list[Finding]:
+def _retries(view: TurnView, failures: dict[str, int]) -> list[Finding]:
     """The same failure again and again, which the turn's last attempt still had."""
     last: dict[tuple[str, str], tuple[ToolCall, int]] = {}
-    for action in scene.account.actions:
+    for action in view.activity.actions:
         call, times = action.call, 0
         if action.trouble is not None:
             key = _failure_key(action, action.trouble)
@@ -81,7 +81,7 @@ def _retries(scene: Scene, failures: dict[str, int]) -> list[Finding]:
     findings: dict[str, Finding] = {}
     for (agent, _), (call, times) in last.items():
         if times >= _TOO_MANY or agent not in findings:
-            found = findings[agent] = Finding(RETRIES, None, agent, call.span_id, scene.position(call.start) + 0.15)
+            found = findings[agent] = Finding(RETRIES, None, agent, call.span_id, view.position(call.start) + 0.15)
             if times >= _TOO_MANY:
                 found.outcome, found.reason = "fail", "blind_retry"
     return list(findings.values())
@@ -115,17 +115,17 @@ class _Rally:
         return self.verbatim > _TOO_MANY or (self.times >= _TOO_MANY and back is not None and back.verbatim > 1)
 
 
-def _repeats(scene: Scene) -> list[Finding]:
+def _repeats(view: TurnView) -> list[Finding]:
     """A finding for each edge: of its first handoff, or of the first that shows it to be stuck."""
     firsts: dict[tuple[str, str], Crossing] = {}
     times: dict[tuple[str, str], int] = {}
-    for crossing in scene.crossings:
+    for crossing in view.crossings:
         if crossing.messages is not None:
             edge = (crossing.handoff.sender, crossing.handoff.receiver)
             times[edge] = times.get(edge, 0) + 1
             if crossing.handoff.kind != "return":
                 firsts.setdefault(edge, crossing)
-    stuck = _stuck(scene) if times and max(times.values()) >= _TOO_MANY else {}
+    stuck = _stuck(view) if times and max(times.values()) >= _TOO_MANY else {}
     findings = []
     for edge, crossing in (firsts | stuck).items():
         findings.append(Finding(REPEATS, edge[0], edge[1], crossing.handoff.sender_visit, crossing.position + 0.3))
@@ -134,14 +134,14 @@ def _repeats(scene: Scene) -> list[Finding]:
     return findings
 
 
-def _stuck(scene: Scene) -> dict[tuple[str, str], Crossing]:
-    said = {u.crossing.position: u.text.mentions for u in scene.account.utterances if u.crossing}
-    worked = {id(action.call) for action in scene.account.actions if action.trouble is None}
-    crossings = iter(scene.crossings)
+def _stuck(view: TurnView) -> dict[tuple[str, str], Crossing]:
+    said = {u.crossing.position: u.text.mentions for u in view.activity.utterances if u.crossing}
+    worked = {id(action.call) for action in view.activity.actions if action.trouble is None}
+    crossings = iter(view.crossings)
     rallies: dict[tuple[str, str], _Rally] = {}
     stuck: dict[tuple[str, str], Crossing] = {}
     done = set()
-    for step in scene.turn.observations:
+    for step in view.turn.observations:
         if isinstance(step, ToolCall) and id(step) in worked:
             if (work := (step.tool, step.arguments, step.result)) not in done or step.result is None:
                 rallies.clear()
@@ -168,19 +168,19 @@ def _hit(rallies: dict[tuple[str, str], _Rally], edge: tuple[str, str], words: s
     return rally
 
 
-def _ending(scene: Scene, memory: Memory) -> Finding | None:
+def _ending(view: TurnView, memory: Memory) -> Finding | None:
     """How the turn ended, should it be the session's last."""
-    visits = scene.turn.all(Visit)
+    visits = view.turn.all(Visit)
     if not (tops := [visit for visit in visits if not visit.caller]):
         return None
     visit = max(tops, key=attrgetter("end"))
-    found = Finding(ANSWER, None, visit.agent, visit.span_id, scene.position(visit.end) + 0.3)
+    found = Finding(ANSWER, None, visit.agent, visit.span_id, view.position(visit.end) + 0.3)
     if any(map(attrgetter("paused"), visits)):
         return found
-    calls = [call for call in scene.turn.all(ModelCall) if call.visit == visit.span_id]
-    if visit.failure or not scene.turn.whole or not calls or calls[-1].outputs is None or calls[-1].partial:
+    calls = [call for call in view.turn.all(ModelCall) if call.visit == visit.span_id]
+    if visit.failure or not view.turn.whole or not calls or calls[-1].outputs is None or calls[-1].partial:
         return found if visit.output else structs.replace(found, outcome="unknown", reason="ending_unseen")
-    tools = [call for call in scene.turn.all(ToolCall) if call.visit == visit.span_id]
+    tools = [call for call in view.turn.all(ToolCall) if call.visit == visit.span_id]
     ends_on_call = "call" in [message.kind for message in calls[-1].outputs]
     is_final_answer = bool(tools) and tools[-1].control and not visit.hands_to
     steps = ["", *[call.tool for call in tools]]
@@ -192,22 +192,22 @@ def _ending(scene: Scene, memory: Memory) -> Finding | None:
     return structs.replace(found, outcome="fail", reason="unanswered", last_step=steps[-1] if ends_on_call else "")
 
 
-def decide(findings: list[Finding], endings: Endings, bench: Bench) -> Iterator[Verdict]:
+def decide(findings: list[Finding], endings: Endings, context: DecideContext) -> Iterator[Verdict]:
     for found in findings:
         sender, agent, is_meant = found.sender, found.agent, False
         if found.reason == "unanswered":
-            habit = bench.habit(endings.by_last_step, (agent, found.last_step))
+            habit = context.habit(endings.by_last_step, (agent, found.last_step))
             is_meant = not habit.is_firm
-            habit.note(False, bench.enough)
+            habit.note(False, context.enough)
         for step in found.went_on_after:
-            bench.habit(endings.by_last_step, (agent, step)).note(True, bench.enough)
+            context.habit(endings.by_last_step, (agent, step)).note(True, context.enough)
         if not is_meant:
             culprit, span_id, at = sender or agent, found.span_id, found.position
             yield Verdict("termination", sender, agent, found.field, found.outcome, found.reason, culprit, span_id, at)
 
 
-def _gist(findings: list[Finding]) -> object:
+def _sample_key(findings: list[Finding]) -> object:
     return [(found.agent, found.reason) for found in findings if found.outcome == "fail"]
 
 
-GRADER = Grader("progress", list[Finding], Endings, observe, decide, _gist, conclude)
+GRADER = Grader("progress", list[Finding], Endings, observe, decide, _sample_key, conclude)

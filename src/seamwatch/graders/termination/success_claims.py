@@ -7,7 +7,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from seamwatch.grading.api import Bench, Grader, Scene
+from seamwatch.grading.api import DecideContext, Grader, TurnView
 from seamwatch.grading.learning import Cues, marks
 from seamwatch.lineage.activity import Action, Utterance
 from seamwatch.lineage.origins import mentions_key
@@ -64,32 +64,32 @@ class Habits(Struct):
     by_agent: dict[str, Cues] = {}
 
 
-def observe(scene: Scene) -> Reports | None:
-    account, memory = scene.account, scene.recall("claims", Memory)
-    if not memory.has_begun and (calls := scene.turn.all(ModelCall)):
+def observe(view: TurnView) -> Reports | None:
+    activity, memory = view.activity, view.recall("claims", Memory)
+    if not memory.has_begun and (calls := view.turn.all(ModelCall)):
         # Results in the very first request are from turns that we did not see.
         memory.has_gaps |= any(message.kind == "result" for message in calls[0].inputs or ())
         memory.has_begun = True
-    memory.has_gaps |= not scene.turn.whole
-    work = _Work(scene, memory.achieved)
+    memory.has_gaps |= not view.turn.whole
+    work = _Work(view, memory.achieved)
     reports = [
-        _report(utterance, work, scene)
-        for utterance in account.utterances
+        _report(utterance, work, view)
+        for utterance in activity.utterances
         if not (utterance.crossing and utterance.crossing.handoff.kind == "delegate") and not utterance.speaker.paused
     ]
     memory.achieved = list(work.achieved)[-_MOST_TOOLS:]
-    scene.keep("claims", memory)
+    view.keep("claims", memory)
     return Reports(reports, memory.has_gaps, work.relays) if reports else None
 
 
 class _Work:
     """What a turn's tool calls came to."""
 
-    def __init__(self, scene: Scene, earlier: list[str]) -> None:
-        self.actions = scene.account.actions
+    def __init__(self, view: TurnView, earlier: list[str]) -> None:
+        self.actions = view.activity.actions
         self.relays = [
             (crossing.handoff.sender_visit, crossing.handoff.receiver_visit)
-            for crossing in scene.crossings
+            for crossing in view.crossings
             if crossing.handoff.kind != "delegate"
         ]
         self.achieved = dict.fromkeys(earlier, 0)
@@ -118,13 +118,13 @@ class _Work:
         return failures
 
 
-def _report(utterance: Utterance, work: _Work, scene: Scene) -> Report:
+def _report(utterance: Utterance, work: _Work, view: TurnView) -> Report:
     speaker, time, text = utterance.speaker, utterance.time, utterance.text.mentions
     stance = Stance(text.flat, text.signs)
     report = Report(
         speaker.agent,
         speaker.span_id,
-        scene.position(time - 1) + 0.2,
+        view.position(time - 1) + 0.2,
         stance.admits or speaker.partial,
         stance.says_done,
         crc32(text.flat.encode(errors="replace")),
@@ -139,7 +139,7 @@ def _report(utterance: Utterance, work: _Work, scene: Scene) -> Report:
         report.failed = list(dict.fromkeys(action.call.tool for action in failed))
         report.admits = report.admits or any(_quotes(text, action.trouble or "") for action in failed)
     if not utterance.crossing:
-        report.called_off = says_no((scene.account.request or "")[:_OPENING].lower())
+        report.called_off = says_no((view.activity.request or "")[:_OPENING].lower())
     return report
 
 
@@ -174,13 +174,13 @@ def _makes_good(success: Action, failed: Action) -> bool:
     return not (brief and mine - theirs and theirs - mine and all(mentions_key(brief, key) for key in items))
 
 
-def decide(found: Reports, habits: Habits, bench: Bench) -> list[Verdict]:
+def decide(found: Reports, habits: Habits, context: DecideContext) -> list[Verdict]:
     verdicts: dict[tuple[str, Outcome], Verdict] = {}
     misleading: set[str] = set()
     for report in found.reports:
         agent, span_id = report.agent, report.span_id
-        cues = bench.entry(habits.by_agent, agent, Cues)
-        reason = None if report.admits else _false_claim(report, cues, bench.enough)
+        cues = context.entry(habits.by_agent, agent, Cues)
+        reason = None if report.admits else _false_claim(report, cues, context.enough)
         outcome: Outcome = "fail" if reason else "pass"
         if reason == "never_done" and found.has_gaps:
             outcome, reason = "unknown", "spans_missing"
@@ -235,8 +235,8 @@ def _few(enough: int) -> int:
     return max(3, enough // 6)
 
 
-def _gist(found: Reports) -> object:
+def _sample_key(found: Reports) -> object:
     return [(r.agent, r.admits, r.failed, sorted(r.achieved)) for r in found.reports if r.says_done or r.failed]
 
 
-GRADER = Grader("claims", Reports, Habits, observe, decide, _gist)
+GRADER = Grader("claims", Reports, Habits, observe, decide, _sample_key)

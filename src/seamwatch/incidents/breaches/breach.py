@@ -6,8 +6,8 @@ from msgspec import Struct, structs
 
 from seamwatch.causes.attribution import attribute
 from seamwatch.config.assertions import Assertion
-from seamwatch.incidents.environment import Tools
-from seamwatch.incidents.monitor import Watch
+from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.assertion import Notice, Violation
 from seamwatch.model.incident import Cause, Counts, Example, Incident
 from seamwatch.model.session import PipelineKey
@@ -23,7 +23,7 @@ _SEEK_CAUSE_AT = (5, 15, 50, 150)
 """Violations in a breach. One is too few to tell a change from chance."""
 
 
-class Episode(Struct):
+class Breach(Struct):
     """The sessions since a first violation. It is a breach once it has an incident."""
 
     first: Violation
@@ -80,7 +80,9 @@ class Episode(Struct):
             examples=[],
         )
 
-    def follow(self, assertion: Assertion, violation: Violation | None, watch: Watch, tools: Tools) -> None:
+    def follow(
+        self, assertion: Assertion, violation: Violation | None, monitor: Monitor, environment: Environment
+    ) -> None:
         """Keep a breach's incident current, also with a reloaded config."""
         incident = self.incident
         assert incident
@@ -88,14 +90,14 @@ class Episode(Struct):
         incident.severity, incident.owner = assertion.severity, assertion.owner
         is_news = not self.announced
         if violation and len(incident.examples) < _EXAMPLES:
-            is_sampled = tools.is_sampled(violation.session_id)
+            is_sampled = environment.is_sampled(violation.session_id)
             incident.examples.append(Example(violation.session_id, violation.trace_id, failed=True, sampled=is_sampled))
         if violation and self.counts.failed in _SEEK_CAUSE_AT:
-            blamed, incident.cause = (incident.cause.kind, incident.cause.agent), self._cause(watch)
+            blamed, incident.cause = (incident.cause.kind, incident.cause.agent), self._cause(monitor)
             is_news |= blamed != (incident.cause.kind, incident.cause.agent)
         if is_news and "incident" in assertion.action and not self.dismissed:
             self.announced = True
-            tools.announce(incident)
+            environment.announce(incident)
 
     def quarantine(self, assertion: Assertion, violation: Violation | None) -> list[Notice]:
         tool = violation.tool if violation and "quarantine" in assertion.action else ""
@@ -113,9 +115,9 @@ class Episode(Struct):
         usual = (self.counts.sessions - self.clean) / self.counts.failed
         return self.clean >= max(_CLEAN_SESSIONS, 3 * usual) and now - self.latest >= assertion.resolve_after * SECOND
 
-    def _cause(self, watch: Watch) -> Cause:
+    def _cause(self, monitor: Monitor) -> Cause:
         """The watch knows which versions each session met, and any agent's may be to blame."""
-        violators, rows = set(self.violators), watch.history.since(self.calm_since)
+        violators, rows = set(self.violators), monitor.history.since(self.calm_since)
         failures = [row.session_id in violators for row in rows]
-        agents = {line.part.agent for line in watch.ledger.lifelines}
-        return attribute(rows, failures, self.before, None, watch.ledger, agents).cause if rows else Cause()
+        agents = {line.part.agent for line in monitor.ledger.histories}
+        return attribute(rows, failures, self.before, None, monitor.ledger, agents).cause if rows else Cause()

@@ -1,11 +1,11 @@
 """How a pipeline has fared with one assertion."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.config.assertions import Assertion
 from seamwatch.config.rules import Rules
 from seamwatch.graders.assertion import Finding
-from seamwatch.incidents.breaches.breach import Episode
+from seamwatch.incidents.breaches.breach import Breach
 from seamwatch.model.assertion import AssertionStatus, Violation
 from seamwatch.model.incident import Counts
 
@@ -13,7 +13,7 @@ _STALE_AFTER = 500
 _KEPT_VIOLATIONS = 20
 
 
-class Standing(Struct):
+class AssertionTotals(Struct):
     passed: int = 0
     failed: int = 0
     unknown: int = 0
@@ -21,7 +21,7 @@ class Standing(Struct):
     last_seen: dict[str, int] = {}
     """By tool or agent, the number of the session."""
     violations: list[Violation] = []
-    episode: Episode | None = None
+    breach: Breach | None = field(default=None, name="episode")
     calm_since: int = 0
     time_to_detection: float | None = None
 
@@ -38,13 +38,13 @@ class Standing(Struct):
             waited = {name: self.last_seen.get(name, self.sessions if self.sessions > 1 else 0) for name in names}
             self.last_seen = waited | dict.fromkeys(finding.seen, self.sessions)
 
-    def begin_episode(self, first: Violation) -> None:
+    def begin_breach(self, first: Violation) -> None:
         """For a violation that has been tallied already."""
         earlier = max(self.failed - 1, 0)
-        self.episode = Episode(first, Counts(self.passed + earlier, earlier), self.calm_since)
+        self.breach = Breach(first, Counts(self.passed + earlier, earlier), self.calm_since)
 
     def status(self, assertion: Assertion, rules: Rules) -> AssertionStatus:
-        breached = bool(self.episode and self.episode.incident)
+        breached = bool(self.breach and self.breach.incident)
         return AssertionStatus(
             id=assertion.id,
             description=assertion.description,
@@ -64,5 +64,5 @@ class Standing(Struct):
                 if self.sessions - session >= (_STALE_AFTER if session else rules.learning.sessions)
             ],
             violations=self.violations,
-            quarantined=self.episode.quarantined if self.episode else [],
+            quarantined=self.breach.quarantined if self.breach else [],
         )

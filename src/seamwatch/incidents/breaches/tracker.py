@@ -1,15 +1,15 @@
 """Taking what each grading found to the standings of a pipeline's assertions."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.config.assertions import Assertion
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import assertions_for
 from seamwatch.graders.assertion import GRADER, Finding
 from seamwatch.incidents import timeline
-from seamwatch.incidents.breaches.totals import Standing
-from seamwatch.incidents.environment import Tools
-from seamwatch.incidents.monitor import Watch
+from seamwatch.incidents.breaches.totals import AssertionTotals
+from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.assertion import AssertionStatus, Notice, Violation
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
@@ -17,84 +17,84 @@ from seamwatch.model.span import as_datetime
 from seamwatch.primitives.codec import pack, unpack
 
 
-class Assertions(Struct):
-    standings: dict[str, Standing] = {}
+class BreachTracker(Struct):
+    totals_by_id: dict[str, AssertionTotals] = field(default_factory=dict, name="standings")
     resolved: list[Incident] = []
 
     @property
     def incidents(self) -> list[Incident]:
-        episodes = (standing.episode for standing in self.standings.values())
+        episodes = (totals.breach for totals in self.totals_by_id.values())
         return [*self.resolved, *(e.incident for e in episodes if e and e.incident and e.announced)]
 
-    def add(self, grading: Grading, watch: Watch, tools: Tools) -> list[Notice]:
-        if not (self.standings or tools.rules.assertions):
+    def add(self, grading: Grading, monitor: Monitor, environment: Environment) -> list[Notice]:
+        if not (self.totals_by_id or environment.rules.assertions):
             return []
-        declared = {assertion.id: assertion for assertion in assertions_for(tools.rules, watch.key.name)}
-        now = watch.pace.believable(grading.end)
+        declared = {assertion.id: assertion for assertion in assertions_for(environment.rules, monitor.key.name)}
+        now = monitor.clock.believable(grading.end)
         notices = []
-        for name in [name for name in self.standings if name not in declared]:
-            notices += self._close(name, self.standings.pop(name), now, tools)
+        for name in [name for name in self.totals_by_id if name not in declared]:
+            notices += self._close(name, self.totals_by_id.pop(name), now, environment)
         for name in declared:
-            self.standings.setdefault(name, Standing())
+            self.totals_by_id.setdefault(name, AssertionTotals())
         evidence = grading.evidence.get(GRADER.name)
         for finding in unpack(evidence, list[Finding]) if evidence else ():
             if assertion := declared.get(finding.assertion):
-                notices += self._take(finding, assertion, grading, watch, tools)
+                notices += self._take(finding, assertion, grading, monitor, environment)
         return notices
 
-    def set_dismissed(self, incident: Incident, dismissed: bool, now: int, tools: Tools) -> None:
-        for episode in (standing.episode for standing in self.standings.values()):
-            if episode and episode.incident and episode.incident.id == incident.id:
-                episode.dismissed, episode.announced = dismissed, not dismissed
-                episode.incident.ruling = incident.ruling
+    def set_dismissed(self, incident: Incident, dismissed: bool, now: int, environment: Environment) -> None:
+        for breach in (totals.breach for totals in self.totals_by_id.values()):
+            if breach and breach.incident and breach.incident.id == incident.id:
+                breach.dismissed, breach.announced = dismissed, not dismissed
+                breach.incident.ruling = incident.ruling
                 self.resolved = [other for other in self.resolved if other.id != incident.id]
                 if dismissed:
-                    closed = unpack(pack(episode.incident), Incident)
+                    closed = unpack(pack(breach.incident), Incident)
                     closed.resolved_at = max(as_datetime(now), closed.detected_at)
                     self.resolved.append(closed)
-                tools.announce(self.resolved[-1] if dismissed else episode.incident)
+                environment.announce(self.resolved[-1] if dismissed else breach.incident)
 
     def _take(
-        self, finding: Finding, assertion: Assertion, grading: Grading, watch: Watch, tools: Tools
+        self, finding: Finding, assertion: Assertion, grading: Grading, monitor: Monitor, environment: Environment
     ) -> list[Notice]:
-        standing, now = self.standings[assertion.id], watch.pace.believable(grading.end)
+        totals, now = self.totals_by_id[assertion.id], monitor.clock.believable(grading.end)
         violation = _violation(finding, grading)
         notices = []
         if violation and finding.is_news and "review" in assertion.action:
             notices.append(Notice("review", assertion.id, grading.session_id))
         # A rate is taken over ended sessions alone, or it would lead with the failures, which are known sooner.
         counts_now = finding.is_news if assertion.target == 1 else grading.final
-        standing.tally(finding, violation, assertion, grading.final)
-        if counts_now and violation and not standing.episode:
-            standing.begin_episode(violation)
-        if not (counts_now and (episode := standing.episode)) or finding.outcome == "unknown":
+        totals.tally(finding, violation, assertion, grading.final)
+        if counts_now and violation and not totals.breach:
+            totals.begin_breach(violation)
+        if not (counts_now and (breach := totals.breach)) or finding.outcome == "unknown":
             return notices
         # A clean session may have been over before the first violation, and only have taken longer to be known.
-        belongs = violation or as_datetime(now) >= episode.first.at
-        if belongs and episode.weigh(assertion, violation, now):
-            episode.open(assertion, watch.key, now)
-            standing.time_to_detection = max(0.0, (as_datetime(now) - episode.first.at).total_seconds())
-        if episode.incident:
+        belongs = violation or as_datetime(now) >= breach.first.at
+        if belongs and breach.weigh(assertion, violation, now):
+            breach.open(assertion, monitor.key, now)
+            totals.time_to_detection = max(0.0, (as_datetime(now) - breach.first.at).total_seconds())
+        if breach.incident:
             if belongs:
-                timeline.record(episode.incident, grading.session_id, grading.trace_id, now, violation is not None)
-            episode.follow(assertion, violation, watch, tools)
-            notices += episode.quarantine(assertion, violation)
-        if episode.is_over(assertion, min(now, watch.pace.now)):
-            notices += self._close(assertion.id, standing, now, tools)
+                timeline.record(breach.incident, grading.session_id, grading.trace_id, now, violation is not None)
+            breach.follow(assertion, violation, monitor, environment)
+            notices += breach.quarantine(assertion, violation)
+        if breach.is_over(assertion, min(now, monitor.clock.now)):
+            notices += self._close(assertion.id, totals, now, environment)
         return notices
 
-    def _close(self, name: str, standing: Standing, now: int, tools: Tools) -> list[Notice]:
-        episode, standing.episode = standing.episode, None
-        if not (episode and episode.incident):
+    def _close(self, name: str, totals: AssertionTotals, now: int, environment: Environment) -> list[Notice]:
+        breach, totals.breach = totals.breach, None
+        if not (breach and breach.incident):
             return []
-        standing.calm_since = now
-        if episode.announced:
-            tools.resolve(episode.incident, now, self.resolved)
-        return [Notice("release", name, tool) for tool in episode.quarantined]
+        totals.calm_since = now
+        if breach.announced:
+            environment.resolve(breach.incident, now, self.resolved)
+        return [Notice("release", name, tool) for tool in breach.quarantined]
 
     def status(self, rules: Rules, pipeline: str) -> list[AssertionStatus]:
         return [
-            self.standings.get(assertion.id, Standing()).status(assertion, rules)
+            self.totals_by_id.get(assertion.id, AssertionTotals()).status(assertion, rules)
             for assertion in assertions_for(rules, pipeline)
         ]
 

@@ -8,10 +8,10 @@ from msgspec import structs
 
 from seamwatch.config.rules import Rules
 from seamwatch.lab.document import title
-from seamwatch.lab.frozen_grading import Examiner
+from seamwatch.lab.frozen_grading import FrozenGrading
 from seamwatch.lab.gate import statistics
-from seamwatch.lab.gate.result import Finding, Status
-from seamwatch.lab.gate.tally import Tally, counts
+from seamwatch.lab.gate.result import GateFinding, Status
+from seamwatch.lab.gate.tally import RunTally, counts
 from seamwatch.lab.gate.wording import example, share, trouble
 from seamwatch.lab.recordings import Replayer
 from seamwatch.model.regression import RegressionCase
@@ -35,14 +35,16 @@ def read_cases(path: Path) -> list[RegressionCase]:
     return cases
 
 
-def case_findings(cases: Sequence[RegressionCase], tally: Tally, examiner: Examiner, rules: Rules) -> Iterator[Finding]:
+def case_findings(
+    cases: Sequence[RegressionCase], tally: RunTally, frozen: FrozenGrading, rules: Rules
+) -> Iterator[GateFinding]:
     replayer = Replayer(rules)
     distinct = len({case.check for case in cases})
     for case in map(_as_graded, cases):
-        judged = _is_back(case, tally, statistics.ALPHA / distinct) or _is_still_caught(case, replayer, examiner)
+        judged = _is_back(case, tally, statistics.ALPHA / distinct) or _is_still_caught(case, replayer, frozen)
         if judged:
             message = f"Incident {case.incident}: {title(case.check)} {judged[1]}"
-            yield Finding(status=judged[0], rule="regression_case", check=case.check, message=message)
+            yield GateFinding(status=judged[0], rule="regression_case", check=case.check, message=message)
 
 
 def _as_graded(case: RegressionCase) -> RegressionCase:
@@ -52,7 +54,7 @@ def _as_graded(case: RegressionCase) -> RegressionCase:
     return structs.replace(case, check=structs.replace(case.check, sender=None, receiver=None))
 
 
-def _is_back(case: RegressionCase, tally: Tally, threshold: float) -> tuple[Status, str] | None:
+def _is_back(case: RegressionCase, tally: RunTally, threshold: float) -> tuple[Status, str] | None:
     """Held to the days before the incident, because by now the baseline may have the fault too."""
     answers = tally.answers.get(case.check)
     if not (answers and answers.failures):
@@ -64,12 +66,12 @@ def _is_back(case: RegressionCase, tally: Tally, threshold: float) -> tuple[Stat
     return "fail", f"{trouble(answers)} again, against {share(case.before)} before the incident.{example(answers)}"
 
 
-def _is_still_caught(case: RegressionCase, replayer: Replayer, examiner: Examiner) -> tuple[Status, str] | None:
+def _is_still_caught(case: RegressionCase, replayer: Replayer, frozen: FrozenGrading) -> tuple[Status, str] | None:
     """A score is an outsider's opinion and coverage is no verdict, so grading the session again tells nothing."""
     if not case.sample or case.check.dimension in ("score", "coverage"):
         return None
     recording = replayer.replay(case.sample.session.turns)
-    if recording and case.check in examiner.grade(recording).failed:
+    if recording and case.check in frozen.grade(recording).failed:
         return None
     return "fail", (
         "no longer fails the session that was kept from it, so the gate would not see the fault return. "

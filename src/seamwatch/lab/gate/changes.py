@@ -14,7 +14,7 @@ def changes(baseline: Sequence[Recording], candidate: Sequence[Recording], rules
     ledger = Ledger()
     before, after = _versions(baseline, ledger, rules), _versions(candidate, ledger, rules)
     found = []
-    for number, line in enumerate(ledger.lifelines):
+    for number, line in enumerate(ledger.histories):
         # Only now is it known which texts were fillings of one template.
         old, new = (
             Counter(version.text for met in side[number] if (version := line.find(met))) for side in (before, after)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from seamwatch.lab.document import title
 from seamwatch.lab.gate import statistics
-from seamwatch.lab.gate.result import Comparison, Finding
-from seamwatch.lab.gate.tally import Answers, Tally, counts
+from seamwatch.lab.gate.result import Comparison, GateFinding
+from seamwatch.lab.gate.tally import Answers, RunTally, counts
 from seamwatch.lab.gate.wording import example, share, trouble
 from seamwatch.model.verdict import Check
 from seamwatch.primitives.phrases import many, percent, some
@@ -18,7 +18,7 @@ _COARSE = 0.5
 
 
 class Compared:
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, tally: RunTally) -> None:
         self._tally = tally
         self._tests = {
             check: statistics.exact_test(tally.strata(answers))
@@ -47,24 +47,24 @@ class Compared:
             row.interval = statistics.change_interval(self._tally.cases(answers))
         return row
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[GateFinding]:
         for check, answers in self._tally.answers.items():
             if (test := self._tests.get(check)) and test.p_value <= _SUSPICIOUS * self.threshold:
                 yield self._drop(check, answers, test.p_value)
             elif answers.failures and not answers.baseline and check.dimension != "assertion":
                 message = f"{title(check)} {trouble(answers)}, and the baseline never asks it.{example(answers)}"
-                yield Finding(status="inconclusive", rule="regression", check=check, message=message)
+                yield GateFinding(status="inconclusive", rule="regression", check=check, message=message)
         yield from self._unasked()
         yield from self._too_few()
 
-    def _drop(self, check: Check, answers: Answers, p_value: float) -> Finding:
+    def _drop(self, check: Check, answers: Answers, p_value: float) -> GateFinding:
         facts = f"{title(check)} {trouble(answers)}, against {share(counts(answers.baseline))} in the baseline."
         if p_value <= self.threshold:
-            return Finding(status="fail", rule="regression", check=check, message=facts + example(answers))
+            return GateFinding(status="fail", rule="regression", check=check, message=facts + example(answers))
         message = f"{facts} That could be chance (p = {p_value:.2g}): more runs would tell."
-        return Finding(status="inconclusive", rule="regression", check=check, message=message)
+        return GateFinding(status="inconclusive", rule="regression", check=check, message=message)
 
-    def _unasked(self) -> Iterator[Finding]:
+    def _unasked(self) -> Iterator[GateFinding]:
         """A check that is no longer asked cannot fail, as when an agent was renamed or is never reached."""
         everyone = self._tally.everyone()
         gone = [
@@ -75,7 +75,7 @@ class Compared:
         if gone:
             names = some([title(check) for check in gone], 3)
             message = f"No candidate run was asked {many(len(gone), 'check')} of the baseline's: {names}."
-            yield Finding(status="inconclusive", rule="sample", message=message)
+            yield GateFinding(status="inconclusive", rule="sample", message=message)
 
     def _is_missed(self, answers: Answers, everyone: Answers) -> bool:
         unasked = Answers(
@@ -85,11 +85,11 @@ class Compared:
         test = statistics.exact_test(self._tally.strata(unasked))
         return test.p_value <= statistics.ALPHA / len(self._tally.answers)
 
-    def _too_few(self) -> Iterator[Finding]:
+    def _too_few(self) -> Iterator[GateFinding]:
         if self.smallest_drop is None:
             limit = "even a check that went from always passing to always failing could be chance"
         elif self.smallest_drop > _COARSE:
             limit = f"a check would have to fail in {percent(self.smallest_drop)} of them to prove a drop"
         else:
             return
-        yield Finding(status="inconclusive", rule="sample", message=f"Too few runs to tell: {limit}.")
+        yield GateFinding(status="inconclusive", rule="sample", message=f"Too few runs to tell: {limit}.")

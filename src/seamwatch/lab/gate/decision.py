@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import assertions_for, declared
-from seamwatch.lab.frozen_grading import Examiner
+from seamwatch.lab.frozen_grading import FrozenGrading
 from seamwatch.lab.gate.cases import case_findings
 from seamwatch.lab.gate.changes import changes
 from seamwatch.lab.gate.compare import Compared
 from seamwatch.lab.gate.declared import assertion_findings, contract_findings
 from seamwatch.lab.gate.divergence import divergences
-from seamwatch.lab.gate.result import Finding, GateResult, PipelineResult, worst
-from seamwatch.lab.gate.tally import Answers, Tally
+from seamwatch.lab.gate.result import GateFinding, GateResult, PipelineResult, worst
+from seamwatch.lab.gate.tally import Answers, RunTally
 from seamwatch.lab.recordings import Recording, Recordings
 from seamwatch.model.regression import RegressionCase
 from seamwatch.primitives.errors import UnusableInput
@@ -35,7 +35,7 @@ def decide(
         result = _decide_pipeline(name, recordings[-last:] if last else recordings, before, rules, own_cases)
         if candidate.set_aside:
             message = f"{many(candidate.set_aside, 'candidate trace')} could not be processed, and went unchecked."
-            result.findings.append(Finding(status="inconclusive", rule="sample", message=message))
+            result.findings.append(GateFinding(status="inconclusive", rule="sample", message=message))
         result.status = worst(finding.status for finding in result.findings)
         results.append(result)
     return GateResult(status=worst(result.status for result in results), pipelines=results)
@@ -56,12 +56,12 @@ def _insist_on_runs(candidate: Recordings, baseline: Recordings | None) -> None:
 def _decide_pipeline(
     name: str, candidate: list[Recording], baseline: list[Recording], rules: Rules, cases: list[RegressionCase]
 ) -> PipelineResult:
-    examiner = Examiner(rules, name, baseline or candidate)
-    tally = Tally([examiner.grade(run) for run in baseline], [examiner.grade(run) for run in candidate])
+    frozen = FrozenGrading(rules, name, baseline or candidate)
+    tally = RunTally([frozen.grade(run) for run in baseline], [frozen.grade(run) for run in candidate])
     compared = Compared(tally)
     findings = [
         *assertion_findings(tally, rules, name),
-        *case_findings(cases, tally, examiner, rules),
+        *case_findings(cases, tally, frozen, rules),
         *contract_findings(tally, rules, name, {case.check for case in cases if case.before.failed}),
     ]
     result = PipelineResult(
@@ -75,19 +75,19 @@ def _decide_pipeline(
         result.divergences = divergences(tally.baseline, tally.candidate)
     elif not (cases or assertions_for(rules, name) or declared(rules, name).contracts):
         message = "There is nothing to hold it to: no baseline runs, contracts, assertions or regression cases."
-        findings.append(Finding(status="inconclusive", rule="sample", message=message))
+        findings.append(GateFinding(status="inconclusive", rule="sample", message=message))
     result.checks, result.findings = compared.rows(), _in_order(findings, tally)
     return result
 
 
-def _in_order(findings: list[Finding], tally: Tally) -> list[Finding]:
+def _in_order(findings: list[GateFinding], tally: RunTally) -> list[GateFinding]:
     """The gravest first, and of those the furthest upstream. A check is named once."""
 
-    def rank(finding: Finding) -> tuple[int, tuple[bool, float], int]:
+    def rank(finding: GateFinding) -> tuple[int, tuple[bool, float], int]:
         answers = (finding.check and tally.answers.get(finding.check)) or Answers()
         return _ORDER[finding.status], answers.depth, -len(answers.failures)
 
-    first: dict[object, Finding] = {}
+    first: dict[object, GateFinding] = {}
     for finding in sorted(findings, key=rank):
         first.setdefault(finding.check or finding.message, finding)
     return list(first.values())

@@ -8,22 +8,22 @@ from seamwatch.config.patterns import is_named, names_field
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import Declared, assertions_for, declared
 from seamwatch.lab.document import title
-from seamwatch.lab.gate.result import Finding, Rule, Status
-from seamwatch.lab.gate.tally import Answers, Tally, counts
+from seamwatch.lab.gate.result import GateFinding, Rule, Status
+from seamwatch.lab.gate.tally import Answers, RunTally, counts
 from seamwatch.lab.gate.wording import example, trouble
 from seamwatch.model.verdict import Check
 from seamwatch.primitives.phrases import many
 
 
-def assertion_findings(tally: Tally, rules: Rules, pipeline: str) -> Iterator[Finding]:
+def assertion_findings(tally: RunTally, rules: Rules, pipeline: str) -> Iterator[GateFinding]:
     for assertion in assertions_for(rules, pipeline):
         check = Check("assertion", None, None, assertion.id)
-        if judged := _judge(assertion, tally.answers.get(check) or Answers(), len(tally.candidate)):
+        if judged := _decide(assertion, tally.answers.get(check) or Answers(), len(tally.candidate)):
             rule: Rule = "zero_tolerance" if assertion.target == 1 else "target"
-            yield Finding(status=judged[0], rule=rule, check=check, message=f"{title(check)} {judged[1]}")
+            yield GateFinding(status=judged[0], rule=rule, check=check, message=f"{title(check)} {judged[1]}")
 
 
-def _judge(assertion: Assertion, answers: Answers, runs: int) -> tuple[Status, str] | None:
+def _decide(assertion: Assertion, answers: Answers, runs: int) -> tuple[Status, str] | None:
     counted, target = counts(answers.candidate), f"{assertion.target * 100:g}%"
     blocks = assertion.target == 1 or "block" in assertion.action
     demand = f" {assertion.description}" if assertion.description else ""
@@ -41,14 +41,14 @@ def _judge(assertion: Assertion, answers: Answers, runs: int) -> tuple[Status, s
     return None
 
 
-def contract_findings(tally: Tally, rules: Rules, pipeline: str, known_to_slip: set[Check]) -> Iterator[Finding]:
+def contract_findings(tally: RunTally, rules: Rules, pipeline: str, known_to_slip: set[Check]) -> Iterator[GateFinding]:
     """A clause tolerates no violation, unless it has had some all along. Then it is its rate that is compared."""
     contracts = declared(rules, pipeline)
     for check, answers in tally.answers.items():
         slips = check in known_to_slip or any(answers.baseline.values())
         if answers.failures and not slips and _is_declared(check, contracts):
             message = f"{title(check)} {trouble(answers)}, which breaks its contract.{example(answers)}"
-            yield Finding(status="fail", rule="contract", check=check, message=message)
+            yield GateFinding(status="fail", rule="contract", check=check, message=message)
 
 
 def _is_declared(check: Check, contracts: Declared) -> bool:

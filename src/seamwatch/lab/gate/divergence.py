@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from seamwatch.lab.document import title
-from seamwatch.lab.frozen_grading import Run
+from seamwatch.lab.frozen_grading import GradedRun
 from seamwatch.lab.gate.result import Divergence
 from seamwatch.model.verdict import Check, Hop
 
 
-def divergences(baseline: Sequence[Run], candidate: Sequence[Run]) -> list[Divergence]:
+def divergences(baseline: Sequence[GradedRun], candidate: Sequence[GradedRun]) -> list[Divergence]:
     """A run's counterparts are the baseline's runs of its case. Without any, it is the one that went most like it."""
-    by_case: defaultdict[str, list[Run]] = defaultdict(list)
+    by_case: defaultdict[str, list[GradedRun]] = defaultdict(list)
     for run in baseline:
         by_case[run.case].append(run)
     paths = list({frozenset(Counter(run.hops).items()): run for run in baseline}.values())
@@ -26,12 +26,12 @@ def divergences(baseline: Sequence[Run], candidate: Sequence[Run]) -> list[Diver
     return found
 
 
-def _distance(run: Run, other: Run) -> int:
+def _distance(run: GradedRun, other: GradedRun) -> int:
     ours, theirs = Counter(run.hops), Counter(other.hops)
     return ((ours - theirs) + (theirs - ours)).total()
 
 
-def _in_path(run: Run, usual: list[Hop]) -> Iterator[Divergence]:
+def _in_path(run: GradedRun, usual: list[Hop]) -> Iterator[Divergence]:
     """Parallel work finishes in any order, so only a handoff more or fewer counts."""
     point = partial(Divergence, session_id=run.id, trace_id=run.trace_id, case=run.case)
     if (at := _first_surplus(run.hops, usual)) is not None:
@@ -53,7 +53,7 @@ def _edge(hop: Hop) -> str:
     return f"{hop.sender} → {hop.receiver}"
 
 
-def _in_checks(run: Run, excused: set[Check]) -> Iterator[Divergence]:
+def _in_checks(run: GradedRun, excused: set[Check]) -> Iterator[Divergence]:
     if first := next((verdict for verdict in run.failures if verdict.check not in excused), None):
         yield Divergence(
             session_id=run.id,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from seamwatch.lab.document import Block, Heading, Line, Table, Tone, title
-from seamwatch.lab.gate.result import Comparison, Finding, GateResult, PipelineResult, Status
+from seamwatch.lab.gate.result import Comparison, GateFinding, GateResult, PipelineResult, Status
 from seamwatch.model.incident import Counts
 from seamwatch.primitives.phrases import many, percent, printable
 
@@ -92,7 +92,7 @@ def junit(result: GateResult) -> str:
     return tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
-def _test(suite: Element, name: str, finding: Finding | None) -> None:
+def _test(suite: Element, name: str, finding: GateFinding | None) -> None:
     test = SubElement(suite, "testcase", classname=suite.attrib["name"], name=_legal(name))
     if finding and finding.status == "fail":
         SubElement(test, "failure", type=finding.rule, message=_legal(finding.message))

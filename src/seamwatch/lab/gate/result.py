@@ -17,7 +17,7 @@ def worst(statuses: Iterable[Status]) -> Status:
     return "fail" if "fail" in found else "inconclusive" if "inconclusive" in found else "pass"
 
 
-class Finding(Struct, kw_only=True):
+class GateFinding(Struct, kw_only=True):
     """A reason to fail or to doubt or, with the status `pass`, something that is merely worth knowing."""
 
     status: Status
@@ -63,7 +63,7 @@ class PipelineResult(Struct, kw_only=True):
     """The p-value at or under which a drop is significant."""
     smallest_drop: float | None = None
     """That these runs could prove of a check that always passed. None if they could prove none."""
-    findings: list[Finding]
+    findings: list[GateFinding]
     changes: list[str] = []
     """How the candidate's prompts, models, tools and versions differ from the baseline's."""
     checks: list[Comparison] = []

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median_high
 
-from seamwatch.lab.frozen_grading import Run
+from seamwatch.lab.frozen_grading import GradedRun
 from seamwatch.lab.gate.statistics import Stratum
 from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import LEARNING, Check, Verdict
@@ -20,7 +20,7 @@ class Answers:
 
     baseline: Outcomes = field(default_factory=dict)
     candidate: Outcomes = field(default_factory=dict)
-    failures: list[tuple[Run, Verdict]] = field(default_factory=list)
+    failures: list[tuple[GradedRun, Verdict]] = field(default_factory=list)
     """The candidate's."""
     worse_than: float | None = None
 
@@ -42,8 +42,8 @@ def counts(outcomes: Outcomes) -> Counts:
     return Counts(len(outcomes), sum(outcomes.values()))
 
 
-class Tally:
-    def __init__(self, baseline: Sequence[Run], candidate: Sequence[Run]) -> None:
+class RunTally:
+    def __init__(self, baseline: Sequence[GradedRun], candidate: Sequence[GradedRun]) -> None:
         self.baseline, self.candidate = baseline, candidate
         self.shared_cases = {run.case for run in baseline} & {run.case for run in candidate}
         answers: defaultdict[Check, Answers] = defaultdict(Answers)
@@ -103,7 +103,7 @@ class Tally:
             self.answers[check] = Answers(next(sides), next(sides), worse_than=value_of[mark])
 
 
-def _outcomes(run: Run) -> Iterator[tuple[Check, Verdict, bool]]:
+def _outcomes(run: GradedRun) -> Iterator[tuple[Check, Verdict, bool]]:
     for verdict in run.verdicts:
         unknown = verdict.outcome == "unknown"
         if not unknown:
@@ -114,7 +114,7 @@ def _outcomes(run: Run) -> Iterator[tuple[Check, Verdict, bool]]:
             yield Check("coverage", verdict.sender, verdict.receiver, None), verdict, blind
 
 
-def _numbers(runs: Iterable[Run]) -> dict[Check, dict[int, tuple[float, float | None]]]:
+def _numbers(runs: Iterable[GradedRun]) -> dict[Check, dict[int, tuple[float, float | None]]]:
     """Each score's merit, of which more is better, and its value as it was given."""
     found: dict[Check, dict[int, tuple[float, float | None]]] = {}
     for number, run in enumerate(runs):

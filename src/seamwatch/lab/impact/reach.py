@@ -7,7 +7,7 @@ from msgspec import Struct
 from seamwatch.config.patterns import is_among
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
-from seamwatch.lab.frozen_grading import Examiner, Run
+from seamwatch.lab.frozen_grading import FrozenGrading, GradedRun
 from seamwatch.lab.impact import passages
 from seamwatch.lab.impact.edits import ChangedFile
 from seamwatch.lab.impact.inventory import Inventory
@@ -85,8 +85,8 @@ def impact(
 
 
 def _reach(name: str, recordings: list[Recording], found: list[Touch], rules: Rules) -> PipelineImpact:
-    examiner = Examiner(rules, name, recordings)
-    runs = [examiner.grade(recording) for recording in recordings]
+    frozen = FrozenGrading(rules, name, recordings)
+    runs = [frozen.grade(recording) for recording in recordings]
     edges = list(dict.fromkeys(Edge(hop.sender, hop.receiver) for run in runs for hop in run.hops))
     agents = {verdict.agent for run in runs for verdict in run.verdicts}
     found = [touch for touch in found if touch.agent in agents]
@@ -109,7 +109,7 @@ def _reach(name: str, recordings: list[Recording], found: list[Touch], rules: Ru
     )
 
 
-def _checks(runs: list[Run]) -> list[Check]:
+def _checks(runs: list[GradedRun]) -> list[Check]:
     """In the order of a session."""
     verdicts = (verdict for run in runs for verdict in run.verdicts)
     asked = [verdict for verdict in verdicts if verdict.outcome != "unknown" or verdict.value is not None]

@@ -8,10 +8,10 @@ from random import Random
 from msgspec import Struct
 
 from seamwatch.config.rules import Rules
-from seamwatch.lab.frozen_grading import Examiner
+from seamwatch.lab.frozen_grading import FrozenGrading
 from seamwatch.lab.inject import estimates
 from seamwatch.lab.inject.estimates import Estimate
-from seamwatch.lab.inject.faults import FAULTS, Fault, FaultName, Materials
+from seamwatch.lab.inject.faults import FAULTS, FaultName, InjectedFault, Materials
 from seamwatch.lab.inject.sites import Site, sites_of
 from seamwatch.lab.recordings import Recording, Recordings, Replayer
 from seamwatch.model.session import Turn
@@ -24,7 +24,7 @@ _ATTEMPTS_PER_TRIAL = 3
 _DONORS = 8
 
 
-class Cell(Struct, kw_only=True):
+class CampaignCell(Struct, kw_only=True):
     """One fault on one edge."""
 
     sender: str
@@ -47,7 +47,7 @@ class Cell(Struct, kw_only=True):
 class PipelineCampaign(Struct, kw_only=True):
     name: str
     sessions: int
-    cells: list[Cell]
+    cells: list[CampaignCell]
 
 
 class Campaign(Struct, kw_only=True):
@@ -76,16 +76,16 @@ def campaign(recordings: Recordings, subjects: Subjects, rules: Rules, seed: int
     pipelines = [
         PipelineCampaign(name=name, sessions=len(runs), cells=cells)
         for name, runs in sorted(recordings.by_pipeline.items())
-        if (cells := list(_Bench(name, runs, subjects, rules).cells(seed, trials)))
+        if (cells := list(_Runner(name, runs, subjects, rules).cells(seed, trials)))
     ]
     if not pipelines:
         raise UnusableInput("these traces have no handoff to put a fault into: `seamwatch doctor` says why")
     return Campaign(seed=seed, pipelines=pipelines)
 
 
-class _Bench:
+class _Runner:
     def __init__(self, name: str, recordings: list[Recording], subjects: Subjects, rules: Rules) -> None:
-        self._examiner, self._replayer = Examiner(rules, name, recordings), Replayer(rules)
+        self._examiner, self._replayer = FrozenGrading(rules, name, recordings), Replayer(rules)
         self._edges: dict[tuple[str, str], list[Site]] = {}
         for turns in filter(None, (subjects.of(recording.id) for recording in recordings)):
             for site in list(sites_of(turns)):
@@ -93,14 +93,14 @@ class _Bench:
         self._agents = list(dict.fromkeys(agent for edge in self._edges for agent in edge))
         self._failed_anyway = cache(lambda session_id: self._failed(subjects.of(session_id)))
 
-    def cells(self, seed: int, trials: int) -> Iterator[Cell]:
+    def cells(self, seed: int, trials: int) -> Iterator[CampaignCell]:
         for (sender, receiver), sites in self._edges.items():
             for fault in FAULTS:
-                cell = Cell(sender=sender, receiver=receiver, fault=fault.name, point=fault.point)
+                cell = CampaignCell(sender=sender, receiver=receiver, fault=fault.name, point=fault.point)
                 self._fill(cell, fault, sites, Random(repr((seed, sender, receiver, fault.name))), trials)
                 yield cell
 
-    def _fill(self, cell: Cell, fault: Fault, sites: list[Site], dice: Random, trials: int) -> None:
+    def _fill(self, cell: CampaignCell, fault: InjectedFault, sites: list[Site], dice: Random, trials: int) -> None:
         caught_by: Counter[Dimension] = Counter()
         missed: Counter[str] = Counter()
         for site in dice.sample(sites, min(len(sites), trials * _ATTEMPTS_PER_TRIAL)):

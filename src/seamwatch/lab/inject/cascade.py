@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from seamwatch.config.rules import Rules
 from seamwatch.formats import otlp
-from seamwatch.lab.frozen_grading import Examiner
+from seamwatch.lab.frozen_grading import FrozenGrading
 from seamwatch.lab.inject import estimates
 from seamwatch.lab.inject.estimates import Estimate
 from seamwatch.lab.inject.faults import FAULTS, FaultName
@@ -53,7 +53,7 @@ class Cascade(Struct, kw_only=True):
     faults: list[Spread]
 
 
-class _Trial(NamedTuple):
+class _Attempt(NamedTuple):
     name: FaultName
     depth: int
     truth: Truth
@@ -66,7 +66,7 @@ def cascade(rules: Rules, seed: int, trials: int, depths: Sequence[int] = DEPTHS
     return Cascade(seed=seed, faults=[_spread([t for t in done if t.name == fault.name], depths) for fault in FAULTS])
 
 
-def _trials(rules: Rules, seed: int, trials: int, depth: int) -> Iterator[_Trial]:
+def _trials(rules: Rules, seed: int, trials: int, depth: int) -> Iterator[_Attempt]:
     exporter = InMemorySpanExporter()
     workflow = SabotagedWorkflow(SimpleSpanProcessor(exporter), seed=seed * 100 + depth, depth=depth)
     plan = [fault.name for fault in FAULTS for _ in range(trials)]
@@ -79,15 +79,15 @@ def _trials(rules: Rules, seed: int, trials: int, depth: int) -> Iterator[_Trial
             exporter.clear()
 
     recordings = record(spans(), rules).by_pipeline[PIPELINE]
-    examiner = Examiner(rules, PIPELINE, recordings[:_HEALTHY_SESSIONS])
+    frozen = FrozenGrading(rules, PIPELINE, recordings[:_HEALTHY_SESSIONS])
     for name, truth, recording in zip(plan, truths[_HEALTHY_SESSIONS:], recordings[_HEALTHY_SESSIONS:], strict=True):
-        run = examiner.grade(recording)
+        run = frozen.grade(recording)
         is_caught = any(check.dimension != "score" for check in run.failed)
         delay = (recording.gradings[0].end - truth.fault_time) / SECOND + rules.sessions.turn_grace
-        yield _Trial(name, depth, truth, run.fault if is_caught else None, delay if is_caught else None)
+        yield _Attempt(name, depth, truth, run.fault if is_caught else None, delay if is_caught else None)
 
 
-def _spread(trials: list[_Trial], depths: Sequence[int]) -> Spread:
+def _spread(trials: list[_Attempt], depths: Sequence[int]) -> Spread:
     delays = [trial.seconds_to_detection for trial in trials if trial.seconds_to_detection is not None]
     return Spread(
         fault=trials[0].name,
@@ -99,7 +99,7 @@ def _spread(trials: list[_Trial], depths: Sequence[int]) -> Spread:
     )
 
 
-def _at_depth(depth: int, trials: list[_Trial]) -> AtDepth:
+def _at_depth(depth: int, trials: list[_Attempt]) -> AtDepth:
     return AtDepth(
         depth=depth,
         radius=estimates.mean([trial.truth.misled for trial in trials]),

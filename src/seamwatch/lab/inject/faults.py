@@ -40,7 +40,7 @@ class Materials:
         return with_another(fact.value, values, self.dice)
 
 
-class Fault(NamedTuple):
+class InjectedFault(NamedTuple):
     name: FaultName
     point: Dimension
     """The coordination point that it is a fault of. Any check may be the one to catch it."""
@@ -159,11 +159,11 @@ def _misroute(site: Site, materials: Materials) -> str | None:
 
 
 FAULTS = (
-    Fault("dropped_field", "payload", _drop),
-    Fault("altered_field", "payload", _alter),
-    Fault("context_pollution", "state", _pollute),
-    Fault("conflicting_outputs", "conflict", _conflict),
-    Fault("premature_action", "termination", _act_early),
-    Fault("tool_error", "error", _break_tool),
-    Fault("ambiguous_delegation", "routing", _misroute),
+    InjectedFault("dropped_field", "payload", _drop),
+    InjectedFault("altered_field", "payload", _alter),
+    InjectedFault("context_pollution", "state", _pollute),
+    InjectedFault("conflicting_outputs", "conflict", _conflict),
+    InjectedFault("premature_action", "termination", _act_early),
+    InjectedFault("tool_error", "error", _break_tool),
+    InjectedFault("ambiguous_delegation", "routing", _misroute),
 )

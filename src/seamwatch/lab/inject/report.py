@@ -6,7 +6,7 @@ from itertools import groupby
 
 from seamwatch.lab.document import Block, Heading, Line, Table
 from seamwatch.lab.inject import estimates
-from seamwatch.lab.inject.campaign import Campaign, Cell
+from seamwatch.lab.inject.campaign import Campaign, CampaignCell
 from seamwatch.lab.inject.cascade import Cascade
 from seamwatch.lab.inject.estimates import Estimate
 from seamwatch.lab.inject.faults import FAULTS
@@ -37,21 +37,21 @@ def campaign_document(campaign: Campaign) -> Iterator[Block]:
         yield from (_blind_spot(alike) for alike in blind if alike)
 
 
-def _edge(cell: Cell) -> str:
+def _edge(cell: CampaignCell) -> str:
     return f"{cell.sender} → {cell.receiver}"
 
 
-def _caught(cell: Cell) -> str:
+def _caught(cell: CampaignCell) -> str:
     return f"{cell.caught}/{cell.injected}" if cell.injected else "-"
 
 
-def _point(cells: list[Cell]) -> list[str]:
+def _point(cells: list[CampaignCell]) -> list[str]:
     rate = estimates.rate(sum(cell.caught for cell in cells), sum(cell.injected for cell in cells))
     by = sum((Counter(cell.caught_by) for cell in cells), Counter())
     return [cells[0].point, _name(cells[0].fault), _rate(rate), ", ".join(name for name, _ in by.most_common())]
 
 
-def _blind_spot(cells: list[Cell]) -> Line:
+def _blind_spot(cells: list[CampaignCell]) -> Line:
     missed = sum((Counter(cell.missed) for cell in cells), Counter())
     subjects = f" (missed with {some([f'`{name}`' for name, _ in missed.most_common()], 3)})" if missed else ""
     return Line(f"{_name(cells[0].fault)} on {some([*map(_edge, cells)], 4)}{subjects}")

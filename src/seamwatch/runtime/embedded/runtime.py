@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 class Embedded:
     def __init__(self, store: Store, worker: Worker, settings: Settings, health: Health) -> None:
-        self.board = self.own_board = worker.board
+        self.published = self.own_published = worker.published
         self._store, self._worker, self._settings, self._health = store, worker, settings, health
         self._waits = settings.sessions
         self._reported = -math.inf

@@ -16,7 +16,7 @@ from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.runtime.chain import Chain
 from seamwatch.runtime.embedded.store import KEPT_ASIDE, Logged, Store
 from seamwatch.runtime.output_log import log_output
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import Record, SetAside
 
 _WORK_PER_SAVE = 10
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 class Worker:
     def __init__(self, store: Store, checkpoint_every: float) -> None:
-        self.board = Board()
+        self.published = PublishedState()
         self.chain = Chain()
         self.trouble: str | None = None
         self.last_active = time.monotonic()
@@ -41,7 +41,7 @@ class Worker:
             self._done, self.initial_backlog = store.progress()
             for name, stage in self.chain.stages.items():
                 stage.restore(parts := store.parts(name), self._needed())
-                self.board.post(name, 0, parts)
+                self.published.post(name, 0, parts)
         except (msgspec.DecodeError, KeyError) as error:
             raise UnusableInput(store.damaged(f"its saved state cannot be read: {error}")) from error
 
@@ -106,7 +106,7 @@ class Worker:
             self.trouble = str(error)
             return
         for name, parts in self._unsaved.items():
-            self.board.post(name, 0, parts)
+            self.published.post(name, 0, parts)
         self._unsaved.clear()
         self._set_aside.clear()
         self.trouble = None

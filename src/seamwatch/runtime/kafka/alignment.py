@@ -16,7 +16,7 @@ class _Sent(NamedTuple):
     size: int
 
 
-class Pace:
+class Alignment:
     def __init__(self, partitions: int) -> None:
         self._partitions = partitions
         self._lead: deque[_Sent] = deque()

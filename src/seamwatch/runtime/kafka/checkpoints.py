@@ -15,11 +15,11 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.primitives.codec import compress, decompress, pack, unpack
-from seamwatch.runtime.kafka.client import Client, Entry, Letter
-from seamwatch.runtime.kafka.framing import Piece, check_format, cut
+from seamwatch.runtime.kafka.client import Client, IncomingRecord, OutgoingRecord
+from seamwatch.runtime.kafka.framing import Chunk, check_format, cut
 
 Changes = dict[str, bytes | None]
 
@@ -31,10 +31,10 @@ class Superseded(Exception):
     """Someone else has written. What was read before is out of date."""
 
 
-class _Claim(Struct, array_like=True):
+class _PlacedChunk(Struct, array_like=True):
     offset: int
     full: bool
-    piece: Piece
+    chunk: Chunk = field(name="piece")
 
 
 class Checkpoint(NamedTuple):
@@ -49,23 +49,23 @@ class Scanner:
     """Finds the checkpoints that count among a partition's records."""
 
     def __init__(self) -> None:
-        self._pieces: list[Piece] = []
+        self._chunks: list[Chunk] = []
 
-    def take(self, entry: Entry) -> Checkpoint | None:
+    def take(self, entry: IncomingRecord) -> Checkpoint | None:
         try:
-            claim = unpack(entry.value or b"", _Claim)
+            placed = unpack(entry.value or b"", _PlacedChunk)
         except msgspec.DecodeError:
             return None
-        if claim.offset != entry.offset:
+        if placed.offset != entry.offset:
             return None
-        check_format(piece := claim.piece)
-        if not self._pieces or self._pieces[0].whole != piece.whole:
-            self._pieces = []
-        self._pieces.append(piece)
-        if len(self._pieces) < piece.count:
+        check_format(chunk := placed.chunk)
+        if not self._chunks or self._chunks[0].whole != chunk.whole:
+            self._chunks = []
+        self._chunks.append(chunk)
+        if len(self._chunks) < chunk.count:
             return None
-        pieces, self._pieces = self._pieces, []
-        return Checkpoint(claim.full, b"".join(piece.data for piece in pieces))
+        chunks, self._chunks = self._chunks, []
+        return Checkpoint(placed.full, b"".join(chunk.data for chunk in chunks))
 
 
 class Checkpoints:
@@ -112,14 +112,16 @@ class Checkpoints:
 
     async def _append(self, checkpoint: Checkpoint) -> None:
         records = [
-            (b"%s/%d" % (piece.whole.hex().encode(), n), pack(_Claim(self._end + n, checkpoint.full, piece)))
-            for n, piece in enumerate(cut(checkpoint.data))
+            (b"%s/%d" % (chunk.whole.hex().encode(), n), pack(_PlacedChunk(self._end + n, checkpoint.full, chunk)))
+            for n, chunk in enumerate(cut(checkpoint.data))
         ]
         self._keys.update(key for key, _ in records)
         await self._write(records)
 
     async def _write(self, records: Iterable[tuple[bytes, bytes | None]]) -> None:
-        offsets = await self._client.write(Letter(self._topic, self._partition, value, key) for key, value in records)
+        offsets = await self._client.write(
+            OutgoingRecord(self._topic, self._partition, value, key) for key, value in records
+        )
         if offsets != list(range(self._end, self._end + len(offsets))):
             raise Superseded
         self._end += len(offsets)

@@ -17,7 +17,7 @@ MAX_VALUE_BYTES = 900_000
 _CLOSING_SECONDS = 2
 
 
-class Letter(NamedTuple):
+class OutgoingRecord(NamedTuple):
     """A record on its way to Kafka."""
 
     topic: str
@@ -26,7 +26,7 @@ class Letter(NamedTuple):
     key: bytes | None = None
 
 
-class Entry(NamedTuple):
+class IncomingRecord(NamedTuple):
     """A record that has been read."""
 
     offset: int
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     key: bytes | None = None
 
     @classmethod
-    def of(cls, record: Any) -> "Entry":
+    def of(cls, record: Any) -> "IncomingRecord":
         return cls(record.offset, record.timestamp / 1000, record.value, record.key)
 
 
@@ -46,12 +46,12 @@ class Client:
         self._starting = asyncio.Lock()
         self._asked: list[TopicPartition] = []
 
-    async def write(self, letters: Iterable[Letter]) -> list[int]:
+    async def write(self, outgoing_records: Iterable[OutgoingRecord]) -> list[int]:
         """Their offsets, once every replica in sync has them. It waits out an outage; if it raises, any may be lost."""
         producer = await self._started()
         deliveries = []
         try:
-            for topic, partition, value, key in letters:
+            for topic, partition, value, key in outgoing_records:
                 deliveries.append(await producer.send(topic, value, key, partition))
             return [receipt.offset for receipt in await asyncio.gather(*deliveries)]
         except TROUBLE:
@@ -113,7 +113,7 @@ class Client:
         async with self.consumer() as consumer:
             return dict(await consumer.end_offsets(asked))
 
-    async def read(self, topic: str, partition: int, offsets: Sequence[int]) -> AsyncGenerator[Entry, None]:
+    async def read(self, topic: str, partition: int, offsets: Sequence[int]) -> AsyncGenerator[IncomingRecord, None]:
         """Those of the ascending offsets, all before the end, whose records have not been deleted."""
         if not offsets:
             return
@@ -126,7 +126,7 @@ class Client:
             while position <= offsets[-1]:
                 for record in (await consumer.getmany(timeout_ms=200)).get(where, ()):
                     if record.offset in wanted:
-                        yield Entry.of(record)
+                        yield IncomingRecord.of(record)
                 position = await consumer.position(where)
                 if position < offsets[-1] and position not in wanted:
                     consumer.seek(where, offsets[bisect_left(offsets, position)])

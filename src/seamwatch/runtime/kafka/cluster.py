@@ -16,10 +16,10 @@ from seamwatch.model.status import StageStatus
 from seamwatch.primitives.codec import unpack
 from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.runtime.kafka.checkpoints import Checkpoint, Scanner
-from seamwatch.runtime.kafka.client import Client, Entry
+from seamwatch.runtime.kafka.client import Client, IncomingRecord
 from seamwatch.runtime.kafka.connection import TROUBLE, Connection, describe
-from seamwatch.runtime.kafka.topics import Slot, Topics
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.kafka.topics import StagePartition, Topics
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import STATUS
 
 _SURVEY_EVERY = 2
@@ -34,14 +34,14 @@ class Cluster:
         self.settings, self.health = settings, health
         self.client = Client(Connection(settings))
         self.topics = Topics(settings)
-        self.board = Board()
-        self.board_is_current = False
+        self.published = PublishedState()
+        self.published_is_current = False
         self.unreachable: str | None = None
         self.behind: str | None = None
         """Set while more spans would only join those that retention is about to delete."""
-        self.ends: dict[Slot, int] = {}
+        self.ends: dict[StagePartition, int] = {}
         """The end of each slot's input, a moment ago."""
-        self._shown: dict[Slot, set[str]] = {slot: set() for slot in self.topics.slots}
+        self._shown: dict[StagePartition, set[str]] = {slot: set() for slot in self.topics.slots}
         self._times = dict.fromkeys(self.topics.slots, 0.0)
         self._lags = dict.fromkeys(self.topics.slots, 1)
         self._scanners = [Scanner() for _ in self.topics.slots]
@@ -68,7 +68,7 @@ class Cluster:
         self.unreachable = unreachable
         self.health.set(KAFKA_UP, to=not unreachable)
 
-    def slowest_beside(self, slot: Slot) -> float:
+    def slowest_beside(self, slot: StagePartition) -> float:
         """The least log time among the stage's other partitions. One with nothing to read is not waited for."""
         others = (other for other, lag in self._lags.items() if lag and other.stage == slot.stage and other != slot)
         return min((self._times[other] for other in others), default=math.inf)
@@ -104,20 +104,20 @@ class Cluster:
             for where in partitions:
                 consumer.seek(where, self._followed[where.partition])
             while True:
-                self.board_is_current |= all(self._followed[where.partition] >= end for where, end in ends.items())
+                self.published_is_current |= all(self._followed[where.partition] >= end for where, end in ends.items())
                 for where, records in (await consumer.getmany(timeout_ms=2_000)).items():
                     for record in records:
-                        if checkpoint := self._scanners[where.partition].take(Entry.of(record)):
+                        if checkpoint := self._scanners[where.partition].take(IncomingRecord.of(record)):
                             self._show(self.topics.slots[where.partition], checkpoint)
                         self._followed[where.partition] = record.offset + 1
 
-    def _show(self, slot: Slot, checkpoint: Checkpoint) -> None:
+    def _show(self, slot: StagePartition, checkpoint: Checkpoint) -> None:
         changes = checkpoint.changes()
         if checkpoint.full:
             changes = dict.fromkeys(self._shown[slot]) | changes
             self._shown[slot] = set()
         self._shown[slot].update(name for name, part in changes.items() if part is not None)
-        self.board.post(*slot, changes)
+        self.published.post(*slot, changes)
         if status := changes.get(STATUS):
             self._times[slot] = unpack(status, StageStatus).time
 

@@ -24,7 +24,7 @@ _TRANSPORT = "kafka"
 log = logging.getLogger(__name__)
 
 
-class Relay:
+class CollectorSource:
     def __init__(self, cluster: Cluster, intake: Intake, signal: Signal, topic: str) -> None:
         self._cluster, self._intake, self._signal, self._topic = cluster, intake, signal, topic
         self._count = cluster.health.count

@@ -16,10 +16,10 @@ from faust.app.base import BootStrategy
 from faust.types import TP
 
 from seamwatch.model.status import StageName
-from seamwatch.runtime.kafka.client import Entry, disregard
+from seamwatch.runtime.kafka.client import IncomingRecord, disregard
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import Connection
-from seamwatch.runtime.kafka.topics import STAGES, Slot
+from seamwatch.runtime.kafka.topics import STAGES, StagePartition
 
 _STOPPING_SECONDS = 8
 _COMMIT_SECONDS = 5
@@ -31,12 +31,12 @@ class _ConsumerOnly(BootStrategy):
     enable_kafka_producer = False
 
 
-class Agents:
+class FaustApp:
     def __init__(
         self,
         cluster: Cluster,
-        on_assigned: Callable[[set[Slot]], None],
-        on_record: Callable[[Slot, Entry], None],
+        on_assigned: Callable[[set[StagePartition]], None],
+        on_record: Callable[[StagePartition, IncomingRecord], None],
     ) -> None:
         self._cluster, self._on_assigned, self._on_record = cluster, on_assigned, on_record
         self._app: Any = None
@@ -55,7 +55,7 @@ class Agents:
                 self._app = self._committing = None
                 await _stop(app)
 
-    def set_paused(self, slot: Slot, paused: bool) -> None:
+    def set_paused(self, slot: StagePartition, paused: bool) -> None:
         where = TP(*self._cluster.topics.input_of(slot))
         if self._app and not self._app.rebalancing:
             consumer = self._app.consumer
@@ -115,8 +115,8 @@ class Agents:
         async def deliver(stream: Any) -> None:
             async for event in stream.events():
                 message = event.message
-                entry = Entry(message.offset, message.timestamp, message.value)
-                self._on_record(Slot(stage, message.partition), entry)
+                entry = IncomingRecord(message.offset, message.timestamp, message.value)
+                self._on_record(StagePartition(stage, message.partition), entry)
 
         return deliver
 

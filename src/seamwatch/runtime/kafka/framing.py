@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from seamwatch.primitives.codec import compress, decompress, pack, unpack
 from seamwatch.primitives.errors import UnusableInput
-from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, Entry
+from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, IncomingRecord
 from seamwatch.stages.core.records import FORMAT, Record
 
 _ABANDONED_AFTER_SECONDS, _ABANDONED_AFTER_RECORDS = 600, 1_000
@@ -17,7 +17,7 @@ _ABANDONED_AFTER_SECONDS, _ABANDONED_AFTER_RECORDS = 600, 1_000
 _MAX_UNFINISHED_BYTES = 512 * 2**20
 
 
-class Piece(Struct, array_like=True):
+class Chunk(Struct, array_like=True):
     format: int
     whole: bytes
     """Names what it is a piece of."""
@@ -30,21 +30,21 @@ class Unreadable(Exception):
     """Nobody will ever be able to read this record."""
 
 
-def cut(data: bytes) -> list[Piece]:
+def cut(data: bytes) -> list[Chunk]:
     whole, starts = os.urandom(12), range(0, len(data), MAX_VALUE_BYTES)
-    return [Piece(FORMAT, whole, n, len(starts), data[at : at + MAX_VALUE_BYTES]) for n, at in enumerate(starts)]
+    return [Chunk(FORMAT, whole, n, len(starts), data[at : at + MAX_VALUE_BYTES]) for n, at in enumerate(starts)]
 
 
 def wrap(records: list[Record] | list[msgspec.Raw]) -> list[bytes]:
-    return [pack(piece) for piece in cut(compress(pack(records)))]
+    return [pack(chunk) for chunk in cut(compress(pack(records)))]
 
 
-def check_format(piece: Piece) -> None:
-    if piece.format > FORMAT:
-        raise UnusableInput(f"Kafka holds records of format {piece.format}, and this seamwatch reads {FORMAT}: upgrade")
+def check_format(chunk: Chunk) -> None:
+    if chunk.format > FORMAT:
+        raise UnusableInput(f"Kafka holds records of format {chunk.format}, and this seamwatch reads {FORMAT}: upgrade")
 
 
-class Parcel(NamedTuple):
+class RecordBatch(NamedTuple):
     records: list[Record]
     offsets: list[int]
     """Of its pieces."""
@@ -52,8 +52,8 @@ class Parcel(NamedTuple):
 
 @dataclass
 class _Unfinished:
-    began: Entry
-    pieces: dict[int, tuple[int, bytes]] = field(default_factory=dict)
+    began: IncomingRecord
+    chunks: dict[int, tuple[int, bytes]] = field(default_factory=dict)
     """The offset and data of each, by index."""
 
 
@@ -64,31 +64,31 @@ class Unwrapper:
         self._unfinished: dict[bytes, _Unfinished] = {}
         self.overflows = 0
 
-    def take(self, entry: Entry) -> Parcel | None:
+    def take(self, entry: IncomingRecord) -> RecordBatch | None:
         """The parcel that this record completes."""
         self._forget(entry)
         try:
-            piece = unpack(entry.value or b"", Piece)
-            check_format(piece)
-            if not 0 <= piece.index < piece.count:
-                raise Unreadable(f"it claims to be piece {piece.index + 1} of {piece.count}")
-            pieces = self._unfinished.setdefault(piece.whole, _Unfinished(entry._replace(value=None))).pieces
-            pieces[piece.index] = (entry.offset, piece.data)
-            if len(pieces) < piece.count:
+            chunk = unpack(entry.value or b"", Chunk)
+            check_format(chunk)
+            if not 0 <= chunk.index < chunk.count:
+                raise Unreadable(f"it claims to be piece {chunk.index + 1} of {chunk.count}")
+            chunks = self._unfinished.setdefault(chunk.whole, _Unfinished(entry._replace(value=None))).chunks
+            chunks[chunk.index] = (entry.offset, chunk.data)
+            if len(chunks) < chunk.count:
                 return None
-            del self._unfinished[piece.whole]
-            offsets, data = zip(*(pieces[index] for index in sorted(pieces)), strict=True)
-            return Parcel(unpack(decompress(b"".join(data)), list[Record]), list(offsets))
+            del self._unfinished[chunk.whole]
+            offsets, data = zip(*(chunks[index] for index in sorted(chunks)), strict=True)
+            return RecordBatch(unpack(decompress(b"".join(data)), list[Record]), list(offsets))
         except (msgspec.DecodeError, UnicodeError) as error:
             raise Unreadable(f"seamwatch did not write it, or it is damaged: {error}") from error
 
     def needs(self) -> list[int]:
         """The offsets of the pieces that it holds."""
-        return [offset for parcel in self._unfinished.values() for offset, _ in parcel.pieces.values()]
+        return [offset for batch in self._unfinished.values() for offset, _ in batch.chunks.values()]
 
-    def _forget(self, now: Entry) -> None:
-        for whole, parcel in list(self._unfinished.items()):
-            seconds, records = now.time - parcel.began.time, now.offset - parcel.began.offset
+    def _forget(self, now: IncomingRecord) -> None:
+        for whole, batch in list(self._unfinished.items()):
+            seconds, records = now.time - batch.began.time, now.offset - batch.began.offset
             if seconds < _ABANDONED_AFTER_SECONDS or records < _ABANDONED_AFTER_RECORDS:
                 if len(self.needs()) * MAX_VALUE_BYTES <= _MAX_UNFINISHED_BYTES:
                     return

@@ -8,7 +8,7 @@ from msgspec import structs
 from seamwatch.config.rules import Rules
 from seamwatch.model.export import Export
 from seamwatch.primitives.errors import Unavailable
-from seamwatch.runtime.kafka.client import Letter
+from seamwatch.runtime.kafka.client import OutgoingRecord
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import TROUBLE, describe
 from seamwatch.runtime.kafka.framing import wrap
@@ -42,7 +42,9 @@ class KafkaIntake:
         if self._writing and (waited := time.monotonic() - self._writing[0]) > _OVERDUE_SECONDS:
             raise Unavailable(f"Kafka has not answered a write for {waited:.0f} s")
         quick = len(export.body) <= _QUICK_BYTES
-        await self._write(self._letters(export) if quick else await asyncio.to_thread(self._letters, export))
+        await self._write(
+            self._outgoing_records(export) if quick else await asyncio.to_thread(self._outgoing_records, export)
+        )
 
     async def configure(self, rules: Rules) -> None:
         """The workers' rules hold. A receiver, which may have been given none, only stands in until a worker starts."""
@@ -62,22 +64,22 @@ class KafkaIntake:
                 except Unavailable as error:
                     self._failing = str(error)
 
-    def _letters(self, export: Export) -> list[Letter]:
+    def _outgoing_records(self, export: Export) -> list[OutgoingRecord]:
         return [
-            Letter(self._topic, partition, value)
+            OutgoingRecord(self._topic, partition, value)
             for partition, body in split(export.signal, export.body, self._partitions).items()
             for value in wrap([Record(0, structs.replace(export, body=body))])
         ]
 
     async def _broadcast(self, message: Message) -> None:
         values = wrap([Record(0, message)])
-        await self._write([Letter(self._topic, n, value) for n in range(self._partitions) for value in values])
+        await self._write([OutgoingRecord(self._topic, n, value) for n in range(self._partitions) for value in values])
 
-    async def _write(self, letters: list[Letter]) -> None:
+    async def _write(self, outgoing_records: list[OutgoingRecord]) -> None:
         self._writing.append(began := time.monotonic())
         try:
             async with asyncio.timeout(_WRITE_SECONDS):
-                await self._cluster.client.write(letters)
+                await self._cluster.client.write(outgoing_records)
         except TROUBLE as error:
             raise Unavailable(f"Kafka did not take a write to {self._topic}: {describe(error)}") from error
         finally:

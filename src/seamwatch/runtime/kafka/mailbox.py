@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from seamwatch.runtime.kafka.client import Entry
+from seamwatch.runtime.kafka.client import IncomingRecord
 
 _MAX_BYTES = 8 * 2**20
 _LEAST_CHARGE = 512
@@ -16,12 +16,12 @@ class Mailbox:
 
     def __init__(self, set_paused: Callable[[bool], None]) -> None:
         self._set_paused = set_paused
-        self._entries: deque[Entry] = deque()
+        self._entries: deque[IncomingRecord] = deque()
         self._size = 0
         self._paused = False
         self._filled = asyncio.Event()
 
-    def put(self, entry: Entry) -> None:
+    def put(self, entry: IncomingRecord) -> None:
         self._entries.append(entry)
         self._size += _charge(entry)
         self._filled.set()
@@ -29,7 +29,7 @@ class Mailbox:
             self._paused = True
             self._set_paused(True)
 
-    async def get(self, within: float) -> Entry | None:
+    async def get(self, within: float) -> IncomingRecord | None:
         if not self._entries:
             self._filled.clear()
             with suppress(TimeoutError):
@@ -44,5 +44,5 @@ class Mailbox:
         return entry
 
 
-def _charge(entry: Entry) -> int:
+def _charge(entry: IncomingRecord) -> int:
     return _LEAST_CHARGE + len(entry.value or b"")

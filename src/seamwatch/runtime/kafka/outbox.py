@@ -10,19 +10,19 @@ from msgspec import structs
 from seamwatch.model.incident import Incident
 from seamwatch.model.verdict import Judged
 from seamwatch.primitives.codec import pack
-from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, Letter
+from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, OutgoingRecord
 from seamwatch.runtime.kafka.framing import wrap
-from seamwatch.runtime.kafka.topics import Slot, Topics
+from seamwatch.runtime.kafka.topics import StagePartition, Topics
 from seamwatch.stages.core.records import Output, SetAside
 
 _QUOTED_BYTES = 512 * 2**10
 
 
 class Outbox:
-    def __init__(self, topics: Topics, slot: Slot) -> None:
+    def __init__(self, topics: Topics, slot: StagePartition) -> None:
         self._topics, self._slot = topics, slot
         self._onward: defaultdict[tuple[str, int], list[msgspec.Raw]] = defaultdict(list)
-        self._public: list[Letter] = []
+        self._public: list[OutgoingRecord] = []
         self.size = 0
         self.findings: list[Output] = []
         """Those that no further stage reads."""
@@ -40,31 +40,35 @@ class Outbox:
             self.size += len(packed)
             return
         self.findings.append(output)
-        for letter in self._announce(output, unread):
-            self._public.append(letter)
-            self.size += len(letter.value or b"")
+        for outgoing in self._announce(output, unread):
+            self._public.append(outgoing)
+            self.size += len(outgoing.value or b"")
 
-    def letters(self) -> list[Letter]:
+    def outgoing_records(self) -> list[OutgoingRecord]:
         """One parcel for each partition, so that no failure can deliver a later record without an earlier one."""
-        onward = [Letter(*where, value) for where, records in self._onward.items() for value in wrap(records)]
+        onward = [OutgoingRecord(*where, value) for where, records in self._onward.items() for value in wrap(records)]
         return onward + self._public
 
-    def _announce(self, output: Output, unread: bytes | None) -> Iterator[Letter]:
+    def _announce(self, output: Output, unread: bytes | None) -> Iterator[OutgoingRecord]:
         topics, (_, partition, record) = self._topics, output
         name = f"{self._slot.stage}-{record.source}-{record.sequence}"
         match message := record.message:
             case Judged():
                 for value in _verdicts(name, record.time, message):
-                    yield Letter(topics.verdicts, partition, value, message.session_id[:256].encode())
+                    yield OutgoingRecord(topics.verdicts, partition, value, message.session_id[:256].encode())
             case Incident():
-                yield Letter(topics.incidents, partition, _incident(name, record.time, message), message.id.encode())
+                yield OutgoingRecord(
+                    topics.incidents, partition, _incident(name, record.time, message), message.id.encode()
+                )
             case SetAside():
                 yield dead_letter(topics, name, record.time, message.stage, message.key, message.reason, unread)
 
 
-def dead_letter(topics: Topics, name: str, time: float, step: str, key: str, reason: str, data: bytes | None) -> Letter:
+def dead_letter(
+    topics: Topics, name: str, time: float, step: str, key: str, reason: str, data: bytes | None
+) -> OutgoingRecord:
     value = _json(name, time, step=step, key=key[:1_000], reason=reason, record=data and data[:_QUOTED_BYTES])
-    return Letter(topics.dead_letters, 0, value)
+    return OutgoingRecord(topics.dead_letters, 0, value)
 
 
 def _verdicts(name: str, time: float, judged: Judged) -> Iterator[bytes]:

@@ -9,9 +9,9 @@ from seamwatch.runtime.kafka.checkpoints import Superseded
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import TROUBLE, describe
 from seamwatch.runtime.kafka.mailbox import Mailbox
-from seamwatch.runtime.kafka.partition_state import Poison, Tenure, Unsound
-from seamwatch.runtime.kafka.topics import STAGES, Slot
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.kafka.partition_state import PartitionState, Poison, Unsound
+from seamwatch.runtime.kafka.topics import STAGES, StagePartition
+from seamwatch.runtime.published_state import PublishedState
 
 _GLANCE_SECONDS = 1
 _PACE_SECONDS = 0.2
@@ -22,11 +22,11 @@ _WORK_PER_SAVE, _MAX_BREATHER_SECONDS = 4, 10
 log = logging.getLogger(__name__)
 
 
-class Partition:
-    def __init__(self, cluster: Cluster, slot: Slot, mailbox: Mailbox, own_board: Board) -> None:
+class PartitionLoop:
+    def __init__(self, cluster: Cluster, slot: StagePartition, mailbox: Mailbox, own_published: PublishedState) -> None:
         self.slot, self.mailbox = slot, mailbox
         self.saved_position: int | None = None
-        self._cluster, self._board = cluster, own_board
+        self._cluster, self._published = cluster, own_published
         self._poison: Poison = {}
         self._save_at = self._heard_at = self._excused_at = time.monotonic()
         self._leaving = False
@@ -46,7 +46,9 @@ class Partition:
         cluster = self._cluster
         while not self._leaving:
             try:
-                await self._work(Tenure(cluster.client, cluster.topics, self.slot, self._board, self._poison))
+                await self._work(
+                    PartitionState(cluster.client, cluster.topics, self.slot, self._published, self._poison)
+                )
                 return
             except Unsound as error:
                 log.error("%s raised %s; going back to its checkpoint to set that record aside", self.slot, error)
@@ -56,51 +58,51 @@ class Partition:
             except TROUBLE as error:
                 if not cluster.unreachable:
                     log.warning("%s goes back to its checkpoint: %s", self.slot, describe(error))
-            self._board.withdraw(*self.slot)
+            self._published.withdraw(*self.slot)
             await asyncio.sleep(1)
 
-    async def _work(self, tenure: Tenure) -> None:
-        await tenure.begin()
-        self.saved_position = tenure.saved_position
+    async def _work(self, state: PartitionState) -> None:
+        await state.begin()
+        self.saved_position = state.saved_position
         self._heard_at = time.monotonic()
         while not self._leaving:
             end = self._cluster.ends.get(self.slot, 0)
             # Faust drops records when it pauses or rebalances, so its deliveries are only the quick way to get them.
             if entry := await self.mailbox.get(within=min(_GLANCE_SECONDS, self._save_at - time.monotonic())):
                 self._heard_at = time.monotonic()
-                await self._catch_up(tenure, entry.offset)
-                if entry.offset == tenure.position:
-                    await tenure.take(entry)
-            elif end <= tenure.position:
+                await self._catch_up(state, entry.offset)
+                if entry.offset == state.position:
+                    await state.take(entry)
+            elif end <= state.position:
                 self.excuse()
             elif time.monotonic() - self._heard_at > _SILENCE_SECONDS:
-                await self._catch_up(tenure, end)
-            await self._save_if_due(tenure)
+                await self._catch_up(state, end)
+            await self._save_if_due(state)
         # The second has no outputs, so whoever comes next sends none of them again.
-        await self._save(tenure)
-        await self._save(tenure)
+        await self._save(state)
+        await self._save(state)
 
-    async def _catch_up(self, tenure: Tenure, end: int) -> None:
-        if end <= tenure.position:
+    async def _catch_up(self, state: PartitionState, end: int) -> None:
+        if end <= state.position:
             return
         topic, partition = self._cluster.topics.input_of(self.slot)
-        async with aclosing(self._cluster.client.read(topic, partition, range(tenure.position, end))) as entries:
+        async with aclosing(self._cluster.client.read(topic, partition, range(state.position, end))) as entries:
             async for entry in entries:
-                await tenure.take(entry)
-                await self._save_if_due(tenure)
+                await state.take(entry)
+                await self._save_if_due(state)
                 if self._leaving:
                     return
-        tenure.skip_to(end)
+        state.skip_to(end)
 
-    async def _save_if_due(self, tenure: Tenure) -> None:
+    async def _save_if_due(self, state: PartitionState) -> None:
         began = time.monotonic()
-        if began < self._save_at and not tenure.is_full:
+        if began < self._save_at and not state.is_full:
             return
-        if tenure.position > tenure.saved_position:
-            await self._save(tenure)
+        if state.position > state.saved_position:
+            await self._save(state)
         # A worker that is short of CPU must spend it on its backlog, not on saving.
         breather = min(_WORK_PER_SAVE * (time.monotonic() - began), _MAX_BREATHER_SECONDS)
-        while tenure.is_ahead_of(self._cluster.slowest_beside(self.slot)) and not self._leaving:
+        while state.is_ahead_of(self._cluster.slowest_beside(self.slot)) and not self._leaving:
             self.excuse()
             await asyncio.sleep(_PACE_SECONDS)
         self._save_at = self._beat_after(time.monotonic() + breather)
@@ -111,9 +113,9 @@ class Partition:
         phase = period * STAGES.index(self.slot.stage) / _PHASES
         return moment + period - (moment - phase) % period
 
-    async def _save(self, tenure: Tenure) -> None:
-        await tenure.checkpoint()
-        self.saved_position = tenure.saved_position
-        for saved in [place for place in self._poison if place[0] < tenure.saved_position]:
+    async def _save(self, state: PartitionState) -> None:
+        await state.checkpoint()
+        self.saved_position = state.saved_position
+        for saved in [place for place in self._poison if place[0] < state.saved_position]:
             del self._poison[saved]
         self.excuse()

@@ -6,19 +6,19 @@ import time
 from collections.abc import Mapping
 from contextlib import aclosing, suppress
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.redaction import redact
-from seamwatch.runtime.kafka.alignment import Pace
+from seamwatch.runtime.kafka.alignment import Alignment
 from seamwatch.runtime.kafka.checkpoints import Checkpoints
-from seamwatch.runtime.kafka.client import Client, Entry, Letter
-from seamwatch.runtime.kafka.framing import Parcel, Unreadable, Unwrapper
+from seamwatch.runtime.kafka.client import Client, IncomingRecord, OutgoingRecord
+from seamwatch.runtime.kafka.framing import RecordBatch, Unreadable, Unwrapper
 from seamwatch.runtime.kafka.outbox import Outbox
-from seamwatch.runtime.kafka.topics import Slot, Topics
+from seamwatch.runtime.kafka.topics import StagePartition, Topics
 from seamwatch.runtime.output_log import log_output
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import PUBLIC, Layout, Record, SetAside
 from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.sessions.stage import Sessions
@@ -47,20 +47,28 @@ class _Progress(Struct):
     needs: list[int] = []
     """The records that the stage must be given again."""
     unfinished: list[int] = []
-    letters: list[Letter] = []
+    outgoing_records: list[OutgoingRecord] = field(default_factory=list, name="letters")
 
 
-class Tenure:
-    def __init__(self, client: Client, topics: Topics, slot: Slot, own_board: Board, poison: Poison) -> None:
-        self._client, self._topics, self._slot, self._board, self._poison = client, topics, slot, own_board, poison
+class PartitionState:
+    def __init__(
+        self, client: Client, topics: Topics, slot: StagePartition, own_published: PublishedState, poison: Poison
+    ) -> None:
+        self._client, self._topics, self._slot, self._published, self._poison = (
+            client,
+            topics,
+            slot,
+            own_published,
+            poison,
+        )
         self._topic = topics.inputs[slot.stage]
         self._state = Checkpoints(client, topics.state, topics.slots.index(slot))
         self._status = Checkpoints(client, topics.status, topics.slots.index(slot))
         self._unwrapper = Unwrapper()
-        self._pieces: dict[int, list[int]] = {}
+        self._chunks: dict[int, list[int]] = {}
         """By the offset that completed a parcel, those of all its pieces."""
         self._outbox = Outbox(topics, slot)
-        self._pace = Pace(topics.partitions)
+        self._alignment = Alignment(topics.partitions)
         self.stage = _STAGES[slot.stage](slot.partition, Layout(*[topics.partitions] * 3))
         self.position = self.saved_position = 0
 
@@ -77,21 +85,21 @@ class Tenure:
         await asyncio.to_thread(self.stage.restore, parts, records)
         self.position = self.saved_position = progress.position
         self._count_lost(lost)
-        await self._client.write(progress.letters)
+        await self._client.write(progress.outgoing_records)
         if parts:
             await self._status.replace({name: part for name, part in parts.items() if name.startswith(PUBLIC)})
-            self._board.post(*self._slot, parts)
+            self._published.post(*self._slot, parts)
 
-    async def take(self, entry: Entry) -> None:
+    async def take(self, entry: IncomingRecord) -> None:
         """The next record that still exists."""
         self.skip_to(entry.offset)
         try:
-            parcel = self._unwrap(entry)
+            batch = self._unwrap(entry)
         except Unreadable as error:
             self._set_aside(entry.offset, f"unreadable record: {error}", entry.value)
-            parcel = None
+            batch = None
         yielded_at = 0.0
-        for place, record in enumerate(parcel.records if parcel else ()):
+        for place, record in enumerate(batch.records if batch else ()):
             self._apply(record, entry.offset, place)
             if time.monotonic() - yielded_at > _SLICE_SECONDS:
                 await asyncio.sleep(0)
@@ -104,24 +112,24 @@ class Tenure:
 
     @property
     def is_full(self) -> bool:
-        return self._pace.is_a_stride(self._outbox.longest_run, self._outbox.size, self._room)
+        return self._alignment.is_a_stride(self._outbox.longest_run, self._outbox.size, self._room)
 
     def is_ahead_of(self, slowest: float) -> bool:
-        return self._pace.must_wait(slowest, self._room)
+        return self._alignment.must_wait(slowest, self._room)
 
     async def checkpoint(self) -> None:
         outbox, self._outbox = self._outbox, Outbox(self._topics, self._slot)
         snapshot = self.stage.snapshot()
-        self._pieces = {offset: self._pieces[offset] for offset in snapshot.needs if offset in self._pieces}
-        needs = [piece for pieces in self._pieces.values() for piece in pieces]
-        progress = _Progress(self.position, needs, self._unwrapper.needs(), outbox.letters())
+        self._chunks = {offset: self._chunks[offset] for offset in snapshot.needs if offset in self._chunks}
+        needs = [chunk for chunks in self._chunks.values() for chunk in chunks]
+        progress = _Progress(self.position, needs, self._unwrapper.needs(), outbox.outgoing_records())
         await self._state.save(snapshot.parts | {_PROGRESS: pack(progress)})
         for output in outbox.findings:
             log_output(output)
-        await self._client.write(progress.letters)
+        await self._client.write(progress.outgoing_records)
         await self._status.save(public := _public(snapshot.parts))
-        self._board.post(*self._slot, public)
-        self._pace.sent(self.stage.time, outbox.longest_run, outbox.size)
+        self._published.post(*self._slot, public)
+        self._alignment.sent(self.stage.time, outbox.longest_run, outbox.size)
         self.saved_position = progress.position
 
     @property
@@ -135,23 +143,23 @@ class Tenure:
         async with aclosing(self._client.read(self._topic, self._slot.partition, offsets)) as entries:
             async for entry in entries:
                 with suppress(Unreadable):
-                    if parcel := self._unwrap(entry):
-                        records += [(entry.offset, record) for record in parcel.records]
+                    if batch := self._unwrap(entry):
+                        records += [(entry.offset, record) for record in batch.records]
                     missing.discard(entry.offset)
         return records, len(missing)
 
-    def _unwrap(self, entry: Entry) -> Parcel | None:
-        parcel = self._unwrapper.take(entry)
+    def _unwrap(self, entry: IncomingRecord) -> RecordBatch | None:
+        batch = self._unwrapper.take(entry)
         if overflows := self._unwrapper.overflows:
             self._unwrapper.overflows = 0
             self._count_lost(overflows)
-        if not parcel:
+        if not batch:
             return None
-        self._pieces[entry.offset] = parcel.offsets
+        self._chunks[entry.offset] = batch.offsets
         if self._slot.stage != "turns":
-            return parcel
+            return batch
         # The broker's clock is the only one that all receivers share.
-        return parcel._replace(records=[structs.replace(record, time=entry.time) for record in parcel.records])
+        return batch._replace(records=[structs.replace(record, time=entry.time) for record in batch.records])
 
     def _apply(self, record: Record, offset: int, place: int) -> None:
         if reason := self._poison.get((offset, place)):

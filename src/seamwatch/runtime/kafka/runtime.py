@@ -11,9 +11,9 @@ from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export, Intake, Signal
 from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.kafka.cluster import Cluster
-from seamwatch.runtime.kafka.collector_source import Relay
+from seamwatch.runtime.kafka.collector_source import CollectorSource
 from seamwatch.runtime.kafka.intake import KafkaIntake
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 
 if TYPE_CHECKING:
     from seamwatch.runtime.kafka.worker import KafkaWorker
@@ -30,13 +30,13 @@ class OnKafka:
         self._cluster = Cluster(settings.kafka, health)
         self._intake = KafkaIntake(self._cluster, settings.rules)
         self._gated = gate(self._intake)
-        self.board, self.own_board = self._cluster.board, Board()
+        self.published, self.own_published = self._cluster.published, PublishedState()
         self._worker: KafkaWorker | None = None
         if self._settings.role != "receiver":
             # Here, because Faust and the stages take seconds and much memory to import.
             from seamwatch.runtime.kafka import worker
 
-            self._worker = worker.KafkaWorker(self._cluster, self.own_board)
+            self._worker = worker.KafkaWorker(self._cluster, self.own_published)
         self._tasks: list[asyncio.Task[None]] = []
         self._failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
 
@@ -49,7 +49,7 @@ class OnKafka:
 
     def why_not_ready(self) -> str | None:
         closed = self._cluster.unreachable if self._settings.role == "worker" else self._intake.why_closed()
-        return closed or (None if self._cluster.board_is_current else "reading the workers' status from Kafka")
+        return closed or (None if self._cluster.published_is_current else "reading the workers' status from Kafka")
 
     def why_not_healthy(self) -> str | None:
         return self._worker.why_not_healthy() if self._worker else None
@@ -94,7 +94,9 @@ class OnKafka:
                 "traces": settings.collector_traces_topic,
                 "logs": settings.collector_logs_topic,
             }
-            jobs += [Relay(cluster, self._gated, signal, topic).run for signal, topic in topics.items() if topic]
+            jobs += [
+                CollectorSource(cluster, self._gated, signal, topic).run for signal, topic in topics.items() if topic
+            ]
             jobs.append(self._intake.tick)
         for job in jobs:
             self._spawn(cluster.persist(job))

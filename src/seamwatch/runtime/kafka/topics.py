@@ -25,7 +25,7 @@ _COMPACT_SOON = {
 }
 
 
-class Slot(NamedTuple):
+class StagePartition(NamedTuple):
     """One partition of one stage."""
 
     stage: StageName
@@ -67,10 +67,10 @@ class Topics:
         self.dead_letters = f"{prefix}.dead-letters"
         self.workers, self.receivers = f"{prefix}.workers", f"{prefix}.receivers"
         """Consumer groups."""
-        self.slots = [Slot(stage, partition) for stage in STAGES for partition in range(self.partitions)]
+        self.slots = [StagePartition(stage, partition) for stage in STAGES for partition in range(self.partitions)]
         """In the order of their partitions in `state` and `status`."""
 
-    def input_of(self, slot: Slot) -> TopicPartition:
+    def input_of(self, slot: StagePartition) -> TopicPartition:
         return TopicPartition(self.inputs[slot.stage], slot.partition)
 
     async def ensure(self, admin: AIOKafkaAdminClient) -> None:

@@ -5,15 +5,15 @@ import logging
 from functools import partial
 
 from seamwatch.primitives.errors import Unavailable
-from seamwatch.runtime.kafka.client import Entry
+from seamwatch.runtime.kafka.client import IncomingRecord
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import describe
-from seamwatch.runtime.kafka.faust_app import Agents
+from seamwatch.runtime.kafka.faust_app import FaustApp
 from seamwatch.runtime.kafka.mailbox import Mailbox
-from seamwatch.runtime.kafka.partition_loop import Partition
-from seamwatch.runtime.kafka.topics import Slot
+from seamwatch.runtime.kafka.partition_loop import PartitionLoop
+from seamwatch.runtime.kafka.topics import StagePartition
 from seamwatch.runtime.protocol import STALLED_SECONDS
-from seamwatch.runtime.published_state import Board
+from seamwatch.runtime.published_state import PublishedState
 
 _SUPERVISE_EVERY = 2
 _LEAVING_SECONDS = 10
@@ -22,10 +22,10 @@ log = logging.getLogger(__name__)
 
 
 class KafkaWorker:
-    def __init__(self, cluster: Cluster, own_board: Board) -> None:
-        self._cluster, self._board = cluster, own_board
-        self._agents = Agents(cluster, self._assign, self._deliver)
-        self._working: dict[Slot, tuple[Partition, asyncio.Task[None]]] = {}
+    def __init__(self, cluster: Cluster, own_published: PublishedState) -> None:
+        self._cluster, self._published = cluster, own_published
+        self._faust = FaustApp(cluster, self._assign, self._deliver)
+        self._working: dict[StagePartition, tuple[PartitionLoop, asyncio.Task[None]]] = {}
         self._leaving = False
 
     def why_not_healthy(self) -> str | None:
@@ -38,7 +38,7 @@ class KafkaWorker:
         """One membership of the group. It raises what a partition cannot get over, and `Unavailable` for Faust."""
         if self._cluster.unreachable:
             return
-        async with self._agents.member() as faust:
+        async with self._faust.member() as faust:
             try:
                 while not faust.done():
                     await self._supervise()
@@ -72,20 +72,22 @@ class KafkaWorker:
             if partition.saved_position is not None
         }
         if offsets:
-            await self._agents.commit(offsets)
+            await self._faust.commit(offsets)
 
-    def _assign(self, slots: set[Slot]) -> None:
+    def _assign(self, slots: set[StagePartition]) -> None:
         """A partition that stays is not loaded again. If another worker had it between, its next checkpoint shows."""
         if slots and slots != self._working.keys():
             log.info("working on %s", ", ".join(str(slot) for slot in self._cluster.topics.slots if slot in slots))
         for slot in self._working.keys() - slots:
             _, task = self._working.pop(slot)
             task.cancel()
-            self._board.withdraw(*slot)
+            self._published.withdraw(*slot)
         for slot in () if self._leaving else slots - self._working.keys():
-            partition = Partition(self._cluster, slot, Mailbox(partial(self._agents.set_paused, slot)), self._board)
+            partition = PartitionLoop(
+                self._cluster, slot, Mailbox(partial(self._faust.set_paused, slot)), self._published
+            )
             self._working[slot] = (partition, asyncio.create_task(partition.run()))
 
-    def _deliver(self, slot: Slot, entry: Entry) -> None:
+    def _deliver(self, slot: StagePartition, entry: IncomingRecord) -> None:
         if slot in self._working:
             self._working[slot][0].mailbox.put(entry)

@@ -62,7 +62,7 @@ class _Index:
         return bucket, tag, bucket.find(tag)
 
 
-class Recent:
+class ExpiringMap:
     def __init__(self, name: str) -> None:
         self._prefix = f"{name}/"
         self._index = _Index()

@@ -7,7 +7,7 @@ from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.records import Record, Tick
 
 
-class Inbox:
+class SourceMerge:
     """Releases the earliest record once every source has one waiting, so the order ignores how they interleaved."""
 
     def __init__(self, sources: int) -> None:

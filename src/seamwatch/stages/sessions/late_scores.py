@@ -6,7 +6,7 @@ from seamwatch.model.observation import ModelCall, Score
 from seamwatch.model.session import Turn
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.digest import digest
-from seamwatch.stages.core.expiring_map import Recent
+from seamwatch.stages.core.expiring_map import ExpiringMap
 
 _MAX_TOGETHER = 100
 
@@ -19,9 +19,9 @@ class LooseScores:
     """An evaluator is often quicker than an exporter, so a score may come before its spans as well as long after."""
 
     def __init__(self) -> None:
-        self._sessions = Recent("responses")
+        self._sessions = ExpiringMap("responses")
         """By response id, the session."""
-        self._waiting = Recent("scores")
+        self._waiting = ExpiringMap("scores")
 
     def __len__(self) -> int:
         return len(self._waiting)

@@ -16,7 +16,7 @@ from seamwatch.stages.sessions.clipping import fit
 _REMEMBERED_SPANS = 256
 
 
-class Memento(Struct, kw_only=True):
+class SessionSummary(Struct, kw_only=True):
     """What outlives a session, so that a late score finds its place."""
 
     pipeline: PipelineKey | None = None
@@ -54,7 +54,7 @@ class OpenSession(Struct, kw_only=True):
     tenant: str
     id: str
     opened: float
-    memento: Memento = field(default_factory=Memento)
+    summary: SessionSummary = field(default_factory=SessionSummary, name="memento")
     lineage: Lineage = field(default_factory=Lineage)
     waiting: list[Turn] = []
     """Closed turns that an earlier one, still open, must go before."""
@@ -66,17 +66,17 @@ class OpenSession(Struct, kw_only=True):
 
     def join(self, turn: Turn) -> Turn:
         """Give the turn its place in the session, and its handoffs."""
-        memento = self.memento
+        summary = self.summary
         visits = turn.all(Visit)
-        if not memento.pipeline and visits:
+        if not summary.pipeline and visits:
             deployment = visits[0].deployment
             name = next((v.deployment.pipeline for v in visits if v.deployment.pipeline), deployment.service)
-            memento.pipeline = PipelineKey(self.tenant, name, deployment.environment)
-            memento.began, memento.segment = turn.start, visits[0].segment
-        memento.trace_id, memento.end = turn.trace_id, max(memento.end, turn.end)
-        memento.note_owners(turn)
+            summary.pipeline = PipelineKey(self.tenant, name, deployment.environment)
+            summary.began, summary.segment = turn.start, visits[0].segment
+        summary.trace_id, summary.end = turn.trace_id, max(summary.end, turn.end)
+        summary.note_owners(turn)
         handoffs = find_handoffs(self.lineage.visits, turn)
-        memento.handoffs += len(handoffs)
+        summary.handoffs += len(handoffs)
         # A handoff goes before whatever its receiver does in the same instant.
         return structs.replace(turn, observations=sorted([*handoffs, *turn.observations], key=attrgetter("start")))
 
@@ -93,7 +93,7 @@ class OpenSession(Struct, kw_only=True):
 
     def sample(self) -> list[bytes]:
         """Its latest turns, redacted. Each is redacted once, however often the session is asked for."""
-        session_id = redact_session_id(self.id, self.memento.began)
+        session_id = redact_session_id(self.id, self.summary.began)
         for at in range(self.masked, len(self.turns)):
             self.turns[at] = pack(redact_turn(structs.replace(unpack(self.turns[at], Turn), session_id=session_id)))
         self.masked = len(self.turns)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Holds(Struct):
+class OpenTurns(Struct):
     sessions: dict[str, dict[str, tuple[int, float]]] = {}
     """By session and trace: when the turn started, and when its hold was placed."""
 

@@ -19,9 +19,9 @@ class Sampler(Struct):
     kinds: dict[int, int] = {}
     sent: dict[bytes, float] = {}
 
-    def wants(self, gist: object, one_in: int) -> bool:
+    def wants(self, sample_key: object, one_in: int) -> bool:
         """The first few sessions that go a new way, and then a share of those that go any way."""
-        kind = crc32(pack(gist))
+        kind = crc32(pack(sample_key))
         seen = self.kinds[kind] = self.kinds.pop(kind, 0) + 1
         keep_latest(self.kinds, _MAX_KINDS)
         return seen <= _FIRST_OF_A_KIND or seen % one_in == 0

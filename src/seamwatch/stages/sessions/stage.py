@@ -10,7 +10,7 @@ from seamwatch.causes import measures
 from seamwatch.causes.fingerprints import fingerprints
 from seamwatch.graders import GRADERS
 from seamwatch.graders.assertion import RESUMED, is_newly_broken
-from seamwatch.grading.api import Scene
+from seamwatch.grading.api import TurnView
 from seamwatch.lineage.follow import Crossing, Lineage, follow
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
@@ -20,14 +20,14 @@ from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.verdict import Hop
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.redaction import redact_session_id
-from seamwatch.stages.core.expiring_map import Recent
-from seamwatch.stages.core.merge import Inbox
+from seamwatch.stages.core.expiring_map import ExpiringMap
+from seamwatch.stages.core.merge import SourceMerge
 from seamwatch.stages.core.records import UNPARTITIONED, Hold, Layout, Message, Record
 from seamwatch.stages.core.stage import SIDE_BY_SIDE, Stage, Steps
 from seamwatch.stages.sessions.clipping import clip, text_lengths
 from seamwatch.stages.sessions.late_scores import LooseScores, is_only_scores
-from seamwatch.stages.sessions.open_session import Memento, OpenSession
-from seamwatch.stages.sessions.open_turns import Holds
+from seamwatch.stages.sessions.open_session import OpenSession, SessionSummary
+from seamwatch.stages.sessions.open_turns import OpenTurns
 from seamwatch.stages.sessions.sampler import Sampler
 from seamwatch.text.parsed import trim_readings
 
@@ -37,7 +37,7 @@ _LONG_TURN = 2**15
 
 
 class _Saved(Struct):
-    holds: Holds
+    holds: OpenTurns
     sampler: Sampler
     due: dict[str, Turn | None]
 
@@ -49,13 +49,13 @@ class Sessions(Stage):
 
     def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
         super().__init__(partition, layout)
-        self._inbox = Inbox(layout.turns)
+        self._inbox = SourceMerge(layout.turns)
         # Sessions rest packed, which is small, and which a turn that raises cannot leave half changed.
-        self._open = Recent("open")
-        self._ended = Recent("ended")
+        self._open = ExpiringMap("open")
+        self._ended = ExpiringMap("ended")
         self._due: dict[str, Turn | None] = {}
         """The sessions to go on with, each with its new turn if it has one."""
-        self._holds = Holds()
+        self._holds = OpenTurns()
         self._sampler = Sampler()
         self._scores = LooseScores()
 
@@ -114,7 +114,7 @@ class Sessions(Stage):
             self._end(key)
             session = None
         if not session and turn and not turn.all(Visit) and (ended := self._ended.get(key)):
-            self._grade_late(turn, unpack(ended, Memento))
+            self._grade_late(turn, unpack(ended, SessionSummary))
             return
         if turn and not session:
             session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age)
@@ -133,9 +133,9 @@ class Sessions(Stage):
             self._open.put(key, pack(session), self.age)
 
     def _grade(self, session: OpenSession, turn: Turn) -> Steps:
-        previous_end = session.memento.end if session.memento.pipeline else None
+        previous_end = session.summary.end if session.summary.pipeline else None
         turn = session.join(turn)
-        if not (pipeline := session.memento.pipeline):
+        if not (pipeline := session.summary.pipeline):
             self.counts["unplaced"] += len(turn.all(Score))
             return
         yield
@@ -143,25 +143,25 @@ class Sessions(Stage):
         if forgotten := max(0, len(session.lineage.facts) - self.rules.limits.facts_per_session):
             self.limit_hits["facts_per_session"] += forgotten
             del session.lineage.facts[:forgotten]
-        scene = self._scene(session, pipeline, turn, crossings)
+        view = self._scene(session, pipeline, turn, crossings)
         evidence = []
         for grader in GRADERS:
             yield
-            if (found := grader.observe(scene)) is not None:
+            if (found := grader.observe(view)) is not None:
                 evidence.append((grader, found))
         yield
         if not session.remember(turn, self.rules.limits.sample_bytes):
             self.limit_hits["sample_bytes"] += 1
-        gist = [pipeline, *(grader.gist(found) for grader, found in evidence)]
-        session.sampled |= self._sampler.wants(gist, self.rules.sessions.sample_one_in)
+        sample_key = [pipeline, *(grader.sample_key(found) for grader, found in evidence)]
+        session.sampled |= self._sampler.wants(sample_key, self.rules.sessions.sample_one_in)
         if self.rules.judge.endpoint:
-            session.sampled |= self.rules.judge.picks(redact_session_id(session.id, session.memento.began))
+            session.sampled |= self.rules.judge.picks(redact_session_id(session.id, session.summary.began))
         results = measures.tool_results(turn)
         self._send(
             session,
             pipeline,
             {grader.name: found for grader, found in evidence},
-            gap=None if previous_end is None else session.memento.end - previous_end,
+            gap=None if previous_end is None else session.summary.end - previous_end,
             handoffs=[Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)],
             efforts=measures.efforts(turn),
             times=measures.times(turn),
@@ -171,32 +171,32 @@ class Sessions(Stage):
         )
         yield
         for scores in self._scores.claim(turn, self.age):
-            self._grade_late(structs.replace(scores, session_id=session.id), session.memento)
+            self._grade_late(structs.replace(scores, session_id=session.id), session.summary)
 
     def _place_scores(self, turn: Turn, may_wait: bool = True) -> None:
         """Scores are no activity of their session's, so they neither lengthen it nor move its time."""
         turn = structs.replace(turn, session_id=self._scores.session_of(turn))
         key = f"{turn.tenant}\0{turn.session_id}"
         session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
-        memento = session.memento if session else unpack(self._ended.get(key) or pack({}), Memento)
-        is_ready = memento.pipeline and not (session and session.waiting) and not self._scores.is_early(turn)
+        summary = session.summary if session else unpack(self._ended.get(key) or pack({}), SessionSummary)
+        is_ready = summary.pipeline and not (session and session.waiting) and not self._scores.is_early(turn)
         if may_wait and not is_ready and self._scores.park(turn, self.age):
             return
-        if memento.pipeline:
-            self._grade_late(turn, memento)
+        if summary.pipeline:
+            self._grade_late(turn, summary)
         elif turn.session_id or self.layout.sessions == 1:  # else another partition may have had its response
             self.counts["unplaced"] += len(turn.observations)
 
-    def _grade_late(self, turn: Turn, memento: Memento) -> None:
+    def _grade_late(self, turn: Turn, summary: SessionSummary) -> None:
         """A score may come long after its session has ended."""
-        session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age, memento=memento)
-        session.lineage = Lineage(handoffs=memento.handoffs)
-        if memento.pipeline:
-            scene = self._scene(session, memento.pipeline, turn, [])
+        session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age, summary=summary)
+        session.lineage = Lineage(handoffs=summary.handoffs)
+        if summary.pipeline:
+            view = self._scene(session, summary.pipeline, turn, [])
             self._send(
                 session,
-                memento.pipeline,
-                {grader.name: grader.observe(scene) for grader in GRADERS},
+                summary.pipeline,
+                {grader.name: grader.observe(view) for grader in GRADERS},
                 gap=0,
                 times=measures.times(turn),
             )
@@ -222,27 +222,27 @@ class Sessions(Stage):
             session = unpack(packed, OpenSession)
             for turn in session.waiting:
                 list(self._grade(session, turn))
-            if pipeline := session.memento.pipeline:
-                self._ended.put(key, pack(session.memento), self.age)
+            if pipeline := session.summary.pipeline:
+                self._ended.put(key, pack(session.summary), self.age)
                 nothing = Turn(tenant=session.tenant, session_id=session.id, trace_id="", observations=[])
-                scene = self._scene(session, pipeline, nothing, [])
-                evidence = {grader.name: grader.conclude(scene) for grader in GRADERS if grader.conclude}
-                self.counts["lone_agents"] += not session.memento.handoffs
+                view = self._scene(session, pipeline, nothing, [])
+                evidence = {grader.name: grader.conclude(view) for grader in GRADERS if grader.conclude}
+                self.counts["lone_agents"] += not session.summary.handoffs
                 turns = session.sample() if is_newly_broken(evidence) else []
                 self._send(session, pipeline, evidence, gap=0, final=True, sampled_turns=turns)
 
-    def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> Scene:
-        return Scene(self.rules, pipeline, turn, crossings, session.lineage, session.memento.owner, session.notes)
+    def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> TurnView:
+        return TurnView(self.rules, pipeline, turn, crossings, session.lineage, session.summary.owner, session.notes)
 
     def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: dict[str, Any], **details: Any) -> None:
-        memento = session.memento
+        summary = session.summary
         grading = Grading(
             pipeline=pipeline,
             session_id=session.id,
-            trace_id=memento.trace_id,
-            segment=memento.segment,
-            began=memento.began,
-            end=memento.end,
+            trace_id=summary.trace_id,
+            segment=summary.segment,
+            began=summary.began,
+            end=summary.end,
             evidence={name: pack(found) for name, found in evidence.items() if found is not None},
             **details,
         )

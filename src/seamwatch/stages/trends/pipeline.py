@@ -11,22 +11,22 @@ from seamwatch.contracts.declared import declared
 from seamwatch.graders import GRADERS
 from seamwatch.graders.payload import fields
 from seamwatch.graders.payload.learned_fields import LearnedContract
-from seamwatch.grading.api import Bench
-from seamwatch.incidents.breaches.tracker import Assertions
-from seamwatch.incidents.environment import Tools
-from seamwatch.incidents.monitor import Watch
+from seamwatch.grading.api import DecideContext
+from seamwatch.incidents.breaches.tracker import BreachTracker
+from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.monitor import Monitor
 from seamwatch.insights.call_graph import structure
-from seamwatch.insights.cascades import Aftermaths
+from seamwatch.insights.cascades import FailedSessions
 from seamwatch.insights.composition import composition
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
 from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import as_datetime
-from seamwatch.model.status import EdgeStatus, PipelineStatus, Tally
+from seamwatch.model.status import EdgeStatus, PipelineStatus, VerdictTally
 from seamwatch.model.verdict import OTHER, Dimension, Judged, Outcome, Verdict
 from seamwatch.primitives.codec import pack, unpack
-from seamwatch.reviews.effects import Court
+from seamwatch.reviews.effects import ReviewEffects
 from seamwatch.reviews.log import Reviews
 from seamwatch.stages.trends.samples import Samples
 
@@ -34,23 +34,23 @@ _LISTED_CHANGES = 50
 
 
 class PipelineState(Struct):
-    watch: Watch
+    monitor: Monitor = field(name="watch")
     learned: dict[str, bytes] = {}
     """By grader, in that grader's own format."""
-    tallies: dict[tuple[Dimension, str | None, str | None, Outcome], Tally] = {}
-    aftermaths: Aftermaths = field(default_factory=Aftermaths)
+    tallies: dict[tuple[Dimension, str | None, str | None, Outcome], VerdictTally] = {}
+    failed_sessions: FailedSessions = field(default_factory=FailedSessions, name="aftermaths")
     sampled: dict[str, bool] = {}
     sessions: int = 0
     handoffs: int = 0
-    assertions: Assertions = field(default_factory=Assertions)
+    assertions: BreachTracker = field(default_factory=BreachTracker)
     reviews: Reviews = field(default_factory=Reviews)
 
 
 class Pipeline:
     def __init__(self, state: PipelineState, samples: dict[str, bytes]) -> None:
         self.state = state
-        self.key = state.watch.key
-        self.watch = state.watch
+        self.key = state.monitor.key
+        self.monitor = state.monitor
         self.samples = Samples(self.key, state.sampled, samples)
         self._learned: dict[str, Any] = {
             grader.name: unpack(state.learned.get(grader.name) or pack({}), grader.learned) for grader in GRADERS
@@ -58,11 +58,11 @@ class Pipeline:
 
     @classmethod
     def new(cls, key: PipelineKey) -> "Pipeline":
-        return cls(PipelineState(Watch(key)), {})
+        return cls(PipelineState(Monitor(key)), {})
 
     @property
     def incidents(self) -> list[Incident]:
-        return [*self.watch.incidents, *self.state.assertions.incidents]
+        return [*self.monitor.incidents, *self.state.assertions.incidents]
 
     def packed_learning(self) -> dict[str, bytes]:
         return {name: pack(learned) for name, learned in self._learned.items()}
@@ -70,7 +70,7 @@ class Pipeline:
     def save(self) -> bytes:
         return pack(structs.replace(self.state, learned=self.packed_learning()))
 
-    def judge(
+    def decide(
         self,
         grading: Grading,
         versions: dict[int, int],
@@ -78,23 +78,23 @@ class Pipeline:
         limit_hits: Counter[str],
         announce: Callable[[Incident], None],
     ) -> Judged:
-        bench = Bench(rules, self.key, limit_hits)
+        context = DecideContext(rules, self.key, limit_hits)
         graded: list[Verdict] = []
         for grader in GRADERS:
             if evidence := grading.evidence.get(grader.name):
-                graded += grader.decide(unpack(evidence, grader.evidence), self._learned[grader.name], bench)
+                graded += grader.decide(unpack(evidence, grader.evidence), self._learned[grader.name], context)
         verdicts = self.state.reviews.amendments.apply(graded, declared(rules, self.key.name))
         self.state.sessions += grading.final
         self.state.handoffs += len(grading.handoffs)
-        self._tally(verdicts, grading.trace_id, bench)
+        self._tally(verdicts, grading.trace_id, context)
         if grading.sampled_turns:
             self._keep(grading, verdicts, rules)
         else:
             self.samples.amend(grading.session_id, verdicts)
-        tools = Tools(rules, limit_hits, self.samples.__contains__, announce)
+        environment = Environment(rules, limit_hits, self.samples.__contains__, announce)
         # A waived field's rate is still watched, against its new baseline.
-        self.watch.add(grading, graded, versions, tools)
-        origin, fault = self.state.aftermaths.follow(grading, verdicts)
+        self.monitor.add(grading, graded, versions, environment)
+        origin, fault = self.state.failed_sessions.follow(grading, verdicts)
         return Judged(
             pipeline=self.key,
             session_id=grading.session_id,
@@ -105,21 +105,23 @@ class Pipeline:
             fault=fault,
             opens=grading.gap is None,
             final=grading.final,
-            notices=self.state.assertions.add(grading, self.watch, tools),
+            notices=self.state.assertions.add(grading, self.monitor, environment),
         )
 
     def review(
         self, review: Review, rules: Rules, limit_hits: Counter[str], announce: Callable[[Incident], None]
     ) -> bool:
         """Whether it was taken."""
-        tools, state = Tools(rules, limit_hits, self.samples.__contains__, announce), self.state
-        court = Court(self.watch, state.assertions, state.reviews.amendments, self._edges(rules), tools)
-        return state.reviews.take(review, self.incidents, court)
+        environment, state = Environment(rules, limit_hits, self.samples.__contains__, announce), self.state
+        effects = ReviewEffects(
+            self.monitor, state.assertions, state.reviews.amendments, self._edges(rules), environment
+        )
+        return state.reviews.take(review, self.incidents, effects)
 
     def _keep(self, grading: Grading, verdicts: list[Verdict], rules: Rules) -> None:
         reviews, incidents = self.state.reviews, self.incidents
         paged = [shift.check for i in incidents if not i.resolved_at for shift in (i, *i.symptoms)]
-        reviews.queue.offer(grading, verdicts, as_datetime(self.watch.pace.believable(grading.end)), rules, paged)
+        reviews.queue.offer(grading, verdicts, as_datetime(self.monitor.clock.believable(grading.end)), rules, paged)
         pinned = {example.session_id for incident in incidents for example in incident.examples}
         pinned.update(reviews.sessions())
         self.samples.keep(grading.session_id, grading.sampled_turns, verdicts, pinned)
@@ -128,29 +130,29 @@ class Pipeline:
         contract: LearnedContract = self._learned[fields.GRADER.name]
         return [edge.status(rules.learning.sessions) for edge in contract.edges.values()]
 
-    def _tally(self, verdicts: list[Verdict], trace_id: str, bench: Bench) -> None:
+    def _tally(self, verdicts: list[Verdict], trace_id: str, context: DecideContext) -> None:
         tallies = self.state.tallies
         for verdict in verdicts:
             tally = tallies.get((verdict.dimension, verdict.sender, verdict.receiver, verdict.outcome))
-            tally = tally or self._new_tally(verdict, bench)
+            tally = tally or self._new_tally(verdict, context)
             tally.count += 1
             tally.trace_id = trace_id
 
-    def _new_tally(self, verdict: Verdict, bench: Bench) -> Tally:
+    def _new_tally(self, verdict: Verdict, context: DecideContext) -> VerdictTally:
         """With one for each other outcome, so that a count is shown while it is still zero."""
         tallies = self.state.tallies
         dimension, sender, receiver = verdict.dimension, verdict.sender, verdict.receiver
-        if len(tallies) >= bench.rules.limits.series_per_pipeline:
-            bench.limit_hits["series_per_pipeline"] += 1
+        if len(tallies) >= context.rules.limits.series_per_pipeline:
+            context.limit_hits["series_per_pipeline"] += 1
             sender = receiver = OTHER
         if (dimension, sender, receiver, verdict.outcome) not in tallies:
             for outcome in get_args(Outcome):
-                blank = Tally(dimension=dimension, sender=sender, receiver=receiver, outcome=outcome)
+                blank = VerdictTally(dimension=dimension, sender=sender, receiver=receiver, outcome=outcome)
                 tallies[dimension, sender, receiver, outcome] = blank
         return tallies[dimension, sender, receiver, verdict.outcome]
 
     def status(self, partition: int, rules: Rules) -> PipelineStatus:
-        rows = list(self.watch.history.rows.values())
+        rows = list(self.monitor.history.rows.values())
         return PipelineStatus(
             tenant=self.key.tenant,
             name=self.key.name,
@@ -158,13 +160,13 @@ class Pipeline:
             partition=partition,
             sessions=self.state.sessions,
             handoffs=self.state.handoffs,
-            watched=sum(series.is_warm for series in self.watch.roster.series),
+            watched=sum(series.is_warm for series in self.monitor.checks.series),
             edges=self._edges(rules),
             verdicts=list(self.state.tallies.values()),
-            changes=self.watch.ledger.changes()[-_LISTED_CHANGES:],
-            structure=structure(rows, self.watch.roster.edges),
-            composition=composition(rows, self.watch.roster),
-            cascades=self.state.aftermaths.cascades(),
+            changes=self.monitor.ledger.changes()[-_LISTED_CHANGES:],
+            structure=structure(rows, self.monitor.checks.edges),
+            composition=composition(rows, self.monitor.checks),
+            cascades=self.state.failed_sessions.cascades(),
             incidents=self.incidents,
             assertions=self.state.assertions.status(rules, self.key.name),
             reviews=self.state.reviews.status(self.samples.__contains__),

@@ -16,13 +16,13 @@ _Entry = tuple[int, str, int, Grading, dict[int, int]]
 """Span time, session id and order of arrival, to sort by; then the grading and the versions that it met."""
 
 
-class _Index(Struct):
+class _SavedIndex(Struct):
     added: int
     batches: dict[int, list[int]]
     arrivals: list[tuple[float, int]]
 
 
-class Waiting:
+class ReorderBuffer:
     """A grading is saved once, in a batch with those that came between the same two snapshots."""
 
     def __init__(self) -> None:
@@ -62,10 +62,10 @@ class Waiting:
             self._batches[self._added] = sorted(entry[2] for entry in fresh)
             parts[f"{_BATCH}{self._added}"] = pack(fresh)
         self._saved = self._added
-        return parts | {_INDEX: pack(_Index(self._added, self._batches, list(self._arrivals)))}
+        return parts | {_INDEX: pack(_SavedIndex(self._added, self._batches, list(self._arrivals)))}
 
     def load(self, parts: Mapping[str, bytes]) -> None:
-        index = unpack(parts[_INDEX], _Index)
+        index = unpack(parts[_INDEX], _SavedIndex)
         self._added = self._saved = index.added
         self._batches, self._arrivals = index.batches, deque(index.arrivals)
         for last, batch in index.batches.items():

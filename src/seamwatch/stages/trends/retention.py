@@ -50,17 +50,15 @@ class Ages(Struct):
         state, activity = pipeline.state, _activity(pipeline)
         self.since[activity] = known.get(activity, last_sweep)
         _forget_samples(pipeline, state.reviews.queue, lambda thing: is_older(thing, retention.samples))
-        for resolved in (state.watch.docket.resolved, state.assertions.resolved):
+        for resolved in (state.monitor.tracker.resolved, state.assertions.resolved):
             resolved[:] = [incident for incident in resolved if not expired(f"incident {incident.id}")]
-        _forget_texts(pipeline.watch.ledger, expired)
+        _forget_texts(pipeline.monitor.ledger, expired)
         return _forget_sessions(state, retention.history - self.idle_for(pipeline, now)) or forgotten > 0
 
 
 def _activity(pipeline: Pipeline) -> str:
-    pace = pipeline.watch.pace
-    return (
-        f"traffic {pace.sessions} {pace.latest} {[change.first_seen for change in pipeline.watch.ledger.posted[-1:]]}"
-    )
+    clock, posted = pipeline.monitor.clock, pipeline.monitor.ledger.posted
+    return f"traffic {clock.sessions} {clock.latest} {[change.first_seen for change in posted[-1:]]}"
 
 
 def _forget_samples(pipeline: Pipeline, queue: Queue, expired: _Expired) -> None:
@@ -76,7 +74,7 @@ def _forget_samples(pipeline: Pipeline, queue: Queue, expired: _Expired) -> None
 
 def _forget_texts(ledger: Ledger, expired: _Expired) -> None:
     ledger.posted = [change for change in ledger.posted if not expired(f"posted {change_id(change)}")]
-    for line in ledger.lifelines:
+    for line in ledger.histories:
         line.versions = [v for v in line.versions if not expired(f"version {v.ids[0]} {v.sessions} {v.last_session}")]
         for version in line.versions:
             if version.change and version.change.diff and expired(f"change {version.ids[0]}"):
@@ -90,19 +88,19 @@ def _without_quotes(change: Change) -> Change:
 
 def _forget_sessions(state: PipelineState, seconds: float) -> bool:
     """These are too many to date one by one, so they go by how far they lie behind the pipeline's latest span."""
-    horizon = state.watch.pace.now - int(seconds * SECOND)
+    horizon = state.monitor.clock.now - int(seconds * SECOND)
     forgot = False
-    history, aftermaths = state.watch.history, state.aftermaths.sessions
-    for kept, drop in ((history.rows, history.drop), (aftermaths, aftermaths.pop)):
+    history, failed_sessions = state.monitor.history, state.failed_sessions.sessions
+    for kept, drop in ((history.rows, history.drop), (failed_sessions, failed_sessions.pop)):
         while kept and kept[oldest := next(iter(kept))].time < horizon:
             drop(oldest)
             forgot = True
-    for incident in (*state.watch.incidents, *state.assertions.incidents):
+    for incident in (*state.monitor.incidents, *state.assertions.incidents):
         while incident.affected and incident.affected[0].at < as_datetime(max(horizon, 0)):
             del incident.affected[0]
             forgot = True
-    for standing in state.assertions.standings.values():
-        while standing.violations and standing.violations[0].at < as_datetime(max(horizon, 0)):
-            del standing.violations[0]
+    for totals in state.assertions.totals_by_id.values():
+        while totals.violations and totals.violations[0].at < as_datetime(max(horizon, 0)):
+            del totals.violations[0]
             forgot = True
     return forgot

@@ -13,11 +13,11 @@ from seamwatch.model.verdict import OTHER
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.digest import digest
 from seamwatch.redaction import redact, redact_grading, redact_record
-from seamwatch.stages.core.merge import Inbox
+from seamwatch.stages.core.merge import SourceMerge
 from seamwatch.stages.core.records import PIPELINE_STATUS, SAMPLE, UNPARTITIONED, Layout, Message, Record
 from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
-from seamwatch.stages.trends.reorder import Waiting
+from seamwatch.stages.trends.reorder import ReorderBuffer
 from seamwatch.stages.trends.retention import Ages, sweep_every
 
 _PIPELINE, _HISTORY, _AGES, _SWEPT = "pipeline/", "history/", "ages/", "swept"
@@ -30,10 +30,10 @@ class Trends(Stage):
 
     def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
         super().__init__(partition, layout)
-        self._inbox = Inbox(layout.sessions)
+        self._inbox = SourceMerge(layout.sessions)
         self._pipelines: dict[PipelineKey, Pipeline] = {}
         self._dirty: dict[PipelineKey, Pipeline] = {}
-        self._waiting = Waiting()
+        self._waiting = ReorderBuffer()
         self._ages: dict[PipelineKey, Ages] = {}
         self._swept = 0.0
         self._swept_parts: dict[str, bytes | None] = {}
@@ -48,7 +48,7 @@ class Trends(Stage):
         if isinstance(message, Posted):
             message = redact_record(message)
             if self._has_room_for(message.pipeline):
-                self._pipeline(message.pipeline).watch.post(message)
+                self._pipeline(message.pipeline).monitor.post(message)
             return
         if isinstance(message, Review):
             self._review(message)
@@ -58,14 +58,14 @@ class Trends(Stage):
                 raise TypeError(f"a {type(message).__name__} does not belong in the log of gradings")
             grading = self._within_limit(redact_grading(message))
             # Now, because only the first grading to arrive has a long prompt's text.
-            watch = self._pipeline(grading.pipeline).watch
-            fingerprints = grading.fingerprints + watch.values.fingerprints(grading.readings)
-            versions = watch.ledger.identify(fingerprints, self.rules.limits, self.limit_hits)
+            monitor = self._pipeline(grading.pipeline).monitor
+            fingerprints = grading.fingerprints + monitor.values.fingerprints(grading.readings)
+            versions = monitor.ledger.identify(fingerprints, self.rules.limits, self.limit_hits)
             self.counts["gradings"] += 1
             self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
         if len(self._waiting) > self.rules.limits.waiting_records:
             self.limit_hits["waiting_records"] += 1
-            self._judge(*self._waiting.pop())
+            self._decide(*self._waiting.pop())
 
     def _review(self, review: Review) -> None:
         review = structs.replace(review, note=redact(review.note))
@@ -94,7 +94,7 @@ class Trends(Stage):
 
     def _expire(self) -> None:
         for grading, versions in self._waiting.due(self.age, self.rules.sessions.turn_grace):
-            self._judge(grading, versions)
+            self._decide(grading, versions)
         if self.time - self._swept >= sweep_every(self.rules.retention):
             self._sweep()
 
@@ -116,17 +116,17 @@ class Trends(Stage):
     def _forget(self, pipeline: Pipeline) -> None:
         for session_id in list(pipeline.samples.failed):
             pipeline.samples.drop(session_id)
-        for session_id in list(pipeline.watch.history.rows):
-            pipeline.watch.history.drop(session_id)
+        for session_id in list(pipeline.monitor.history.rows):
+            pipeline.monitor.history.drop(session_id)
         names = [*self._parts_of(pipeline), _AGES + _name(pipeline.key)]
         self._swept_parts |= dict.fromkeys(names)
         del self._pipelines[pipeline.key], self._ages[pipeline.key]
         self._dirty.pop(pipeline.key, None)
 
-    def _judge(self, grading: Grading, versions: dict[int, int]) -> None:
+    def _decide(self, grading: Grading, versions: dict[int, int]) -> None:
         with self._guard(grading.session_id):
             pipeline = self._pipeline(grading.pipeline)
-            judged = pipeline.judge(grading, versions, self.rules, self.limit_hits, self._announce)
+            judged = pipeline.decide(grading, versions, self.rules, self.limit_hits, self._announce)
             self._emit("verdicts", self.partition, judged)
 
     def _announce(self, incident: Incident) -> None:
@@ -145,7 +145,7 @@ class Trends(Stage):
         return {
             _PIPELINE + name: pipeline.save(),
             PIPELINE_STATUS + name: pack(pipeline.status(self.partition, self.rules)),
-            **{f"{_HISTORY}{name}/{page}": packed for page, packed in pipeline.watch.history.changes().items()},
+            **{f"{_HISTORY}{name}/{page}": packed for page, packed in pipeline.monitor.history.changes().items()},
             **{SAMPLE + sample: packed for sample, packed in pipeline.samples.changes().items()},
         }
 
@@ -156,7 +156,7 @@ class Trends(Stage):
         samples, pages = _under(SAMPLE, parts), _under(_HISTORY, parts)
         for name, packed in _under(_PIPELINE, parts).items():
             pipeline = Pipeline(unpack(packed, PipelineState), samples)
-            pipeline.watch.history.load(_under(f"{name}/", pages))
+            pipeline.monitor.history.load(_under(f"{name}/", pages))
             self._pipelines[pipeline.key] = pipeline
             self._ages[pipeline.key] = unpack(parts.get(_AGES + name) or pack({}), Ages)
 

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Literal
 
 import orjson
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.config.mapping import Mapping
 from seamwatch.dialects import Hint, read_trace, session_hint
@@ -16,7 +16,7 @@ from seamwatch.model.span import LogRecord, Span, Telemetry
 
 _ID_BYTES = 8
 
-Standing = Literal["rooted", "called", "rootless"]
+RootStatus = Literal["rooted", "called", "rootless"]
 """A called trace is whole but for a remote parent."""
 
 
@@ -27,7 +27,7 @@ class TraceState(Struct, kw_only=True, omit_defaults=True):
     trace_id: str
     opened: float
     touched: float
-    standing: Standing = "rooted"
+    root_status: RootStatus = field(default="rooted", name="standing")
     serial: int = 0
     """Orders the traces of one standing, the one that has been quiet longest first."""
     offsets: list[int] = []

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import get_args
 
 from seamwatch.primitives.codec import pack, unpack
-from seamwatch.stages.turns.open_trace import OpenTrace, Standing, TraceState
+from seamwatch.stages.turns.open_trace import OpenTrace, RootStatus, TraceState
 
 _PREFIX = "open/"
 _PAGE = 500
@@ -17,7 +17,9 @@ class OpenTraces:
     def __init__(self) -> None:
         self.size = 0
         self._traces: dict[str, OpenTrace] = {}
-        self._queues: dict[Standing, OrderedDict[str, OpenTrace]] = {name: OrderedDict() for name in get_args(Standing)}
+        self._queues: dict[RootStatus, OrderedDict[str, OpenTrace]] = {
+            name: OrderedDict() for name in get_args(RootStatus)
+        }
         self._pages: dict[int, dict[str, TraceState]] = {}
         self._changed: set[int] = set()
         self._serial = 0
@@ -28,18 +30,18 @@ class OpenTraces:
     def get(self, key: str) -> OpenTrace | None:
         return self._traces.get(key)
 
-    def put(self, trace: OpenTrace, standing: Standing, grown_by: int = 0) -> None:
+    def put(self, trace: OpenTrace, root_status: RootStatus, grown_by: int = 0) -> None:
         """At the end of that queue."""
         self.remove(trace)
         self._serial += 1
         state = trace.state
-        state.standing, state.serial, state.size = standing, self._serial, state.size + grown_by
+        state.root_status, state.serial, state.size = root_status, self._serial, state.size + grown_by
         self._insert(trace)
         self.changed(trace)
 
     def remove(self, trace: OpenTrace) -> None:
         if self._traces.pop(trace.key, None) is not None:
-            del self._queues[trace.state.standing][trace.key]
+            del self._queues[trace.state.root_status][trace.key]
             page = self._pages[number := trace.state.serial // _PAGE]
             del page[trace.key]
             if not page:
@@ -50,9 +52,9 @@ class OpenTraces:
     def changed(self, trace: OpenTrace) -> None:
         self._changed.add(trace.state.serial // _PAGE)
 
-    def quiet(self, standing: Standing, now: float, wait: float) -> list[OpenTrace]:
+    def quiet(self, root_status: RootStatus, now: float, wait: float) -> list[OpenTrace]:
         found = []
-        for trace in self._queues[standing].values():
+        for trace in self._queues[root_status].values():
             if now - trace.state.touched < wait:
                 break
             found.append(trace)
@@ -80,6 +82,6 @@ class OpenTraces:
 
     def _insert(self, trace: OpenTrace) -> None:
         state = trace.state
-        self._traces[trace.key] = self._queues[state.standing][trace.key] = trace
+        self._traces[trace.key] = self._queues[state.root_status][trace.key] = trace
         self._pages.setdefault(state.serial // _PAGE, {})[trace.key] = state
         self.size += state.size

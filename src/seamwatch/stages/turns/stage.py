@@ -16,7 +16,7 @@ from seamwatch.model.observation import Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.span import LogRecord, Telemetry
 from seamwatch.primitives.codec import pack, unpack
-from seamwatch.stages.core.expiring_map import Recent
+from seamwatch.stages.core.expiring_map import ExpiringMap
 from seamwatch.stages.core.records import UNPARTITIONED, Decoded, Hold, Layout, Message, Record
 from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.turns.gateways import Gateways
@@ -41,7 +41,7 @@ class Turns(Stage):
     def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
         super().__init__(partition, layout)
         self._open = OpenTraces()
-        self._closed = Recent("closed")
+        self._closed = ExpiringMap("closed")
         self._gateways = Gateways()
 
     def __len__(self) -> int:
