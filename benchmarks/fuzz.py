@@ -36,8 +36,8 @@ with atheris.instrument_imports(include=["seamwatch"]):
     from seamwatch.primitives.errors import UnusableInput
     from seamwatch.runtime.chain import Chain
     from seamwatch.stages.core.records import Record, SetAside, Tick
+    from seamwatch.testing.chats import Chat
     from tests.support import captures, exports
-    from tests.support.chats import Chat
 
 ROOT = Path(__file__).parent.parent
 RULES = Rules.model_validate(

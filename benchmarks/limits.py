@@ -27,8 +27,8 @@ from urllib.request import Request
 from msgspec import structs
 
 from seamwatch.model.span import SECOND
+from seamwatch.testing.chats import START, Chat, ChatAgent
 from tests.support import traffic
-from tests.support.chats import START, Agent, Chat
 from tests.support.server import HTTP, Server
 from tests.support.services import until
 from tests.support.telemetry import as_json, protobuf, record, span
@@ -297,8 +297,8 @@ def parallel_agents():
     root, start = chat.spans[0], chat.now
     for _ in range(3_000):
         chat.now = start
-        Agent(chat, "worker", [root], list(planner.messages)).say("Order A-1234 is in stock.")
-    Agent(chat, "merger", [root], list(planner.messages)).say("Noted.")
+        ChatAgent(chat, "worker", [root], list(planner.messages)).say("Order A-1234 is in stock.")
+    ChatAgent(chat, "merger", [root], list(planner.messages)).say("Noted.")
     yield chat
 
 

@@ -22,7 +22,7 @@ from seamwatch.config.rules import Rules
 from seamwatch.model.report import SessionReport
 from seamwatch.model.span import SECOND
 from seamwatch.runtime.batch import Batch
-from tests.support.chats import Chat
+from seamwatch.testing.chats import Chat
 
 
 def _message(entry: dict) -> dict:

@@ -16,8 +16,8 @@ from benchmarks import load
 from seamwatch.model.export import Export
 from seamwatch.runtime.chain import Chain
 from seamwatch.stages.core.records import Record, Tick
+from seamwatch.testing.chats import Chat, ChatAgent
 from tests.support import traffic
-from tests.support.chats import Agent, Chat
 
 _rng = random.Random(1)
 _FILLER = "We looked into this with the regional office, and they will write to you about what happens next."
@@ -27,7 +27,7 @@ def _case() -> dict[str, object]:
     return {"claim": f"CL-{_rng.randrange(10**6):06}", "amount": _rng.randrange(10**6) / 100, "currency": "EUR"}
 
 
-def _look_up(agent: Agent) -> str:
+def _look_up(agent: ChatAgent) -> str:
     case = _case()
     agent.call("get_claim", {"claim": case["claim"]}, case)
     return f"Claim {case['claim']} is for €{case['amount']}."

@@ -194,7 +194,8 @@ ALERTS = [
         # Longer than the window, so that one bad request pages nobody.
         query=(
             f"sum by (namespace, reason) (increase({m.REFUSED.name}[5m])"
-            f" or {_because(m.REJECTED, 'unusable')} or {_because(m.EVENTS['set_aside'], 'set_aside')}) > 0"
+            f" or {_because(m.REJECTED, 'unusable')} or {_because(m.EVENTS['set_aside'], 'set_aside')}"
+            f" or {_because(m.GRADER_ERRORS, 'grader_error')}) > 0"
         ),
         wait="15m",
         severity="warning",

@@ -553,7 +553,8 @@ groups:
         range: false
         expr: sum by (namespace, reason) (increase(seamwatch_receiver_refused_requests_total[5m]) or label_replace(increase(seamwatch_receiver_rejected_total[5m]),
           "reason", "unusable", "", "") or label_replace(increase(seamwatch_set_aside_total[5m]), "reason", "set_aside",
-          "", "")) > 0
+          "", "") or label_replace(increase(seamwatch_grader_errors_total[5m]), "reason", "grader_error", "", ""))
+          > 0
     - refId: fires
       datasourceUid: __expr__
       model:

@@ -2,7 +2,7 @@
 
 from seamwatch.dialects.dialect import Gap
 from seamwatch.dialects.marks import Marks
-from seamwatch.dialects.registry import SWITCH_ORDER
+from seamwatch.dialects.registry import dialects
 
 _INTRODUCTION = """\
 # Switches
@@ -17,7 +17,7 @@ A framework's row comes before its convention's, and "any other" applies where n
 def page() -> str:
     lines = [_INTRODUCTION]
     for gap in Gap:
-        rows = sorted((kind.name, kind.switches[gap]) for kind in SWITCH_ORDER if gap in kind.switches)
+        rows = sorted((kind.name, kind.switches[gap]) for kind in dialects().switch_order if gap in kind.switches)
         lines += [f"## {gap.value}", "", "| With | Do |", "|---|---|"]
         lines += [f"| {name} | {switch} |" for name, switch in (*rows, ("any other", Marks.switches[gap]))]
         lines.append("")

@@ -6,7 +6,8 @@ from seamwatch.config.settings import load_settings
 from seamwatch.diagnostics.draft import fields_in
 from seamwatch.formats import otlp
 from seamwatch.model.status import FieldStatus
-from tests.support.chats import Chat, grade_all
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade_all
 
 
 def chats(count=12, receiver="clerk"):

@@ -37,7 +37,7 @@ def test_a_pattern_that_would_backtrack_for_ever_is_harmless():
     assert not occurs("^(a+)+$", "a" * 5_000 + "\ud800")
 
 
-@pytest.mark.parametrize(("module", "engines"), [("config.settings", set()), ("graders", {"jsonschema_rs"})])
+@pytest.mark.parametrize(("module", "engines"), [("config.settings", set()), ("graders.registry", {"jsonschema_rs"})])
 def test_a_large_engine_is_imported_only_where_it_is_needed_without_any_rule(module, engines):
     """The graders hold each tool call to the tool's own schema."""
     program = f"import sys, seamwatch.{module}; from seamwatch.config import settings as s; s.load_settings()"

@@ -9,7 +9,7 @@ import pytest
 
 from seamwatch.dialects import session_hint
 from seamwatch.dialects.dialect import Gap
-from seamwatch.dialects.registry import DIALECTS, recognise, switch
+from seamwatch.dialects.registry import dialects, recognise, switch
 from seamwatch.model.observation import Handoff, ModelCall, Observation, ToolCall, Visit
 from seamwatch.model.span import Span
 from tests.support import captures
@@ -50,14 +50,14 @@ def spans_of(telemetry):
     return [item for item in telemetry if isinstance(item, Span)]
 
 
-@pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: dialect.name)
+@pytest.mark.parametrize("dialect", dialects().all, ids=lambda dialect: dialect.name)
 def test_every_dialect_has_a_sample(dialect):
     marked = step("work", 0, 1, attributes={"seamwatch.agent": "a"})
     spans = [*marked, *(span for name in ONE_EACH for span in spans_of(capture(name)))]
     assert any(dialect in recognise(span) for span in spans)
 
 
-@pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: dialect.name)
+@pytest.mark.parametrize("dialect", dialects().all, ids=lambda dialect: dialect.name)
 def test_every_gap_has_a_switch(dialect):
     assert all(switch(gap, (dialect.name,)) for gap in Gap)
 

@@ -7,7 +7,8 @@ from seamwatch.config.settings import load_settings
 from seamwatch.formats import files
 from seamwatch.model.span import SECOND
 from seamwatch.runtime.batch import Batch
-from tests.support.chats import Chat, grade_spans, rules
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade_spans, rules
 from tests.support.stages import Rig
 
 ROOT = Path(__file__).parents[2]

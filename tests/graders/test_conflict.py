@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.chats import Chat, grade
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade
 
 
 def priced(second=80.5, reply="It is ${second}.", part="PT-20417", between=None, with_tools=True):

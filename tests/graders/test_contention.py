@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.chats import Chat, fail, grade
+from seamwatch.testing.chats import Chat, fail
+from tests.support.chats import grade
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ import pytest
 from seamwatch.config.settings import load_settings
 from seamwatch.contracts.declared import declared
 from seamwatch.runtime.batch import Batch
+from seamwatch.testing.chats import Chat
 from tests.support import traffic
-from tests.support.chats import Chat, grade, rules
+from tests.support.chats import grade, rules
 
 PASS = ("pass", None)
 EXAMPLE = load_settings(Path(__file__).parents[2] / "config/contracts.yaml").rules

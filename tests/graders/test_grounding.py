@@ -6,7 +6,8 @@ from seamwatch.config.rules import Rules
 from seamwatch.graders.payload.invented_values import Habits, Said, decide
 from seamwatch.grading.api import DecideContext
 from seamwatch.model.session import PipelineKey
-from tests.support.chats import Chat, grade, model_calls
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade, model_calls
 
 
 def quote(answer, prompt="Delivery is $15, and tax is 20%."):

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from seamwatch.model.verdict import LEARNING, LEFT_OUT
-from tests.support.chats import Chat, grade, grade_all, model_calls, rules
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade, grade_all, model_calls, rules
 
 PROMPTS = {"clerk": "Pass on the claim, its amount and the town."}
 

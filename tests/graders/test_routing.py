@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.chats import Chat, grade, model_calls, rules
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade, model_calls, rules
 
 AMOUNT = {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}
 TOOLS = {"clerk": {"get_claim": {}}, "payer": {"pay": AMOUNT}}

@@ -3,7 +3,8 @@ import pytest
 from seamwatch.model.span import SECOND, Event, LogRecord
 from seamwatch.runtime.batch import Batch
 from seamwatch.stages.core.records import Layout
-from tests.support.chats import Chat, grade_spans, rules
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade_spans, rules
 from tests.support.stages import Rig
 
 EVENT = "gen_ai.evaluation.result"

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.chats import Chat, grade, rules
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade, rules
 
 
 def visit(middle=None, day="2027-06-02", seats=6):

@@ -1,7 +1,9 @@
 import pytest
 
+from seamwatch.model.span import SECOND
+from seamwatch.testing.chats import Chat, fail
 from tests.support import captures
-from tests.support.chats import SECOND, Chat, fail, grade, grade_spans
+from tests.support.chats import grade, grade_spans
 
 DOWN = RuntimeError("carrier is down")
 

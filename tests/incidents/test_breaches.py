@@ -11,8 +11,9 @@ from seamwatch.model.verdict import Judged
 from seamwatch.runtime.batch import Batch
 from seamwatch.runtime.output_log import log_output
 from seamwatch.stages.core.records import Output, Record
+from seamwatch.testing.chats import Chat
 from seamwatch.wording.sentences import finding
-from tests.support.chats import Chat, rules
+from tests.support.chats import rules
 from tests.support.stages import Rig
 
 NO_WIPE = {"id": "no-wipe", "forbid": {"tool": "wipe"}}

@@ -16,8 +16,8 @@ from seamwatch.judge.loop import Judge, RequestBudget
 from seamwatch.metrics.health import Health
 from seamwatch.model.grading import Grading
 from seamwatch.model.verdict import Sample
+from seamwatch.testing.chats import Chat
 from tests.support import traffic
-from tests.support.chats import Chat
 from tests.support.server import Server
 from tests.support.services import until
 from tests.support.stages import Rig

@@ -1,7 +1,8 @@
 import pytest
 
 from seamwatch.lineage.follow import Lineage, follow
-from tests.support.chats import Chat, grade
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade
 
 CLAIM = {"claim": "CL-48213", "amount": 1250.5, "currency": "EUR", "due": "2027-03-09", "town": "Malmö"}
 

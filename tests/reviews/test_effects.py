@@ -6,12 +6,12 @@ from random import Random
 import pytest
 
 from seamwatch.config.rules import Rules
-from seamwatch.contracts.amendments import Amendments
 from seamwatch.incidents.breaches.tracker import BreachTracker
 from seamwatch.incidents.environment import Environment
 from seamwatch.model.incident import Incident
 from seamwatch.model.span import as_datetime
 from seamwatch.primitives.codec import pack, unpack
+from seamwatch.reviews.amendments import Amendments
 from seamwatch.reviews.effects import ReviewEffects
 from tests.support.streams import Stream, field, own, prompt
 

@@ -7,10 +7,10 @@ import yaml
 from msgspec import structs
 
 from seamwatch.config.rules import Rules
-from seamwatch.contracts.amendments import Amendments
 from seamwatch.contracts.declared import declared
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.verdict import LEFT_OUT, Verdict
+from seamwatch.reviews.amendments import Amendments
 from seamwatch.stages.core.records import Layout
 from tests.support import traffic
 from tests.support.reviews import logged, review

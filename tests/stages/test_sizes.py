@@ -1,7 +1,8 @@
 from seamwatch.model.observation import ModelCall, ToolCall
 from seamwatch.primitives.codec import pack
+from seamwatch.testing.chats import Chat
 from seamwatch.text.structures import MAX_LEAVES
-from tests.support.chats import Chat, grade, rules
+from tests.support.chats import grade, rules
 
 CLAIM = {"claim": "CL-48213", "amount": 1250.5}
 PROMPTS = {"clerk": "Pass on the claim and its amount."}

@@ -3,7 +3,7 @@
 import random
 from datetime import date, timedelta
 
-from tests.support.chats import Chat
+from seamwatch.testing.chats import Chat
 
 FAULTS = {
     "count_dropped": ("payload", "office"),

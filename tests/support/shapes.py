@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import inspect
 import pkgutil
 from typing import get_args, get_origin, get_type_hints
 
@@ -22,6 +23,8 @@ def shape(kind):
         needed = (dataclasses.MISSING,) * 2
         head = ["map", None]
         fields = [(field.name, (field.default, field.default_factory) == needed) for field in dataclasses.fields(kind)]
+    elif inspect.isabstract(kind):
+        return None
     elif hasattr(kind, "from_state") and get_origin(get_type_hints(kind.state).get("return")) is dict:
         head, fields = ["state", None], [(name, False) for name in kind().state()]
     else:

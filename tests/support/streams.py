@@ -1,4 +1,4 @@
-"""Streams of verdicts fed straight to a watch, for tests and benchmarks that need many sessions."""
+"""Streams of verdicts fed straight to a monitor, for tests and benchmarks that need many sessions."""
 
 from collections import Counter
 from itertools import pairwise
@@ -39,10 +39,10 @@ def prompt(agent):
 
 
 class Stream:
-    def __init__(self, spacing=3.0):
+    def __init__(self, spacing=3.0, rules=None):
         self.monitor, self.spacing, self.sessions = Monitor(KEY), spacing, 0
         self.announced = []
-        self._tools = Environment(Rules(), Counter(), lambda session_id: False, self.announced.append)
+        self._environment = Environment(rules or Rules(), Counter(), lambda session_id: False, self.announced.append)
 
     @property
     def incidents(self):
@@ -64,6 +64,6 @@ class Stream:
             "handoffs": [Hop("transfer", *edge) for edge in pairwise(path)],
             "efforts": dict.fromkeys(path, (1.0, 100)),
         }
-        met = self.monitor.ledger.identify(fingerprints, self._tools.rules.limits, self._tools.limit_hits)
-        self.monitor.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._tools)
+        met = self.monitor.ledger.identify(fingerprints, self._environment.rules.limits, self._environment.limit_hits)
+        self.monitor.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._environment)
         self.sessions += 1

@@ -18,6 +18,8 @@ from seamwatch.text.words import phrase
 _PRIOR_RECORDED, _PRIOR_UNRECORDED, _PRIOR_CHANCE = 0.7, 0.2, 0.1
 _NAMES_THE_FIELD = 4
 """How much likelier a change is beforehand when the words that it moved include the failing field's name."""
+_OUR_OWN = 2
+"""The same for a change to seamwatch, so that a harmless deploy at the same moment is not blamed for it."""
 _NAMED = 0.9
 _CONTROLS = 15
 _BEYOND_TIMING = 4.0
@@ -59,14 +61,16 @@ def attribute(
     field: str | None,
     ledger: Ledger,
     upstream: Collection[str],
+    grader: str | None = None,
 ) -> Attribution:
-    """`failures` says of each row whether it failed."""
+    """`failures` says of each row whether it failed. With the check's `grader`, seamwatch itself is a suspect too."""
     scale = _Scale(rows, failures, baseline)
     steps = scale.steps()
-    candidates = _distinct([*_seen(rows, scale, ledger, upstream), *_posted(rows, scale, steps, ledger, upstream)])
+    candidates = [*_seen(rows, scale, ledger, upstream), *_posted(rows, scale, steps, ledger, upstream)]
+    candidates = _distinct([*candidates, *_regradings(rows, scale, steps, ledger, grader)])
     if not candidates:
         return Attribution(Cause())
-    priors = [_NAMES_THE_FIELD if _names(candidate.change, field) else 1 for candidate in candidates]
+    priors = [_prior(candidate.change, field) for candidate in candidates]
     weights = [c.fit + math.log(_PRIOR_RECORDED * p / sum(priors)) for c, p in zip(candidates, priors, strict=True)]
     weights += [log_mean_exp(steps) + math.log(_PRIOR_UNRECORDED), math.log(_PRIOR_CHANCE)]
     total = log_mean_exp(weights) + math.log(len(weights))
@@ -168,7 +172,7 @@ def _posted(
     rows: list[SessionRow], scale: _Scale, steps: list[float], ledger: Ledger, upstream: Collection[str]
 ) -> Iterator[Candidate]:
     """An announced change takes effect at some time soon after, for everyone."""
-    for change in ledger.posted:
+    for change in (change for change in ledger.posted if change.kind != "grading"):
         time = change.first_seen.timestamp() * SECOND
         starts = [at for at, row in enumerate(rows) if at and -_EARLY <= row.began - time <= _ROLLOUT]
         starts = starts or [at for at in range(1, len(rows)) if rows[at - 1].began < time <= rows[at].began]
@@ -177,6 +181,26 @@ def _posted(
             exposure = [at >= start for at in range(len(rows))]
             fit = log_mean_exp([steps[at] for at in starts])
             yield Candidate(change, frozenset(), exposure, fit, *scale.split(exposure)[1:])
+
+
+def _regradings(
+    rows: list[SessionRow], scale: _Scale, steps: list[float], ledger: Ledger, grader: str | None
+) -> Iterator[Candidate]:
+    """A change to seamwatch reaches the sessions that end after it, give or take those that were between stages."""
+    for change in ledger.posted if grader is not None else ():
+        if change.kind == "grading" and change.subject in (None, grader):
+            time = change.first_seen.timestamp() * SECOND
+            readings = [[row.time >= time for row in rows]]
+            if starts := [at for at, row in enumerate(rows) if abs(row.began - time) <= _EARLY]:
+                start = max(starts, key=steps.__getitem__)
+                readings.append([at >= start for at in range(len(rows))])
+            splits = [Candidate(change, frozenset(), exposure, *scale.split(exposure)) for exposure in readings]
+            if (best := max(splits, key=lambda candidate: candidate.fit)).exposed.sessions:
+                yield best
+
+
+def _prior(change: Change, field: str | None) -> int:
+    return _OUR_OWN if change.kind == "grading" else _NAMES_THE_FIELD if _names(change, field) else 1
 
 
 def _distinct(candidates: list[Candidate]) -> list[Candidate]:

@@ -108,6 +108,10 @@ class Ledger(Struct):
             summary=posted.summary,
             diff="",
         )
+        self.note(change)
+
+    def note(self, change: Change) -> None:
+        """One that no span shows."""
         if change not in self.posted:
             self.posted = [*self.posted, change][-_MAX_POSTED:]
 

@@ -18,13 +18,13 @@ def analyze(paths: tuple[Path, ...], config: Path | None, form: str, html: Path 
     import msgspec
 
     from seamwatch.cli.output.summary import show_report
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import reading
-    from seamwatch.config.settings import load_settings
     from seamwatch.runtime.batch import Batch
 
     if html and not html.parent.is_dir():
         raise click.BadParameter(f"there is no folder {str(html.parent)!r}", param_hint="--html")
-    settings = load_settings(config)
+    settings = checked_settings(config)
     with reading(paths) as (items, on_progress):
         batch = Batch(settings.rules, on_progress)
         report = batch.report(items, with_sessions=form == "json")

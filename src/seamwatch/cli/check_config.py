@@ -11,7 +11,8 @@ from seamwatch.cli.wiring.options import FILE
 def check_config(file: Path | None, schema: bool) -> None:
     """Check a settings file, with any SEAMWATCH_ variables, as serve would read it."""
     from seamwatch.cli.output.terminal import say
-    from seamwatch.config.settings import json_schema, load_settings
+    from seamwatch.cli.wiring.settings import checked_settings
+    from seamwatch.config.settings import json_schema
     from seamwatch.primitives.phrases import many
 
     if schema == bool(file):
@@ -19,7 +20,7 @@ def check_config(file: Path | None, schema: bool) -> None:
     if schema:
         click.echo(json_schema(), nl=False)
         return
-    settings = load_settings(file)
+    settings = checked_settings(file)
     edges = sum(len(contract.edges) for contract in settings.contracts)
     held = [many(edges, "declared edge"), many(len(settings.assertions), "assertion")]
     held += [many(len(settings.scores), "score rule"), f"the judge {'on' if settings.judge.endpoint else 'off'}"]

@@ -15,7 +15,7 @@ def doctor(paths: tuple[Path, ...], server: str | None, config: Path | None) -> 
     It looks at the files in PATHS, or else at the samples that a running server keeps.
     """
     from seamwatch.cli.output.checkup import show_checkup
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import sampled
-    from seamwatch.config.settings import load_settings
 
-    show_checkup(*sampled(paths, server, load_settings(config).rules))
+    show_checkup(*sampled(paths, server, checked_settings(config).rules))

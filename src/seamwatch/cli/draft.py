@@ -20,14 +20,14 @@ def draft(paths: tuple[Path, ...], server: str | None, config: Path | None) -> N
     They are learned from PATHS, or else taken from a running server. Contracts in --config are carried over, and the
     fields that their intents mention become needed.
     """
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import sampled
-    from seamwatch.config.settings import load_settings
     from seamwatch.contracts.declared import declared
     from seamwatch.diagnostics.draft import draft_contract
     from seamwatch.model.verdict import OTHER
     from seamwatch.primitives.errors import UnusableInput
 
-    rules = load_settings(config).rules
+    rules = checked_settings(config).rules
     report, samples = sampled(paths, server, rules.model_copy(update={"contracts": ()}))
     # A contract is for a name, so of one pipeline's environments the busiest speaks for all.
     by_name = {p.name: p for p in sorted(report.pipelines, key=lambda pipeline: pipeline.sessions) if p.name != OTHER}

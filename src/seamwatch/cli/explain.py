@@ -17,11 +17,11 @@ def explain(wanted: str, paths: tuple[Path, ...], server: str | None, config: Pa
     a running server keeps.
     """
     from seamwatch.cli.output.explanation import show_sample
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import sampled
-    from seamwatch.config.settings import load_settings
     from seamwatch.primitives.errors import UnusableInput
 
-    _, samples = sampled(paths, server, load_settings(config).rules, wanted)
+    _, samples = sampled(paths, server, checked_settings(config).rules, wanted)
     samples = [sample for sample in samples if sample.session.id == wanted] or samples
     if not samples:
         where = "in these files" if paths else "among the server's samples, which hold examples and not every session"

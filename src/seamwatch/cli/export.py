@@ -19,10 +19,10 @@ def export() -> None:
 def sessions(incident: str, paths: tuple[Path, ...], form: str, server: str | None, config: Path | None) -> None:
     """The sessions that an incident hit, from PATHS or a running server."""
     from seamwatch.cli.output import exports
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import incident_from
-    from seamwatch.config.settings import load_settings
 
-    found, samples = incident_from(incident, paths, server, load_settings(config).rules)
+    found, samples = incident_from(incident, paths, server, checked_settings(config).rules)
     exports.write(exports.affected_sessions(found, samples), exports.AffectedSession, form)
 
 
@@ -35,10 +35,10 @@ def sessions(incident: str, paths: tuple[Path, ...], form: str, server: str | No
 def inputs(agent: str, paths: tuple[Path, ...], form: str, server: str | None, config: Path | None) -> None:
     """What an agent really received and answered, as an eval set, from PATHS or a running server's samples."""
     from seamwatch.cli.output import exports
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import sampled
-    from seamwatch.config.settings import load_settings
 
-    report, samples = sampled(paths, server, load_settings(config).rules)
+    report, samples = sampled(paths, server, checked_settings(config).rules)
     exports.write(exports.agent_inputs(agent, samples, report.totals.sessions), exports.AgentInput, form)
 
 

@@ -31,8 +31,8 @@ def gate(
     with the baseline's.
     """
     from seamwatch.cli.output.document import present, written
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import reading
-    from seamwatch.config.settings import load_settings
     from seamwatch.lab.gate.cases import read_cases
     from seamwatch.lab.gate.decision import decide
     from seamwatch.lab.gate.report import document, junit
@@ -42,7 +42,7 @@ def gate(
         raise click.BadParameter(f"{odd} must end in one of {', '.join(_SAVED_AS)}", param_hint="--save")
     if both := {path.resolve() for path in paths} & {path.resolve() for path in baseline}:
         raise click.UsageError(f"{min(both).name} is given as both the candidate and the baseline")
-    rules = load_settings(config).rules
+    rules = checked_settings(config).rules
     kept = read_cases(cases) if cases else []
 
     def read(side: tuple[Path, ...]) -> Recordings:

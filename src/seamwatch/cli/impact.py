@@ -26,8 +26,8 @@ def impact(paths: tuple[Path, ...], diff: BinaryIO, config: Path | None, form: s
         git diff main... | seamwatch impact traces/
     """
     from seamwatch.cli.output.document import present
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import reading
-    from seamwatch.config.settings import load_settings
     from seamwatch.lab.impact import reach
     from seamwatch.lab.impact.edits import read_diff
     from seamwatch.lab.impact.inventory import Inventory
@@ -36,7 +36,7 @@ def impact(paths: tuple[Path, ...], diff: BinaryIO, config: Path | None, form: s
 
     if diff.isatty():
         raise click.UsageError("pipe the output of `git diff` in, or name a file with --diff")
-    settings = load_settings(config)
+    settings = checked_settings(config)
     files, inventory = read_diff(diff.read().decode("utf-8-sig", errors="replace")), Inventory()
     with reading(paths) as (items, on_progress):
         recordings = record(items, settings.rules, on_progress, inventory.add)

@@ -22,14 +22,14 @@ def inject(paths: tuple[Path, ...], demo: bool, config: Path | None, trials: int
 
     from seamwatch.cli.output.document import present
     from seamwatch.cli.output.terminal import err
+    from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import reading
-    from seamwatch.config.settings import load_settings
     from seamwatch.lab.inject.campaign import Campaign, Subjects, campaign
     from seamwatch.lab.inject.cascade import Cascade, cascade
     from seamwatch.lab.inject.report import campaign_document, cascade_document
     from seamwatch.lab.recordings import record
 
-    rules, subjects = load_settings(config).rules, Subjects(seed)
+    rules, subjects = checked_settings(config).rules, Subjects(seed)
     recordings = None
     if paths:
         with reading(paths) as (items, on_progress):

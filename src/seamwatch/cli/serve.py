@@ -20,7 +20,8 @@ def serve(config: Path | None, **flags: str | None) -> None:
     import gc
 
     from seamwatch.cli.wiring.server import log_to_stderr, running, stop_signal, until_stopped
-    from seamwatch.config.settings import Sources, load_settings
+    from seamwatch.cli.wiring.settings import checked_settings
+    from seamwatch.config.settings import Sources
 
     sources = Sources(
         config,
@@ -33,7 +34,7 @@ def serve(config: Path | None, **flags: str | None) -> None:
             "web.address": flags["web"],
         },
     )
-    settings = load_settings(*sources)
+    settings = checked_settings(*sources)
 
     async def run() -> None:
         stop = stop_signal()

@@ -1,9 +1,12 @@
 """The settings that change results. They travel through the log, so that a replay meets the ones it met before."""
 
-from pydantic import Field, PositiveInt
+from typing import Self
+
+from pydantic import Field, JsonValue, PositiveInt, model_validator
 
 from seamwatch.config.assertions import Assertions, Price
 from seamwatch.config.contracts import Contract
+from seamwatch.config.detectors import BUILT_IN_DETECTOR, make_river_detector
 from seamwatch.config.mapping import Mapping
 from seamwatch.config.scores import JudgeRules, ScoreRule
 from seamwatch.config.types import Duration, Section, written
@@ -31,6 +34,18 @@ class LearningRules(Section):
     """How many sessions must cross an edge before a missing field can fail there."""
     blip: Duration = written("1m")
     """A drop that is over within this time is no incident."""
+    detector: str = BUILT_IN_DETECTOR
+    """What first suspects a rise. Any of River's drift detectors may be named instead, such as `ADWIN` or `DDM`."""
+    detector_parameters: dict[str, bool | int | float | str] = Field(default={})
+    """For a detector of River's, such as `{delta: 0.01}`."""
+
+    @model_validator(mode="after")
+    def _can_be_made(self) -> Self:
+        if self.detector != BUILT_IN_DETECTOR:
+            make_river_detector(self.detector, self.detector_parameters)
+        elif self.detector_parameters:
+            raise ValueError("`detector_parameters` are for a `detector` of River's")
+        return self
 
 
 class Retention(Section):
@@ -83,6 +98,13 @@ class Limits(Section):
     """Entries in one pipeline's audit log. The oldest is lost, and what it changed stays in force."""
 
 
+class GraderRules(Section):
+    enabled: bool = True
+    """While a grader is off, what it has learned is kept."""
+    options: dict[str, JsonValue] = Field(default={})
+    """Those that the grader declares."""
+
+
 class Rules(Section):
     sessions: SessionRules = SessionRules()
     learning: LearningRules = LearningRules()
@@ -98,3 +120,10 @@ class Rules(Section):
     scores: dict[str, ScoreRule] = Field(default={})
     """By name, how to read an outside score. See [scores](scores.md)."""
     judge: JudgeRules = JudgeRules()
+    graders: dict[str, GraderRules] = Field(default={})
+    """By a grader's name, its off switch and options. See [grading](grading.md#the-graders)."""
+
+    @classmethod
+    def from_stored(cls, text: str) -> "Rules":
+        """A later release may have written them, and a worker of this one must go on."""
+        return cls.model_validate_json(text, extra="ignore")

@@ -6,16 +6,13 @@ from operator import attrgetter
 from seamwatch.config.mapping import Mapping
 from seamwatch.dialects import tree
 from seamwatch.dialects.cuts import LengthLimit
-from seamwatch.dialects.dialect import Dialect
 from seamwatch.dialects.marks import Mapped
 from seamwatch.dialects.passes import agents, arrangement, calls, clocks, visits
-from seamwatch.dialects.registry import DIALECTS, recognise
+from seamwatch.dialects.registry import dialects, recognise
 from seamwatch.dialects.scores import read_scores
 from seamwatch.dialects.tree import MEMBER, Node
 from seamwatch.model.observation import Observation
 from seamwatch.model.span import LogRecord, Span
-
-_FINISHERS = [dialect for dialect in DIALECTS if type(dialect).finish is not Dialect.finish]
 
 
 def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> list[Observation]:
@@ -27,8 +24,8 @@ def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> li
         calls.read_calls(nodes)
         runs = arrangement.arrange(agents.find_runs(nodes), nodes)
         observations = visits.read_visits(runs, nodes)
-        for dialect in _FINISHERS:
-            if any(dialect in dialects for dialects in set(map(attrgetter("dialects"), nodes))):
+        for dialect in dialects().finishers:
+            if any(dialect in own for own in set(map(attrgetter("dialects"), nodes))):
                 dialect.finish(nodes)
     observations += read_scores(nodes, logs)
     observations.sort(key=attrgetter("start"))

@@ -1,7 +1,7 @@
-"""Every dialect. A new one is a file, a line here, and a sample in the conformance test."""
+"""Every dialect. A new built-in one is a file, a line here, and a sample in the conformance test."""
 
-from collections.abc import Collection
-from functools import lru_cache
+from collections.abc import Collection, Iterable
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -25,8 +25,9 @@ from seamwatch.dialects.frameworks.smolagents import Smolagents
 from seamwatch.dialects.frameworks.strands import Strands
 from seamwatch.dialects.marks import Mapped, Marks
 from seamwatch.model.span import Span
+from seamwatch.primitives.entry_points import installed_subclasses
 
-DIALECTS: tuple[Dialect, ...] = (
+_BUILT_IN: tuple[Dialect, ...] = (
     GenAI(),
     LangSmith(),
     OpenInference(),
@@ -43,20 +44,29 @@ DIALECTS: tuple[Dialect, ...] = (
     PydanticAI(),
     Smolagents(),
     Strands(),
-    Marks(),
 )
 """From the general to the particular: a later one has the last word."""
 
-SWITCH_ORDER: tuple[type[Dialect], ...] = (
-    Mapped,
-    *(type(dialect) for dialect in reversed(DIALECTS) if not isinstance(dialect, Marks)),
-)
-JUMPS = frozenset(name for dialect in DIALECTS for name in dialect.jumps)
-PAUSES = frozenset(name for dialect in DIALECTS for name in dialect.pauses)
-
-_KEYS = frozenset(key for dialect in DIALECTS for key in dialect.keys)
-_SESSION_RANKS = {key: rank for dialect in DIALECTS for key, rank in dialect.session_keys.items()}
 _NO_SESSION = frozenset({"", "none", "null", "undefined", "unknown"})
+
+
+class DialectTable:
+    """The dialects in the order in which they read a span, and what they declare between them."""
+
+    def __init__(self, installed: Iterable[Dialect]) -> None:
+        self.all = (*_BUILT_IN, *installed, Marks())
+        self.names = [*(dialect.name for dialect in self.all), Mapped.name]
+        self.switch_order: list[type[Dialect]] = [Mapped, *map(type, reversed(self.all[:-1]))]
+        self.finishers = [dialect for dialect in self.all if type(dialect).finish is not Dialect.finish]
+        self.jumps = {name for dialect in self.all for name in dialect.jumps}
+        self.pauses = {name for dialect in self.all for name in dialect.pauses}
+        self.keys = frozenset(key for dialect in self.all for key in dialect.keys)
+        self.session_ranks = {key: rank for dialect in self.all for key, rank in dialect.session_keys.items()}
+
+
+@cache
+def dialects() -> DialectTable:
+    return DialectTable(kind() for kind in installed_subclasses("seamwatch.dialects", Dialect))
 
 
 class Hint(NamedTuple):
@@ -70,7 +80,7 @@ class Hint(NamedTuple):
 
 def session_hint(spans: list[Span], mapping: Mapping) -> Hint | None:
     """The strongest claim that these spans make to a session."""
-    ranks = _SESSION_RANKS | {mapping.session: 0} if mapping.session else _SESSION_RANKS
+    ranks = dialects().session_ranks | ({mapping.session: 0} if mapping.session else {})
     present = set[str]().union(*map(attrgetter("attributes"), spans)).intersection(ranks)
     hints = [
         (ranks[key], span.start, key, session)
@@ -82,17 +92,17 @@ def session_hint(spans: list[Span], mapping: Mapping) -> Hint | None:
 
 
 def recognise(span: Span) -> tuple[Dialect, ...]:
-    return _recognise(span.scope, _KEYS.intersection(span.attributes))
+    return _recognise(span.scope, dialects().keys.intersection(span.attributes))
 
 
 @lru_cache(maxsize=1024)
 def _recognise(scope: str, keys: frozenset[str]) -> tuple[Dialect, ...]:
-    return tuple(d for d in DIALECTS if scope.startswith(d.scopes) or not keys.isdisjoint(d.keys))
+    return tuple(d for d in dialects().all if scope.startswith(d.scopes) or not keys.isdisjoint(d.keys))
 
 
 def switch(gap: Gap, names: Collection[str]) -> str:
     """What closes a gap for an agent whose spans were read as these dialects: the most particular one's switch."""
     return next(
-        (kind.switches[gap] for kind in SWITCH_ORDER if kind.name in names and gap in kind.switches),
+        (kind.switches[gap] for kind in dialects().switch_order if kind.name in names and gap in kind.switches),
         Marks.switches[gap],
     )

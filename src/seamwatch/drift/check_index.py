@@ -9,11 +9,13 @@ from msgspec import Struct
 from seamwatch.config.rules import Limits
 from seamwatch.drift.history import MAX_HOPS, SessionRow
 from seamwatch.drift.series import Series
+from seamwatch.graders.registry import traits
+from seamwatch.model.dimension import COVERAGE
 from seamwatch.model.grading import Grading
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Dimension, Outcome, Verdict
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Outcome, Verdict
 
 _T = TypeVar("_T")
-_Key = tuple[Dimension, str | None, str | None, str | None]
+_Key = tuple[str, str | None, str | None, str | None]
 """A `Check`, in the form that is quickest to look up."""
 
 _MAX_SEGMENTS = 20
@@ -43,7 +45,8 @@ class CheckIndex(Struct):
         for name, effort in grading.efforts.items():
             if (agent := _number(self.agents, name, most)) is not None:
                 row.efforts[agent] = effort
-        if blamed := [v.agent for v in verdicts if v.outcome == "fail" and not v.inherited and v.dimension != "score"]:
+        own = (verdict for verdict in verdicts if verdict.outcome == "fail" and not verdict.inherited)
+        if blamed := [verdict.agent for verdict in own if not traits(verdict.dimension).is_outside_score]:
             row.culprits = tuple(self.agents.index(name) for name in dict.fromkeys(blamed) if name in self.agents)
         return row
 
@@ -67,7 +70,7 @@ class CheckIndex(Struct):
                 series.position += (position - series.position) / 50
             failed = series.low_mark.is_low(verdict) if is_unknown else verdict.outcome != "pass"
             if failed:
-                series.reason, failures[number] = verdict.reason, True
+                series.reason, series.grader, failures[number] = verdict.reason, verdict.grader, True
             elif failed is not None and number not in failures:
                 failures[number] = False
         return failures
@@ -85,7 +88,7 @@ class CheckIndex(Struct):
         """The agents whose changes could reach a check. A receiver's cannot alter what it is sent."""
         if not (agent := check.sender or check.receiver):
             return set(self.agents)
-        found = [agent, check.receiver] if check.dimension != "payload" and check.receiver else [agent]
+        found = [agent, check.receiver] if check.receiver and not traits(check.dimension).is_about_delivery else [agent]
         for reached in found:
             found += [sender for sender, receiver in self.edges if receiver == reached and sender not in found]
         return set(found)
@@ -95,11 +98,11 @@ def _coverage(verdicts: list[Verdict]) -> list[Verdict]:
     """For each edge with payload verdicts, one that fails if some of its content could not be seen."""
     edges: dict[tuple[str | None, str | None], Verdict] = {}
     for v in verdicts:
-        if v.dimension == "payload":
+        if traits(v.dimension).is_about_delivery:
             is_blind = v.outcome == "unknown" and v.reason not in _SEEN and not (v.provisional and v.field)
             if is_blind or (v.sender, v.receiver) not in edges:
                 outcome: Outcome = "fail" if is_blind else "pass"
-                verdict = Verdict("coverage", v.sender, v.receiver, None, outcome, v.reason, v.agent, "", v.position)
+                verdict = Verdict(COVERAGE.name, v.sender, v.receiver, None, outcome, v.reason, v.agent, "", v.position)
                 edges[v.sender, v.receiver] = verdict
     return list(edges.values())
 

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from river import base
 
+from seamwatch.config.detectors import BUILT_IN_DETECTOR
+from seamwatch.drift.detector import Detector
 from seamwatch.model.incident import Counts
 
 ODDS = (1.5, 3.0, 6.0, 12.0, 24.0, 48.0)
@@ -16,7 +18,7 @@ _Evidence = tuple[tuple[float, float, float], ...]
 """For each of `ODDS`: the evidence, then that times the sessions and the failures since each possible onset."""
 
 
-class RateRise(base.BinaryDriftDetector):
+class RateRise(base.BinaryDriftDetector, Detector, kind=""):
     """A self-starting mixture of Shiryaev-Roberts statistics. Feed it True for a failure.
 
     River's own binary detectors use bounds that ignore the variance, so a setting that is quiet at 30% failures is
@@ -37,6 +39,10 @@ class RateRise(base.BinaryDriftDetector):
         self.log_threshold, self.tolerance, self.margin, self.warm_up = log_threshold, tolerance, margin, warm_up
         self._ceiling = 1.0
         self.resume(Counts())
+
+    @property
+    def setting(self) -> tuple[str, dict[str, Any]]:
+        return BUILT_IN_DETECTOR, {}
 
     def resume(self, baseline: Counts) -> None:
         """Drop the evidence, and go on from a known baseline."""

@@ -5,9 +5,13 @@ from collections.abc import Collection
 
 from msgspec import Struct, field
 
+from seamwatch.config.detectors import BUILT_IN_DETECTOR
+from seamwatch.config.rules import LearningRules
 from seamwatch.drift.confirmation import Confirmation
+from seamwatch.drift.detector import Detector
 from seamwatch.drift.low_scores import LowMark
 from seamwatch.drift.rate_rise import RateRise
+from seamwatch.drift.river_detector import RiverDetector
 from seamwatch.drift.statistics import rise, smoothed_rate, standard_error
 from seamwatch.model.incident import Counts
 from seamwatch.model.span import SECOND
@@ -51,11 +55,12 @@ class SessionContext(Struct):
     slice: int
     versions: Collection[int]
     budget: FalseAlarmBudget
+    learning: LearningRules
 
 
 class Series(Struct):
     check: Check
-    detector: RateRise = field(default_factory=lambda: RateRise(margin=MARGIN))
+    detector: Detector = field(default_factory=lambda: RateRise(margin=MARGIN))
     confirmation: Confirmation | None = field(default=None, name="trial")
     cohorts: dict[int, Confirmation] = {}
     """By version, a trial of only the sessions that met it, or a canary would drown in the overall rate."""
@@ -77,6 +82,7 @@ class Series(Struct):
     """The latest, which neither the detector nor the block has been told of."""
     room: int = 0
     """How many of those there may be before the detector is due to be tuned, or the block to be closed."""
+    grader: str = ""
 
     @property
     def is_warm(self) -> bool:
@@ -158,8 +164,9 @@ class Series(Struct):
         return min(1.0, max(rate * self._swing(self.began, now), rate + MARGIN))
 
     def _watch(self, failed: bool, session: SessionContext) -> None:
-        detector, now = self.detector, session.time
         self._settle()
+        self.detector = detector = _as_configured(self.detector, session.learning)
+        now = session.time
         self.began = self.began or now
         if detector.sessions % _RETUNE_EVERY == 0:
             detector.tune(session.budget.to_suspect, self._swing(now, now), self._ceiling(now))
@@ -185,3 +192,13 @@ class Series(Struct):
             self.detector.resume(block)
             self.anchor = None
         self.anchor, self.block_sessions, self.block_failed = self.anchor or block, 0, 0
+
+
+def _as_configured(detector: Detector, learning: LearningRules) -> Detector:
+    """The detector itself or, when the settings name another, that one going on from the same baseline."""
+    if detector.setting == (learning.detector, learning.detector_parameters):
+        return detector
+    is_ours = learning.detector == BUILT_IN_DETECTOR
+    other = RateRise(margin=MARGIN) if is_ours else RiverDetector(learning.detector, learning.detector_parameters)
+    other.resume(detector.before_onset)
+    return other

@@ -1,13 +1,16 @@
 """Assertion: did the session keep the rules that the config declares over its whole path?
 
+    the config says `order: {first: {tool: approve}, then: {tool: pay}}`
+    the session calls pay with no approve before it          fail: out_of_order, in that turn
+
 A session gets one verdict for each: `fail` in the turn that breaks it, or else whatever holds at the session's end.
 """
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from seamwatch.config.assertions import Assertion
 from seamwatch.config.expressions import Bindings, cleaned
@@ -16,18 +19,16 @@ from seamwatch.contracts.assertions import paths, usage
 from seamwatch.contracts.assertions.progress import Broken, Progress, StepPlace
 from seamwatch.contracts.assertions.steps import Step, steps_of
 from seamwatch.contracts.declared import assertions_for
-from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
+from seamwatch.grading.api import DecideContext, Grader, Nothing
+from seamwatch.grading.verdicts import Place, passed
+from seamwatch.grading.view import TurnView
+from seamwatch.model.dimension import ASSERTION
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.primitives.codec import pack, unpack
 
-RESUMED = "resumed"
-"""In a session's notes when it continues one that had ended."""
 
-_NAME = "assertion"
-
-
-class Finding(Struct, array_like=True):
+class AssertionResult(Struct, array_like=True):
     assertion: str
     outcome: Outcome
     reason: str | None = None
@@ -37,46 +38,78 @@ class Finding(Struct, array_like=True):
     seen: list[str] = []
 
 
-def observe(view: TurnView) -> list[Finding] | None:
-    if not (assertions := assertions_for(view.rules, view.pipeline.name)):
-        return None
-    if not (steps := steps_of(view.turn, view.visits)):
-        return None
-    earlier, latest, findings = view.recall(_NAME, dict[str, Progress]), {}, []
-    for assertion in assertions:
-        progress = earlier.get(assertion.id)
-        if not progress or progress.version != assertion.version:
-            progress = Progress(assertion.version, gap="" if _is_the_start(view) else "start_unseen")
-        if not view.turn.whole:
-            progress.gap = "spans_missing"
-        latest[assertion.id] = progress
-        progress.seen += _newly_seen(assertion, steps, progress)
-        if not progress.violation and (broken := _advance(assertion, steps, progress, view)):
-            progress.violation = (broken.reason, _spot(broken.step, view))
-            findings.append(Finding(assertion.id, "fail", *progress.violation))
-        progress.trim(view.rules.limits.facts_per_session)
-    view.keep(_NAME, latest)
-    return findings or None
+class AssertionGrader(Grader[list[AssertionResult], dict[str, Progress], Nothing]):
+    """It remembers each assertion's progress by its id."""
 
+    name = "assertion"
+    dimensions = (ASSERTION,)
+    reasons: ClassVar = {
+        "out_of_order": "the step that must come first had not succeeded",
+        "forbidden": "this step is forbidden",
+        "after_refusal": "it went ahead after a refusal",
+        "not_retrieved": "no earlier result of its source holds this argument's value",
+        "second_value": "a field that must have one value has a second",
+        "never_happened": "the session ended without the required step",
+        "start_unseen": "the session began before what was seen of it",
+        "session_too_long": "the session outgrew what is remembered of it",
+        "no_usage": "a model call reported no tokens",
+        "no_price": "a model has no entry under `prices`",
+    }
 
-def conclude(view: TurnView) -> list[Finding] | None:
-    if _NAME not in view.notes:
-        return None
-    known, findings = view.recall(_NAME, dict[str, Progress]), []
-    for assertion in assertions_for(view.rules, view.pipeline.name):
-        if not (progress := known.get(assertion.id)) or progress.version != assertion.version:
-            continue
-        if violation := progress.violation or _unfulfilled(assertion, progress):
-            findings.append(Finding(assertion.id, "fail", *violation, not progress.violation, progress.seen))
-        else:
-            doubt = progress.doubt or (progress.gap if _gap_matters(assertion, progress) else "")
-            findings.append(Finding(assertion.id, "unknown" if doubt else "pass", doubt or None, seen=progress.seen))
-    return findings or None
+    def observe(self, view: TurnView, memory: dict[str, Progress]) -> list[AssertionResult] | None:
+        if not (assertions := assertions_for(view.rules, view.pipeline.name)):
+            return None
+        if not (steps := steps_of(view.turn, view.visits)):
+            return None
+        earlier, findings = memory.copy(), []
+        memory.clear()
+        for assertion in assertions:
+            progress = earlier.get(assertion.id)
+            if not progress or progress.version != assertion.version:
+                progress = Progress(
+                    assertion.version, gap="" if not earlier and _is_the_start(view) else "start_unseen"
+                )
+            if not view.turn.whole:
+                progress.gap = "spans_missing"
+            memory[assertion.id] = progress
+            progress.seen += _newly_seen(assertion, steps, progress)
+            if not progress.violation and (broken := _advance(assertion, steps, progress, view)):
+                progress.violation = (broken.reason, _spot(broken.step, view))
+                findings.append(AssertionResult(assertion.id, "fail", *progress.violation))
+            progress.trim(view.rules.limits.facts_per_session)
+        return findings or None
 
+    def conclude(self, view: TurnView, memory: dict[str, Progress]) -> list[AssertionResult] | None:
+        findings = []
+        for assertion in assertions_for(view.rules, view.pipeline.name):
+            if not (progress := memory.get(assertion.id)) or progress.version != assertion.version:
+                continue
+            if violation := progress.violation or _unfulfilled(assertion, progress):
+                findings.append(
+                    AssertionResult(assertion.id, "fail", *violation, not progress.violation, progress.seen)
+                )
+            else:
+                doubt = progress.doubt or (progress.gap if _gap_matters(assertion, progress) else "")
+                findings.append(
+                    AssertionResult(assertion.id, "unknown" if doubt else "pass", doubt or None, seen=progress.seen)
+                )
+        return findings or None
 
-def is_newly_broken(evidence: dict[str, Any]) -> bool:
-    """Whether a session's end brings a violation, whose session someone will want to see."""
-    return any(finding.spot and finding.is_news for finding in evidence.get(_NAME) or ())
+    def decide(self, evidence: list[AssertionResult], learned: Nothing, context: DecideContext) -> Iterator[Verdict]:
+        """Provisional, because `incidents.breaches` opens their incidents and drift must not open another."""
+        for found in evidence:
+            spot = found.spot
+            at = Place(spot.agent, spot.span_id, spot.position) if spot else Place("", "", 0.0)
+            if found.is_news:
+                verdict = passed(ASSERTION.check(field=found.assertion), at, provisional=True)
+                yield structs.replace(verdict, outcome=found.outcome, reason=found.reason)
+
+    def sample_key(self, evidence: list[AssertionResult]) -> object:
+        """No two violations are alike, so that each can be reviewed."""
+        return [(finding.assertion, finding.spot and finding.spot.span_id) for finding in evidence]
+
+    def needs_sample(self, evidence: list[AssertionResult]) -> bool:
+        return any(finding.spot and finding.is_news for finding in evidence)
 
 
 def _gap_matters(assertion: Assertion, progress: Progress) -> bool:
@@ -88,7 +121,7 @@ def _gap_matters(assertion: Assertion, progress: Progress) -> bool:
 
 def _is_the_start(view: TurnView) -> bool:
     """Tool results in the very first request are from turns that we did not see."""
-    if _NAME in view.notes or RESUMED in view.notes or view.lineage.turns > 1 or view.turn.late:
+    if view.is_resumed or view.lineage.turns > 1 or view.turn.late:
         return False
     calls = view.turn.all(ModelCall)
     if not calls or any(step.end <= calls[0].start for step in view.turn.observations if step.end > step.start):
@@ -189,21 +222,3 @@ def _evaluate(expression: str, progress: Progress) -> tuple[str, StepPlace] | No
 def _spot(step: Step, view: TurnView) -> StepPlace:
     start = step.source.start
     return StepPlace(view.turn.trace_id, step.source.span_id, step.agent, step.tool, start, view.position(start))
-
-
-def decide(findings: list[Finding], _: NothingLearned, context: DecideContext) -> Iterator[Verdict]:
-    """Provisional, because `trends.assertions` opens their incidents and the drift watch must not open another."""
-    for found in findings:
-        where = (found.spot.agent, found.spot.span_id, found.spot.position) if found.spot else ("", "", 0.0)
-        if found.is_news:
-            yield Verdict(
-                "assertion", None, None, found.assertion, found.outcome, found.reason, *where, provisional=True
-            )
-
-
-def _sample_key(findings: list[Finding]) -> object:
-    """No two violations are alike, so that each can be reviewed."""
-    return [(finding.assertion, finding.spot and finding.spot.span_id) for finding in findings]
-
-
-GRADER = Grader(_NAME, list[Finding], NothingLearned, observe, decide, _sample_key, conclude)

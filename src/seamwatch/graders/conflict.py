@@ -7,13 +7,16 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
+from typing import ClassVar
 
 from msgspec import Struct, field
 
-from seamwatch.grading.api import DecideContext, Grader, TurnView
+from seamwatch.grading.api import DecideContext, Grader
 from seamwatch.grading.learning import Habit
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Utterance
 from seamwatch.lineage.matching import carries
+from seamwatch.model.dimension import CONFLICT
 from seamwatch.model.fact import Fact, Value
 from seamwatch.model.observation import ToolCall, Visit
 from seamwatch.model.verdict import LEARNING, Verdict
@@ -58,7 +61,7 @@ class Agreements(Struct):
     by_pair: dict[tuple[str, str], Agreement] = {}
 
 
-def observe(view: TurnView) -> list[Pair] | None:
+def observe(view: TurnView, memory: Memory) -> list[Pair] | None:
     if not view.lineage.handoffs:
         return None
     found = standing = [fact for fact in view.facts_since(view.lineage.turns) if fact.about]
@@ -73,10 +76,9 @@ def observe(view: TurnView) -> list[Pair] | None:
         return None
     starts = {call.span_id: call.start for call in view.turn.all(ToolCall)}
     news = sorted([(starts[fact.span_id], fact) for fact in found] + opinions, key=itemgetter(0))
-    memory = view.recall("conflict", Memory)
     pairs = _Hearing(view, news, shared, memory.settled).run(standing[: len(standing) - len(found)])
     if memory.settled:
-        view.keep("conflict", Memory(memory.settled[-_MOST_DISPUTES:]))
+        del memory.settled[:-_MOST_DISPUTES]
     return pairs or None
 
 
@@ -257,4 +259,18 @@ def _sample_key(pairs: list[Pair]) -> object:
     return sorted({pair.later for pair in pairs} - {pair.later for pair in pairs if pair.agree})
 
 
-GRADER = Grader("conflict", list[Pair], Agreements, observe, decide, _sample_key)
+class ConflictGrader(Grader[list[Pair], Memory, Agreements]):
+    name = "conflict"
+    dimensions = (CONFLICT,)
+    reasons: ClassVar = {
+        "unreconciled": "two agents gave different values for one thing, and the run went on without a word about it",
+    }
+
+    def observe(self, view: TurnView, memory: Memory) -> list[Pair] | None:
+        return observe(view, memory)
+
+    def decide(self, evidence: list[Pair], learned: Agreements, context: DecideContext) -> Iterable[Verdict]:
+        return decide(evidence, learned, context)
+
+    def sample_key(self, evidence: list[Pair]) -> object:
+        return _sample_key(evidence)

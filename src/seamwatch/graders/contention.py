@@ -1,10 +1,18 @@
-"""Contention: was an agent stopped by something that it shares: a quota, a context window, a deadline?"""
+"""Contention: was an agent stopped by something that it shares: a quota, a context window, a deadline?
+
+researcher's last model call raises "429 Too Many Requests"      fail: rate_limited
+lead, which waited for it, then times out                        fail: cascading_timeout, inherited
+"""
 
 import re
+from collections.abc import Iterable
+from typing import Any, ClassVar
 
-from msgspec import Struct
-
-from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
+from seamwatch.graders import first_release
+from seamwatch.grading.api import StatelessGrader
+from seamwatch.grading.verdicts import Place, failed, passed
+from seamwatch.grading.view import TurnView
+from seamwatch.model.dimension import CONTENTION
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Verdict
 
@@ -17,47 +25,35 @@ _SHORTAGE = re.compile(
 )
 
 
-class Strain(Struct, array_like=True, omit_defaults=True):
-    agent: str
-    span_id: str
-    position: float
-    reason: str | None = None
-    inherited: bool = False
+class ContentionGrader(StatelessGrader):
+    name = "contention"
+    version = 2
+    dimensions = (CONTENTION,)
+    reasons: ClassVar = {
+        "rate_limited": "its last attempt hit a rate limit or a quota",
+        "context_overflow": "its input no longer fits the model's context",
+        "timed_out": "its last attempt timed out",
+        "cascading_timeout": "it timed out while waiting for an agent that was held up",
+    }
 
+    def grade(self, view: TurnView) -> Iterable[Verdict]:
+        troubles = {id(action.call): action.trouble for action in view.activity.actions if action.trouble}
+        verdicts: dict[str, Verdict] = {}
+        starved = set()
+        # Innermost first, so that an agent which only waited for a starved one is known as such.
+        for step in sorted(view.last_attempts.values(), key=lambda step: (type(step) is Visit, step.end)):
+            visit = step if isinstance(step, Visit) else view.visits[step.visit]
+            known = verdicts.get(visit.agent)
+            report = f"{step.failure.type} {step.failure.message}" if step.failure else troubles.get(id(step))
+            check, at = CONTENTION.check(receiver=visit.agent), view.place(step)
+            if report and not (known and known.reason) and (shortage := _SHORTAGE.search(report)):
+                reason, inherited = str(shortage.lastgroup), step is visit and visit.span_id in starved
+                reason = "cascading_timeout" if inherited and reason == "timed_out" else reason
+                verdicts[visit.agent] = failed(check, at, reason=reason, inherited=inherited)
+                starved.add(visit.caller)
+            elif not known:
+                verdicts[visit.agent] = passed(check, Place(visit.agent, visit.span_id, at.position))
+        return verdicts.values()
 
-def observe(view: TurnView) -> list[Strain] | None:
-    troubles = {id(action.call): action.trouble for action in view.activity.actions if action.trouble}
-    strains: dict[str, Strain] = {}
-    starved = set()
-    # Innermost first, so that an agent which only waited for a starved one is known as such.
-    for step in sorted(view.last_attempts.values(), key=lambda step: (type(step) is Visit, step.end)):
-        visit = step if isinstance(step, Visit) else view.visits[step.visit]
-        known = strains.get(visit.agent)
-        report = f"{step.failure.type} {step.failure.message}" if step.failure else troubles.get(id(step))
-        shortage = report and not (known and known.reason) and _SHORTAGE.search(report)
-        if known and not shortage:
-            continue
-        strain = Strain(visit.agent, visit.span_id, view.position(step.end - 1 if step is visit else step.start))
-        strains[visit.agent] = strain
-        if shortage:
-            strain.span_id, strain.inherited = step.span_id, step is visit and visit.span_id in starved
-            is_cascade = strain.inherited and shortage.lastgroup == "timed_out"
-            strain.reason = "cascading_timeout" if is_cascade else shortage.lastgroup
-            starved.add(visit.caller)
-    return list(strains.values()) or None
-
-
-def decide(strains: list[Strain], _: NothingLearned, context: DecideContext) -> list[Verdict]:
-    return [
-        Verdict("contention", None, s.agent, None, "fail", s.reason, s.agent, s.span_id, s.position, s.inherited)
-        if s.reason
-        else Verdict("contention", None, s.agent, None, "pass", None, s.agent, s.span_id, s.position)
-        for s in strains
-    ]
-
-
-def _sample_key(strains: list[Strain]) -> object:
-    return [(strain.agent, strain.reason) for strain in strains if strain.reason]
-
-
-GRADER = Grader("contention", list[Strain], NothingLearned, observe, decide, _sample_key)
+    def migrate_evidence(self, version: int, stored: Any) -> list[Verdict] | None:
+        return [first_release.contention(*row) for row in stored] if version == 1 else None

@@ -1,17 +1,26 @@
-"""Routing: did work go to the right agent, and did each agent call only its own tools, in the way that they take?"""
+"""Routing: did work go to the agent that was declared, and did each agent call only its own tools, as they are defined?
+
+the contract lets triage hand to billing or support; it hands to sales      fail: `route`, undeclared_route
+billing's model calls lookup_customer, which only triage was offered        fail: `tool_calls`, senders_tool
+"""
 
 from collections.abc import Iterator
 from operator import attrgetter
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from seamwatch.config.patterns import is_among
 from seamwatch.config.schemas import first_breach
-from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
+from seamwatch.graders import first_release
+from seamwatch.grading.api import DecideContext, Grader, Nothing
+from seamwatch.grading.verdicts import Moment, failed, passed, unknown
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.follow import Crossing
+from seamwatch.model.dimension import ROUTING
 from seamwatch.model.observation import Message, ModelCall, ToolDefinition, Visit
 from seamwatch.model.session import Turn
-from seamwatch.model.verdict import Outcome, Verdict
+from seamwatch.model.verdict import Check, Verdict
 from seamwatch.primitives.lazy import lazy
 from seamwatch.text.structures import parse_structure
 from seamwatch.text.words import squash
@@ -19,32 +28,45 @@ from seamwatch.text.words import squash
 ROUTE, TOOLS = "route", "tool_calls"
 
 
-class Choice(Struct, array_like=True):
-    field: str
-    sender: str | None
-    receiver: str | None
-    outcome: Outcome
-    reason: str | None
-    agent: str
-    span_id: str
-    position: float
+class LastRequest(Struct):
+    """A route's condition reads the user's request, which may have come in an earlier turn."""
+
+    text: str = ""
 
 
-def observe(view: TurnView) -> list[Choice] | None:
-    choices: dict[tuple[str, str | None, str | None], Choice] = {}
-    for choice in (*_routes(view), *_tool_calls(view)):
-        key = (choice.field, choice.sender, choice.receiver)
-        if key not in choices or (choice.outcome == "fail" != choices[key].outcome):
-            choices[key] = choice
-    return list(choices.values()) or None
+class RoutingGrader(Grader[list[Verdict], LastRequest, Nothing]):
+    name = "routing"
+    version = 2
+    dimensions = (ROUTING,)
+    reasons: ClassVar = {
+        "undeclared_route": "the contract does not let this request go to that agent",
+        "unexpected_route": "the work did not go to the agent that the span names as expected",
+        "senders_tool": "it called a tool that only the agent before it has",
+        "unlisted_tool": "it called a tool that it was not offered",
+        "bad_arguments": "a call's arguments break the tool's schema",
+    }
+
+    def observe(self, view: TurnView, memory: LastRequest) -> list[Verdict] | None:
+        worst: dict[Check, Verdict] = {}
+        for verdict in (*_routes(view, memory), *_tool_calls(view)):
+            if verdict.check not in worst or (verdict.outcome == "fail" != worst[verdict.check].outcome):
+                worst[verdict.check] = verdict
+        return list(worst.values()) or None
+
+    def decide(self, evidence: list[Verdict], learned: Nothing, context: DecideContext) -> list[Verdict]:
+        return evidence
+
+    def sample_key(self, evidence: list[Verdict]) -> object:
+        return [(verdict.agent, verdict.reason) for verdict in evidence if verdict.reason]
+
+    def migrate_evidence(self, version: int, stored: Any) -> list[Verdict] | None:
+        return [first_release.routing(*row) for row in stored] if version == 1 else None
 
 
-def _routes(view: TurnView) -> Iterator[Choice]:
+def _routes(view: TurnView, request: LastRequest) -> Iterator[Verdict]:
     """The check is the sender's: a wrong receiver is a new edge, with no past to be compared with."""
-    request = None
     if view.declared.contracts:
-        request = view.activity.request or view.recall("routing", str)
-        view.keep("routing", request)
+        request.text = view.activity.request or request.text
     elif not any(map(attrgetter("expected_route"), view.visits.values())):
         return
     onward: dict[str, list[Crossing]] = {}
@@ -53,7 +75,7 @@ def _routes(view: TurnView) -> Iterator[Choice]:
             onward.setdefault(crossing.handoff.sender_visit, []).append(crossing)
     for span_id, crossings in onward.items():
         sender, visit = crossings[0].handoff.sender, view.visits.get(span_id)
-        allowed = view.declared.receivers(sender, request or None, view.lineage.facts)
+        allowed = view.declared.receivers(sender, request.text or None, view.lineage.facts)
         expected = squash(visit.expected_route) if visit else ""
         wrong = [c for c in crossings if allowed is not None and not is_among(c.handoff.receiver, allowed)]
         reason = "undeclared_route" if wrong else None
@@ -61,12 +83,15 @@ def _routes(view: TurnView) -> Iterator[Choice]:
             reason = "unexpected_route"
         if expected or allowed is not None:
             # Before the payload: nothing that is sent to the wrong agent can be right.
-            where = (sender, span_id, (wrong or crossings)[0].position - 0.2)
-            yield Choice(ROUTE, sender, None, "fail" if reason else "pass", reason, *where)
+            check, at = (
+                ROUTING.check(sender=sender, field=ROUTE),
+                view.place_of((wrong or crossings)[0], Moment.CHOOSING_AN_AGENT),
+            )
+            yield failed(check, at, reason=reason) if reason else passed(check, at)
 
 
-def _tool_calls(view: TurnView) -> Iterator[Choice]:
-    roster = _Roster(view.turn)
+def _tool_calls(view: TurnView) -> Iterator[Verdict]:
+    offers = _Offers(view.turn)
     for call in view.turn.all(ModelCall):
         if not (call.tools and call.outputs and (visit := view.visits.get(call.visit))):
             continue
@@ -74,16 +99,18 @@ def _tool_calls(view: TurnView) -> Iterator[Choice]:
         is_asking, reason = False, None
         for message in call.outputs:
             if message.kind == "call" and message.tool:
-                is_asking, reason = True, reason or _misuse(message, call.tools, briefing, roster)
+                is_asking, reason = True, reason or _misuse(message, call.tools, briefing, offers)
         if is_asking:
-            outcome: Outcome = "fail" if reason else "pass"
+            sender = briefing.handoff.sender if briefing else None
+            check = ROUTING.check(sender=sender, receiver=visit.agent, field=TOOLS)
+            at = view.place(call, Moment.CHOOSING_A_TOOL)
             if reason and call.partial:
-                outcome, reason = "unknown", "input_incomplete"
-            sender, position = briefing.handoff.sender if briefing else None, view.position(call.start) - 0.15
-            yield Choice(TOOLS, sender, visit.agent, outcome, reason, visit.agent, call.span_id, position)
+                yield unknown(check, at, reason="input_incomplete")
+            else:
+                yield failed(check, at, reason=reason) if reason else passed(check, at)
 
 
-class _Roster:
+class _Offers:
     """Who ran in a turn, and with which tools. It is needed only for a call of a tool that was not offered."""
 
     def __init__(self, turn: Turn) -> None:
@@ -94,29 +121,17 @@ class _Roster:
         return {squash(visit.agent) for visit in self.turn.all(Visit)}
 
     @lazy
-    def offers(self) -> set[tuple[str, str]]:
+    def tools(self) -> set[tuple[str, str]]:
         return {(call.visit, tool.name) for call in self.turn.all(ModelCall) for tool in call.tools or ()}
 
 
-def _misuse(request: Message, offered: list[ToolDefinition], briefing: Crossing | None, roster: _Roster) -> str | None:
+def _misuse(request: Message, offered: list[ToolDefinition], briefing: Crossing | None, offers: _Offers) -> str | None:
     for tool in offered:
         if tool.name == request.tool:
             arguments = parse_structure(request.text or "{}") if tool.parameters else None
             return "bad_arguments" if arguments is not None and first_breach(tool.parameters, arguments) else None
     # Some frameworks leave the agents that one may call out of its list.
-    if squash(request.tool) in roster.agents:
+    if squash(request.tool) in offers.agents:
         return None
-    is_senders = briefing and (briefing.handoff.sender_visit, request.tool) in roster.offers
+    is_senders = briefing and (briefing.handoff.sender_visit, request.tool) in offers.tools
     return "senders_tool" if is_senders else "unlisted_tool"
-
-
-def decide(choices: list[Choice], _: NothingLearned, context: DecideContext) -> Iterator[Verdict]:
-    for c in choices:
-        yield Verdict("routing", c.sender, c.receiver, c.field, c.outcome, c.reason, c.agent, c.span_id, c.position)
-
-
-def _sample_key(choices: list[Choice]) -> object:
-    return [(choice.agent, choice.reason) for choice in choices if choice.reason]
-
-
-GRADER = Grader("routing", list[Choice], NothingLearned, observe, decide, _sample_key)

@@ -1,36 +1,64 @@
-"""Score: what did an outside evaluator say?"""
+"""Score: what did an outside evaluator say?
+
+an evaluator labels payout's span `refund_correct: fail`      fail: `refund_correct` of payout
+another gives the whole run `helpfulness: 0.62`               unknown: the number is watched for a drop
+"""
 
 from collections.abc import Iterator
+from typing import Any, ClassVar
 
-from msgspec import Struct
+from msgspec import structs
 
 from seamwatch.config.scores import ScoreRule
-from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
+from seamwatch.graders import first_release
+from seamwatch.grading.api import DecideContext, Nothing, StatelessGrader
+from seamwatch.grading.verdicts import Moment, Place, passed
+from seamwatch.grading.view import TurnView
+from seamwatch.model.dimension import SCORE
 from seamwatch.model.observation import Score
 from seamwatch.model.verdict import Outcome, Verdict
 
 _AS_GIVEN = ScoreRule()
+_AFTER_THE_LAST_AGENT = -0.1
 
 
-class Opinion(Struct, array_like=True):
-    name: str
-    agent: str | None
-    """None when it judges the whole run."""
-    span_id: str
-    position: float
-    outcome: Outcome
-    reason: str | None
-    value: float | None
+class ScoreGrader(StatelessGrader):
+    name = "score"
+    version = 2
+    dimensions = (SCORE,)
+    reasons: ClassVar = {
+        "failed": "the evaluator failed it",
+        "past_threshold": "the score is past its declared threshold",
+        "numeric": "a number with no declared threshold, which is watched for drift",
+        "unread_label": "its label is not one known to pass or fail: list those that do under `scores`",
+        "no_opinion": "the evaluator failed, or could not tell",
+    }
 
+    def grade(self, view: TurnView) -> Iterator[Verdict]:
+        for score in view.turn.all(Score):
+            rule = view.rules.scores.get(score.name, _AS_GIVEN)
+            agent = None if rule.end_to_end else _agent(score, view)
+            position = (
+                view.position(score.start, Moment.SCORED) if agent else view.lineage.handoffs + _AFTER_THE_LAST_AGENT
+            )
+            check, at = SCORE.check(receiver=agent, field=score.name), Place(agent or "", score.span_id, position)
+            outcome, reason = _read(score, rule)
+            yield structs.replace(
+                passed(check, at),
+                outcome=outcome,
+                reason=reason,
+                inherited=outcome == "fail" and agent is None,
+                value=score.value,
+            )
 
-def observe(view: TurnView) -> list[Opinion] | None:
-    opinions = []
-    for score in view.turn.all(Score):
-        rule = view.rules.scores.get(score.name, _AS_GIVEN)
-        agent = None if rule.end_to_end else _agent(score, view)
-        position = view.position(score.start) + 0.4 if agent else view.lineage.handoffs - 0.1
-        opinions.append(Opinion(score.name, agent, score.span_id, position, *_read(score, rule), score.value))
-    return opinions or None
+    def decide(self, evidence: list[Verdict], learned: Nothing, context: DecideContext) -> list[Verdict]:
+        rules = (context.rules.scores.get(verdict.field or "", _AS_GIVEN) for verdict in evidence)
+        return [
+            structs.replace(v, lower_is_better=rule.lower_is_better) for v, rule in zip(evidence, rules, strict=True)
+        ]
+
+    def migrate_evidence(self, version: int, stored: Any) -> list[Verdict] | None:
+        return [first_release.score(*row) for row in stored] if version == 1 else None
 
 
 def _agent(score: Score, view: TurnView) -> str | None:
@@ -52,27 +80,3 @@ def _read(score: Score, rule: ScoreRule) -> tuple[Outcome, str | None]:
     if score.value is not None:
         return "unknown", "numeric"
     return "unknown", "unread_label" if score.label else "no_opinion"
-
-
-def decide(opinions: list[Opinion], _: NothingLearned, context: DecideContext) -> Iterator[Verdict]:
-    for opinion in opinions:
-        check = (None, opinion.agent, opinion.name)
-        where = (opinion.agent or "", opinion.span_id, opinion.position)
-        inherited = opinion.outcome == "fail" and opinion.agent is None
-        yield Verdict(
-            "score",
-            *check,
-            opinion.outcome,
-            opinion.reason,
-            *where,
-            inherited,
-            value=opinion.value,
-            lower_is_better=context.rules.scores.get(opinion.name, _AS_GIVEN).lower_is_better,
-        )
-
-
-def _sample_key(opinions: list[Opinion]) -> object:
-    return [opinion.name for opinion in opinions if opinion.outcome == "fail"]
-
-
-GRADER = Grader("score", list[Opinion], NothingLearned, observe, decide, _sample_key)

@@ -1,96 +1,31 @@
-"""A grader has two halves, which run in different stages and perhaps on different machines."""
+"""What a grader is. It has two halves, which run in different stages and perhaps on different machines."""
 
-from bisect import bisect_left, bisect_right
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from operator import attrgetter
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from msgspec import Struct
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
 from seamwatch.grading.learning import Habit
-from seamwatch.lineage.activity import TurnActivity, read_activity
-from seamwatch.lineage.follow import Crossing, Lineage
-from seamwatch.lineage.origins import Provenance
-from seamwatch.model.fact import Fact
-from seamwatch.model.observation import ModelCall, ToolCall, Visit
-from seamwatch.model.session import PipelineKey, Turn
+from seamwatch.grading.view import TurnView
+from seamwatch.model.dimension import Dimension
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.status import EdgeStatus
 from seamwatch.model.verdict import Verdict
-from seamwatch.primitives.codec import pack, unpack
-from seamwatch.primitives.lazy import lazy
 
 Evidence = TypeVar("Evidence")
+Memory = TypeVar("Memory")
 Learned = TypeVar("Learned")
 _Key = TypeVar("_Key")
 _Kept = TypeVar("_Kept")
 
 
-@dataclass
-class TurnView:
-    """All that `observe` may look at. At a session's end the turn is empty."""
-
-    rules: Rules
-    pipeline: PipelineKey
-    turn: Turn
-    crossings: list[Crossing]
-    lineage: Lineage
-    """With this turn already in it."""
-    owner: Callable[[str], str | None]
-    """The agent behind a recent span id or response id of the session."""
-    notes: dict[str, bytes]
-    """What graders `keep` for the session's later turns."""
-
-    def __post_init__(self) -> None:
-        self.declared = declared(self.rules, self.pipeline.name)
-        self._handoff_times = [crossing.handoff.start for crossing in self.crossings]
-        self._first_position = self.lineage.handoffs - len(self.crossings) - 0.5
-
-    @lazy
-    def visits(self) -> dict[str, Visit]:
-        """By span id, those of this turn and the session's recent ones."""
-        return {visit.span_id: visit for visit in (*self.lineage.visits, *self.turn.all(Visit))}
-
-    @lazy
-    def activity(self) -> TurnActivity:
-        """What was said and done in this turn, and where each value came from."""
-        provenance = self.recall("provenance", Provenance)
-        activity = read_activity(self.turn, self.crossings, self.lineage, provenance)
-        self.keep("provenance", provenance)
-        return activity
-
-    @lazy
-    def last_attempts(self) -> dict[tuple[str, str | None], Visit | ModelCall | ToolCall]:
-        """By agent and subject: a tool's name, `model`, or None for its own run. A retry that works is no fault."""
-        last: dict[tuple[str, str | None], Visit | ModelCall | ToolCall] = {}
-        visits = self.visits
-        for step in self.turn.observations:
-            if type(step) is Visit:
-                last[step.agent, None] = step
-            elif type(step) is ModelCall and step.visit in visits:
-                last[visits[step.visit].agent, "model"] = step
-            elif type(step) is ToolCall and step.visit in visits and not step.control:
-                last[visits[step.visit].agent, step.tool] = step
-        return last
-
-    def facts_since(self, turn: int) -> list[Fact]:
-        """Those of that turn and later ones, oldest first."""
-        facts = self.lineage.facts
-        return facts[bisect_left(facts, turn, key=attrgetter("turn")) :] if turn > 1 else facts
-
-    def position(self, time: int) -> float:
-        """The `Verdict.position` of something that happened within an agent."""
-        return self._first_position + bisect_right(self._handoff_times, time)
-
-    def recall(self, name: str, kind: type[_Kept]) -> _Kept:
-        """What an earlier turn kept under this name, or else a blank."""
-        return unpack(self.notes[name], kind) if name in self.notes else kind()
-
-    def keep(self, name: str, memory: object) -> None:
-        """It must be bounded, since a session need not be."""
-        self.notes[name] = pack(memory)
+class Nothing(Struct):
+    """For a grader that remembers nothing, learns nothing or takes no options."""
 
 
 @dataclass
@@ -104,6 +39,7 @@ class DecideContext:
     def __post_init__(self) -> None:
         self.declared = declared(self.rules, self.pipeline.name)
         self.enough = self.rules.learning.sessions
+        """How often something must have held before it is taken to be the rule."""
 
     def entry(self, table: dict[_Key, _Kept], key: _Key, new: Callable[[], _Kept]) -> _Kept:
         """What is learned under a key. Past the limit it is a blank that is not kept, and so fails nothing."""
@@ -118,22 +54,87 @@ class DecideContext:
         return table.get(key) or self.entry(table, key, Habit)
 
 
-class NothingLearned(Struct):
-    pass
+class Grader(ABC, Generic[Evidence, Memory, Learned]):
+    """Asks one question of every turn. Its three type arguments are what it stores, as MessagePack.
+
+    - `Evidence` goes from `observe` to `decide`.
+    - `Memory` is kept for one session, between its turns.
+    - `Learned` is kept for one pipeline.
+
+    The last two start as `Memory()` and `Learned()`, and must stay bounded. A grader keeps nothing on `self`, reads no
+    clock and does no I/O, so that a replay gives the same verdicts.
+    """
+
+    name: ClassVar[str]
+    """What it is stored and configured under. It never changes."""
+    version: ClassVar[int] = 1
+    """Raise it when a stored type changes, or when the same traffic would fail more often."""
+    dimensions: ClassVar[tuple[Dimension, ...]]
+    reasons: ClassVar[Mapping[str, str]]
+    """Each reason that it gives, with what that means in words."""
+    Options: ClassVar[type[Struct]] = Nothing
+    """What `graders.NAME.options` may hold. Every field has a default."""
+
+    evidence_type: ClassVar[Any]
+    memory_type: ClassVar[Any]
+    learned_type: ClassVar[Any]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for base in vars(cls).get("__orig_bases__", ()):
+            cls.evidence_type, cls.memory_type, cls.learned_type = get_args(base)
+
+    def __init__(self, options: Any = None) -> None:
+        self.options = options or self.Options()
+
+    @abstractmethod
+    def observe(self, view: TurnView, memory: Memory) -> Evidence | None:
+        """Sees a turn's text, in the sessions stage."""
+
+    def conclude(self, view: TurnView, memory: Memory) -> Evidence | None:
+        """Like `observe`, at the session's end, for what must happen eventually."""
+        return None
+
+    @abstractmethod
+    def decide(self, evidence: Evidence, learned: Learned, context: DecideContext) -> Iterable[Verdict]:
+        """Holds evidence against what is learned or declared, and learns from it, in the trends stage."""
+
+    def sample_key(self, evidence: Evidence) -> object:
+        """What is alike in sessions that went alike. Sessions with a rare key are the ones kept as samples."""
+        return None
+
+    def needs_sample(self, evidence: Evidence) -> bool:
+        """Whether what `conclude` found is worth keeping the session for."""
+        return False
+
+    def edges(self, learned: Learned, rules: Rules) -> list[EdgeStatus]:
+        """What it has learned of each edge, for the report."""
+        return []
+
+    def migrate(self, version: int, stored: Any) -> Learned | None:
+        """What another version learned, given as plain lists and dicts. With None it is learned again."""
+        return None
+
+    def migrate_evidence(self, version: int, stored: Any) -> Evidence | None:
+        """The same for evidence that was under way at an upgrade. With None it is dropped, and counted."""
+        return None
 
 
-@dataclass(frozen=True)
-class Grader(Generic[Evidence, Learned]):
-    name: str
-    evidence: type[Evidence]
-    """Stored between the halves. It holds no text from payloads."""
-    learned: type[Learned]
-    """A Struct with defaults, kept per pipeline."""
-    observe: Callable[[TurnView], Evidence | None]
-    """Sees a turn's text, in the sessions stage."""
-    decide: Callable[[Evidence, Learned, DecideContext], Iterable[Verdict]]
-    """Holds evidence against what is learned or declared, and learns from it, in the trends stage."""
-    sample_key: Callable[[Evidence], object]
-    """What is alike in sessions that went alike. Sessions with a rare gist are the ones kept as samples."""
-    conclude: Callable[[TurnView], Evidence | None] | None = None
-    """Like `observe`, at the session's end, for what must happen eventually."""
+class StatelessGrader(Grader[list[Verdict], Nothing, Nothing]):
+    """A grader that needs nothing but the turn in hand."""
+
+    @abstractmethod
+    def grade(self, view: TurnView) -> Iterable[Verdict]:
+        """Give passes as well as failures, since it is the rate that is watched."""
+
+    def observe(self, view: TurnView, memory: Nothing) -> list[Verdict] | None:
+        return list(self.grade(view)) or None
+
+    def decide(self, evidence: list[Verdict], learned: Nothing, context: DecideContext) -> list[Verdict]:
+        return evidence
+
+    def sample_key(self, evidence: list[Verdict]) -> object:
+        return [(verdict.agent, verdict.field, verdict.reason) for verdict in evidence if verdict.outcome == "fail"]
+
+
+AnyGrader = Grader[Any, Any, Any]

@@ -42,20 +42,18 @@ class Monitor(Struct):
 
     @property
     def incidents(self) -> list[Incident]:
-        incidents = [*self.tracker.resolved, *(ongoing.incident for ongoing in self.tracker.ongoing_incidents)]
+        incidents = [*self.tracker.resolved, *(ongoing.incident for ongoing in self.tracker.open)]
         return sorted(incidents, key=lambda incident: incident.detected_at)
 
     def post(self, posted: Posted) -> None:
         self.ledger.post(posted)
-        for ongoing in self.tracker.ongoing_incidents:
+        for ongoing in self.tracker.open:
             ongoing.next_review = ongoing.age
 
     def dismiss(self, incident: Incident, environment: Environment) -> tuple[Incident, dict[Check, Counts]]:
         """The incident as resolved and, if it was open until now, the level that each of its checks had reached."""
         if not (
-            ongoing := next(
-                (ongoing for ongoing in self.tracker.ongoing_incidents if ongoing.incident.id == incident.id), None
-            )
+            ongoing := next((ongoing for ongoing in self.tracker.open if ongoing.incident.id == incident.id), None)
         ):
             return incident, {}
         facts = PipelineFacts(self.checks, self.history, self.ledger, environment.is_sampled)
@@ -116,7 +114,8 @@ class Monitor(Struct):
         facts = PipelineFacts(self.checks, self.history, self.ledger, environment.is_sampled)
         self.tracker.follow(row, fresh, is_new, facts, environment)
         time, budget = min(row.time, self.clock.now), FalseAlarmBudget.of(self.clock.per_second * 3_600, len(series))
-        session = SessionContext(time, slice_of(time, environment.blip), set(row.versions.values()), budget)
+        met, learning = set(row.versions.values()), environment.rules.learning
+        session = SessionContext(time, slice_of(time, environment.blip), met, budget, learning)
         for number, failed in fresh.items():
             if series[number].update(failed, session):
                 self.tracker.confirm(self.key, number, row, self.clock.not_before(row.time), facts, environment)

@@ -12,6 +12,7 @@ from seamwatch.drift.history import FAILED, PASSED, History, SessionRow
 from seamwatch.drift.outcome_table import OutcomeTable
 from seamwatch.drift.series import MARGIN, TOLERANCE, Series
 from seamwatch.drift.statistics import rise, smoothed_rate
+from seamwatch.graders.registry import traits
 from seamwatch.incidents import timeline
 from seamwatch.incidents.side_effects import context
 from seamwatch.model.incident import Counts, Example, Incident, Shift
@@ -160,7 +161,7 @@ class OpenIncident(Struct, kw_only=True):
         if self.members and table.rows and not table.first_since(self.onset):
             return  # the sessions before the onset have been forgotten, and with them the comparison
         suspects = facts.checks.upstream(lead.check)
-        found = attribute(*table.asked(self.lead), lead.baseline, lead.check.field, facts.ledger, suspects)
+        found = attribute(*table.asked(self.lead), lead.baseline, lead.check.field, facts.ledger, suspects, lead.grader)
         self.incident.cause, self.cohort = found.cause, sorted(found.cohort)
         prior = Counts(50, round(50 * lead.baseline.rate))
         self.onset = found.onset or (table.best_step(self.lead, prior)[0] if table.rows else self.onset)
@@ -188,7 +189,7 @@ class OpenIncident(Struct, kw_only=True):
     def _explains(self, number: int, table: OutcomeTable, facts: PipelineFacts) -> bool:
         """A series belongs when it rose too, and in the same sessions."""
         lead, other = facts.series[self.lead], facts.series[number]
-        if (lead.check.dimension == "coverage") != (other.check.dimension == "coverage"):
+        if not may_merge(lead.check.dimension, other.check.dimension):
             return False
         before, after = table.split(number, self.onset)
         fit = rise(before if before.sessions >= other.detector.warm_up else other.baseline, after)
@@ -229,6 +230,11 @@ class OpenIncident(Struct, kw_only=True):
 
         rows = list(zip(table.rows, table.column(self.lead), strict=True))
         return pick(FAILED, rows[table.first_since(self.onset) :], _FAILING_EXAMPLES) + pick(PASSED, reversed(rows), 1)
+
+
+def may_merge(one: str, other: str) -> bool:
+    """Whether checks of these dimensions can be part of one incident."""
+    return one == other or not (traits(one).stands_alone or traits(other).stands_alone)
 
 
 def _same_place(one: Check, other: Check) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 from seamwatch.drift.check_index import CheckIndex
 from seamwatch.drift.outcome_table import OutcomeTable
 from seamwatch.drift.statistics import rise
+from seamwatch.graders.registry import traits
 from seamwatch.insights.call_graph import edge_shares
 from seamwatch.model.incident import Counts, SideEffect
 
@@ -25,7 +26,7 @@ def context(table: OutcomeTable, onset: int, checks: CheckIndex, members: Collec
         if e.drift
     ]
     for number, series in enumerate(checks.series):
-        if series.check.dimension == "error" and number not in members:
+        if traits(series.check.dimension).repeats_spans and number not in members:
             was, now = table.split(number, onset)
             if rise(was, now) >= _CLEARLY:
                 subject = " ".join(filter(None, (series.check.receiver, series.check.field)))

@@ -6,22 +6,25 @@ from msgspec import Struct, field, structs
 
 from seamwatch.drift.history import SessionRow
 from seamwatch.incidents.environment import Environment
-from seamwatch.incidents.open_incident import OpenIncident, PipelineFacts
-from seamwatch.model.ids import incident_id
+from seamwatch.incidents.open_incident import OpenIncident, PipelineFacts, may_merge
+from seamwatch.model.ids import change_id, incident_id
 from seamwatch.model.incident import Cause, Counts, Incident
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import as_datetime
 from seamwatch.model.verdict import Check
+from seamwatch.wording.sentences import symptom_line
+
+_LISTED_BASELINES = 20
 
 
 class IncidentTracker(Struct):
-    ongoing_incidents: list[OpenIncident] = field(default_factory=list, name="cases")
+    open: list[OpenIncident] = field(default_factory=list, name="cases")
     resolved: list[Incident] = []
 
     def follow(
         self, row: SessionRow, fresh: dict[int, bool], is_new: bool, facts: PipelineFacts, environment: Environment
     ) -> None:
-        for ongoing in list(self.ongoing_incidents):
+        for ongoing in list(self.open):
             ongoing.follow(row, fresh, is_new)
             if ongoing.is_over(row.time, environment.blip):
                 ongoing.leave_out_recovery()
@@ -33,18 +36,18 @@ class IncidentTracker(Struct):
         self, key: PipelineKey, number: int, row: SessionRow, now: int, facts: PipelineFacts, environment: Environment
     ) -> None:
         """A series has been found to have risen for good: it joins an open incident, or opens one."""
-        if ongoing := next((ongoing for ongoing in self.ongoing_incidents if ongoing.adopts(number, facts)), None):
+        if ongoing := next((ongoing for ongoing in self.open if ongoing.adopts(number, facts)), None):
             ongoing.next_review = ongoing.age
             return
         ongoing = OpenIncident(incident=_blank(key, facts.series[number].check, row, now), lead=number, onset=row.began)
         ongoing.review(facts, self._taken(ongoing))
-        if sibling := next(
-            (other for other in self.ongoing_incidents if _same_cause(other.incident, ongoing.incident)), None
-        ):
+        if ongoing.incident.cause.kind == "grading":
+            self._take_as_baseline(ongoing, now, facts)
+        elif sibling := next((other for other in self.open if _same_cause(other.incident, ongoing.incident)), None):
             sibling.members |= ongoing.members
             self._review(sibling, facts, environment)
         else:
-            self.ongoing_incidents.append(ongoing)
+            self.open.append(ongoing)
             environment.announce(ongoing.incident)
 
     def dismiss(
@@ -60,18 +63,31 @@ class IncidentTracker(Struct):
     def _review(self, ongoing: OpenIncident, facts: PipelineFacts, environment: Environment) -> None:
         before = _headline(ongoing.incident)
         ongoing.review(facts, self._taken(ongoing))
-        if _headline(ongoing.incident) != before:
+        if ongoing.incident.cause.kind == "grading":
+            now = facts.table(ongoing.lead).rows[-1].time
+            self.open.remove(ongoing)
+            self._take_as_baseline(ongoing, now, facts)
+            environment.resolve(ongoing.incident, now, self.resolved)
+        elif _headline(ongoing.incident) != before:
             environment.announce(ongoing.incident)
+
+    def _take_as_baseline(self, ongoing: OpenIncident, now: int, facts: PipelineFacts) -> None:
+        """The rise is seamwatch's own doing. Its entry in the ledger says so, and nobody is paged."""
+        change = ongoing.incident.cause.suspects[0].change
+        entry = next((known for known in facts.ledger.posted if change_id(known) == change_id(change)), change)
+        for number, shift in ongoing.members.items():
+            facts.series[number].recover(shift.after, now)
+            entry.new_baselines = [*entry.new_baselines, symptom_line(shift)][-_LISTED_BASELINES:]
 
     def _resolve(self, ongoing: OpenIncident, now: int, facts: PipelineFacts, environment: Environment) -> None:
         for number, shift in ongoing.members.items():
             series = facts.series[number]
             series.recover(series.confirmed or shift.before, ongoing.recovering_since)
-        self.ongoing_incidents.remove(ongoing)
+        self.open.remove(ongoing)
         environment.resolve(ongoing.incident, now, self.resolved)
 
     def _taken(self, ongoing: OpenIncident) -> set[int]:
-        return {number for other in self.ongoing_incidents if other is not ongoing for number in other.members}
+        return {number for other in self.open if other is not ongoing for number in other.members}
 
 
 def _blank(key: PipelineKey, check: Check, row: SessionRow, now: int) -> Incident:
@@ -102,5 +118,5 @@ def _same_cause(one: Incident, other: Incident) -> bool:
         suspects = incident.cause.suspects
         return (suspects[0].change.summary, suspects[0].change.first_seen) if len(suspects) == 1 else None
 
-    is_alike = (one.dimension == "coverage") == (other.dimension == "coverage")
+    is_alike = may_merge(one.dimension, other.dimension)
     return is_alike and blamed(one) is not None and blamed(one) == blamed(other)

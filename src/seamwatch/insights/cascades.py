@@ -4,15 +4,14 @@ from statistics import fmean, median
 
 from msgspec import Struct
 
+from seamwatch.graders.registry import traits
 from seamwatch.model.grading import Grading
 from seamwatch.model.insight import Cascades
 from seamwatch.model.span import SECOND
-from seamwatch.model.verdict import Dimension, Fault, Origin, Verdict
+from seamwatch.model.verdict import Fault, Origin, Verdict
 from seamwatch.primitives.bounded import keep_latest
 
 _REMEMBERED = 1_000
-_SIGNS = ("error", "contention", "score")
-"""What the fleet and its evaluators would have shown without us."""
 
 
 class FailedSession(Struct, omit_defaults=True):
@@ -26,16 +25,16 @@ class FailedSession(Struct, omit_defaults=True):
     noticed: int | None = None
 
     def note(self, verdict: Verdict, time: int) -> None:
-        first, failed = self.first, verdict.outcome == "fail"
-        if verdict.dimension == "score" and not verdict.receiver:
+        first, failed, dimension = self.first, verdict.outcome == "fail", traits(verdict.dimension)
+        if _is_score(verdict) and not verdict.receiver:
             self.succeeded = not failed and self.succeeded is not False
         if (verdict.dimension, verdict.field) == (first.dimension, first.field):
-            same_thing = verdict.dimension == "payload" or verdict.agent == first.agent
+            same_thing = dimension.is_about_delivery or verdict.agent == first.agent
             self.mended = not failed if same_thing else self.mended
         if failed:
-            if verdict.dimension in _SIGNS:
+            if dimension.is_sign_of_failure:
                 self.noticed = min(time, self.noticed or time)
-            follows = verdict == first or verdict.inherited or verdict.dimension in _SIGNS
+            follows = verdict == first or verdict.inherited or dimension.is_sign_of_failure
             agent = verdict.receiver if verdict.sender else verdict.agent
             if follows and agent and agent != first.agent and agent not in self.reached:
                 self.reached.append(agent)
@@ -66,25 +65,29 @@ class FailedSessions(Struct):
             keep_latest(self.sessions, _REMEMBERED)
         first = failed_session.first
         # Of the passes, only a score or one that mends the first failure says anything.
-        telling = [v for v in verdicts if v.outcome == "fail" or v.dimension == "score" or v.field == first.field]
+        telling = [v for v in verdicts if v.outcome == "fail" or _is_score(v) or v.field == first.field]
         for verdict in sorted(telling, key=lambda verdict: (verdict.position, verdict.outcome == "fail")):
-            if verdict.outcome != "unknown" and (verdict.position >= first.position or verdict.dimension == "score"):
+            if verdict.outcome != "unknown" and (verdict.position >= first.position or _is_score(verdict)):
                 failed_session.note(verdict, _time_of(verdict, grading))
         return Origin(first.agent, first.span_id), failed_session.fault()
 
     def cascades(self) -> list[Cascades]:
-        faults: dict[Dimension, list[Fault]] = {}
+        faults: dict[str, list[Fault]] = {}
         for failed_session in self.sessions.values():
             faults.setdefault(failed_session.first.dimension, []).append(failed_session.fault())
         return [_summary(dimension, alike) for dimension, alike in sorted(faults.items())]
 
 
+def _is_score(verdict: Verdict) -> bool:
+    return traits(verdict.dimension).is_outside_score
+
+
 def _time_of(verdict: Verdict, grading: Grading) -> int:
-    key = verdict.field if verdict.dimension == "score" else verdict.span_id
+    key = verdict.field if _is_score(verdict) else verdict.span_id
     return grading.times.get(key or "", grading.end)
 
 
-def _summary(dimension: Dimension, faults: list[Fault]) -> Cascades:
+def _summary(dimension: str, faults: list[Fault]) -> Cascades:
     delays = [fault.seconds_to_notice for fault in faults if fault.seconds_to_notice is not None]
     return Cascades(
         dimension=dimension,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from seamwatch.drift.check_index import CheckIndex
 from seamwatch.drift.history import FAILED, SessionRow
 from seamwatch.drift.statistics import rise
+from seamwatch.graders.registry import traits
 from seamwatch.model.incident import Counts
 from seamwatch.model.insight import AgentShare, Composition, FailTogether
 
@@ -31,7 +32,7 @@ def composition(rows: list[SessionRow], checks: CheckIndex) -> Composition | Non
     judged: dict[str | None, list[int]] = {}
     for number, series in enumerate(checks.series):
         # A low mark is no standard of success: it fails the same share of any pipeline.
-        if series.check.dimension == "score" and series.low_mark.value is None:
+        if traits(series.check.dimension).is_outside_score and series.low_mark.value is None:
             judged.setdefault(series.check.receiver, []).append(number)
 
     # Few sessions differ in whom they reached, who was at fault and how they were scored.

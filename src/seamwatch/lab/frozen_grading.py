@@ -8,11 +8,15 @@ from math import ceil
 from msgspec import structs
 
 from seamwatch.config.rules import Rules
-from seamwatch.incidents.monitor import Monitor
+from seamwatch.graders.registry import graders
+from seamwatch.grading.api import DecideContext
+from seamwatch.grading.learned_states import LearnedStates
+from seamwatch.grading.runner import GraderRunner
+from seamwatch.insights.cascades import FailedSessions
 from seamwatch.lab.recordings import Recording
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.verdict import LEFT_OUT, Check, Fault, Hop, Judged, Verdict
-from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
+from seamwatch.model.verdict import LEFT_OUT, Check, Fault, Hop, Verdict
+from seamwatch.primitives.errors import UnusableInput
 
 _FEWEST_TO_REPEAT = 5
 
@@ -42,28 +46,34 @@ class GradedRun:
 class FrozenGrading:
     def __init__(self, rules: Rules, pipeline: str, teachers: Sequence[Recording]) -> None:
         """A small suite is read several times over, since no more sessions will come to settle what is usual."""
-        self._rules = rules
-        self._key = PipelineKey("", pipeline)
-        pupil = Pipeline.new(self._key)
+        self._runner = GraderRunner(graders().values(), rules, _refuse)
+        self._context = DecideContext(rules, PipelineKey("", pipeline), Counter())
+        self._learned: dict[str, bytes] = {}
+        self._versions: dict[str, int] = {}
+        pupil = LearnedStates(self._learned, self._versions)
         rounds = ceil(2 * rules.learning.sessions / len(teachers)) if len(teachers) >= _FEWEST_TO_REPEAT else 1
         for recording in [*teachers] * rounds:
-            self._decide(pupil, recording)
-        self._learned = pupil.packed_learning()
+            for grading in recording.gradings:
+                self._runner.decide(grading, pupil, self._context)
+        pupil.save(_refuse)
 
     def grade(self, recording: Recording) -> GradedRun:
-        turns = self._decide(Pipeline(PipelineState(Monitor(self._key), self._learned), {}), recording)
-        failing = (turn for turn in turns if any(verdict.outcome == "fail" for verdict in turn.verdicts))
-        return GradedRun(
-            id=recording.id,
-            trace_id=next(failing, turns[0]).trace_id,
-            case=recording.case,
-            hops=[hop for turn in turns for hop in turn.handoffs],
-            verdicts=[_as_watched(verdict) for turn in turns for verdict in turn.verdicts],
-            fault=turns[-1].fault,
-        )
+        learned, failed_sessions = LearnedStates(self._learned, self._versions), FailedSessions()
+        run = GradedRun(recording.id, "", recording.case, [], [])
+        for grading in recording.gradings:
+            verdicts = self._runner.decide(grading, learned, self._context)
+            _, run.fault = failed_sessions.follow(grading, verdicts)
+            run.hops += grading.handoffs
+            run.verdicts += map(_as_watched, verdicts)
+            if not run.trace_id and any(verdict.outcome == "fail" for verdict in verdicts):
+                run.trace_id = grading.trace_id
+        run.trace_id = run.trace_id or recording.gradings[0].trace_id
+        return run
 
-    def _decide(self, pipeline: Pipeline, recording: Recording) -> list[Judged]:
-        return [pipeline.decide(grading, {}, self._rules, Counter(), lambda _: None) for grading in recording.gradings]
+
+def _refuse(grader: str, error: Exception) -> None:
+    """A release must not pass because a check broke."""
+    raise UnusableInput(f"the grader `{grader}` raised {error!r}: mend it, or set graders.{grader}.enabled to false")
 
 
 def _as_watched(verdict: Verdict) -> Verdict:

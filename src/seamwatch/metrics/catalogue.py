@@ -109,6 +109,9 @@ EVENTS = {
     ]
 }
 """By the name under which a stage counts it."""
+GRADER_ERRORS = _declare(
+    "grader_errors_total", "step partition grader", "Turns on which a grader raised, and which lack its verdicts."
+)
 LIMIT_HITS = _declare("limit_hits_total", "step partition limit", "Times that a setting under `limits` was reached.")
 HELD = _declare("held", "step partition", "Open traces, open sessions, or gradings that wait to be put in order.")
 PROCESSED = _declare(

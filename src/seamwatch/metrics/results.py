@@ -10,7 +10,7 @@ from prometheus_client.samples import Exemplar
 from seamwatch.metrics import catalogue as m
 from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.incident import Incident
-from seamwatch.model.status import PipelineStatus, StageStatus
+from seamwatch.model.status import GRADER_ERRORS, PipelineStatus, StageStatus
 
 _MAX_LABEL = 200
 
@@ -56,6 +56,9 @@ def _of_stage(stage: StageStatus, no_hits: dict[str, int]) -> Iterator[_Point]:
     yield _Point(m.HELD, where, stage.open)
     yield _Point(m.PROCESSED, where, stage.time)
     yield from (_Point(m.EVENTS[event], where, count) for event, count in stage.counts.items() if event in m.EVENTS)
+    for event, count in stage.counts.items():
+        if event.startswith(GRADER_ERRORS):
+            yield _Point(m.GRADER_ERRORS, (*where, event.removeprefix(GRADER_ERRORS)), count)
     yield from (_Point(m.LIMIT_HITS, (*where, limit), count) for limit, count in (no_hits | stage.limit_hits).items())
 
 

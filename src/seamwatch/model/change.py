@@ -51,10 +51,15 @@ class Posted(Struct, kw_only=True, tag=True):
 
 
 class Change(Struct, kw_only=True):
-    kind: ChangeKind
+    """An entry of the ledger."""
+
+    kind: ChangeKind | Literal["grading"]
+    """`grading` is a change to seamwatch itself. Its `subject` is the one grader that changed, if only one did."""
     agent: str | None
     subject: str | None
     first_seen: datetime
     summary: str
     diff: str
     """The changed passages, with `[-removed-]` and `{+added+}` words."""
+    new_baselines: list[str] = []
+    """For a change to seamwatch, each rise that it explained, and that therefore paged nobody."""

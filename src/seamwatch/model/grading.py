@@ -33,6 +33,8 @@ class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
     sampled_turns: list[bytes] = []
     """If the session is kept as a sample, its latest turns. They stay packed until somebody reads them."""
     final: bool = False
+    grader_versions: dict[str, int] = {}
+    """Of the graders that wrote `evidence`, where that is not 1."""
 
     @property
     def sample(self) -> Session | None:

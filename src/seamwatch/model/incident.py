@@ -7,7 +7,8 @@ from msgspec import UNSET, Struct, UnsetType
 
 from seamwatch.model.assertion import Severity
 from seamwatch.model.change import Change, ChangeKind
-from seamwatch.model.verdict import Check, Dimension
+from seamwatch.model.dimension import ASSERTION
+from seamwatch.model.verdict import Check
 
 Confidence = Literal["confirmed", "likely", "ambiguous", "unknown"]
 Ruling = Literal["real", "expected", "false_alarm"]
@@ -35,7 +36,7 @@ class Counts(Struct, frozen=True):
 class Shift(Struct, kw_only=True):
     """One check, before and since an onset."""
 
-    dimension: Dimension
+    dimension: str
     sender: str | None
     receiver: str | None
     field: str | None
@@ -58,7 +59,7 @@ class Suspect(Struct, kw_only=True):
 
 
 class Cause(Struct, kw_only=True):
-    kind: ChangeKind | Literal["unknown"] = "unknown"
+    kind: ChangeKind | Literal["grading", "unknown"] = "unknown"
     agent: str | None = None
     subject: str | None = None
     confidence: Confidence = "unknown"
@@ -123,4 +124,4 @@ class Incident(Shift, kw_only=True, tag=True):
     @property
     def graded(self) -> Check:
         """Its check as verdicts have it. An assertion's incident also names the first agent to break it."""
-        return Check(self.dimension, None, None, self.field) if self.dimension == "assertion" else self.check
+        return ASSERTION.check(field=self.field) if self.dimension == ASSERTION.name else self.check

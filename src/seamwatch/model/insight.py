@@ -4,8 +4,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from seamwatch.model.verdict import Dimension
-
 
 class EdgeShare(Struct, kw_only=True):
     sender: str
@@ -58,7 +56,7 @@ class Composition(Struct, kw_only=True):
 class Cascades(Struct, kw_only=True):
     """The recent failed sessions whose first fault was of one dimension."""
 
-    dimension: Dimension
+    dimension: str
     sessions: int
     mean_radius: float
     recovered: int

@@ -7,7 +7,7 @@ from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.status import EdgeStatus, PipelineStatus
-from seamwatch.model.verdict import Dimension, Fault, Hop, Judged, Origin, Outcome
+from seamwatch.model.verdict import Fault, Hop, Judged, Origin, Outcome
 
 SCHEMA = 1
 
@@ -19,7 +19,7 @@ class Totals(Struct, kw_only=True):
 
 
 class VerdictReport(Struct):
-    dimension: Dimension
+    dimension: str
     sender: str | None
     receiver: str | None
     field: str | None
@@ -51,7 +51,7 @@ class SessionReport(Struct, kw_only=True):
 
 
 class VerdictCount(Struct):
-    dimension: Dimension
+    dimension: str
     sender: str | None
     receiver: str | None
     outcome: Outcome

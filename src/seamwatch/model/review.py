@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from seamwatch.model.incident import Counts, Ruling
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.verdict import Check, Dimension, Outcome
+from seamwatch.model.verdict import Check, Outcome
 
 Answer = Ruling | Literal["fine"]
 """A verdict in the queue is either `real`, a fault, or `fine`."""
@@ -55,7 +55,7 @@ class QueueItem(Struct, kw_only=True):
 class Precision(Struct):
     """How one grader has fared with reviewers."""
 
-    dimension: Dimension
+    dimension: str
     flagged: int = 0
     """Its incidents and failures that were reviewed."""
     upheld: int = 0

@@ -10,9 +10,12 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.review import ReviewStatus
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.verdict import Dimension, Outcome
+from seamwatch.model.verdict import Outcome
 
 StageName = Literal["turns", "sessions", "trends"]
+
+GRADER_ERRORS = "grader_errors/"
+"""With a grader's name, the key under which a stage counts how often it raised."""
 
 
 class StageStatus(Struct, kw_only=True):
@@ -48,7 +51,7 @@ class EdgeStatus(Struct, kw_only=True):
 
 
 class VerdictTally(Struct, kw_only=True):
-    dimension: Dimension
+    dimension: str
     sender: str | None
     receiver: str | None
     outcome: Outcome

@@ -8,9 +8,6 @@ from seamwatch.model.assertion import Notice
 from seamwatch.model.observation import HandoffKind
 from seamwatch.model.session import PipelineKey, Session
 
-Dimension = Literal[
-    "payload", "state", "termination", "conflict", "routing", "contention", "error", "assertion", "score", "coverage"
-]
 Outcome = Literal["pass", "fail", "unknown"]
 
 LEARNING = "learning"
@@ -26,14 +23,14 @@ OTHER = "(other)"
 class Check(Struct, frozen=True):
     """One question that is asked of session after session."""
 
-    dimension: Dimension
+    dimension: str
     sender: str | None
     receiver: str | None
     field: str | None
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
-    dimension: Dimension
+    dimension: str
     sender: str | None
     receiver: str | None
     field: str | None
@@ -52,6 +49,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     value: float | None = None
     """A numeric score. With the outcome `unknown`, it is watched for a drop from its usual level."""
     lower_is_better: bool = False
+    grader: str = ""
 
     @property
     def check(self) -> Check:
@@ -77,7 +75,7 @@ class Origin(Struct, frozen=True):
 class Fault(Struct, kw_only=True):
     """How a failed session's first fault played out."""
 
-    dimension: Dimension
+    dimension: str
     reached: list[str]
     """The later agents that the bad value or the failure reached. Their number is the cascade radius."""
     recovered: bool

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import yaml
 
-from seamwatch.contracts.amendments import Amendments, is_about_a_field, needs_of
 from seamwatch.contracts.declared import declared
 from seamwatch.drift.series import Series
+from seamwatch.graders.registry import traits
 from seamwatch.incidents.breaches.tracker import BreachTracker
 from seamwatch.incidents.environment import Environment
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.incident import Incident, Ruling, Shift
 from seamwatch.model.status import EdgeStatus
 from seamwatch.primitives.phrases import percent
+from seamwatch.reviews.amendments import Amendments, is_about_a_field, needs_of
 from seamwatch.wording.sentences import subject
 
 
@@ -30,7 +31,7 @@ class ReviewEffects:
     def rule(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
         """The effect in words, and as config. A later ruling on an incident replaces an earlier one."""
         earlier, incident.ruling = incident.ruling, ruling
-        if incident.dimension == "assertion":
+        if traits(incident.dimension).has_own_incidents:
             return self._on_assertion(incident, ruling)
         if undone := earlier in ("expected", "false_alarm"):
             self._withdraw(incident)
@@ -83,7 +84,7 @@ class ReviewEffects:
     def _free_series(self, incident: Incident) -> list[tuple[Shift, Series]]:
         """A check that has since become part of another incident is left to that one."""
         checks = self.monitor.checks
-        taken = {number for ongoing in self.monitor.tracker.ongoing_incidents for number in ongoing.members}
+        taken = {number for ongoing in self.monitor.tracker.open for number in ongoing.members}
         numbers = ((shift, checks.number_of(shift.check)) for shift in (incident, *incident.symptoms))
         return [(shift, checks.series[number]) for shift, number in numbers if number not in taken]
 

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct, field, structs
 
-from seamwatch.contracts.amendments import Amendments
 from seamwatch.model.incident import Incident, Ruling
 from seamwatch.model.review import Precision, QueueItem, Review, Reviewed, ReviewStatus, regression_reviews
-from seamwatch.model.verdict import Dimension
+from seamwatch.reviews.amendments import Amendments
 from seamwatch.reviews.effects import ReviewEffects
 from seamwatch.reviews.queue import Queue
 from seamwatch.wording.sentences import finding, verdict_line
@@ -18,7 +17,7 @@ _KEPT_CASES = 50
 class Reviews(Struct):
     amendments: Amendments = field(default_factory=Amendments)
     queue: Queue = field(default_factory=Queue)
-    precision: dict[Dimension, Precision] = {}
+    precision: dict[str, Precision] = {}
     log: list[Reviewed] = []
 
     def sessions(self) -> Iterator[str]:
@@ -81,5 +80,5 @@ class Reviews(Struct):
             session_id=item.session_id,
         )
 
-    def _precision(self, dimension: Dimension) -> Precision:
+    def _precision(self, dimension: str) -> Precision:
         return self.precision.setdefault(dimension, Precision(dimension))

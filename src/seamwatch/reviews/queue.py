@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from seamwatch.config.rules import Rules
+from seamwatch.graders.registry import traits
 from seamwatch.model.grading import Grading
 from seamwatch.model.ids import queue_item_id
 from seamwatch.model.review import Offer, QueueItem
@@ -14,8 +15,6 @@ from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
 _ROOM: dict[Offer, int] = {"assertion": 20, "severe": 5, "borderline": 5, "pass": 3}
 _STALE = timedelta(days=1)
 _ONE_PASS_IN = 10
-_MECHANICAL = "error"
-"""Its passes repeat what the spans say, and leave nothing to judge."""
 
 
 class Queue(Struct):
@@ -30,9 +29,9 @@ class Queue(Struct):
         """For a session that is kept as a sample. `paged` are the checks of open incidents, which have their own."""
         asked = {assertion.id for assertion in rules.assertions if "review" in assertion.action}
         for verdict in verdicts:
-            if verdict.dimension == "assertion" and verdict.outcome == "fail" and verdict.field in asked:
+            if verdict.outcome == "fail" and traits(verdict.dimension).has_own_incidents and verdict.field in asked:
                 self._add("assertion", grading, verdict, now)
-        for offer, verdict in self._candidates([verdict for verdict in verdicts if verdict.dimension != "assertion"]):
+        for offer, verdict in self._candidates([v for v in verdicts if not traits(v.dimension).has_own_incidents]):
             if verdict.check in paged or self._add(offer, grading, verdict, now):
                 return
 
@@ -48,7 +47,9 @@ class Queue(Struct):
             yield "severe" if spread and not first.provisional else "borderline", first
         doubts = [verdict for verdict in verdicts if verdict.reason == LEFT_OUT and not verdict.inherited]
         yield from (("borderline", verdict) for verdict in doubts)
-        passes = [v for v in verdicts if v.outcome == "pass" and not v.provisional and v.dimension != _MECHANICAL]
+        passes = [
+            v for v in verdicts if v.outcome == "pass" and not v.provisional and not traits(v.dimension).repeats_spans
+        ]
         if passes and not failures and not doubts:
             self.clean_samples += 1
             if self.clean_samples % _ONE_PASS_IN == 1:

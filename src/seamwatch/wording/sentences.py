@@ -4,64 +4,17 @@ from seamwatch.model.incident import Cause, Incident, Shift, SideEffect
 from seamwatch.model.verdict import Check, Outcome, Verdict
 from seamwatch.primitives.phrases import percent
 
-REASONS = {
-    "missing": "it usually arrives here",
-    "missing_at_source": "it usually arrives here, and is no longer in its source's result",
-    "altered": "another value stands in its place",
+_SHARED_REASONS = {
     "left_out": "it often arrives here, but nothing shows that it was needed, so only its rate is watched",
-    "not_passed_on": "the user asked for it and the tool normally gets it, but the task left it out",
-    "invented": "a value has no origin in the session and follows from none",
-    "placeholder": "a placeholder was left unfilled",
-    "contradicted": "it differs from what was settled earlier, and the user has not changed it",
-    "stale": "the user has since changed it, and this is the old value",
-    "refuted": "the user was quoted an amount that the tool then refused as wrong",
-    "charged_otherwise": "the user was quoted one amount, and the tool then charged another",
-    "claimed_over_failure": "it reports success, although a call failed and was never made good",
-    "never_done": "it reports success, although the tool that such a report normally follows never worked",
-    "blind_retry": "the same call failed in the same way three times or more, and never worked",
-    "bouncing": "the same message went back and forth with nothing done in between",
-    "unanswered": "the session ended with no answer, at a point where this agent normally goes on",
-    "ending_unseen": "how the session ended was not captured",
-    "unreconciled": "two agents gave different values for one thing, and the run went on without a word about it",
-    "undeclared_route": "the contract does not let this request go to that agent",
-    "unexpected_route": "the work did not go to the agent that the span names as expected",
-    "senders_tool": "it called a tool that only the agent before it has",
-    "unlisted_tool": "it called a tool that it was not offered",
-    "bad_arguments": "a call's arguments break the tool's schema",
-    "rate_limited": "its last attempt hit a rate limit or a quota",
-    "context_overflow": "its input no longer fits the model's context",
-    "timed_out": "its last attempt timed out",
-    "cascading_timeout": "it timed out while waiting for an agent that was held up",
     "learning": "too few sessions yet to know whether it should arrive",
     "no_content": "the receiver's input was not captured",
     "input_incomplete": "part of the receiver's input was cut or not recorded",
-    "raised": "its last attempt raised an error",
-    "failed": "the evaluator failed it",
-    "past_threshold": "the score is past its declared threshold",
-    "numeric": "a number with no declared threshold, which is watched for drift",
-    "unread_label": "its label is not one known to pass or fail: list those that do under `scores`",
-    "no_opinion": "the evaluator failed, or could not tell",
-    "outside_vocabulary": "its value is not among the declared ones",
-    "not_stated": "the message gives no value for it",
-    "not_structured": "a schema is declared, and the message is prose",
-    "rule_false": "the declared expression is false",
-    "rule_error": "the declared rule could not be evaluated, as when a key is absent",
     "content_missing": "content that it needs was cut or not captured",
-    "out_of_order": "the step that must come first had not succeeded",
-    "forbidden": "this step is forbidden",
-    "after_refusal": "it went ahead after a refusal",
-    "not_retrieved": "no earlier result of its source holds this argument's value",
-    "second_value": "a field that must have one value has a second",
-    "never_happened": "the session ended without the required step",
-    "start_unseen": "the session began before what was seen of it",
     "spans_missing": "some of the session's spans never came",
-    "session_too_long": "the session outgrew what is remembered of it",
-    "no_usage": "a model call reported no tokens",
     "pinned": "a review pinned it, and it did not arrive",
     "waived": "a review accepted this as expected",
-    "no_price": "a model has no entry under `prices`",
 }
-"""What a verdict's `reason` means."""
+"""What the reasons mean that no one grader owns."""
 
 _PAYLOAD_TROUBLE = {
     "missing": "is missing from",
@@ -124,7 +77,14 @@ def context_line(context: SideEffect) -> str:
 
 
 def why(reason: str | None) -> str:
-    return REASONS.get(reason or "", (reason or "").replace("_", " "))
+    return meaning(reason or "") or (reason or "").replace("_", " ")
+
+
+def meaning(reason: str) -> str | None:
+    # Imported here, since a receiver loads this module and may never need the graders.
+    from seamwatch.graders.registry import meaning_of
+
+    return _SHARED_REASONS.get(reason) or meaning_of(reason)
 
 
 def grounds(verdict: Verdict) -> str:

@@ -19,8 +19,7 @@ from msgspec import msgpack, structs
 
 from seamwatch.config.settings import Settings
 from seamwatch.formats import otlp
-from seamwatch.graders import GRADERS
-from seamwatch.grading.api import TurnView
+from seamwatch.graders.registry import graders
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
 from seamwatch.primitives import codec
@@ -169,12 +168,9 @@ class Story:
 @contextmanager
 def decoded_types():
     """Those that anything is read back as, meanwhile."""
-    kinds = [kind for grader in GRADERS for kind in (grader.evidence, grader.learned)]
-    decoder, recall = codec._decoder, TurnView.recall
-    with (
-        patch.object(codec, "_decoder", lambda kind: kinds.append(kind) or decoder(kind)),
-        patch.object(TurnView, "recall", lambda view, name, kind: kinds.append(kind) or recall(view, name, kind)),
-    ):
+    kinds = [kind for each in graders().values() for kind in (each.evidence_type, each.memory_type, each.learned_type)]
+    decoder = codec._decoder
+    with patch.object(codec, "_decoder", lambda kind: kinds.append(kind) or decoder(kind)):
         yield kinds
 
 

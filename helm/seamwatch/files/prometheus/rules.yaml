@@ -180,7 +180,8 @@ groups:
   - alert: SeamwatchRejectingData
     expr: sum by (namespace, reason) (increase(seamwatch_receiver_refused_requests_total[5m]) or label_replace(increase(seamwatch_receiver_rejected_total[5m]),
       "reason", "unusable", "", "") or label_replace(increase(seamwatch_set_aside_total[5m]), "reason", "set_aside",
-      "", "")) > 0
+      "", "") or label_replace(increase(seamwatch_grader_errors_total[5m]), "reason", "grader_error", "", "")) >
+      0
     for: 15m
     labels:
       severity: warning

@@ -7,7 +7,7 @@ from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Composition
 from seamwatch.model.report import PipelineReport, Report
-from seamwatch.model.status import EdgeStatus, FieldStatus
+from seamwatch.model.status import GRADER_ERRORS, EdgeStatus, FieldStatus
 from seamwatch.model.verdict import Check
 from seamwatch.primitives.phrases import many, percent
 from seamwatch.wording.sentences import cause_line, context_line, finding, pipeline_title, subject, symptom_line
@@ -48,6 +48,9 @@ def show_troubles(report: Report) -> None:
     for event, meaning in _NOTEWORTHY.items():
         if count := report.events.get(event):
             say((f"{count:,} {meaning}.", "yellow"))
+    for event, count in report.events.items():
+        if event.startswith(GRADER_ERRORS):
+            say((f"The grader `{event.removeprefix(GRADER_ERRORS)}` raised on {many(count, 'turn')}.", "yellow"))
     for limit, count in report.limit_hits.items():
         say((f"`limits.{limit}` was reached {many(count, 'time')}.", "yellow"))
 

@@ -10,7 +10,7 @@ from msgspec import structs
 from seamwatch.cli.output.summary import show_report
 from seamwatch.cli.output.terminal import say
 from seamwatch.cli.wiring.server import Server, running, stop_signal, until_stopped
-from seamwatch.config.settings import load_settings
+from seamwatch.cli.wiring.settings import checked_settings
 from seamwatch.lab.scripted import agents, demo
 
 _PATIENCE = 120
@@ -23,7 +23,7 @@ async def run_demo(depth: int, seed: int, keep_running: bool) -> None:
     stop = stop_signal()
     with tempfile.TemporaryDirectory(prefix="seamwatch-demo-") as folder:
         flags = {"embedded.data_dir": folder, "kafka.brokers": "", **_QUICK, **({} if keep_running else _ANY_PORTS)}
-        settings = load_settings(None, dict(flags))
+        settings = checked_settings(None, dict(flags))
         async with running(settings) as server:
             traffic = demo.Traffic(f"http://{server.http}", seed, depth)
             say(f"Sending an hour of scripted traffic over OTLP: {' → '.join(agents.names(depth))}.")

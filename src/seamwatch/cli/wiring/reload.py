@@ -7,8 +7,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from seamwatch.cli.wiring.settings import checked_settings
 from seamwatch.config.rules import Rules
-from seamwatch.config.settings import Settings, Sources, load_settings
+from seamwatch.config.settings import Settings, Sources
 from seamwatch.metrics.catalogue import CONFIG_LOADED
 from seamwatch.metrics.health import Health
 from seamwatch.primitives.errors import Unavailable, UnusableInput
@@ -60,7 +61,7 @@ class Reloader:
 
     async def _reload(self) -> None:
         try:
-            settings = await asyncio.to_thread(load_settings, *self._sources)
+            settings = await asyncio.to_thread(checked_settings, *self._sources)
         except UnusableInput as error:
             self._health.set(CONFIG_LOADED, to=0)
             log.error("keeping the old settings: %s", error)

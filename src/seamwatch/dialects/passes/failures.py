@@ -2,7 +2,7 @@
 
 import re
 
-from seamwatch.dialects.registry import JUMPS, PAUSES
+from seamwatch.dialects.registry import dialects
 from seamwatch.dialects.tree import Node
 from seamwatch.model.observation import Failure
 
@@ -14,11 +14,15 @@ def failure(node: Node) -> Failure | None:
     if not (node.span.failed or node.attributes.get("error.type")):
         return None
     kind, message = _exception(node)
-    return None if kind in JUMPS or kind in PAUSES else Failure(kind or "error", message[:_LONGEST_MESSAGE])
+    return (
+        None
+        if kind in dialects().jumps or kind in dialects().pauses
+        else Failure(kind or "error", message[:_LONGEST_MESSAGE])
+    )
 
 
 def is_paused(node: Node) -> bool:
-    return bool(node.span.failed or node.span.events) and _exception(node)[0] in PAUSES
+    return bool(node.span.failed or node.span.events) and _exception(node)[0] in dialects().pauses
 
 
 def _exception(node: Node) -> tuple[str, str]:

@@ -2,17 +2,15 @@
 
 from operator import attrgetter
 
-from seamwatch.dialects.marks import Mapped
+from seamwatch.dialects import registry
 from seamwatch.dialects.passes import exchanges, transfers
 from seamwatch.dialects.passes.failures import failure, is_paused
 from seamwatch.dialects.passes.run import Run
 from seamwatch.dialects.passes.surroundings import Surroundings
-from seamwatch.dialects.registry import DIALECTS
 from seamwatch.dialects.tree import DECLARED, Node
 from seamwatch.model.observation import ModelCall, Observation, ToolCall, Visit
 
 _MOST_WAITS = 8
-_NAMES = [*(dialect.name for dialect in DIALECTS), Mapped.name]
 _END = attrgetter("end")
 
 
@@ -67,7 +65,7 @@ def _visit(run: Run, surroundings: Surroundings) -> Visit:
         links=surroundings.links.get(run, []),
         hands_to=list(run.hands_to.values()),
         waits=_waits(run.tools) if run.tools else [],
-        dialects=tuple(sorted({dialect.name for dialect in dialects}, key=_NAMES.index)),
+        dialects=tuple(sorted({dialect.name for dialect in dialects}, key=registry.dialects().names.index)),
     )
 
 

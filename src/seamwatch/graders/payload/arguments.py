@@ -3,15 +3,18 @@
 A task is narrowed all the time. What shows that something was needed is the argument that it normally becomes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
 from zlib import crc32
 
 from msgspec import Struct, field
 
-from seamwatch.grading.api import DecideContext, Grader, TurnView
+from seamwatch.grading.api import DecideContext, Grader, Nothing
 from seamwatch.grading.learning import Cues, Habit, marks
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Argument
 from seamwatch.lineage.origins import Provenance, Statement, mentions_key
+from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.fact import USER
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.text.english import content_words
@@ -234,4 +237,18 @@ def _sample_key(calls: list[Call]) -> object:
     )
 
 
-GRADER = Grader("arguments", list[Call], Habits, observe, decide, _sample_key)
+class ArgumentsGrader(Grader[list[Call], Nothing, Habits]):
+    name = "arguments"
+    dimensions = (PAYLOAD,)
+    reasons: ClassVar = {
+        "not_passed_on": "the user asked for it and the tool normally gets it, but the task left it out",
+    }
+
+    def observe(self, view: TurnView, memory: Nothing) -> list[Call] | None:
+        return observe(view)
+
+    def decide(self, evidence: list[Call], learned: Habits, context: DecideContext) -> Iterable[Verdict]:
+        return decide(evidence, learned, context)
+
+    def sample_key(self, evidence: list[Call]) -> object:
+        return _sample_key(evidence)

@@ -1,11 +1,13 @@
 """Contract: does what was handed over keep the edge's declared vocabularies, schema and rules?
 
-The fields that an edge needs are the payload grader's, and stable facts and routes are the state and routing graders'.
+    the contract says `vocabularies: {decision: [approve, deny]}` for policy → payout
+    policy hands over {"decision": "approved"}              fail: `vocabulary.decision`, outside_vocabulary
+
+The fields that an edge needs are graded in `fields`, and declared routes in `routing`.
 """
 
 from collections.abc import Iterator
-
-from msgspec import Struct
+from typing import Any, ClassVar
 
 from seamwatch.config.contracts import EdgeContract
 from seamwatch.config.expressions import Bindings
@@ -13,7 +15,11 @@ from seamwatch.config.patterns import names_field
 from seamwatch.config.schemas import first_breach
 from seamwatch.contracts.declared import fact_values
 from seamwatch.contracts.message import HandedMessage, handed
-from seamwatch.grading.api import DecideContext, Grader, NothingLearned, TurnView
+from seamwatch.graders import first_release
+from seamwatch.grading.api import StatelessGrader
+from seamwatch.grading.verdicts import failed, passed, unknown
+from seamwatch.grading.view import TurnView
+from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.observation import Handoff
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.text.mentions import Mentions
@@ -24,29 +30,37 @@ _Result = tuple[Outcome, str | None]
 _PASS: _Result = ("pass", None)
 
 
-class Clause(Struct, array_like=True):
-    """One part of a contract, at one handoff."""
+class ContractGrader(StatelessGrader):
+    name = "contract"
+    version = 2
+    dimensions = (PAYLOAD,)
+    reasons: ClassVar = {
+        "outside_vocabulary": "its value is not among the declared ones",
+        "not_stated": "the message gives no value for it",
+        "not_structured": "a schema is declared, and the message is prose",
+        "rule_false": "the declared expression is false",
+        "rule_error": "the declared rule could not be evaluated, as when a key is absent",
+    }
 
-    sender: str
-    receiver: str
-    name: str
-    outcome: Outcome
-    reason: str | None
-    span_id: str
-    position: float
+    def grade(self, view: TurnView) -> Iterator[Verdict]:
+        for crossing in view.crossings if view.declared.contracts else ():
+            handoff = crossing.handoff
+            edge = view.declared.edge(handoff.sender, handoff.receiver)
+            if not (edge and (edge.vocabularies or edge.rules or edge.json_schema is not None)):
+                continue
+            for name, (outcome, reason) in _results(edge, handoff, view):
+                check = PAYLOAD.check(sender=handoff.sender, receiver=handoff.receiver, field=name)
+                at = view.place_of(crossing)
+                if not reason:
+                    yield passed(check, at)
+                elif outcome == "fail":
+                    yield failed(check, at, reason=reason)
+                else:
+                    # A rule that cannot be evaluated says nothing about how much of the edge can be seen.
+                    yield unknown(check, at, reason=reason, provisional=True)
 
-
-def observe(view: TurnView) -> list[Clause] | None:
-    clauses = []
-    for crossing in view.crossings if view.declared.contracts else ():
-        handoff = crossing.handoff
-        edge = view.declared.edge(handoff.sender, handoff.receiver)
-        if edge and (edge.vocabularies or edge.rules or edge.json_schema is not None):
-            clauses += [
-                Clause(handoff.sender, handoff.receiver, name, *result, handoff.sender_visit, crossing.position)
-                for name, result in _results(edge, handoff, view)
-            ]
-    return clauses or None
+    def migrate_evidence(self, version: int, stored: Any) -> list[Verdict] | None:
+        return [first_release.contract(*row) for row in stored] if version == 1 else None
 
 
 def _results(edge: EdgeContract, handoff: Handoff, view: TurnView) -> Iterator[tuple[str, _Result]]:
@@ -91,18 +105,3 @@ def _schema(schema: str, message: HandedMessage) -> _Result:
         return "fail", "not_structured"
     breach = first_breach(schema, message.payload)
     return ("fail", f"schema_{breach.keyword}") if breach else _PASS
-
-
-def decide(clauses: list[Clause], _: NothingLearned, context: DecideContext) -> Iterator[Verdict]:
-    for clause in clauses:
-        check = (clause.sender, clause.receiver, clause.name)
-        where = (clause.sender, clause.span_id, clause.position)
-        # A rule that cannot be evaluated says nothing about how much of the edge can be seen.
-        yield Verdict("payload", *check, clause.outcome, clause.reason, *where, provisional=clause.outcome == "unknown")
-
-
-def _sample_key(clauses: list[Clause]) -> object:
-    return [(clause.name, clause.reason) for clause in clauses if clause.reason]
-
-
-GRADER = Grader("contract", list[Clause], NothingLearned, observe, decide, _sample_key)

@@ -4,18 +4,23 @@ Every field that usually arrives is watched. Its absence fails a session only wh
 needed, since sound handoffs narrow and summarise all the time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import ClassVar
 
 from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
+from seamwatch.config.rules import Rules
 from seamwatch.graders.payload.learned_fields import EdgeHabits, FieldHabit, LearnedContract
-from seamwatch.grading.api import DecideContext, Grader, TurnView
+from seamwatch.grading.api import DecideContext, Grader, Nothing
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.follow import Crossing
 from seamwatch.lineage.origins import key_of, mentions_key
+from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.fact import USER, Fate
 from seamwatch.model.observation import ModelCall
+from seamwatch.model.status import EdgeStatus
 from seamwatch.model.verdict import LEARNING, LEFT_OUT, OTHER, Outcome, Verdict
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.parsed import read
@@ -264,4 +269,23 @@ def _sample_key(deliveries: list[Delivery]) -> object:
     ]
 
 
-GRADER = Grader("payload", list[Delivery], LearnedContract, observe, decide, _sample_key)
+class FieldsGrader(Grader[list[Delivery], Nothing, LearnedContract]):
+    name = "payload"
+    dimensions = (PAYLOAD,)
+    reasons: ClassVar = {
+        "missing": "it usually arrives here",
+        "missing_at_source": "it usually arrives here, and is no longer in its source's result",
+        "altered": "another value stands in its place",
+    }
+
+    def observe(self, view: TurnView, memory: Nothing) -> list[Delivery] | None:
+        return observe(view)
+
+    def decide(self, evidence: list[Delivery], learned: LearnedContract, context: DecideContext) -> Iterable[Verdict]:
+        return decide(evidence, learned, context)
+
+    def sample_key(self, evidence: list[Delivery]) -> object:
+        return _sample_key(evidence)
+
+    def edges(self, learned: LearnedContract, rules: Rules) -> list[EdgeStatus]:
+        return [edge.status(rules.learning.sessions) for edge in learned.edges.values()]

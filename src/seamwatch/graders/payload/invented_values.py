@@ -1,12 +1,15 @@
 """Payload, in what agents say: does every id, date and amount have an origin in the session?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 from msgspec import Struct
 
-from seamwatch.grading.api import DecideContext, Grader, TurnView
+from seamwatch.grading.api import DecideContext, Grader, Nothing
 from seamwatch.grading.learning import Habit
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Utterance
+from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.verdict import Verdict
 
 FIELD = "origin_of_values"
@@ -78,4 +81,19 @@ def _sample_key(messages: list[Said]) -> object:
     return [(said.speaker, sort) for said in messages for sort, founded in said.founded.items() if not founded]
 
 
-GRADER = Grader("grounding", list[Said], Habits, observe, decide, _sample_key)
+class InventedValuesGrader(Grader[list[Said], Nothing, Habits]):
+    name = "grounding"
+    dimensions = (PAYLOAD,)
+    reasons: ClassVar = {
+        "invented": "a value has no origin in the session and follows from none",
+        "placeholder": "a placeholder was left unfilled",
+    }
+
+    def observe(self, view: TurnView, memory: Nothing) -> list[Said] | None:
+        return observe(view)
+
+    def decide(self, evidence: list[Said], learned: Habits, context: DecideContext) -> Iterable[Verdict]:
+        return decide(evidence, learned, context)
+
+    def sample_key(self, evidence: list[Said]) -> object:
+        return _sample_key(evidence)

@@ -1,13 +1,15 @@
 """State, in what the user is told: did a sum that an agent quoted hold up when a tool acted on it?"""
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from seamwatch.grading.api import DecideContext, Grader, TurnView
+from seamwatch.grading.api import DecideContext, Grader
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Claim
 from seamwatch.lineage.derivation import cents
+from seamwatch.model.dimension import STATE
 from seamwatch.model.fact import USER, Fact, Value
 from seamwatch.model.verdict import Verdict
 from seamwatch.text.english import names_a_charge, only_reads
@@ -44,8 +46,7 @@ class Tools(Struct):
     """Above 0 for a tool that often charges just what was quoted. One that adds tax never does."""
 
 
-def observe(view: TurnView) -> list[Trial] | None:
-    memory = view.recall("quotes", Memory)
+def observe(view: TurnView, memory: Memory) -> list[Trial] | None:
     trials = _trials(view, memory) if memory.quoted else []
     for said in view.activity.utterances:
         if said.listener == USER and (claims := [claim for claim in said.claims if claim.sort == "money"]):
@@ -75,7 +76,6 @@ def _note_quotes(claims: list[Claim], agent: str, memory: Memory, view: TurnView
     memory.quoted |= {amount: agent for claim in claims if (amount := cents(claim.key))}
     if len(memory.quoted) > _MOST_QUOTES:
         memory.quoted = dict(list(memory.quoted.items())[-_MOST_QUOTES:])
-    view.keep("quotes", memory)
 
 
 def _refusal(trouble: str, memory: Memory) -> tuple[int, Fate] | None:
@@ -141,4 +141,19 @@ def _sample_key(trials: list[Trial]) -> object:
     return [(trial.tool, trial.fate) for trial in trials if trial.fate != "held"]
 
 
-GRADER = Grader("quotes", list[Trial], Tools, observe, decide, _sample_key)
+class QuotedAmountsGrader(Grader[list[Trial], Memory, Tools]):
+    name = "quotes"
+    dimensions = (STATE,)
+    reasons: ClassVar = {
+        "refuted": "the user was quoted an amount that the tool then refused as wrong",
+        "charged_otherwise": "the user was quoted one amount, and the tool then charged another",
+    }
+
+    def observe(self, view: TurnView, memory: Memory) -> list[Trial] | None:
+        return observe(view, memory)
+
+    def decide(self, evidence: list[Trial], learned: Tools, context: DecideContext) -> Iterable[Verdict]:
+        return decide(evidence, learned, context)
+
+    def sample_key(self, evidence: list[Trial]) -> object:
+        return _sample_key(evidence)

@@ -4,15 +4,17 @@ A value is settled by being used as a tool's argument. Which arguments are the s
 which of them stay put, is learned.
 """
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from seamwatch.grading.api import DecideContext, Grader, TurnView
+from seamwatch.grading.api import DecideContext, Grader
 from seamwatch.grading.learning import Habit
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Argument
 from seamwatch.lineage.origins import mentions_key
+from seamwatch.model.dimension import STATE
 from seamwatch.model.fact import USER
 from seamwatch.model.verdict import Verdict
 from seamwatch.text.parsed import read
@@ -82,12 +84,10 @@ class _Given(Struct):
     last_said: int = 0
 
 
-def observe(view: TurnView) -> list[Call] | None:
+def observe(view: TurnView, memory: Memory) -> list[Call] | None:
     if not view.activity.actions:
         return None
-    memory = view.recall("state", Memory)
     calls = _Review(view, memory).run()
-    view.keep("state", memory)
     return calls or None
 
 
@@ -292,4 +292,19 @@ def _sample_key(calls: list[Call]) -> object:
     return sorted({(slot, clash.reason) for slot, clash in clashes if clash.anchor in (USER, slot)})
 
 
-GRADER = Grader("state", list[Call], Links, observe, decide, _sample_key)
+class SettledValuesGrader(Grader[list[Call], Memory, Links]):
+    name = "state"
+    dimensions = (STATE,)
+    reasons: ClassVar = {
+        "contradicted": "it differs from what was settled earlier, and the user has not changed it",
+        "stale": "the user has since changed it, and this is the old value",
+    }
+
+    def observe(self, view: TurnView, memory: Memory) -> list[Call] | None:
+        return observe(view, memory)
+
+    def decide(self, evidence: list[Call], learned: Links, context: DecideContext) -> Iterable[Verdict]:
+        return decide(evidence, learned, context)
+
+    def sample_key(self, evidence: list[Call]) -> object:
+        return _sample_key(evidence)

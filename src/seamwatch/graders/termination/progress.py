@@ -1,15 +1,18 @@
 """Termination, in how a run goes: did it go round in circles, or stop without an answer?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import ClassVar
 
 from msgspec import Struct, structs
 
-from seamwatch.grading.api import DecideContext, Grader, TurnView
+from seamwatch.grading.api import DecideContext, Grader
 from seamwatch.grading.learning import Habit
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action
 from seamwatch.lineage.follow import Crossing
+from seamwatch.model.dimension import TERMINATION
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.primitives.digest import digest
@@ -50,17 +53,15 @@ class Endings(Struct):
     by_last_step: dict[tuple[str, str], Habit] = {}
 
 
-def observe(view: TurnView) -> list[Finding] | None:
-    memory = view.recall("progress", Memory)
+def observe(view: TurnView, memory: Memory) -> list[Finding] | None:
     memory.ending = _ending(view, memory) or memory.ending
     findings = _retries(view, memory.failures) + _repeats(view)
-    view.keep("progress", memory)
     return findings or None
 
 
-def conclude(view: TurnView) -> list[Finding] | None:
+def conclude(view: TurnView, memory: Memory) -> list[Finding] | None:
     """Until now, another trace might have carried on."""
-    ending = view.recall("progress", Memory).ending
+    ending = memory.ending
     return [ending] if ending else None
 
 
@@ -210,4 +211,24 @@ def _sample_key(findings: list[Finding]) -> object:
     return [(found.agent, found.reason) for found in findings if found.outcome == "fail"]
 
 
-GRADER = Grader("progress", list[Finding], Endings, observe, decide, _sample_key, conclude)
+class ProgressGrader(Grader[list[Finding], Memory, Endings]):
+    name = "progress"
+    dimensions = (TERMINATION,)
+    reasons: ClassVar = {
+        "blind_retry": "the same call failed in the same way three times or more, and never worked",
+        "bouncing": "the same message went back and forth with nothing done in between",
+        "unanswered": "the session ended with no answer, at a point where this agent normally goes on",
+        "ending_unseen": "how the session ended was not captured",
+    }
+
+    def observe(self, view: TurnView, memory: Memory) -> list[Finding] | None:
+        return observe(view, memory)
+
+    def decide(self, evidence: list[Finding], learned: Endings, context: DecideContext) -> Iterable[Verdict]:
+        return decide(evidence, learned, context)
+
+    def sample_key(self, evidence: list[Finding]) -> object:
+        return _sample_key(evidence)
+
+    def conclude(self, view: TurnView, memory: Memory) -> list[Finding] | None:
+        return conclude(view, memory)

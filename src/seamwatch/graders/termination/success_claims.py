@@ -3,14 +3,18 @@
 Only a tool's result proves an action. Which words of an agent normally follow which action is learned.
 """
 
+from collections.abc import Iterable
+from typing import ClassVar
 from zlib import crc32
 
 from msgspec import Struct
 
-from seamwatch.grading.api import DecideContext, Grader, TurnView
+from seamwatch.grading.api import DecideContext, Grader
 from seamwatch.grading.learning import Cues, marks
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Utterance
 from seamwatch.lineage.origins import mentions_key
+from seamwatch.model.dimension import TERMINATION
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.verdict import Outcome, Verdict
 from seamwatch.text.english import Stance, content_words, only_reads, says_no
@@ -64,8 +68,8 @@ class Habits(Struct):
     by_agent: dict[str, Cues] = {}
 
 
-def observe(view: TurnView) -> Reports | None:
-    activity, memory = view.activity, view.recall("claims", Memory)
+def observe(view: TurnView, memory: Memory) -> Reports | None:
+    activity = view.activity
     if not memory.has_begun and (calls := view.turn.all(ModelCall)):
         # Results in the very first request are from turns that we did not see.
         memory.has_gaps |= any(message.kind == "result" for message in calls[0].inputs or ())
@@ -78,7 +82,6 @@ def observe(view: TurnView) -> Reports | None:
         if not (utterance.crossing and utterance.crossing.handoff.kind == "delegate") and not utterance.speaker.paused
     ]
     memory.achieved = list(work.achieved)[-_MOST_TOOLS:]
-    view.keep("claims", memory)
     return Reports(reports, memory.has_gaps, work.relays) if reports else None
 
 
@@ -239,4 +242,19 @@ def _sample_key(found: Reports) -> object:
     return [(r.agent, r.admits, r.failed, sorted(r.achieved)) for r in found.reports if r.says_done or r.failed]
 
 
-GRADER = Grader("claims", Reports, Habits, observe, decide, _sample_key)
+class SuccessClaimsGrader(Grader[Reports, Memory, Habits]):
+    name = "claims"
+    dimensions = (TERMINATION,)
+    reasons: ClassVar = {
+        "claimed_over_failure": "it reports success, although a call failed and was never made good",
+        "never_done": "it reports success, although the tool that such a report normally follows never worked",
+    }
+
+    def observe(self, view: TurnView, memory: Memory) -> Reports | None:
+        return observe(view, memory)
+
+    def decide(self, evidence: Reports, learned: Habits, context: DecideContext) -> Iterable[Verdict]:
+        return decide(evidence, learned, context)
+
+    def sample_key(self, evidence: Reports) -> object:
+        return _sample_key(evidence)

@@ -9,6 +9,7 @@ from seamwatch.config.assertions import Assertion
 from seamwatch.incidents.environment import Environment
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.assertion import Notice, Violation
+from seamwatch.model.dimension import ASSERTION
 from seamwatch.model.incident import Cause, Counts, Example, Incident
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND, as_datetime
@@ -66,7 +67,7 @@ class Breach(Struct):
             tenant=key.tenant,
             pipeline=key.name,
             environment=key.environment,
-            dimension="assertion",
+            dimension=ASSERTION.name,
             sender=None,
             receiver=self.first.agent or None,
             field=assertion.id,

@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from seamwatch.config.assertions import Assertion
 from seamwatch.config.rules import Rules
-from seamwatch.graders.assertion import Finding
+from seamwatch.graders.assertion import AssertionResult
 from seamwatch.incidents.breaches.breach import Breach
 from seamwatch.model.assertion import AssertionStatus, Violation
 from seamwatch.model.incident import Counts
@@ -25,7 +25,7 @@ class AssertionTotals(Struct):
     calm_since: int = 0
     time_to_detection: float | None = None
 
-    def tally(self, finding: Finding, violation: Violation | None, assertion: Assertion, final: bool) -> None:
+    def tally(self, finding: AssertionResult, violation: Violation | None, assertion: Assertion, final: bool) -> None:
         self.passed += finding.outcome == "pass"
         self.unknown += finding.outcome == "unknown"
         if violation and finding.is_news:

@@ -5,7 +5,7 @@ from msgspec import Struct, field
 from seamwatch.config.assertions import Assertion
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import assertions_for
-from seamwatch.graders.assertion import GRADER, Finding
+from seamwatch.graders.assertion import AssertionGrader, AssertionResult
 from seamwatch.incidents import timeline
 from seamwatch.incidents.breaches.totals import AssertionTotals
 from seamwatch.incidents.environment import Environment
@@ -36,8 +36,8 @@ class BreachTracker(Struct):
             notices += self._close(name, self.totals_by_id.pop(name), now, environment)
         for name in declared:
             self.totals_by_id.setdefault(name, AssertionTotals())
-        evidence = grading.evidence.get(GRADER.name)
-        for finding in unpack(evidence, list[Finding]) if evidence else ():
+        evidence = grading.evidence.get(AssertionGrader.name)
+        for finding in unpack(evidence, list[AssertionResult]) if evidence else ():
             if assertion := declared.get(finding.assertion):
                 notices += self._take(finding, assertion, grading, monitor, environment)
         return notices
@@ -55,7 +55,12 @@ class BreachTracker(Struct):
                 environment.announce(self.resolved[-1] if dismissed else breach.incident)
 
     def _take(
-        self, finding: Finding, assertion: Assertion, grading: Grading, monitor: Monitor, environment: Environment
+        self,
+        finding: AssertionResult,
+        assertion: Assertion,
+        grading: Grading,
+        monitor: Monitor,
+        environment: Environment,
     ) -> list[Notice]:
         totals, now = self.totals_by_id[assertion.id], monitor.clock.believable(grading.end)
         violation = _violation(finding, grading)
@@ -99,7 +104,7 @@ class BreachTracker(Struct):
         ]
 
 
-def _violation(finding: Finding, grading: Grading) -> Violation | None:
+def _violation(finding: AssertionResult, grading: Grading) -> Violation | None:
     if not (spot := finding.spot):
         return None
     return Violation(

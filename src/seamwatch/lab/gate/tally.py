@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median_high
 
+from seamwatch.graders.registry import traits
 from seamwatch.lab.frozen_grading import GradedRun
 from seamwatch.lab.gate.statistics import Stratum
+from seamwatch.model.dimension import ASSERTION, COVERAGE, SCORE
 from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import LEARNING, Check, Verdict
 
@@ -87,7 +89,7 @@ class RunTally:
         everyone = self.everyone()
         for check, answers in self.answers.items():
             never_passes = all(answers.baseline.values()) and all(answers.candidate.values())
-            if never_passes and check.dimension not in ("score", "assertion", "coverage"):
+            if never_passes and check.dimension not in (SCORE.name, ASSERTION.name, COVERAGE.name):
                 answers.baseline = everyone.baseline | answers.baseline
                 answers.candidate = everyone.candidate | answers.candidate
 
@@ -108,10 +110,10 @@ def _outcomes(run: GradedRun) -> Iterator[tuple[Check, Verdict, bool]]:
         unknown = verdict.outcome == "unknown"
         if not unknown:
             yield verdict.check, verdict, verdict.outcome == "fail"
-        if verdict.dimension == "payload":
+        if traits(verdict.dimension).is_about_delivery:
             # A candidate that hides its content must not pass for want of failures.
             blind = unknown and verdict.reason != LEARNING and not (verdict.provisional and verdict.field)
-            yield Check("coverage", verdict.sender, verdict.receiver, None), verdict, blind
+            yield COVERAGE.check(sender=verdict.sender, receiver=verdict.receiver), verdict, blind
 
 
 def _numbers(runs: Iterable[GradedRun]) -> dict[Check, dict[int, tuple[float, float | None]]]:

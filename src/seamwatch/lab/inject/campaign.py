@@ -15,7 +15,7 @@ from seamwatch.lab.inject.faults import FAULTS, FaultName, InjectedFault, Materi
 from seamwatch.lab.inject.sites import Site, sites_of
 from seamwatch.lab.recordings import Recording, Recordings, Replayer
 from seamwatch.model.session import Turn
-from seamwatch.model.verdict import Check, Dimension
+from seamwatch.model.verdict import Check
 from seamwatch.primitives.digest import digest
 from seamwatch.primitives.errors import UnusableInput
 
@@ -30,12 +30,12 @@ class CampaignCell(Struct, kw_only=True):
     sender: str
     receiver: str
     fault: FaultName
-    point: Dimension
+    point: str
     injected: int = 0
     """Zero where the fault has no place, as a tool error has none without a tool."""
     caught: int = 0
     rate: Estimate | None = None
-    caught_by: dict[Dimension, int] = {}
+    caught_by: dict[str, int] = {}
     missed: dict[str, int] = {}
     """By the field, tool or agent that was chosen."""
 
@@ -101,7 +101,7 @@ class _Runner:
                 yield cell
 
     def _fill(self, cell: CampaignCell, fault: InjectedFault, sites: list[Site], dice: Random, trials: int) -> None:
-        caught_by: Counter[Dimension] = Counter()
+        caught_by: Counter[str] = Counter()
         missed: Counter[str] = Counter()
         for site in dice.sample(sites, min(len(sites), trials * _ATTEMPTS_PER_TRIAL)):
             others = [other for other in dice.sample(sites, min(len(sites), _DONORS)) if other.turns is not site.turns]

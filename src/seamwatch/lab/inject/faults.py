@@ -12,7 +12,6 @@ from seamwatch.lab.inject.sites import Site
 from seamwatch.lineage.matching import carries
 from seamwatch.model.fact import Fact
 from seamwatch.model.observation import Failure, Message, ModelCall, ToolCall, Visit
-from seamwatch.model.verdict import Dimension
 from seamwatch.text.mentions import Mentions
 
 FaultName = Literal[
@@ -42,7 +41,7 @@ class Materials:
 
 class InjectedFault(NamedTuple):
     name: FaultName
-    point: Dimension
+    point: str
     """The coordination point that it is a fault of. Any check may be the one to catch it."""
     put: Callable[[Site, Materials], str | None]
     """Changes the site, and gives the field, tool or agent that it chose. None if it has no place there."""

@@ -25,6 +25,10 @@ KEPT_ASIDE = 1_000
 _READ_BYTES = 4 * 2**20
 
 _SETTINGS = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216;"
+_SINCE_FORMAT_1 = f"""
+CREATE TABLE deaths (position INTEGER, work INTEGER, count INTEGER NOT NULL, PRIMARY KEY (position, work));
+PRAGMA user_version = {FORMAT};
+"""
 _SCHEMA = f"""
 PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
 BEGIN;
@@ -33,7 +37,7 @@ CREATE TABLE parts (stage TEXT, name TEXT, value BLOB NOT NULL, PRIMARY KEY (sta
 CREATE TABLE progress (done INTEGER NOT NULL);
 CREATE TABLE set_aside (id INTEGER PRIMARY KEY, time REAL, stage TEXT, key TEXT, reason TEXT);
 INSERT INTO progress VALUES (0);
-PRAGMA user_version = {FORMAT};
+{_SINCE_FORMAT_1}
 COMMIT;
 """
 
@@ -56,7 +60,7 @@ class Store:
     """Any thread may call any method. Each is one transaction, on disk when it returns, or raises `Unavailable`."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / FILE_NAME
+        self.folder, self._path = folder, folder / FILE_NAME
         self._lock = threading.Lock()
         self._check_folder()
         try:
@@ -126,8 +130,20 @@ class Store:
                 "DELETE FROM set_aside WHERE time < ? OR id <= (SELECT max(id) FROM set_aside) - ?",
                 (forget_before, KEPT_ASIDE),
             )
+            db.execute("DELETE FROM deaths WHERE position <= ?", (done,))
             db.execute("UPDATE progress SET done = ?", (done,))
             db.execute("PRAGMA incremental_vacuum(256)").fetchall()
+
+    def count_death(self, position: int, work: int) -> None:
+        with self._transaction() as db:
+            db.execute(
+                "INSERT INTO deaths VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1", (position, work)
+            )
+
+    def deaths(self) -> dict[tuple[int, int], int]:
+        """How often the process has died, by position in the log and piece of work."""
+        with self._transaction() as db:
+            return {(position, work): count for position, work, count in db.execute("SELECT * FROM deaths")}
 
     def damaged(self, how: object) -> str:
         remedy = "Nothing has been deleted. Restore a backup, or move the directory away to start afresh"
@@ -135,11 +151,11 @@ class Store:
 
     def _check_folder(self) -> None:
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             reason = "it is a file" if isinstance(error, FileExistsError) else str(error.strerror).lower()
-            raise UnusableInput(f"cannot make the directory {self._folder}: {reason}. Pass --data-dir") from error
-        for path in (self._folder, self._path):
+            raise UnusableInput(f"cannot make the directory {self.folder}: {reason}. Pass --data-dir") from error
+        for path in (self.folder, self._path):
             if os.access(path, os.F_OK) and not os.access(path, os.R_OK | os.W_OK):
                 raise UnusableInput(f"{path} is read-only, or belongs to another user: mend that, or pass --data-dir")
         # SQLite would take either for a new database, and delete its write-ahead log.
@@ -158,6 +174,8 @@ class Store:
             raise UnusableInput(self.damaged(finding.splitlines()[-1]))
         if not found:
             self._db.executescript(_SCHEMA)
+        elif found == 1:
+            self._db.executescript(f"BEGIN; {_SINCE_FORMAT_1} COMMIT;")
 
     def _remove_if_empty(self) -> None:
         """A first start on a full disk must not leave what looks like damage."""
@@ -179,11 +197,11 @@ class Store:
     def _explain(self, error: sqlite3.Error) -> str:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_BUSY:
-                return f"another seamwatch is using {self._folder}: stop it, or pass --data-dir"
+                return f"another seamwatch is using {self.folder}: stop it, or pass --data-dir"
             case sqlite3.SQLITE_FULL:
-                return f"the disk that holds {self._folder} is full"
+                return f"the disk that holds {self.folder} is full"
             case sqlite3.SQLITE_IOERR:
-                return f"the disk that holds {self._folder} is failing, or a quota or limit on file size is reached"
+                return f"the disk that holds {self.folder} is failing, or a quota or limit on file size is reached"
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
                 return self.damaged(error)
         return f"cannot use {self._path}: {error}"

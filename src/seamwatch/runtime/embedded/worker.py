@@ -9,11 +9,15 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from contextlib import closing
 
 import msgspec
 
 from seamwatch.primitives.errors import Unavailable, UnusableInput
+from seamwatch.primitives.phrases import printable
+from seamwatch.redaction import redact
 from seamwatch.runtime.chain import Chain
+from seamwatch.runtime.embedded.poison import PoisonTracker
 from seamwatch.runtime.embedded.store import KEPT_ASIDE, Logged, Store
 from seamwatch.runtime.output_log import log_output
 from seamwatch.runtime.published_state import PublishedState
@@ -28,7 +32,6 @@ log = logging.getLogger(__name__)
 class Worker:
     def __init__(self, store: Store, checkpoint_every: float) -> None:
         self.published = PublishedState()
-        self.chain = Chain()
         self.trouble: str | None = None
         self.last_active = time.monotonic()
         self.processed_bytes = 0
@@ -37,13 +40,9 @@ class Worker:
         self._stop_by: float | None = None
         self._unsaved: defaultdict[str, dict[str, bytes | None]] = defaultdict(dict)
         self._set_aside: deque[tuple[float, str, str, str]] = deque(maxlen=KEPT_ASIDE)
-        try:
-            self._done, self.initial_backlog = store.progress()
-            for name, stage in self.chain.stages.items():
-                stage.restore(parts := store.parts(name), self._needed())
-                self.published.post(name, 0, parts)
-        except (msgspec.DecodeError, KeyError) as error:
-            raise UnusableInput(store.damaged(f"its saved state cannot be read: {error}")) from error
+        self._poison = PoisonTracker(store)
+        self._saved_bytes = 0
+        self.initial_backlog = self._restore()
 
     def wake(self) -> None:
         self._wake.set()
@@ -54,13 +53,16 @@ class Worker:
         self._wake.set()
 
     def run(self) -> None:
+        with closing(self._poison):
+            self._follow_log()
+
+    def _follow_log(self) -> None:
         save_at = 0.0
         while True:
             self._wake.clear()
             stop_by = self._stop_by
             rows = self._store.read_after(self._done)
-            for row in rows:
-                self._process(row)
+            self._process_all(rows)
             now = self.last_active = time.monotonic()
             stopping = stop_by is not None and (not rows or now > stop_by)
             if stopping or now >= save_at:
@@ -72,6 +74,21 @@ class Worker:
             if not rows:
                 self._wake.wait(self._checkpoint_every)
 
+    def _restore(self) -> int:
+        """Go to the last checkpoint. Gives the size of the log after it."""
+        self.chain, self.processed_bytes = Chain(), self._saved_bytes
+        self._unsaved.clear()
+        self._set_aside.clear()
+        try:
+            self._done, backlog = self._store.progress()
+            for name, stage in self.chain.stages.items():
+                stage.restore(parts := self._store.parts(name), self._needed())
+                stage.on_work = self._poison.on_work
+                self.published.post(name, 0, parts)
+        except (msgspec.DecodeError, KeyError) as error:
+            raise UnusableInput(self._store.damaged(f"its saved state cannot be read: {error}")) from error
+        return backlog
+
     def _needed(self) -> Iterator[tuple[int, Record]]:
         position = 0
         while rows := [row for row in self._store.read_after(position) if row.position <= self._done]:
@@ -80,8 +97,24 @@ class Worker:
                     raise UnusableInput(self._store.damaged(f"an open trace needs an {record.message.reason}"))
                 yield (position := row.position), record
 
+    def _process_all(self, rows: list[Logged]) -> None:
+        """Running out of memory ends the process, and counts as a death on that record."""
+        try:
+            for row in rows:
+                self._process(row)
+        except MemoryError:
+            raise
+        except Exception as error:
+            self._poison.condemn(reason := redact(f"{type(error).__name__}: {error}")[:500])
+            log.error("a stage raised %s; going back to the checkpoint to set that record aside", printable(reason))
+            self._poison.begin(0)
+            self._restore()
+        self._poison.begin(0)
+
     def _process(self, row: Logged) -> None:
-        for output in self.chain.apply(row.record(), row.position):
+        reason = self._poison.begin(row.position)
+        record = Record(0, SetAside("turns", f"offset {row.position}", reason)) if reason else row.record()
+        for output in self.chain.apply(record, row.position):
             if output.outlet in self.chain.stages:
                 continue
             log_output(output)
@@ -109,4 +142,5 @@ class Worker:
             self.published.post(name, 0, parts)
         self._unsaved.clear()
         self._set_aside.clear()
-        self.trouble = None
+        self._poison.forget(self._done)
+        self.trouble, self._saved_bytes = None, self.processed_bytes

@@ -14,8 +14,8 @@ from seamwatch.model.span import Telemetry
 from seamwatch.model.status import StageName
 from seamwatch.model.verdict import Judged
 
-FORMAT = 1
-"""The version of every stored record and snapshot. New fields with defaults do not change it."""
+FORMAT = 2
+"""The version of every stored record and snapshot. An earlier one is read too, and a later one is refused."""
 
 
 class Tick(Struct, tag=True):

@@ -4,16 +4,17 @@ import traceback
 import zlib
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import PurePath
-from types import TracebackType
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from msgspec import Struct
 
 from seamwatch.config.rules import Rules
-from seamwatch.model.status import StageName, StageStatus
+from seamwatch.graders.registry import graders
+from seamwatch.grading.runner import GraderRunner
+from seamwatch.model.status import GRADER_ERRORS, StageName, StageStatus
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.redaction import redact
@@ -34,6 +35,7 @@ from seamwatch.stages.core.records import (
 
 SIDE_BY_SIDE = 32
 _CORE, _FINISHED = "core", object()
+_Result = TypeVar("_Result")
 
 Steps = Iterator[None]
 """The work on one trace or session, which lets others have their turn wherever it yields."""
@@ -74,6 +76,17 @@ class Stage(ABC):
         self.configured: Configure | None = None
         self._sequences: Counter[str] = Counter()
         self._outputs: list[Output] = []
+        self.on_work: Callable[[StageName, str], str | None] = lambda stage, key: None
+        """Told which trace or session is in hand. It answers with a reason if that is to be set aside untried."""
+        self._working_on = ""
+        self._runner: GraderRunner | None = None
+
+    @property
+    def runner(self) -> GraderRunner:
+        """The graders, as the rules in force set them up."""
+        if not self._runner or self._runner.rules is not self.rules:
+            self._runner = GraderRunner(graders().values(), self.rules, self._note_grader_error)
+        return self._runner
 
     def apply(self, record: Record, offset: int = 0) -> list[Output]:
         """Take the partition's next record. Bad content is set aside; an exception means that the state is unsound."""
@@ -97,22 +110,23 @@ class Stage(ABC):
         return outputs
 
     def snapshot(self) -> Snapshot:
+        own = self._save()  # first, since it may count something
         counts, hits = dict(self.counts), dict(self.limit_hits)
         core = _Core(FORMAT, self.time, self.age, self.configured, self._sequences, counts, hits)
         status = StageStatus(
             stage=self.name, partition=self.partition, time=self.time, counts=counts, limit_hits=hits, open=len(self)
         )
-        return Snapshot({_CORE: pack(core), STATUS: pack(status)} | self._save(), self._needs())
+        return Snapshot({_CORE: pack(core), STATUS: pack(status)} | own, self._needs())
 
     def restore(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]] = ()) -> None:
         """Bring a new stage to where a snapshot was taken, given all its parts and the records that it needs."""
         if not parts:
             return
-        if (found := unpack(parts[_CORE], _Versioned).format) != FORMAT:
+        if (found := unpack(parts[_CORE], _Versioned).format) > FORMAT:
             raise UnusableInput(f"the saved state has format {found}, and this seamwatch reads {FORMAT}: upgrade it")
         core = unpack(parts[_CORE], _Core)
         self.time, self.age, self.configured = core.time, core.age, core.configured
-        self.rules = Rules.model_validate_json(core.configured.rules) if core.configured else Rules()
+        self.rules = Rules.from_stored(core.configured.rules) if core.configured else Rules()
         self._sequences.update(core.sequences)
         self.counts.update(core.counts)
         self.limit_hits.update(core.limit_hits)
@@ -120,9 +134,11 @@ class Stage(ABC):
 
     def _configure(self, message: Configure) -> None:
         if not self.configured or message.issued > self.configured.issued:
-            with self._guard("rules"):
-                self.rules, self.configured = Rules.model_validate_json(message.rules), message
-                self._broadcast(message)
+            self._attempt("rules", self._take_rules, message)
+
+    def _take_rules(self, message: Configure) -> None:
+        self.rules, self.configured = Rules.from_stored(message.rules), message
+        self._broadcast(message)
 
     def _emit(self, outlet: Outlet, partition: int, message: Message) -> None:
         self._sequences[name := f"{outlet}/{partition}"] += 1
@@ -138,26 +154,51 @@ class Stage(ABC):
             for partition in range(getattr(self.layout, self.feeds)):
                 self._emit(self.feeds, partition, message)
 
-    def _guard(self, key: str) -> "_Guard":
-        """One trace or session that makes a stage raise must not stop the others."""
-        return _Guard(self, key)
+    def _attempt(self, key: str, work: Callable[..., _Result], *arguments: Any) -> _Result | None:
+        """Do the work on one trace or session. If that raises, it is set aside, and the others go on."""
+        outer, self._working_on, result = self._working_on, key, None
+        if reason := self.on_work(self.name, key):
+            self._set_aside(SetAside(self.name, redact(key), reason))
+        else:
+            result = self._guarded(key, work, arguments)
+        self._working_on = outer
+        self.on_work(self.name, outer)
+        return result
+
+    def _guarded(self, key: str, work: Callable[..., _Result], arguments: tuple[Any, ...]) -> _Result | None:
+        try:
+            return work(*arguments)
+        except MemoryError:
+            raise  # anything may have failed meanwhile, and the input may be innocent
+        except Exception as error:
+            self._set_aside(SetAside(self.name, redact(key), _described(error)))
+            return None
 
     def _side_by_side(self, jobs: Iterable[tuple[str, Steps]]) -> None:
-        """Take several jobs a step at a time, in turn, each guarded under its key.
+        """Attempt several jobs a step at a time, in turn.
 
         That is a quarter quicker than one after the other, since a step's code stays in the processor's caches.
         """
-        guarded = ((self._guard(key), steps) for key, steps in jobs)
-        while running := deque(islice(guarded, SIDE_BY_SIDE)):
+        waiting = iter(jobs)
+        while running := deque(islice(waiting, SIDE_BY_SIDE)):
             while running:
-                guard, steps = job = running.popleft()
-                with guard:
-                    if next(steps, _FINISHED) is not _FINISHED:
-                        running.append(job)
+                key, steps = job = running.popleft()
+                if self._attempt(key, _has_more, steps):
+                    running.append(job)
+
+    def _note_grader_error(self, grader: str, error: Exception) -> None:
+        """Each is counted, and ever fewer are logged, since a broken grader may raise on every turn."""
+        self.counts[GRADER_ERRORS + grader] += 1
+        if self.counts[GRADER_ERRORS + grader].bit_count() == 1:
+            self._emit("set_aside", 0, SetAside(self.name, f"the work of the grader {grader}", _described(error)))
 
     def _set_aside(self, aside: SetAside) -> None:
         self.counts["set_aside"] += 1
         self._emit("set_aside", 0, aside)
+
+    def _set_aside_stray(self, message: Message, offset: int) -> None:
+        reason = f"a {type(message).__name__} does not belong in the input of the {self.name} stage"
+        self._set_aside(SetAside(self.name, f"offset {offset}", reason))
 
     def _admit(self, record: Record) -> Iterable[Record]:
         return (record,)
@@ -186,17 +227,10 @@ class Stage(ABC):
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None: ...
 
 
-class _Guard(Struct):
-    stage: Stage
-    key: str
+def _has_more(steps: Steps) -> bool:
+    return next(steps, _FINISHED) is not _FINISHED
 
-    def __enter__(self) -> None:
-        pass
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> bool:
-        if not isinstance(error, Exception):
-            return False
-        frame = traceback.extract_tb(trace)[-1]
-        reason = f"{type(error).__name__} in {PurePath(frame.filename).name}, {frame.name}: {error}"
-        self.stage._set_aside(SetAside(self.stage.name, redact(self.key), redact(reason)[:500]))
-        return True
+def _described(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return redact(f"{type(error).__name__} in {PurePath(frame.filename).name}, {frame.name}: {error}")[:500]

@@ -2,15 +2,15 @@
 
 from bisect import insort
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from msgspec import Struct, structs
 
 from seamwatch.causes import measures
 from seamwatch.causes.fingerprints import fingerprints
-from seamwatch.graders import GRADERS
-from seamwatch.graders.assertion import RESUMED, is_newly_broken
-from seamwatch.grading.api import TurnView
+from seamwatch.grading.runner import CollectedEvidence
+from seamwatch.grading.view import TurnView
 from seamwatch.lineage.follow import Crossing, Lineage, follow
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
@@ -32,6 +32,8 @@ from seamwatch.stages.sessions.sampler import Sampler
 from seamwatch.text.parsed import trim_readings
 
 _MAX_WAITING_TURNS = 32
+_RESUMED = "resumed"
+"""In a session's notes when it continues one that had ended."""
 _LONG_TURN = 2**15
 """In characters. Such a turn waits for no others, since reading a text takes many times its size in memory."""
 
@@ -72,8 +74,7 @@ class Sessions(Stage):
             self._catch_up()
             self._forward(_routing_key(message.pipeline), message)
         else:
-            with self._guard(f"offset {offset}"):
-                raise TypeError(f"a {type(message).__name__} does not belong in the log of turns")
+            self._set_aside_stray(message, offset)
 
     def _take(self, message: Hold | Turn) -> None:
         key = f"{message.tenant}\0{message.session_id}"
@@ -86,8 +87,7 @@ class Sessions(Stage):
         self._holds.release(key, message.trace_id)
         self._due[key] = None
         if type(message) is Turn and is_scores:
-            with self._guard(message.session_id):
-                self._place_scores(message)
+            self._attempt(message.session_id, self._place_scores, message)
         elif type(message) is Turn:
             self._take_turn(key, message)
 
@@ -119,7 +119,7 @@ class Sessions(Stage):
         if turn and not session:
             session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age)
             if self._ended.get(key):
-                session.notes[RESUMED] = b""
+                session.notes[_RESUMED] = b""
         if session:
             if turn:
                 insort(session.waiting, turn, key=lambda waiting: waiting.start)
@@ -143,24 +143,19 @@ class Sessions(Stage):
         if forgotten := max(0, len(session.lineage.facts) - self.rules.limits.facts_per_session):
             self.limit_hits["facts_per_session"] += forgotten
             del session.lineage.facts[:forgotten]
-        view = self._scene(session, pipeline, turn, crossings)
-        evidence = []
-        for grader in GRADERS:
-            yield
-            if (found := grader.observe(view)) is not None:
-                evidence.append((grader, found))
+        evidence = CollectedEvidence()
+        yield from self.runner.observe(self._view(session, pipeline, turn, crossings), session.notes, evidence)
         yield
         if not session.remember(turn, self.rules.limits.sample_bytes):
             self.limit_hits["sample_bytes"] += 1
-        sample_key = [pipeline, *(grader.sample_key(found) for grader, found in evidence)]
-        session.sampled |= self._sampler.wants(sample_key, self.rules.sessions.sample_one_in)
+        session.sampled |= self._sampler.wants([pipeline, *evidence.sample_keys], self.rules.sessions.sample_one_in)
         if self.rules.judge.endpoint:
             session.sampled |= self.rules.judge.picks(redact_session_id(session.id, session.summary.began))
         results = measures.tool_results(turn)
         self._send(
             session,
             pipeline,
-            {grader.name: found for grader, found in evidence},
+            evidence,
             gap=None if previous_end is None else session.summary.end - previous_end,
             handoffs=[Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)],
             efforts=measures.efforts(turn),
@@ -192,14 +187,9 @@ class Sessions(Stage):
         session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age, summary=summary)
         session.lineage = Lineage(handoffs=summary.handoffs)
         if summary.pipeline:
-            view = self._scene(session, summary.pipeline, turn, [])
-            self._send(
-                session,
-                summary.pipeline,
-                {grader.name: grader.observe(view) for grader in GRADERS},
-                gap=0,
-                times=measures.times(turn),
-            )
+            evidence = CollectedEvidence()
+            list(self.runner.observe(self._view(session, summary.pipeline, turn, []), session.notes, evidence))
+            self._send(session, summary.pipeline, evidence, gap=0, times=measures.times(turn))
 
     def _expire(self) -> None:
         waits = self.rules.sessions
@@ -211,30 +201,30 @@ class Sessions(Stage):
                 self._end(key)
         limits, horizon = self.rules.limits, self.age - waits.lateness
         for turn in self._scores.overdue(self.age - waits.rootless_quiet, limits.waiting_records):
-            with self._guard(turn.session_id):
-                self._place_scores(turn, may_wait=False)
+            self._attempt(turn.session_id, partial(self._place_scores, may_wait=False), turn)
         if surplus := sum(kept.forget(horizon, limits.remembered_traces) for kept in (self._ended, self._scores)):
             self.limit_hits["remembered_traces"] += surplus
 
     def _end(self, key: str) -> None:
-        packed = self._open.pop(key) or b""
-        with self._guard(key.partition("\0")[2]):
-            session = unpack(packed, OpenSession)
-            for turn in session.waiting:
-                list(self._grade(session, turn))
-            if pipeline := session.summary.pipeline:
-                self._ended.put(key, pack(session.summary), self.age)
-                nothing = Turn(tenant=session.tenant, session_id=session.id, trace_id="", observations=[])
-                view = self._scene(session, pipeline, nothing, [])
-                evidence = {grader.name: grader.conclude(view) for grader in GRADERS if grader.conclude}
-                self.counts["lone_agents"] += not session.summary.handoffs
-                turns = session.sample() if is_newly_broken(evidence) else []
-                self._send(session, pipeline, evidence, gap=0, final=True, sampled_turns=turns)
+        self._attempt(key.partition("\0")[2], self._conclude, key, self._open.pop(key) or b"")
 
-    def _scene(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> TurnView:
-        return TurnView(self.rules, pipeline, turn, crossings, session.lineage, session.summary.owner, session.notes)
+    def _conclude(self, key: str, packed: bytes) -> None:
+        session = unpack(packed, OpenSession)
+        for turn in session.waiting:
+            list(self._grade(session, turn))
+        if pipeline := session.summary.pipeline:
+            self._ended.put(key, pack(session.summary), self.age)
+            nothing = Turn(tenant=session.tenant, session_id=session.id, trace_id="", observations=[])
+            evidence = self.runner.conclude(self._view(session, pipeline, nothing, []), session.notes)
+            self.counts["lone_agents"] += not session.summary.handoffs
+            turns = session.sample() if evidence.needs_sample else []
+            self._send(session, pipeline, evidence, gap=0, final=True, sampled_turns=turns)
 
-    def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: dict[str, Any], **details: Any) -> None:
+    def _view(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> TurnView:
+        owner, is_resumed = session.summary.owner, _RESUMED in session.notes
+        return TurnView(self.rules, pipeline, turn, crossings, session.lineage, owner, session.notes, is_resumed)
+
+    def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: CollectedEvidence, **details: Any) -> None:
         summary = session.summary
         grading = Grading(
             pipeline=pipeline,
@@ -243,7 +233,8 @@ class Sessions(Stage):
             segment=summary.segment,
             began=summary.began,
             end=summary.end,
-            evidence={name: pack(found) for name, found in evidence.items() if found is not None},
+            evidence=evidence.packed,
+            grader_versions=evidence.versions,
             **details,
         )
         self._forward(_routing_key(pipeline), grading)

@@ -1,17 +1,17 @@
-"""All that is known of one pipeline: what its graders have learned, its totals, its watch and its samples."""
+"""All that is known of one pipeline: what its graders have learned, its totals, its monitor and its samples."""
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import get_args
 
-from msgspec import Struct, field, structs
+from msgspec import Struct, field
 
+from seamwatch.causes.grading_setup import GradingSetup
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
-from seamwatch.graders import GRADERS
-from seamwatch.graders.payload import fields
-from seamwatch.graders.payload.learned_fields import LearnedContract
 from seamwatch.grading.api import DecideContext
+from seamwatch.grading.learned_states import LearnedStates
+from seamwatch.grading.runner import GraderRunner
 from seamwatch.incidents.breaches.tracker import BreachTracker
 from seamwatch.incidents.environment import Environment
 from seamwatch.incidents.monitor import Monitor
@@ -23,9 +23,9 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import as_datetime
-from seamwatch.model.status import EdgeStatus, PipelineStatus, VerdictTally
-from seamwatch.model.verdict import OTHER, Dimension, Judged, Outcome, Verdict
-from seamwatch.primitives.codec import pack, unpack
+from seamwatch.model.status import PipelineStatus, VerdictTally
+from seamwatch.model.verdict import OTHER, Judged, Outcome, Verdict
+from seamwatch.primitives.codec import pack
 from seamwatch.reviews.effects import ReviewEffects
 from seamwatch.reviews.log import Reviews
 from seamwatch.stages.trends.samples import Samples
@@ -37,13 +37,17 @@ class PipelineState(Struct):
     monitor: Monitor = field(name="watch")
     learned: dict[str, bytes] = {}
     """By grader, in that grader's own format."""
-    tallies: dict[tuple[Dimension, str | None, str | None, Outcome], VerdictTally] = {}
+    tallies: dict[tuple[str, str | None, str | None, Outcome], VerdictTally] = {}
     failed_sessions: FailedSessions = field(default_factory=FailedSessions, name="aftermaths")
     sampled: dict[str, bool] = {}
     sessions: int = 0
     handoffs: int = 0
     assertions: BreachTracker = field(default_factory=BreachTracker)
     reviews: Reviews = field(default_factory=Reviews)
+    learned_versions: dict[str, int] = {}
+    """Of the graders that wrote `learned`. Format 1 has none, and means 1."""
+    setup: GradingSetup | None = None
+    """What its latest turn was graded with."""
 
 
 class Pipeline:
@@ -52,9 +56,8 @@ class Pipeline:
         self.key = state.monitor.key
         self.monitor = state.monitor
         self.samples = Samples(self.key, state.sampled, samples)
-        self._learned: dict[str, Any] = {
-            grader.name: unpack(state.learned.get(grader.name) or pack({}), grader.learned) for grader in GRADERS
-        }
+        self._learned = LearnedStates(state.learned, state.learned_versions)
+        self._runner: GraderRunner | None = None
 
     @classmethod
     def new(cls, key: PipelineKey) -> "Pipeline":
@@ -64,25 +67,23 @@ class Pipeline:
     def incidents(self) -> list[Incident]:
         return [*self.monitor.incidents, *self.state.assertions.incidents]
 
-    def packed_learning(self) -> dict[str, bytes]:
-        return {name: pack(learned) for name, learned in self._learned.items()}
-
-    def save(self) -> bytes:
-        return pack(structs.replace(self.state, learned=self.packed_learning()))
+    def save(self, runner: GraderRunner) -> bytes:
+        self._learned.save(runner.on_error)
+        return pack(self.state)
 
     def decide(
         self,
         grading: Grading,
         versions: dict[int, int],
-        rules: Rules,
+        runner: GraderRunner,
         limit_hits: Counter[str],
         announce: Callable[[Incident], None],
     ) -> Judged:
+        if runner is not self._runner:
+            self._note_setup(runner, grading)
+        rules = runner.rules
         context = DecideContext(rules, self.key, limit_hits)
-        graded: list[Verdict] = []
-        for grader in GRADERS:
-            if evidence := grading.evidence.get(grader.name):
-                graded += grader.decide(unpack(evidence, grader.evidence), self._learned[grader.name], context)
+        graded = runner.decide(grading, self._learned, context)
         verdicts = self.state.reviews.amendments.apply(graded, declared(rules, self.key.name))
         self.state.sessions += grading.final
         self.state.handoffs += len(grading.handoffs)
@@ -109,12 +110,12 @@ class Pipeline:
         )
 
     def review(
-        self, review: Review, rules: Rules, limit_hits: Counter[str], announce: Callable[[Incident], None]
+        self, review: Review, runner: GraderRunner, limit_hits: Counter[str], announce: Callable[[Incident], None]
     ) -> bool:
         """Whether it was taken."""
-        environment, state = Environment(rules, limit_hits, self.samples.__contains__, announce), self.state
+        environment, state = Environment(runner.rules, limit_hits, self.samples.__contains__, announce), self.state
         effects = ReviewEffects(
-            self.monitor, state.assertions, state.reviews.amendments, self._edges(rules), environment
+            self.monitor, state.assertions, state.reviews.amendments, runner.edges(self._learned), environment
         )
         return state.reviews.take(review, self.incidents, effects)
 
@@ -126,9 +127,12 @@ class Pipeline:
         pinned.update(reviews.sessions())
         self.samples.keep(grading.session_id, grading.sampled_turns, verdicts, pinned)
 
-    def _edges(self, rules: Rules) -> list[EdgeStatus]:
-        contract: LearnedContract = self._learned[fields.GRADER.name]
-        return [edge.status(rules.learning.sessions) for edge in contract.edges.values()]
+    def _note_setup(self, runner: GraderRunner, grading: Grading) -> None:
+        state, setup = self.state, GradingSetup.of(runner, self.key.name)
+        earlier = state.setup or (setup.in_first_release(state.learned) if state.tallies else setup)
+        if change := setup.change_from(earlier, grading.end):
+            self.monitor.ledger.note(change)
+        state.setup, self._runner = setup, runner
 
     def _tally(self, verdicts: list[Verdict], trace_id: str, context: DecideContext) -> None:
         tallies = self.state.tallies
@@ -151,7 +155,7 @@ class Pipeline:
                 tallies[dimension, sender, receiver, outcome] = blank
         return tallies[dimension, sender, receiver, verdict.outcome]
 
-    def status(self, partition: int, rules: Rules) -> PipelineStatus:
+    def status(self, partition: int, runner: GraderRunner) -> PipelineStatus:
         rows = list(self.monitor.history.rows.values())
         return PipelineStatus(
             tenant=self.key.tenant,
@@ -161,13 +165,13 @@ class Pipeline:
             sessions=self.state.sessions,
             handoffs=self.state.handoffs,
             watched=sum(series.is_warm for series in self.monitor.checks.series),
-            edges=self._edges(rules),
+            edges=runner.edges(self._learned),
             verdicts=list(self.state.tallies.values()),
             changes=self.monitor.ledger.changes()[-_LISTED_CHANGES:],
             structure=structure(rows, self.monitor.checks.edges),
             composition=composition(rows, self.monitor.checks),
             cascades=self.state.failed_sessions.cascades(),
             incidents=self.incidents,
-            assertions=self.state.assertions.status(rules, self.key.name),
+            assertions=self.state.assertions.status(runner.rules, self.key.name),
             reviews=self.state.reviews.status(self.samples.__contains__),
         )

@@ -45,34 +45,33 @@ class Trends(Stage):
         return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
 
     def _handle(self, message: Message, offset: int) -> None:
-        if isinstance(message, Posted):
-            message = redact_record(message)
-            if self._has_room_for(message.pipeline):
-                self._pipeline(message.pipeline).monitor.post(message)
-            return
-        if isinstance(message, Review):
-            self._review(message)
-            return
-        with self._guard(getattr(message, "session_id", f"offset {offset}")):
-            if not isinstance(message, Grading):
-                raise TypeError(f"a {type(message).__name__} does not belong in the log of gradings")
-            grading = self._within_limit(redact_grading(message))
-            # Now, because only the first grading to arrive has a long prompt's text.
-            monitor = self._pipeline(grading.pipeline).monitor
-            fingerprints = grading.fingerprints + monitor.values.fingerprints(grading.readings)
-            versions = monitor.ledger.identify(fingerprints, self.rules.limits, self.limit_hits)
-            self.counts["gradings"] += 1
-            self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
+        if isinstance(message, Grading):
+            self._attempt(message.session_id, self._take, message)
+        elif isinstance(message, Posted):
+            if self._has_room_for((posted := redact_record(message)).pipeline):
+                self._pipeline(posted.pipeline).monitor.post(posted)
+        elif isinstance(message, Review):
+            self._attempt(f"review {message.id}", self._review, structs.replace(message, note=redact(message.note)))
+        else:
+            self._set_aside_stray(message, offset)
         if len(self._waiting) > self.rules.limits.waiting_records:
             self.limit_hits["waiting_records"] += 1
-            self._decide(*self._waiting.pop())
+            grading, versions = self._waiting.pop()
+            self._attempt(grading.session_id, self._decide, grading, versions)
+
+    def _take(self, grading: Grading) -> None:
+        grading = self._within_limit(redact_grading(grading))
+        # Now, because only the first grading to arrive has a long prompt's text.
+        monitor = self._pipeline(grading.pipeline).monitor
+        fingerprints = grading.fingerprints + monitor.values.fingerprints(grading.readings)
+        versions = monitor.ledger.identify(fingerprints, self.rules.limits, self.limit_hits)
+        self.counts["gradings"] += 1
+        self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
 
     def _review(self, review: Review) -> None:
-        review = structs.replace(review, note=redact(review.note))
-        with self._guard(f"review {review.id}"):
-            pipeline = self._pipeline(review.pipeline) if review.pipeline in self._pipelines else None
-            taken = pipeline and pipeline.review(review, self.rules, self.limit_hits, self._announce)
-            self.counts["reviews" if taken else "reviews_too_late"] += 1
+        pipeline = self._pipeline(review.pipeline) if review.pipeline in self._pipelines else None
+        taken = pipeline and pipeline.review(review, self.runner, self.limit_hits, self._announce)
+        self.counts["reviews" if taken else "reviews_too_late"] += 1
 
     def _has_room_for(self, key: PipelineKey) -> bool:
         if key in self._pipelines or len(self._pipelines) < self.rules.limits.pipelines:
@@ -94,40 +93,41 @@ class Trends(Stage):
 
     def _expire(self) -> None:
         for grading, versions in self._waiting.due(self.age, self.rules.sessions.turn_grace):
-            self._decide(grading, versions)
+            self._attempt(grading.session_id, self._decide, grading, versions)
         if self.time - self._swept >= sweep_every(self.rules.retention):
             self._sweep()
 
     def _sweep(self) -> None:
         """By `time` and not by `age`: what is kept through a downtime has been kept that much longer."""
-        retention, last_sweep, self._swept = self.rules.retention, self._swept or self.time, self.time
+        last_sweep, self._swept = self._swept or self.time, self.time
         awaited = self._waiting.pipelines()
         for key, pipeline in list(self._pipelines.items()):
-            with self._guard(key.name):
-                ages = self._ages.setdefault(key, Ages())
-                before = ages.since
-                if ages.sweep(pipeline, retention, last_sweep, self.time):
-                    self._dirty[key] = pipeline
-                if ages.idle_for(pipeline, self.time) >= retention.history and key not in awaited:
-                    self._forget(pipeline)
-                elif ages.since != before:
-                    self._swept_parts[_AGES + _name(key)] = pack(ages)
+            self._attempt(key.name, self._sweep_one, pipeline, last_sweep, key in awaited)
+
+    def _sweep_one(self, pipeline: Pipeline, last_sweep: float, is_awaited: bool) -> None:
+        ages, retention = self._ages.setdefault(pipeline.key, Ages()), self.rules.retention
+        before = ages.since
+        if ages.sweep(pipeline, retention, last_sweep, self.time):
+            self._dirty[pipeline.key] = pipeline
+        if ages.idle_for(pipeline, self.time) >= retention.history and not is_awaited:
+            self._forget(pipeline)
+        elif ages.since != before:
+            self._swept_parts[_AGES + _name(pipeline.key)] = pack(ages)
 
     def _forget(self, pipeline: Pipeline) -> None:
         for session_id in list(pipeline.samples.failed):
             pipeline.samples.drop(session_id)
         for session_id in list(pipeline.monitor.history.rows):
             pipeline.monitor.history.drop(session_id)
-        names = [*self._parts_of(pipeline), _AGES + _name(pipeline.key)]
+        names = [*self._parts_of(pipeline), *(kind + _name(pipeline.key) for kind in (_AGES, PIPELINE_STATUS))]
         self._swept_parts |= dict.fromkeys(names)
         del self._pipelines[pipeline.key], self._ages[pipeline.key]
         self._dirty.pop(pipeline.key, None)
 
     def _decide(self, grading: Grading, versions: dict[int, int]) -> None:
-        with self._guard(grading.session_id):
-            pipeline = self._pipeline(grading.pipeline)
-            judged = pipeline.decide(grading, versions, self.rules, self.limit_hits, self._announce)
-            self._emit("verdicts", self.partition, judged)
+        pipeline = self._pipeline(grading.pipeline)
+        judged = pipeline.decide(grading, versions, self.runner, self.limit_hits, self._announce)
+        self._emit("verdicts", self.partition, judged)
 
     def _announce(self, incident: Incident) -> None:
         # A copy, since the original goes on changing.
@@ -142,12 +142,17 @@ class Trends(Stage):
 
     def _parts_of(self, pipeline: Pipeline) -> dict[str, bytes | None]:
         name = _name(pipeline.key)
+        # If it cannot be worked out, the one that was last shown stays.
+        status = self._attempt(f"the status of {pipeline.key.name}", self._status, pipeline)
         return {
-            _PIPELINE + name: pipeline.save(),
-            PIPELINE_STATUS + name: pack(pipeline.status(self.partition, self.rules)),
+            _PIPELINE + name: pipeline.save(self.runner),
+            **({PIPELINE_STATUS + name: status} if status else {}),
             **{f"{_HISTORY}{name}/{page}": packed for page, packed in pipeline.monitor.history.changes().items()},
             **{SAMPLE + sample: packed for sample, packed in pipeline.samples.changes().items()},
         }
+
+    def _status(self, pipeline: Pipeline) -> bytes:
+        return pack(pipeline.status(self.partition, self.runner))
 
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
         self._waiting.load(parts)

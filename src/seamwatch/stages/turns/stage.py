@@ -48,22 +48,23 @@ class Turns(Stage):
         return len(self._open)
 
     def _handle(self, message: Message | Decoded, offset: int) -> None:
-        with self._guard(f"offset {offset}"):
-            tenant, traces, size = _by_trace(message)
-            for item in traces.pop("", ()):
-                if isinstance(message, Export) and message.from_reviewer:
-                    self._forward(tenant, read_review(item))
-                elif posted := read_change(item, tenant):
-                    self._forward(posted.pipeline.name, posted)
-                else:
-                    self._take_loose(tenant, item)
-            for trace_id, items in traces.items():
-                with self._guard(trace_id):
-                    self._take(tenant, trace_id, items, size, offset)
+        self._attempt(f"offset {offset}", self._take_message, message, offset)
         limits = self.rules.limits
         while len(self) > limits.open_traces or self._open.size > limits.open_trace_bytes:
             self.limit_hits["open_traces" if len(self) > limits.open_traces else "open_trace_bytes"] += 1
             self._close(self._open.quietest())
+
+    def _take_message(self, message: Message | Decoded, offset: int) -> None:
+        tenant, traces, size = _by_trace(message)
+        for item in traces.pop("", ()):
+            if isinstance(message, Export) and message.from_reviewer:
+                self._forward(tenant, read_review(item))
+            elif posted := read_change(item, tenant):
+                self._forward(posted.pipeline.name, posted)
+            else:
+                self._take_loose(tenant, item)
+        for trace_id, items in traces.items():
+            self._attempt(trace_id, self._take, tenant, trace_id, items, size, offset)
 
     def _take(self, tenant: str, trace_id: str, items: list[Telemetry], size: int, offset: int) -> None:
         if (trace := self._open.get(scoped(tenant, trace_id))) is None:
@@ -165,17 +166,19 @@ class Turns(Stage):
         self._open.remove(trace)
         session_id = trace.session_id or self._linked_session(trace) or state.trace_id
         self._closed.put(trace.key, pack(_Closed(session_id, trace.identities, trace.root)), self.age)
-        with self._guard(state.trace_id):
-            turn = trace.close(session_id, self.rules.mapping)
-            if turn.observations:
-                self.counts["turns"] += 1
-                if len(trace.spans) > WIDEST:
-                    self.counts["wide_joins"] += sum(len(visit.follows) >= WIDEST for visit in turn.all(Visit))
-                self._forward(scoped(state.tenant, session_id), turn)
-                state.held_session = "" if state.held_session == session_id else state.held_session
-            elif trace.spans:
-                self.counts["traces_without_agents"] += 1
+        self._attempt(state.trace_id, self._read, trace, session_id)
         self._hold(trace, "")
+
+    def _read(self, trace: OpenTrace, session_id: str) -> None:
+        state, turn = trace.state, trace.close(session_id, self.rules.mapping)
+        if turn.observations:
+            self.counts["turns"] += 1
+            if len(trace.spans) > WIDEST:
+                self.counts["wide_joins"] += sum(len(visit.follows) >= WIDEST for visit in turn.all(Visit))
+            self._forward(scoped(state.tenant, session_id), turn)
+            state.held_session = "" if state.held_session == session_id else state.held_session
+        elif trace.spans:
+            self.counts["traces_without_agents"] += 1
 
     def _linked_session(self, trace: OpenTrace) -> str:
         """A trace with no session id of its own joins the one that it links to."""

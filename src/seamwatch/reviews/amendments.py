@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from seamwatch.config.patterns import names_field
 from seamwatch.contracts.declared import Declared
+from seamwatch.graders.registry import traits
 from seamwatch.model.status import EdgeStatus
 from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
 
@@ -74,7 +75,7 @@ class Amendments(Struct):
 
 
 def is_about_a_field(check: Check) -> bool:
-    return check.dimension == "payload" and bool(check.sender and check.receiver and check.field)
+    return traits(check.dimension).is_about_delivery and bool(check.sender and check.receiver and check.field)
 
 
 def needs_of(check: Check, written: Declared) -> tuple[str, ...] | None:
