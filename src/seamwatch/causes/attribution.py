@@ -17,22 +17,24 @@ from seamwatch.text.words import phrase
 
 _PRIOR_RECORDED, _PRIOR_UNRECORDED, _PRIOR_CHANCE = 0.7, 0.2, 0.1
 _NAMES_THE_FIELD = 4
-"""How much likelier a change is beforehand when the words that it moved include the failing field's name."""
+"""The prior weight of a change whose added or removed words include the failing field's name. Others have 1."""
 _OUR_OWN = 2
-"""The same for a change to seamwatch, so that a harmless deploy at the same moment is not blamed for it."""
+"""The prior weight of a change to seamwatch, so that a harmless deploy at the same moment is not blamed for it."""
 _NAMED = 0.9
 _CONTROLS = 15
 _BEYOND_TIMING = 4.0
-"""Nats by which a change must beat the best unrecorded step to be confirmed."""
+"""The log Bayes factor by which a change must beat the best unrecorded change to be `confirmed`."""
 _PRIOR_SESSIONS = 50
 _EARLY, _ROLLOUT = 30 * SECOND, 300 * SECOND
 
 
 @dataclass
 class Candidate:
+    """A change that might explain the failures, with which sessions met it and how well that fits."""
+
     change: Change
     ids: frozenset[int]
-    """The versions that have the change in them."""
+    """The ids of the versions that include the change."""
     exposure: list[bool]
     fit: float
     exposed: Counts
@@ -41,13 +43,15 @@ class Candidate:
 
     @property
     def controls(self) -> int:
-        """Sessions without the change that ran among those with it."""
+        """The number of sessions without the change that ran between the first and the last with it."""
         first, last = self.exposure.index(True), len(self.exposure) - self.exposure[::-1].index(True)
         return self.exposure[first:last].count(False)
 
 
 @dataclass
 class Attribution:
+    """The cause that was found, with the versions and the onset that it implies."""
+
     cause: Cause
     cohort: frozenset[int] = frozenset()
     """The versions to blame, when only part of the traffic meets them."""
@@ -63,7 +67,7 @@ def attribute(
     upstream: Collection[str],
     grader: str | None = None,
 ) -> Attribution:
-    """`failures` says of each row whether it failed. With the check's `grader`, seamwatch itself is a suspect too."""
+    """Find the change that best explains `failures`, one per row. With `grader`, changes to seamwatch count too."""
     scale = _Scale(rows, failures, baseline)
     steps = scale.steps()
     candidates = [*_seen(rows, scale, ledger, upstream), *_posted(rows, scale, steps, ledger, upstream)]
@@ -103,9 +107,9 @@ def _confidence(top: Candidate, best_step: float) -> Confidence:
 
 
 class _Scale:
-    """Weighs a split of the sessions, as a log Bayes factor against no difference.
+    """Scores a split of the sessions into exposed and unexposed, as a log Bayes factor against no difference.
 
-    Each segment is weighed alone, or a canary that goes to the hardest customers would always look guilty.
+    Each segment is scored alone, or a canary that goes to the hardest customers would always be blamed.
     """
 
     def __init__(self, rows: list[SessionRow], failures: list[bool], baseline: Counts) -> None:
@@ -125,7 +129,7 @@ class _Scale:
         return fit, exposed, sum(self.totals.values(), Counts()) - exposed
 
     def steps(self) -> list[float]:
-        """The fit of an unrecorded change that reaches everyone, at each session."""
+        """For each session, the fit of an unrecorded change that reaches all traffic from that session on."""
         sessions, failures = dict.fromkeys(self.totals, 0), dict.fromkeys(self.totals, 0)
         fits = dict.fromkeys(self.totals, 0.0)
         steps = []
@@ -137,7 +141,7 @@ class _Scale:
         return steps[::-1]
 
     def _fit(self, segment: str, exposed: int, failed: int) -> float:
-        """The exposed sessions' rate has a flat Beta prior, and that of the others has `prior`."""
+        """One segment's log Bayes factor. The exposed sessions' rate has a flat Beta prior; the others' has `prior`."""
         total, passed = self.totals[segment], exposed - failed
         others_failed = total.failed - failed + self.prior[0]
         others_passed = total.sessions - total.failed - passed + self.prior[1]
@@ -171,7 +175,7 @@ def _seen(rows: list[SessionRow], scale: _Scale, ledger: Ledger, upstream: Colle
 def _posted(
     rows: list[SessionRow], scale: _Scale, steps: list[float], ledger: Ledger, upstream: Collection[str]
 ) -> Iterator[Candidate]:
-    """An announced change takes effect at some time soon after, for everyone."""
+    """The candidates among announced changes, each taken to reach all traffic soon after its stated time."""
     for change in (change for change in ledger.posted if change.kind != "grading"):
         time = change.first_seen.timestamp() * SECOND
         starts = [at for at, row in enumerate(rows) if at and -_EARLY <= row.began - time <= _ROLLOUT]
@@ -186,7 +190,7 @@ def _posted(
 def _regradings(
     rows: list[SessionRow], scale: _Scale, steps: list[float], ledger: Ledger, grader: str | None
 ) -> Iterator[Candidate]:
-    """A change to seamwatch reaches the sessions that end after it, give or take those that were between stages."""
+    """The candidates among changes to seamwatch, each of which reaches the sessions that end after about then."""
     for change in ledger.posted if grader is not None else ():
         if change.kind == "grading" and change.subject in (None, grader):
             time = change.first_seen.timestamp() * SECOND
@@ -204,7 +208,7 @@ def _prior(change: Change, field: str | None) -> int:
 
 
 def _distinct(candidates: list[Candidate]) -> list[Candidate]:
-    """A deploy that ships a specific change is that change, and a model asked for is the model that answers."""
+    """Drop candidates that restate another: a deploy that ships a specific change, or one model change seen twice."""
     kept: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda candidate: (not candidate.ids, candidate.change.kind == "deploy")):
         if not any(_restates(candidate, other) for other in kept):

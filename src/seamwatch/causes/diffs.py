@@ -1,4 +1,4 @@
-"""A change in words, and as a diff."""
+"""Describing a change between two versions, as a sentence and as a word diff."""
 
 from seamwatch.causes.prompt_templates import matching_runs
 from seamwatch.model.change import VALUES, Change, Part

@@ -19,7 +19,7 @@ _TYPE_NAMES = {bool: "flag", int: "number", float: "number", str: "text"}
 
 
 def fingerprints(turn: Turn, results: Results) -> list[Fingerprint]:
-    """One for each part, from its first use in the turn."""
+    """One fingerprint for each part, from its first use in the turn."""
     found: list[Fingerprint] = []
     unread = {}
     for visit in turn.all(Visit):
@@ -88,7 +88,7 @@ def _shape(leaves: list[Leaf] | None) -> str:
 
 
 def _without_dates_and_ids(prompt: str) -> str:
-    """Plain numbers stay, since a changed limit is an edit. What else varies, the ledger learns across sessions."""
+    """Mask dates, times and ids. Plain numbers stay, since a changed limit is an edit."""
     flat = "".join(char.lower()[0] for char in prompt) if not prompt.isascii() else prompt.lower()
     pieces, position = [], 0
     for token in find_tokens(flat):

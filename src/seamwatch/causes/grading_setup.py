@@ -1,4 +1,4 @@
-"""What a pipeline is graded with. A change to that is in the ledger, lest a stricter grader look like a regression."""
+"""What a pipeline is graded with. Its changes enter the ledger, so a stricter grader is not seen as a regression."""
 
 from collections.abc import Iterable, Mapping
 from typing import Self
@@ -18,9 +18,11 @@ _FIRST_RELEASE = "0.1.0"
 
 
 class GradingSetup(Struct):
+    """The seamwatch release, grader versions and settings that one pipeline is graded with."""
+
     release: str
     graders: dict[str, int]
-    """The version of each that is on."""
+    """The version of each enabled grader."""
     rules: dict[str, str]
     """By section of the settings, a digest of what it says about this pipeline."""
 
@@ -35,7 +37,7 @@ class GradingSetup(Struct):
         return cls(seamwatch.__version__, {grader.name: grader.version for grader in runner.graders}, digests)
 
     def in_first_release(self, graders: Iterable[str]) -> Self:
-        """Format 1 stored no setup."""
+        """The setup to assume for a snapshot in format 1, which stores none."""
         return structs.replace(self, release=_FIRST_RELEASE, graders=dict.fromkeys(graders, 1))
 
     def change_from(self, earlier: "GradingSetup", time: int) -> Change | None:

@@ -12,23 +12,25 @@ from seamwatch.model.span import as_datetime
 from seamwatch.primitives.bounded import keep_latest
 
 _ESTABLISHED = 4
-"""Sessions after which a text is a version in its own right, and no longer perhaps one filling of a template."""
+"""Sessions after which a text counts as a version of its own, rather than as one filling of a template."""
 _SETTLED = 20
 """A version that appears within a part's first sessions was there from the start."""
 _RETIRED = 300
 """Sessions without a version after which its return is a new change."""
 _FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT = 3, 8
 _MISSES, _RETRY_EVERY = 8, 100
-"""Comparing texts is slow. Where each is new and no template is found so many times over, it is tried only rarely."""
+"""Comparing texts is slow, so after `_MISSES` failures to find a template only one text in `_RETRY_EVERY` is tried."""
 _SUDDEN = 5
-"""How many times longer a rolled-out version was absent than it then took to be established."""
+"""A version is a rollout if its part went this many times longer without it than it then took to be established."""
 _MAX_DIGESTS = 512
 _MAX_POSTED = 100
 
 
 class Version(Struct, kw_only=True):
+    """One version of a part: its text or template, and the sessions that met it."""
+
     ids: list[int]
-    """Its own first, then those of the texts that turned out to be fillings of it."""
+    """Its own id first, then those of the texts that turned out to be fillings of its template."""
     text: str
     template: prompt_templates.Template | None = None
     first_seen: int = 0
@@ -46,7 +48,7 @@ class PartVersions(Struct):
     digests: dict[str, int] = {}
     sessions: int = 0
     misses: int = 0
-    """Texts in a row that came among many other new ones, and made no template with them."""
+    """How many new texts in a row came among many other new ones, without a template being found."""
 
     def find(self, version_id: int | None) -> Version | None:
         for version in self.versions[::-1]:
@@ -56,13 +58,15 @@ class PartVersions(Struct):
 
 
 class Ledger(Struct):
+    """A pipeline's changes: the versions of each part, and the changes that no span shows."""
+
     parts: dict[Part, int] = {}
     histories: list[PartVersions] = field(default_factory=list, name="lifelines")
     posted: list[Change] = []
     next_id: int = 0
 
     def identify(self, fingerprints: list[Fingerprint], limits: Limits, limit_hits: Counter[str]) -> dict[int, int]:
-        """The version of each part, as far as it can be told."""
+        """By part number, the id of the version that each fingerprint matches. A new text becomes a new version."""
         found = {}
         for fingerprint in fingerprints:
             if (part := self.parts.get(fingerprint.part)) is None:
@@ -82,7 +86,7 @@ class Ledger(Struct):
         return found
 
     def count(self, versions: dict[int, int], began: int) -> list[tuple[int, str]]:
-        """Note one session's versions, in span order. Gives each that has just proved a rollout, with its agent."""
+        """Count one session's versions, in span order. Returns the id and agent of each newly recognised rollout."""
         changed = []
         for part, version_id in versions.items():
             line = self.histories[part]
@@ -111,19 +115,19 @@ class Ledger(Struct):
         self.note(change)
 
     def note(self, change: Change) -> None:
-        """One that no span shows."""
+        """Record a change that no span shows."""
         if change not in self.posted:
             self.posted = [*self.posted, change][-_MAX_POSTED:]
 
     def changes(self) -> list[Change]:
         found = [version.change for line in self.histories for version in line.versions if version.change]
-        # Each agent of a service meets its deploy.
+        # Every agent of a service reports the same deploy, so only one is kept.
         deploys = {change.summary: change for change in reversed(found) if change.kind == "deploy"}
         found = [change for change in found if change.kind != "deploy" or deploys[change.summary] is change]
         return sorted(found + self.posted, key=lambda change: change.first_seen)
 
     def _place(self, line: PartVersions, fingerprint: Fingerprint) -> Version | None:
-        """A text that is not known fills a template, or else is a new version."""
+        """The version for an unknown digest: one whose template the text fits, or a new one. None without the text."""
         if (text := fingerprint.text) is None:
             return None
         fitting = (known for known in line.versions if known.template and prompt_templates.fits(known.template, text))
@@ -147,7 +151,7 @@ class Ledger(Struct):
 
 
 def _merge_fillings(line: PartVersions) -> Version | None:
-    """Texts that each come once or twice and differ in the same places are one template. An edit persists."""
+    """Merge rarely seen prompts that differ in the same places into one templated version. A real edit recurs."""
     young = [
         version
         for version in line.versions
@@ -176,9 +180,9 @@ def _merge_fillings(line: PartVersions) -> Version | None:
 
 
 def _is_rollout(line: PartVersions, version: Version) -> bool:
-    """A rare variant, such as a tool's "not found" or a fallback model, picks the hard sessions without being new.
+    """Whether a version arrived suddenly, unlike a rare variant such as a tool's "not found" or a fallback model.
 
-    Its sessions fail more than the rest while nothing has changed, so they must not be tried on their own.
+    A rare variant comes with the hard sessions, so testing those on their own would raise a false alarm.
     """
     is_sudden = version.first_session >= _SUDDEN * (version.last_session - version.first_session)
     return is_sudden and line.part.aspect not in (RESULT, VALUES)

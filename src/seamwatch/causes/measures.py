@@ -1,4 +1,4 @@
-"""The numbers that a turn leaves for the trends stage: effort, times, and the values that tools returned."""
+"""The numbers that a turn reports to the trends stage: seconds and tokens, end times, and tool result values."""
 
 import math
 
@@ -14,7 +14,7 @@ _MAX_READINGS = 24
 _MAX_WORD = 32
 
 Results = dict[tuple[str, str], list[Leaf] | None]
-"""By agent and tool, the fields of its first whole result."""
+"""By agent and tool, the fields of its first complete result. None if that is plain text."""
 
 
 def efforts(turn: Turn) -> dict[str, tuple[float, int]]:

@@ -13,7 +13,7 @@ _SENTENCE_BREAK = re.compile(r"\w{3}[.!?] ")
 
 
 def generalise(texts: list[str]) -> Template | None:
-    """What the texts share, if that is more than a phrase."""
+    """The template that the texts share, or None if they share no more than a phrase."""
     first, *others = [text.split() for text in texts]
     places = [{at: at for at in range(len(first))}, *(_alignment(first, other) for other in others)]
     lengths = [len(words) for words in (first, *others)]
@@ -32,7 +32,7 @@ def generalise(texts: list[str]) -> Template | None:
 
 
 def _alignment(first: list[str], other: list[str]) -> dict[int, int]:
-    """Short runs are left out, as two retrieved passages share those by chance."""
+    """Map word positions in `first` to those in `other`. Short runs are left out, as passages share them by chance."""
     return {
         ours + step: theirs + step
         for ours, theirs, size in matching_runs(first, other)
@@ -42,7 +42,7 @@ def _alignment(first: list[str], other: list[str]) -> dict[int, int]:
 
 
 def matching_runs(first: list[str], other: list[str]) -> list[tuple[int, int, int]]:
-    """Where in each a shared run starts, and its length. The common ends are cheap; the middle is quadratic."""
+    """Each shared run of words, as its start in each list and its length. Quadratic between the common ends."""
     shortest = min(len(first), len(other))
     head = next((at for at in range(shortest) if first[at] != other[at]), shortest)
     tail = next((at for at in range(shortest - head) if first[-1 - at] != other[-1 - at]), shortest - head)
@@ -66,7 +66,7 @@ def fits(template: Template, text: str) -> bool:
 
 
 def _holds(slot: int, filler: str) -> bool:
-    """A slot for a name cannot hide a new sentence beside it."""
+    """Whether a slot can hold this text. A short slot, as for a name, must not hide a new sentence."""
     if slot > SHORT_SLOT or not filler.strip():
         return True
     return slot > 0 and len(filler.split()) <= slot + 3 and not _SENTENCE_BREAK.search(filler.strip())

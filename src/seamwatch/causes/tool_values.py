@@ -13,10 +13,12 @@ _MAX_VOCABULARY = 12
 _MAX_FIELDS = 500
 _POWERS = (-3, -2, -1, 1, 2, 3)
 _CERTAINTY = 6.0
-"""Nats. A scale rarely changes, so the last sessions speak for this one, up to this much."""
+"""The bound on a field's log likelihood ratio for a new scale, which carries over from one session to the next."""
 
 
 class _Field(Struct, omit_defaults=True):
+    """The usual scale or vocabulary of one field of a tool's result, learned from its first values."""
+
     seen: int = 0
     total: float = 0.0
     squares: float = 0.0
@@ -24,7 +26,7 @@ class _Field(Struct, omit_defaults=True):
     highest: float = -math.inf
     words: list[str] = []
     power: int = 0
-    """The other scale that has fitted best."""
+    """The shift, in powers of ten, that has best fitted the recent values."""
     evidence: float = -_CERTAINTY
 
     def oddity(self, value: float | str) -> str | None:
@@ -51,7 +53,7 @@ class _Field(Struct, omit_defaults=True):
             return None
         if self.evidence <= 0:
             self.power = min(distinct, key=lambda power: abs(offset - power))
-        # Amounts are skewed, so that neither one odd value nor one that has been seen before is proof.
+        # Amounts are skewed, so one odd value is never proof, and one within the learned range adds no evidence.
         most = 0 if self.lowest <= power_of_ten <= self.highest else _CERTAINTY * 0.8
         self.evidence += min((offset**2 - (offset - self.power) ** 2) / (2 * spread**2), most)
         self.evidence = max(-_CERTAINTY, min(self.evidence, _CERTAINTY))
@@ -59,10 +61,12 @@ class _Field(Struct, omit_defaults=True):
 
 
 class ToolValues(Struct):
+    """What is usual for each field of each tool's results in a pipeline."""
+
     fields: dict[tuple[str, str], _Field] = {}
 
     def fingerprints(self, readings: list[Reading]) -> list[Fingerprint]:
-        """One for each tool, so that the ledger treats its values like any other part."""
+        """A fingerprint per tool that lists its unusual fields, so that the ledger tracks them like any other part."""
         oddities: dict[tuple[str, str], list[str]] = {}
         for reading in readings:
             found = oddities.setdefault((reading.agent, reading.tool), [])

@@ -16,15 +16,17 @@ from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Outcome, Verdict
 
 _T = TypeVar("_T")
 _Key = tuple[str, str | None, str | None, str | None]
-"""A `Check`, in the form that is quickest to look up."""
+"""A `Check` as a tuple, which is quicker to look up."""
 
 _MAX_SEGMENTS = 20
 _SEEN = (LEARNING, LEFT_OUT)
 _LAST = 1_000.0
-"""The position of a verdict on the whole run."""
+"""The position given to a verdict on the whole run, so that it sorts after all others."""
 
 
 class CheckIndex(Struct):
+    """Gives each check, agent and edge of a pipeline a number, and holds each check's series under its number."""
+
     numbers: dict[_Key, int] = {}
     series: list[Series] = []
     agents: list[str] = []
@@ -32,7 +34,7 @@ class CheckIndex(Struct):
     segments: list[str] = []
 
     def row(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], limits: Limits) -> SessionRow:
-        """One turn, without its outcomes."""
+        """The history row for one turn, with no outcomes filled in yet."""
         most = limits.edges_per_pipeline
         segment = "" if _number(self.segments, grading.segment, _MAX_SEGMENTS) is None else grading.segment
         row = SessionRow(
@@ -51,7 +53,7 @@ class CheckIndex(Struct):
         return row
 
     def failures(self, verdicts: list[Verdict], limits: Limits, limit_hits: Counter[str]) -> dict[int, bool]:
-        """The series that the verdicts speak to, and whether they fail each."""
+        """By series number, whether the verdicts fail it. A check that is new gets a series."""
         failures: dict[int, bool] = {}
         for verdict in verdicts + _coverage(verdicts):
             is_unknown = verdict.outcome == "unknown" and verdict.reason != LEFT_OUT
@@ -79,13 +81,13 @@ class CheckIndex(Struct):
         return self.numbers[check.dimension, check.sender, check.receiver, check.field]
 
     def downstream(self, agent: str) -> list[Series]:
-        """Those that a change in the agent could reach."""
+        """The series that a change in the agent could affect."""
         upstream = cache(self.upstream)
         places = (Check(s.check.dimension, s.check.sender, s.check.receiver, None) for s in self.series)
         return [series for series, place in zip(self.series, places, strict=True) if agent in upstream(place)]
 
     def upstream(self, check: Check) -> set[str]:
-        """The agents whose changes could reach a check. A receiver's cannot alter what it is sent."""
+        """The agents whose changes could affect a check. A receiver's change cannot alter what it is sent."""
         if not (agent := check.sender or check.receiver):
             return set(self.agents)
         found = [agent, check.receiver] if check.receiver and not traits(check.dimension).is_about_delivery else [agent]
@@ -95,7 +97,7 @@ class CheckIndex(Struct):
 
 
 def _coverage(verdicts: list[Verdict]) -> list[Verdict]:
-    """For each edge with payload verdicts, one that fails if some of its content could not be seen."""
+    """A coverage verdict for each edge with delivery verdicts, which fails if some content could not be seen."""
     edges: dict[tuple[str | None, str | None], Verdict] = {}
     for v in verdicts:
         if traits(v.dimension).is_about_delivery:

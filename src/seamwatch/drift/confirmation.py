@@ -1,4 +1,4 @@
-"""The test that a suspicion must pass before it pages anyone."""
+"""The test that a detector's alarm must pass before it pages anyone."""
 
 import math
 from functools import lru_cache
@@ -10,11 +10,11 @@ from seamwatch.drift.statistics import log_mean_exp
 from seamwatch.model.incident import Counts
 
 _SLICES = 7
-"""A blip's length in slices of time. One more is left out, since a blip may straddle them, and one for slow ends."""
+"""Time slices per `learning.blip`. Two more are left out: a blip may straddle slices, and sessions may end late."""
 _DISMISSED_AT = -3.5
 _MAX_SESSIONS = 2_000
 _PASSES_UNWEIGHED = 16
-"""A pass can only lead to dismissal, which is in no hurry."""
+"""The evidence is updated at each failure, but only this often for passes, which can only lead to dismissal."""
 
 
 def slice_of(time: int, blip: int) -> int:
@@ -22,9 +22,9 @@ def slice_of(time: int, blip: int) -> int:
 
 
 class Confirmation(Struct):
-    """A sequential test of fresh sessions against a frozen baseline, leaving out the worst stretch of a blip's length.
+    """A sequential test of new sessions against a frozen baseline, leaving out the worst stretch of a blip's length.
 
-    An outage can therefore start a trial but not win it, however many sessions it hits.
+    A short outage can therefore start the test but not pass it, however many sessions it hits.
     """
 
     baseline: Counts
@@ -38,12 +38,12 @@ class Confirmation(Struct):
     """The log likelihood ratio of a lasting rise."""
 
     def count(self, failed: bool, now: int) -> bool:
-        """One session, in the slice `now`. Gives whether the trial is worth weighing."""
+        """Count one session in the time slice `now`. True if it is time to call `weigh`."""
         self.sessions += 1
         if now in self.sessions_by_slice:
             self.sessions_by_slice[now] += 1
         else:
-            # Slices without a failure before them are in no stretch, so dropping those is in no hurry either.
+            # Before the first failure no slice is part of a stretch, so old ones need not be pruned every time.
             if self.failed or len(self.sessions_by_slice) > 4 * _SLICES:
                 self.sessions_by_slice = _near(now, self.sessions_by_slice)
                 self.failed_by_slice = _near(now, self.failed_by_slice)
@@ -63,7 +63,7 @@ class Confirmation(Struct):
         return self.evidence < _DISMISSED_AT or self.sessions >= _MAX_SESSIONS
 
     def _stretches(self) -> list[Counts]:
-        """Each stretch that ends now and starts with a failure, and the empty one."""
+        """The counts of each recent stretch of slices that starts with a failure and ends now, and of the empty one."""
         stretches, sessions, failed = [Counts()], 0, 0
         for at, in_slice in reversed(self.sessions_by_slice.items()):
             sessions += in_slice
@@ -77,7 +77,7 @@ def _near(now: int, by_slice: dict[int, int]) -> dict[int, int]:
     return {at: count for at, count in by_slice.items() if abs(now - at) < _SLICES + 2}
 
 
-# A rollout starts the same trial on every check that it could reach.
+# Cached because a rollout starts the same test on every check that it could affect.
 @lru_cache(maxsize=256)
 def _evidence(sessions: int, failed: int, acceptable: float) -> float:
     return log_mean_exp([failed * math.log(odds) - sessions * math.log1p(acceptable * (odds - 1)) for odds in ODDS])

@@ -1,4 +1,4 @@
-"""What a series needs of the detector that first suspects a rise."""
+"""The interface of the detector that raises the first alarm on a series."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
@@ -16,26 +16,26 @@ class Detector(ABC):
     _kinds: ClassVar[dict[str, type["Detector"]]] = {}
 
     def __init_subclass__(cls, *, kind: str) -> None:
-        """`kind` is what its state has under that key, if anything."""
+        """Register the subclass for `from_state`. `kind` is the value of "kind" in its state, or "" if it has none."""
         Detector._kinds[kind] = cls
 
     @property
     @abstractmethod
     def setting(self) -> tuple[str, dict[str, Any]]:
-        """The `learning.detector` and `learning.detector_parameters` that ask for it."""
+        """The values of `learning.detector` and `learning.detector_parameters` that select this detector."""
 
     @abstractmethod
     def update(self, x: bool) -> None:
-        """Take one session: True if it failed."""
+        """Add one session's outcome. `x` is True if it failed."""
 
     @abstractmethod
     def count_passes(self, passes: int) -> None:
-        """Take several that passed."""
+        """Add several passing sessions at once."""
 
     @property
     @abstractmethod
     def drift_detected(self) -> bool:
-        """Asked after each failure."""
+        """Whether the alarm is raised. It is read after each failure."""
 
     @property
     @abstractmethod
@@ -44,14 +44,14 @@ class Detector(ABC):
     @property
     @abstractmethod
     def before_onset(self) -> Counts:
-        """What it saw before the estimated start of the rise."""
+        """The counts from before the estimated start of the rise."""
 
     @abstractmethod
     def resume(self, baseline: Counts) -> None:
-        """Drop any suspicion, and go on from a known baseline."""
+        """Clear any alarm and evidence, and continue from a known baseline."""
 
     def tune(self, log_threshold: float, tolerance: float, ceiling: float) -> None:  # noqa: B027
-        """How rare false alarms should be, and how far the rate may move by itself, if it can make use of that."""
+        """Set how rare false alarms should be, and how far the rate may move harmlessly. A detector may ignore this."""
 
     @abstractmethod
     def state(self) -> dict[str, Any]: ...

@@ -16,17 +16,19 @@ UNASKED, PASSED, FAILED = 0, 1, 2
 
 _PAGE = 100
 _PER_SECOND = 4
-"""Heavy traffic is thinned to this, so that the history always reaches back well beyond a blip."""
+"""Sessions kept per second of heavy traffic, so that the history always reaches back well beyond a blip."""
 
 
 class SessionRow(Struct, array_like=True, gc=False):
+    """One session in the history. Parts, edges, agents and series are given by number."""
+
     session_id: str
     trace_id: str
     segment: str
     began: int
     time: int
     versions: dict[int, int]
-    """By part. Rows share it, so it is replaced and never changed."""
+    """Version id by part. Rows share the dict, so it must be replaced and never mutated."""
     hops: tuple[int, ...]
     """Its edges, in order."""
     efforts: dict[int, tuple[float, int]]
@@ -34,7 +36,7 @@ class SessionRow(Struct, array_like=True, gc=False):
     culprits: tuple[int, ...]
     """The agents with which a failure started, by our own verdicts."""
     outcomes: bytes = b""
-    """A byte for each series, up to the last that was asked."""
+    """`UNASKED`, `PASSED` or `FAILED` for each series, up to the last that was asked."""
     page: int = 0
 
     def outcome(self, series: int) -> int:
@@ -49,7 +51,7 @@ class SessionRow(Struct, array_like=True, gc=False):
             self.outcomes = bytes(outcomes)
 
     def absorb(self, later: "SessionRow") -> None:
-        """Take in a further turn, but for its verdicts."""
+        """Merge in a later turn of the same session, except for its outcomes."""
         if not later.versions.keys() <= self.versions.keys():
             self.versions = _shared(*(later.versions | self.versions).items())
         self.hops = (self.hops + later.hops)[:MAX_HOPS]
@@ -61,7 +63,7 @@ class SessionRow(Struct, array_like=True, gc=False):
 
 
 class History:
-    """Its rows are saved apart from its state, in pages, of which few change between two snapshots."""
+    """The latest sessions' rows. They are saved in pages, apart from `state`, so only changed pages are written."""
 
     def __init__(self, added: int = 0) -> None:
         self.rows: dict[str, SessionRow] = {}
@@ -71,7 +73,7 @@ class History:
         self._unchanged: set[int] = set()
 
     def add(self, row: SessionRow, sessions_per_second: float, number: int) -> None:
-        """Thinning goes by the session's number, since picking by time would prefer the slow and the first."""
+        """Add a row, unless heavy traffic thins it out: by `number`, as picking by time would favour slow sessions."""
         if len(self.rows) >= LENGTH // 3 and number % max(1, round(sessions_per_second / _PER_SECOND)):
             return
         if row.session_id in self.rows:
@@ -85,7 +87,7 @@ class History:
                 self.drop(session_id)
 
     def reopen(self, session_id: str) -> SessionRow | None:
-        """A session's row, to be changed."""
+        """A session's row, with its page marked as changed so that the caller may edit it."""
         if row := self.rows.get(session_id):
             self._unchanged.discard(row.page)
         return row
@@ -94,7 +96,7 @@ class History:
         self._unchanged.discard(self.rows.pop(session_id).page)
 
     def since(self, time: int) -> list[SessionRow]:
-        """In order of start, which is the order in which a rollout reaches sessions."""
+        """The rows that ended at or after `time`, in order of start, which is how a rollout reaches sessions."""
         return sorted([row for row in self.rows.values() if row.time >= time], key=attrgetter("began"))
 
     def changes(self) -> dict[str, bytes | None]:
@@ -121,5 +123,5 @@ class History:
 
 @lru_cache(maxsize=256)
 def _shared(*versions: tuple[int, int]) -> dict[int, int]:
-    """Nearly all sessions meet the same versions, which would otherwise be half of the history's memory."""
+    """One dict for rows with equal versions. Separate copies would be half of the history's memory."""
     return dict(versions)

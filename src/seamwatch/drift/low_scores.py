@@ -9,7 +9,7 @@ _USUALLY_BELOW = 0.15
 
 
 class LowMark(Struct, omit_defaults=True):
-    """Turns numbers into passes and failures, which need no scale and have guards against false alarms."""
+    """A learned threshold that turns a numeric score into passes and failures, to be watched like any other check."""
 
     value: float | None = None
     first: list[float] = []
@@ -21,7 +21,7 @@ class LowMark(Struct, omit_defaults=True):
         return -self.value if self.is_turned and self.value else self.value
 
     def is_low(self, verdict: Verdict) -> bool | None:
-        """None while the mark is being learned."""
+        """Whether the verdict's score is under the threshold. None while the threshold is being learned."""
         score, self.is_turned = verdict.merit or 0.0, verdict.lower_is_better
         if self.value is not None:
             return score < self.value

@@ -1,4 +1,4 @@
-"""Sessions by series, for counting over a whole history at once."""
+"""A table of outcomes, sessions by series, for counting over a whole history at once."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -11,7 +11,7 @@ from seamwatch.model.incident import Counts
 
 
 class OutcomeTable:
-    """Rows in order of start. A series' outcomes in them are a column of bytes, which is quick to cut and count."""
+    """History rows in order of start. Each series' outcomes are a column of bytes, quick to slice and count."""
 
     def __init__(self, rows: list[SessionRow]) -> None:
         self.rows = rows
@@ -35,7 +35,7 @@ class OutcomeTable:
         return _count(column[:at]), _count(column[at:])
 
     def best_step(self, series: int, prior: Counts) -> tuple[int, float]:
-        """When a single rise in the series fits best, and how well. `prior` is what came before the rows."""
+        """The time and fit of the single rise that best explains the series. `prior` counts what preceded the rows."""
         column = self.column(series)
         total, sessions, failed = _count(column) + prior, prior.sessions, prior.failed
         best = (self.rows[-1].began, 0.0)
@@ -50,7 +50,7 @@ class OutcomeTable:
         return best
 
     def association(self, one: int, other: int, onset: int) -> float:
-        """How much more often than by chance two series fail in the same sessions since the onset, in nats."""
+        """The evidence, as a log likelihood ratio, that two series fail in the same sessions since the onset."""
         at = self.first_since(onset)
         pairs = Counter(zip(self.column(one)[at:], self.column(other)[at:], strict=True))
         without, along = (

@@ -45,15 +45,16 @@ class RateRise(base.BinaryDriftDetector, Detector, kind=""):
         return BUILT_IN_DETECTOR, {}
 
     def resume(self, baseline: Counts) -> None:
-        """Drop the evidence, and go on from a known baseline."""
+        """Clear the evidence, and continue from a known baseline."""
         self._drift_detected = False
         self.sessions, self._failed = baseline.sessions, baseline.failed
         self._weighed = self.sessions
         self._evidence: _Evidence = ((0.0, 0.0, 0.0),) * len(ODDS)
 
     def tune(self, log_threshold: float, tolerance: float, ceiling: float) -> None:
-        """For the verdicts from now on. No rate above `ceiling` counts as unchanged."""
-        # At a low rate the margin is the wider allowance, and the passes so far weigh the same under any tolerance.
+        """Change the settings for later verdicts. No rate above `ceiling` counts as unchanged."""
+        # Pending passes are weighed under the old settings first, unless the rate is so low that the margin decides and
+        # the tolerance makes no difference.
         is_low = (self._failed + 0.5) / (self._weighed + 1) * (max(tolerance, self.tolerance) - 1) < self.margin
         if ceiling != self._ceiling or not (is_low or tolerance == self.tolerance):
             self._weigh(False)
@@ -83,7 +84,7 @@ class RateRise(base.BinaryDriftDetector, Detector, kind=""):
 
     @property
     def before_onset(self) -> Counts:
-        """What it saw before the estimated start of the rise."""
+        """The counts from before the estimated start of the rise."""
         self._weigh(False)
         total, sessions, failed = map(sum, zip(*self._evidence, strict=True))
         return self.seen - Counts(round(sessions / (total or 1)), round(failed / (total or 1)))
@@ -98,13 +99,13 @@ class RateRise(base.BinaryDriftDetector, Detector, kind=""):
         return detector
 
     def _weigh(self, x: bool) -> None:
-        """Take in the verdicts not yet weighed, which are one failure or else all passes."""
+        """Update the evidence with the pending verdicts: one failure if `x`, or else a run of passes."""
         if run := range(max(self._weighed, self.warm_up), self.sessions):
             self._evidence = _after(self._evidence, x, run, self._failed, self.tolerance, self.margin, self._ceiling)
         self._weighed = self.sessions
 
 
-# Most of a pipeline's checks are asked of the same sessions and never fail, so their detectors take the same steps.
+# Cached because most checks of a pipeline see the same sessions and never fail, so their detectors take the same steps.
 @lru_cache(maxsize=256)
 def _after(
     before: _Evidence, x: bool, run: range, failures: int, tolerance: float, margin: float, ceiling: float

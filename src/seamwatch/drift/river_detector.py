@@ -1,4 +1,4 @@
-"""Any of River's drift detectors behind a series."""
+"""An adapter that lets a series use any of River's drift detectors."""
 
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ _PRIMING = 500
 
 
 class RiverDetector(Detector, kind="river"):
-    """River's detectors can only be pickled, so the outcomes that one was fed are stored, and fed to it again."""
+    """Wraps a River detector. Those can only be pickled, so this stores recent outcomes and replays them on restore."""
 
     warm_up = 50
 
@@ -84,7 +84,7 @@ class RiverDetector(Detector, kind="river"):
         return detector
 
     def _rebuilt(self) -> Any:
-        """It learns the baseline from failures that are spread evenly at that rate."""
+        """A new River detector, primed with evenly spread failures at the earlier rate, then fed the window."""
         inner, rate = make_river_detector(self._name, self._parameters), self._earlier.rate
         for number in range(min(self._earlier.sessions, _PRIMING)):
             inner.update((int((number + 1) * rate) > int(number * rate)) != self._counts_passes)

@@ -1,4 +1,4 @@
-"""One check's verdicts over time: from quiet, to on trial, to confirmed."""
+"""One check's failure rate over time: its baseline, an alarm, and the confirmation of a lasting rise."""
 
 import math
 from collections.abc import Collection
@@ -19,9 +19,9 @@ from seamwatch.model.verdict import Check
 from seamwatch.primitives.bounded import keep_latest
 
 TOLERANCE = 1.3
-"""A day's change in the mix of traffic moves a failure rate by about this much."""
+"""The factor by which the daily change in the mix of traffic may move a failure rate."""
 MARGIN = 0.02
-"""A smaller rise is not worth a page."""
+"""A smaller absolute rise in the failure rate is not worth a page."""
 
 _HOUR = 3_600 * SECOND
 _WHOLE_DAY = 22 * _HOUR
@@ -33,11 +33,9 @@ _MIN_PER_HOUR = 1_000
 
 
 class FalseAlarmBudget(Struct):
-    """About one false incident per pipeline in a month or in 100,000 sessions, whichever is longer.
+    """Log thresholds for about one false incident per pipeline in a month or 100,000 sessions, whichever is longer.
 
-    At the very edge of what is tolerated, a series would start a trial by chance about once an hour. At its usual rate
-    it hardly ever does, so most trials come from blips and changes. If those come daily, one in thirty times the
-    number of series may succeed.
+    `to_suspect` allows a chance alarm per series an hour at worst. `to_confirm` assumes one test per series a day.
     """
 
     to_suspect: float
@@ -49,7 +47,7 @@ class FalseAlarmBudget(Struct):
 
 
 class SessionContext(Struct):
-    """What is the same for all the verdicts of one session."""
+    """What every series needs to know about the session that is being counted."""
 
     time: int
     slice: int
@@ -59,13 +57,15 @@ class SessionContext(Struct):
 
 
 class Series(Struct):
+    """One check's baseline and detector, and any confirmation that is under way."""
+
     check: Check
     detector: Detector = field(default_factory=lambda: RateRise(margin=MARGIN))
     confirmation: Confirmation | None = field(default=None, name="trial")
     cohorts: dict[int, Confirmation] = {}
-    """By version, a trial of only the sessions that met it, or a canary would drown in the overall rate."""
+    """By version id, a test of only the sessions that met it, so that a canary does not drown in the overall rate."""
     confirmed: Counts | None = None
-    """The baseline that it has been found to have left. It stays frozen until the incident resolves."""
+    """Once a rise is confirmed, the baseline from before it. It stays frozen until the incident resolves."""
     began: int = 0
     since: int = 0
     """When its last incident resolved. Earlier sessions say nothing about the next."""
@@ -75,13 +75,13 @@ class Series(Struct):
     block_sessions: int = 0
     block_failed: int = 0
     anchor: Counts | None = None
-    """Its first whole block of sessions."""
+    """The counts of its first full block of sessions, which cap how far the baseline may creep up."""
     tolerated: float = 0.0
     """A failure rate that a reviewer has said is no incident."""
     passes: int = 0
-    """The latest, which neither the detector nor the block has been told of."""
+    """Recent passes that have not yet been added to the detector or the block, to save time."""
     room: int = 0
-    """How many of those there may be before the detector is due to be tuned, or the block to be closed."""
+    """How many passes may be held back before the detector is due to be tuned, or the block to be closed."""
     grader: str = ""
 
     @property
@@ -94,7 +94,7 @@ class Series(Struct):
         return self.confirmed or (self.confirmation.baseline if self.confirmation else self.detector.before_onset)
 
     def update(self, failed: bool, session: SessionContext) -> bool:
-        """True when this session confirms a lasting rise."""
+        """Count one session. True when it confirms a lasting rise."""
         if (self.confirmation or self.cohorts) and self.tolerated < 1.0:
             self._try(failed, session)
             if self.confirmation or self.confirmed:
@@ -117,7 +117,7 @@ class Series(Struct):
         self.block_sessions, self.block_failed, self.anchor = 0, 0, None
 
     def tolerate(self, level: Counts) -> None:
-        """Where no clearly higher rate is left to tell from this one, the series is no longer watched."""
+        """Accept a failure rate as no incident. If it is too near 100% to rise clearly, stop watching the series."""
         rate = max(level.rate * TOLERANCE, level.rate + MARGIN, level.rate + 2 * standard_error(level))
         self._settle()
         self.tolerated = rate if rate < 0.95 else 1.0
@@ -145,19 +145,19 @@ class Series(Struct):
                 self.confirmation = None if self.confirmation is confirmation else self.confirmation
 
     def _acceptable(self, confirmation: Confirmation, now: int) -> float:
-        """The highest rate that is no drop. A young baseline may also be low by luck."""
+        """The highest failure rate that counts as unchanged. It allows for a small baseline being low by luck."""
         rate, swing = smoothed_rate(confirmation.baseline), self._swing(confirmation.began, now)
         usual = max(min(rate * swing, (1 + rate) / 2), rate + max(MARGIN, 2 * standard_error(confirmation.baseline)))
         return max(min(usual, self._ceiling(now)), self.tolerated)
 
     def _swing(self, learned_until: int, now: int) -> float:
-        """How far the time of day alone may lift the rate. A baseline of less than a day may be all of its trough."""
+        """The factor by which the time of day may lift the rate. With under a day of baseline, it grows hourly."""
         if learned_until - self.began >= _WHOLE_DAY:
             return TOLERANCE
         return min(1.1 + 0.09 * abs(now - self.began) / _HOUR, TOLERANCE / (2 - TOLERANCE))
 
     def _ceiling(self, now: int) -> float:
-        """The baseline follows a slow ramp part of the way, and the anchor does not."""
+        """A cap on the acceptable rate, taken from `anchor` because the baseline partly follows a slow ramp."""
         if not self.anchor:
             return 1.0
         rate = smoothed_rate(self.anchor) + 2 * standard_error(self.anchor)
@@ -186,7 +186,7 @@ class Series(Struct):
         self.passes = self.room = 0
 
     def _close_block(self) -> None:
-        """The baseline never forgets. Only a clear improvement replaces it."""
+        """End a block of sessions. It replaces the cumulative baseline only if it is clearly better."""
         block = Counts(self.block_sessions, self.block_failed)
         if block.rate + 3 * standard_error(block) < self.detector.seen.rate / 2:
             self.detector.resume(block)
@@ -195,7 +195,7 @@ class Series(Struct):
 
 
 def _as_configured(detector: Detector, learning: LearningRules) -> Detector:
-    """The detector itself or, when the settings name another, that one going on from the same baseline."""
+    """The same detector or, if the settings name another, a new one that continues from the same baseline."""
     if detector.setting == (learning.detector, learning.detector_parameters):
         return detector
     is_ours = learning.detector == BUILT_IN_DETECTOR

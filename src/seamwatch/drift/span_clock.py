@@ -8,11 +8,11 @@ _BELIEVABLE = 30 * 86_400 * SECOND
 
 
 class SpanClock(Struct):
-    """In span time, and proof against a session with a wrong date."""
+    """A pipeline's current time and session rate, taken from span times. One wrongly dated session cannot move it."""
 
     latest: list[int] = []
     now: int = 0
-    """The median of `latest`."""
+    """The median of `latest`, the end times of the last three turns."""
     sessions: int = 0
     gap: float = 0.0
 

@@ -1,4 +1,4 @@
-"""Likelihoods of counts of failures, in nats."""
+"""Rates and natural-log likelihoods of counts of failures."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ def log_mean_exp(values: Sequence[float]) -> float:
 
 
 def smoothed_rate(counts: Counts) -> float:
-    """Never quite 0 or 1."""
+    """The failure rate, smoothed so that it is never exactly 0 or 1."""
     return (counts.failed + 0.5) / (counts.sessions + 1)
 
 
@@ -22,7 +22,7 @@ def standard_error(counts: Counts) -> float:
 
 
 def rise(before: Counts, after: Counts) -> float:
-    """How much better two rates fit than one, if the second is the higher."""
+    """The log likelihood ratio of two separate rates against one shared rate, or 0 unless `after` is the higher."""
     if after.rate <= before.rate or not before.sessions:
         return 0.0
     return _best_fit(before) + _best_fit(after) - _best_fit(before + after)

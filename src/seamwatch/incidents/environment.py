@@ -1,4 +1,4 @@
-"""What watching a pipeline needs from outside."""
+"""What the incident code needs from the trends stage."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from seamwatch.model.span import SECOND, as_datetime
 
 
 class Environment(Struct):
-    """Lent for one grading or review."""
+    """The rules, counters and callbacks that the trends stage passes in with each grading or review. Never stored."""
 
     rules: Rules
     limit_hits: Counter[str]
@@ -24,7 +24,7 @@ class Environment(Struct):
         return int(self.rules.learning.blip * SECOND)
 
     def resolve(self, incident: Incident, now: int, resolved: list[Incident]) -> None:
-        """Announce that an incident is over, and file it with the others that are."""
+        """Announce that an incident is over, and append it to `resolved`, which is kept within its limit."""
         resolved.append(structs.replace(incident, resolved_at=as_datetime(now)))
         self.announce(resolved[-1])
         timeline.abridge(resolved)

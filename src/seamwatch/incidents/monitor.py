@@ -1,4 +1,4 @@
-"""Watching one pipeline's verdicts for lasting drops."""
+"""Watching one pipeline's verdicts for lasting rises in failures."""
 
 from msgspec import Struct, field
 
@@ -26,7 +26,10 @@ _GAPS = 200
 
 
 class Monitor(Struct):
-    """A series counts a session once. The session is held for as long as further turns usually take to come."""
+    """Feeds a pipeline's verdicts to its series, history, ledger and incidents.
+
+    A series counts a session once, so each session is held back for as long as further turns usually take to come.
+    """
 
     key: PipelineKey
     checks: CheckIndex = field(default_factory=CheckIndex, name="roster")
@@ -38,7 +41,7 @@ class Monitor(Struct):
     gaps: list[int] = []
     """For each recent turn, how long after the session's previous one it came. Empty while every turn is a first."""
     held: dict[str, tuple[SessionRow, dict[int, bool]]] = {}
-    """By session id: its row, and by series whether it has failed so far."""
+    """The sessions held back, by id: each one's row, and by series whether it has failed so far."""
 
     @property
     def incidents(self) -> list[Incident]:
@@ -51,7 +54,7 @@ class Monitor(Struct):
             ongoing.next_review = ongoing.age
 
     def dismiss(self, incident: Incident, environment: Environment) -> tuple[Incident, dict[Check, Counts]]:
-        """The incident as resolved and, if it was open until now, the level that each of its checks had reached."""
+        """Close an incident for a reviewer. Returns it and, if it was open, each check's counts since the onset."""
         if not (
             ongoing := next((ongoing for ongoing in self.tracker.open if ongoing.incident.id == incident.id), None)
         ):
@@ -105,7 +108,7 @@ class Monitor(Struct):
     def _count(
         self, row: SessionRow, fresh: dict[int, bool], versions: dict[int, int], environment: Environment, is_new: bool
     ) -> None:
-        """`fresh` and `versions` are what has not been counted yet of the row's session."""
+        """Count a session. `fresh` and `versions` are those of its outcomes and versions that are not yet counted."""
         row.answer(fresh)
         series = self.checks.series
         for version, agent in self.ledger.count(versions, row.began):

@@ -30,7 +30,7 @@ _FAILING_EXAMPLES = 3
 
 
 class PipelineFacts(Struct):
-    """What a pipeline knows, lent to its cases while the history stands still."""
+    """The pipeline state that open incidents read. It caches tables, so it is valid only until the history changes."""
 
     checks: CheckIndex
     history: History
@@ -43,7 +43,7 @@ class PipelineFacts(Struct):
         return self.checks.series
 
     def table(self, number: int) -> OutcomeTable:
-        """The sessions that bear on a series."""
+        """The outcomes of the sessions since the series' last incident resolved."""
         since = self.series[number].since
         if since not in self.tables:
             self.tables[since] = OutcomeTable(self.history.since(since))
@@ -51,7 +51,7 @@ class PipelineFacts(Struct):
 
 
 class OpenIncident(Struct, kw_only=True):
-    """An open incident."""
+    """An incident with its working state. `lead` is the series that heads it; `members` are all of its series."""
 
     incident: Incident
     lead: int
@@ -59,19 +59,19 @@ class OpenIncident(Struct, kw_only=True):
     onset: int = 0
     cohort: list[int] = []
     severity: float = 0.0
-    """The highest failure rate of the lead that a review has found among the affected sessions."""
+    """The highest failure rate of the lead series that `review` has found among the affected sessions."""
     age: int = 0
     next_review: int = 0
     recovery: float = 0.0
-    """Nats for the lead being back to normal, since `recovering_since`."""
+    """The log likelihood ratio that the lead series is back to normal, gathered since `recovering_since`."""
     recovering_since: int = 0
     while_bad: dict[int, Counts] = {}
-    """The members' counts as they stood then."""
+    """The members' counts at `recovering_since`."""
     without_cohort: int = 0
     without_lead: int = 0
 
     def review(self, facts: PipelineFacts, taken: set[int]) -> None:
-        """Think again, with the sessions so far. `taken` are the series of other incidents."""
+        """Work out the cause, onset, members and lead afresh. `taken` are the series of other incidents."""
         plotted = self.lead, self.onset
         for _ in range(3):
             self._find_cause(facts)
@@ -99,14 +99,14 @@ class OpenIncident(Struct, kw_only=True):
         self._publish()
 
     def adopts(self, number: int, facts: PipelineFacts) -> bool:
-        """Whether a series that has just been confirmed is part of this problem."""
+        """Add a series to the members if it is part of this problem. True if it is now a member."""
         if number not in self.members and self._explains(number, self._table(facts), facts):
             self.members[number] = self._shift(number, facts)
             self._publish()
         return number in self.members
 
     def levels(self, facts: PipelineFacts) -> dict[Check, Counts]:
-        """How each member does in the affected sessions, which is how it will do once a rollout is complete."""
+        """Each member's counts in the affected sessions, which predict its rate once a rollout is complete."""
         table = self._table(facts)
         found = {shift.check: table.split(number, self.onset)[1] for number, shift in self.members.items()}
         return {check: counts for check, counts in found.items() if counts.sessions}
@@ -134,13 +134,13 @@ class OpenIncident(Struct, kw_only=True):
         return recovered or self.without_lead >= _SERIES_GONE
 
     def leave_out_recovery(self) -> None:
-        """A resolved incident says how bad it was, without the good sessions that it took to be sure."""
+        """Reset the counts to where the recovery began, so that the good sessions that proved it do not dilute them."""
         for number, member in self.members.items():
             member.after = self.while_bad.get(number, member.after)
         self._publish()
 
     def _weigh_recovery(self, failed: bool, time: int) -> None:
-        """Normal is weighed against only mildly bad, so that a partial mend does not pass for a whole one."""
+        """Update `recovery`: the normal rate against a mildly bad one, so that a partial fix does not pass."""
         shift = self.members[self.lead]
         normal = smoothed_rate(shift.before)
         tolerated = min(0.98, max(normal * TOLERANCE, normal + MARGIN))
@@ -159,7 +159,7 @@ class OpenIncident(Struct, kw_only=True):
     def _find_cause(self, facts: PipelineFacts) -> None:
         lead, table = facts.series[self.lead], facts.table(self.lead)
         if self.members and table.rows and not table.first_since(self.onset):
-            return  # the sessions before the onset have been forgotten, and with them the comparison
+            return  # the history no longer holds sessions from before the onset to compare with
         suspects = facts.checks.upstream(lead.check)
         found = attribute(*table.asked(self.lead), lead.baseline, lead.check.field, facts.ledger, suspects, lead.grader)
         self.incident.cause, self.cohort = found.cause, sorted(found.cohort)
@@ -170,7 +170,7 @@ class OpenIncident(Struct, kw_only=True):
         return not self.cohort or not set(self.cohort).isdisjoint(row.versions.values())
 
     def _table(self, facts: PipelineFacts) -> OutcomeTable:
-        """The sessions before the onset, and the affected ones since."""
+        """The outcomes of all sessions before the onset, and of only the affected ones since."""
         table = facts.table(self.lead)
         if not self.cohort:
             return table
@@ -187,7 +187,7 @@ class OpenIncident(Struct, kw_only=True):
         return Shift(**check, reason=series.reason, worse_than=series.low_mark.as_scored, before=before, after=after)
 
     def _explains(self, number: int, table: OutcomeTable, facts: PipelineFacts) -> bool:
-        """A series belongs when it rose too, and in the same sessions."""
+        """Whether a series belongs to this incident: it rose at the same onset, in the same sessions or place."""
         lead, other = facts.series[self.lead], facts.series[number]
         if not may_merge(lead.check.dimension, other.check.dimension):
             return False
@@ -206,7 +206,7 @@ class OpenIncident(Struct, kw_only=True):
         return fit >= best - max(_SHIFTED, best / 4)
 
     def _furthest_upstream(self, fits: dict[int, float], table: OutcomeTable, facts: PipelineFacts) -> int:
-        """Among the series that rose by enough to account for the lead's rise."""
+        """The series to head the incident: the earliest in the session whose rise is at least a third of the lead's."""
 
         def excess(number: int) -> float:
             before, after = table.split(number, self.onset)

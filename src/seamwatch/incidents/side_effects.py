@@ -38,7 +38,7 @@ def context(table: OutcomeTable, onset: int, checks: CheckIndex, members: Collec
 
 
 def _efforts(agent: str, before: list[tuple[float, int]], after: list[tuple[float, int]]) -> Iterator[SideEffect]:
-    """Mood's median test, which a few very slow sessions cannot sway."""
+    """The agent's seconds or tokens, if they moved. By Mood's median test, which a few outliers cannot sway."""
     for at, measure in enumerate(_EFFORTS if before and after else ()):
         was, now = [effort[at] for effort in before], [effort[at] for effort in after]
         usual, latest = median(was), median(now)

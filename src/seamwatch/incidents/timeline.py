@@ -1,4 +1,4 @@
-"""The course of an incident, in bounded room: its check's failure rate over time, and the sessions that it hit."""
+"""An incident's timeline, of bounded size: its check's failure rate over time, and the sessions that failed."""
 
 from datetime import datetime
 from operator import attrgetter
@@ -18,7 +18,7 @@ _SESSIONS = attrgetter("counts.sessions")
 
 
 def retrace(incident: Incident, rows: list[SessionRow], failures: list[bool], onset: int) -> None:
-    """Start again from the history, for a new onset or heading, unless that no longer reaches back far enough."""
+    """Rebuild the timeline from the history, for a new onset or lead, unless the history starts after the onset."""
     earlier = sum(row.began < onset for row in rows)
     if incident.trend and not earlier:
         return
@@ -44,7 +44,7 @@ def abridge(resolved: list[Incident]) -> None:
 
 
 def _plot(incident: Incident, at: datetime, failed: bool) -> None:
-    """Points hold equally many sessions, so each is as sure as the next. None of them spans the onset."""
+    """Add a session to the trend. Points hold about equally many sessions, and none of them spans the onset."""
     points, one = incident.trend, Counts(1, int(failed))
     size = max([_SMALLEST_POINT, *map(_SESSIONS, points[:-1])])
     if not points or points[-1].counts.sessions >= size or points[-1].start < incident.onset <= at:

@@ -18,6 +18,8 @@ _LISTED_BASELINES = 20
 
 
 class IncidentTracker(Struct):
+    """A pipeline's open and resolved incidents, other than those of assertions."""
+
     open: list[OpenIncident] = field(default_factory=list, name="cases")
     resolved: list[Incident] = []
 
@@ -35,7 +37,7 @@ class IncidentTracker(Struct):
     def confirm(
         self, key: PipelineKey, number: int, row: SessionRow, now: int, facts: PipelineFacts, environment: Environment
     ) -> None:
-        """A series has been found to have risen for good: it joins an open incident, or opens one."""
+        """Handle a series whose rise is confirmed: it joins an open incident, opens one, or gets a new baseline."""
         if ongoing := next((ongoing for ongoing in self.open if ongoing.adopts(number, facts)), None):
             ongoing.next_review = ongoing.age
             return
@@ -53,7 +55,7 @@ class IncidentTracker(Struct):
     def dismiss(
         self, ongoing: OpenIncident, now: int, facts: PipelineFacts, environment: Environment
     ) -> dict[Check, Counts]:
-        """Resolve it on a reviewer's word, with any series that would otherwise open it again. Gives their levels."""
+        """Resolve an incident for a reviewer, along with any series that would reopen it. Returns their counts."""
         for number in sorted(set(range(len(facts.series))) - self._taken(ongoing)):
             ongoing.adopts(number, facts)
         levels = ongoing.levels(facts)
@@ -72,7 +74,7 @@ class IncidentTracker(Struct):
             environment.announce(ongoing.incident)
 
     def _take_as_baseline(self, ongoing: OpenIncident, now: int, facts: PipelineFacts) -> None:
-        """The rise is seamwatch's own doing. Its entry in the ledger says so, and nobody is paged."""
+        """Make a rise that a change to seamwatch caused the new baseline, and note that on the change in the ledger."""
         change = ongoing.incident.cause.suspects[0].change
         entry = next((known for known in facts.ledger.posted if change_id(known) == change_id(change)), change)
         for number, shift in ongoing.members.items():

@@ -47,7 +47,7 @@ def edge_shares(earlier: list[SessionRow], recent: list[SessionRow], edges: list
 
 
 def _taken(rows: list[SessionRow]) -> Counter[int]:
-    """By edge, the sessions that take it."""
+    """By edge, the number of sessions that take it."""
     taken: Counter[int] = Counter()
     for hops, sessions in Counter(map(attrgetter("hops"), rows)).items():
         for edge in set(hops):

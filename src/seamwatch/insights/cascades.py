@@ -15,13 +15,15 @@ _REMEMBERED = 1_000
 
 
 class FailedSession(Struct, omit_defaults=True):
+    """One failed session: its first failure, and what has followed from it so far."""
+
     first: Verdict
     time: int
     reached: list[str] = []
     mended: bool = False
-    """The last that is known of the first failing check, or of its field, is a pass."""
+    """The latest verdict on the check that failed first, or on its field, is a pass."""
     succeeded: bool | None = None
-    """By the end-to-end scores."""
+    """Whether the end-to-end scores passed. None if there are none."""
     noticed: int | None = None
 
     def note(self, verdict: Verdict, time: int) -> None:
@@ -49,6 +51,8 @@ class FailedSession(Struct, omit_defaults=True):
 
 
 class FailedSessions(Struct):
+    """A pipeline's latest failed sessions, by session id."""
+
     sessions: dict[str, FailedSession] = {}
 
     def follow(self, grading: Grading, verdicts: list[Verdict]) -> tuple[Origin | None, Fault | None]:

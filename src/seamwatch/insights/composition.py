@@ -18,10 +18,12 @@ _TOGETHER = 6.0
 
 
 class SessionPath(NamedTuple):
+    """The agents that a session reached, and how each of them and the whole session fared."""
+
     stages: tuple[tuple[str, bool | None], ...]
     """Each agent reached, in order, and whether it passed. None when its scores left this session out."""
     succeeded: bool | None
-    """By the end-to-end scores, if any."""
+    """Whether the end-to-end scores passed. None if there are none."""
 
     @property
     def failed(self) -> list[str]:
@@ -31,11 +33,11 @@ class SessionPath(NamedTuple):
 def composition(rows: list[SessionRow], checks: CheckIndex) -> Composition | None:
     judged: dict[str | None, list[int]] = {}
     for number, series in enumerate(checks.series):
-        # A low mark is no standard of success: it fails the same share of any pipeline.
+        # A learned threshold is no standard of success: it fails the same share of any pipeline.
         if traits(series.check.dimension).is_outside_score and series.low_mark.value is None:
             judged.setdefault(series.check.receiver, []).append(number)
 
-    # Few sessions differ in whom they reached, who was at fault and how they were scored.
+    # Most sessions are alike in their agents, culprits and scores, so each combination is worked out once.
     scores = [number for numbers in judged.values() for number in numbers]
     rows = rows[-WINDOW:]
     columns = [[row.outcome(number) for row in rows] for number in scores]
@@ -56,7 +58,7 @@ def composition(rows: list[SessionRow], checks: CheckIndex) -> Composition | Non
 
 
 def compose(runs: Counter[SessionPath], by_score: set[str]) -> Composition | None:
-    """Where some sessions have an end-to-end score, every figure is of those, so that both sides of the gap agree."""
+    """The figures for these paths. If any has an end-to-end score, only those count, so that the gap is fair."""
     if not runs:
         return None
     scored = Counter({run: sessions for run, sessions in runs.items() if run.succeeded is not None})
@@ -78,10 +80,9 @@ def compose(runs: Counter[SessionPath], by_score: set[str]) -> Composition | Non
 
 
 def _product(runs: Counter[SessionPath], rates: dict[str, float]) -> float:
-    """For a chain, the plain product. With branches, its mean over the paths that sessions set out on.
+    """The product of the agents' pass rates. With branches, its mean over the paths that sessions set out on.
 
-    A failure may cut a session short, so only sessions without one show their whole path. Each of those stands for as
-    many as it took for one to get through.
+    A failure may cut a path short, so only clean sessions count, each weighted by 1 / its chance of being clean.
     """
 
     def along(run: SessionPath) -> float:

@@ -1,1 +1,1 @@
-"""The nouns that every other folder speaks in."""
+"""The data types that every other package shares."""

@@ -1,4 +1,4 @@
-"""How a declared assertion stands, and what it asks others to do."""
+"""The status of a declared assertion, its violations, and the notices that it sends."""
 
 from datetime import datetime
 from typing import Literal
@@ -22,7 +22,7 @@ class Violation(Struct, frozen=True, kw_only=True):
 
 
 class Notice(Struct, frozen=True):
-    """An event for whoever acts on the fleet, which seamwatch never does."""
+    """A request to review a session, or to quarantine or release a tool. seamwatch never acts on it itself."""
 
     action: Literal["review", "quarantine", "release"]
     assertion: str
@@ -31,6 +31,8 @@ class Notice(Struct, frozen=True):
 
 
 class AssertionStatus(Struct, kw_only=True):
+    """One assertion's settings and results in one pipeline, as reported."""
+
     id: str
     description: str
     severity: Severity
@@ -39,15 +41,15 @@ class AssertionStatus(Struct, kw_only=True):
     action: list[Action]
     passed: int
     failed: int
-    """The affected runs."""
+    """The number of sessions that violated it."""
     unknown: int
     breached: bool
-    """It is being violated more than it tolerates."""
+    """Whether it is being violated more often than its target allows."""
     blocks_gate: bool
     time_to_detection: float | None
     """For the latest breach, seconds from its first violating span to the end of the turn that proved it."""
     stale: list[str]
     """The tools and agents that it names and that are no longer seen."""
     violations: list[Violation]
-    """The latest."""
+    """The latest violations only."""
     quarantined: list[str]

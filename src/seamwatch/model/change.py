@@ -10,28 +10,30 @@ from seamwatch.model.session import PipelineKey
 ChangeKind = Literal["prompt", "model", "tool", "parameters", "deploy"]
 
 RESULT, VALUES = "result", "values"
-"""The aspects of a tool that its answers show, rather than its deployment."""
+"""The `Part.aspect` values that are read from a tool's results, rather than from its definition."""
 
 
 class Part(Struct, frozen=True, array_like=True):
+    """Something about an agent that has versions, such as its prompt, its model or one tool's definition."""
+
     kind: ChangeKind
     agent: str
     aspect: str
-    """What of it is watched, in words that fit "the agent's ... changed"."""
+    """What is tracked, in words that fit "the agent's ... changed"."""
     subject: str | None = None
 
 
 class Fingerprint(Struct, frozen=True, array_like=True):
-    """One part as one session met it."""
+    """The content of one part as one session saw it, with a digest to compare it by."""
 
     part: Part
     digest: str
     text: str | None
-    """None when a long text has been sent lately."""
+    """None when the text is long and was sent recently, so that the digest is enough."""
 
 
 class Reading(Struct, frozen=True, array_like=True):
-    """One field of a tool's result: a number's power of ten, or a digest of a word."""
+    """One field of a tool's result, reduced to a number's base-10 logarithm or a digest of a word."""
 
     agent: str
     tool: str
@@ -51,7 +53,7 @@ class Posted(Struct, kw_only=True, tag=True):
 
 
 class Change(Struct, kw_only=True):
-    """An entry of the ledger."""
+    """An entry of the ledger: a new version of a part, an announced change, or a change to seamwatch itself."""
 
     kind: ChangeKind | Literal["grading"]
     """`grading` is a change to seamwatch itself. Its `subject` is the one grader that changed, if only one did."""

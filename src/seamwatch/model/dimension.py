@@ -12,11 +12,11 @@ class Dimension:
     name: str
     _: KW_ONLY
     is_about_delivery: bool = False
-    """It grades what a sender handed over. The receiver cannot be the cause, and unseen content is lost coverage."""
+    """It grades what a sender handed over, so the receiver is never the cause and `unknown` lowers coverage."""
     is_sign_of_failure: bool = False
     """The fleet or its evaluators would have shown such a failure without seamwatch."""
     is_outside_score: bool = False
-    """It is somebody else's opinion, which says that a run went wrong and not where."""
+    """Its verdicts are outside evaluators' scores, which say that a run went wrong but not where."""
     repeats_spans: bool = False
     """It only repeats what the spans say, so a reviewer has nothing to decide about a pass."""
     stands_alone: bool = False
@@ -39,4 +39,4 @@ ERROR = Dimension("error", is_sign_of_failure=True, repeats_spans=True)
 ASSERTION = Dimension("assertion", has_own_incidents=True)
 SCORE = Dimension("score", is_sign_of_failure=True, is_outside_score=True)
 COVERAGE = Dimension("coverage", stands_alone=True)
-"""No grader gives these verdicts. They are made from those on deliveries."""
+"""Whether a handoff's content could be seen. No grader gives these verdicts: they derive from those on delivery."""

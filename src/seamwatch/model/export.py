@@ -18,5 +18,7 @@ class Export(Struct, frozen=True, tag=True):
 
 
 class Intake(Protocol):
+    """Where the receiver writes the exports that it accepts."""
+
     async def append(self, export: Export) -> None:
         """Return once the export is durably logged. Raise `Unavailable` if it may not be."""

@@ -13,7 +13,7 @@ Fate = Literal["arrived", "altered", "missing", "unseen"]
 
 
 class Value(Struct, frozen=True, array_like=True, gc=False):
-    """`$50,500`, `50500 USD` and `50500.0` all have the one `canonical` spelling."""
+    """A typed value in normal form: `$50,500`, `50500 USD` and `50500.0` have the same `canonical` spelling."""
 
     kind: FactKind
     canonical: str
@@ -24,6 +24,8 @@ class Value(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Fact(Struct, frozen=True, array_like=True, gc=False):
+    """A value with its origin: the user, a field of a tool's result, or a key of an agent's answer."""
+
     source: str
     """A tool, an agent or `USER`."""
     path: str
@@ -34,7 +36,7 @@ class Fact(Struct, frozen=True, array_like=True, gc=False):
     span_id: str
     turn: int = 0
     about: tuple[str, ...] = ()
-    """The ids and names of the thing that it was found to be true of."""
+    """The ids and names of the entity that the value describes."""
 
     @property
     def field(self) -> str:

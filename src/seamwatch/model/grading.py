@@ -18,14 +18,14 @@ class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
     began: int
     """When the session's first span started."""
     end: int
-    """When its last span so far ended."""
+    """When the session's latest span ended."""
     gap: int | None = None
     """How much later than the previous turn this one ended; None for the first."""
     handoffs: list[Hop] = []
     evidence: dict[str, bytes] = {}
     """By grader, in that grader's own format."""
     efforts: dict[str, tuple[float, int]] = {}
-    """By agent, the seconds and the tokens that it took."""
+    """By agent, the seconds and the tokens that it spent."""
     times: dict[str, int] = {}
     """When each span ended, by its id, and when each score was given, by its name."""
     readings: list[Reading] = []
@@ -34,7 +34,7 @@ class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
     """If the session is kept as a sample, its latest turns. They stay packed until somebody reads them."""
     final: bool = False
     grader_versions: dict[str, int] = {}
-    """Of the graders that wrote `evidence`, where that is not 1."""
+    """The version of each grader that wrote `evidence`. Version 1 is left out."""
 
     @property
     def sample(self) -> Session | None:

@@ -1,4 +1,4 @@
-"""A lasting drop, and what is known of its cause."""
+"""Incidents: lasting rises in a check's failure rate, and what is known of their causes."""
 
 from datetime import datetime
 from typing import Literal
@@ -15,6 +15,8 @@ Ruling = Literal["real", "expected", "false_alarm"]
 
 
 class Counts(Struct, frozen=True):
+    """A number of sessions, and how many of them failed."""
+
     sessions: int = 0
     failed: int = 0
 
@@ -34,7 +36,7 @@ class Counts(Struct, frozen=True):
 
 
 class Shift(Struct, kw_only=True):
-    """One check, before and since an onset."""
+    """One check's counts before and since the onset of a rise."""
 
     dimension: str
     sender: str | None
@@ -42,7 +44,7 @@ class Shift(Struct, kw_only=True):
     field: str | None
     reason: str | None
     worse_than: float | None = None
-    """For a numeric score, the mark that only its worst values used to pass. Those count as failures."""
+    """For a numeric score, the threshold learned from its first values. A worse value counts as a failure."""
     before: Counts
     after: Counts
 
@@ -52,6 +54,8 @@ class Shift(Struct, kw_only=True):
 
 
 class Suspect(Struct, kw_only=True):
+    """A change that may have caused an incident, with the counts of the sessions that did and did not meet it."""
+
     change: Change
     probability: float
     exposed: Counts
@@ -59,16 +63,18 @@ class Suspect(Struct, kw_only=True):
 
 
 class Cause(Struct, kw_only=True):
+    """The change that an incident is attributed to, and how confidently."""
+
     kind: ChangeKind | Literal["grading", "unknown"] = "unknown"
     agent: str | None = None
     subject: str | None = None
     confidence: Confidence = "unknown"
     suspects: list[Suspect] = []
-    """The change named above, then any that cannot be told from it."""
+    """The likeliest change first, then any that cannot be told apart from it."""
 
 
 class SideEffect(Struct, kw_only=True):
-    """Something else that moved at the onset, and would page nobody alone."""
+    """Another measure that moved at an incident's onset, and would page nobody alone."""
 
     measure: Literal["seconds", "tokens", "edge_share", "error_rate"]
     subject: str
@@ -77,6 +83,8 @@ class SideEffect(Struct, kw_only=True):
 
 
 class Example(Struct, frozen=True):
+    """A failing or passing session that illustrates an incident."""
+
     session_id: str
     trace_id: str
     failed: bool
@@ -85,20 +93,22 @@ class Example(Struct, frozen=True):
 
 
 class Point(Struct, frozen=True):
-    """The sessions from `start` until the next point's."""
+    """One point of an incident's trend: the sessions from `start` until the next point's start."""
 
     start: datetime
     counts: Counts
 
 
 class Affected(Struct, frozen=True):
+    """A session that failed an incident's check."""
+
     session_id: str
     trace_id: str
     at: datetime
 
 
 class Incident(Shift, kw_only=True, tag=True):
-    """Headed by the furthest upstream check that shifted."""
+    """A lasting rise in failures. Its inherited `Shift` fields describe the furthest upstream check that rose."""
 
     id: str
     tenant: str
@@ -113,7 +123,7 @@ class Incident(Shift, kw_only=True, tag=True):
     severity: Severity = "warning"
     owner: str = ""
     description: str = ""
-    """These three come from an assertion."""
+    """For an assertion's incident, this, `severity` and `owner` are copied from the assertion."""
     context: list[SideEffect] = []
     ruling: Ruling | None = None
     """A reviewer's latest answer."""
@@ -123,5 +133,5 @@ class Incident(Shift, kw_only=True, tag=True):
 
     @property
     def graded(self) -> Check:
-        """Its check as verdicts have it. An assertion's incident also names the first agent to break it."""
+        """The check as it appears in verdicts. For an assertion, `check` also names the first agent to break it."""
         return ASSERTION.check(field=self.field) if self.dimension == ASSERTION.name else self.check

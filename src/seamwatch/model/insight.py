@@ -6,15 +6,19 @@ from msgspec import Struct
 
 
 class EdgeShare(Struct, kw_only=True):
+    """How often sessions take one edge, lately and before that."""
+
     sender: str
     receiver: str
     share: float
-    """Of the latest sessions, those that take this edge."""
+    """The share of the latest sessions that take this edge."""
     earlier: float | None
     drift: Literal["new", "vanished", "reweighted"] | None
 
 
 class Structure(Struct, kw_only=True):
+    """A pipeline's call graph: its edges, and how alike consecutive sessions' paths are."""
+
     edges: list[EdgeShare]
     jaccard: float | None
     """From one run to the next, the share of distinct edges that both take. Reordering leaves it at 1."""
@@ -23,9 +27,11 @@ class Structure(Struct, kw_only=True):
 
 
 class AgentShare(Struct, kw_only=True):
+    """One agent's pass rate, and its part in the pipeline's end-to-end failures."""
+
     agent: str
     basis: Literal["score", "verdicts"]
-    """It passes when its outside scores do or, lacking those, when no failure starts with it."""
+    """What counts as a pass: its outside scores passing or, lacking those, no failure starting with it."""
     reached: int
     pass_rate: float
     first_to_fail: int
@@ -34,27 +40,31 @@ class AgentShare(Struct, kw_only=True):
 
 
 class FailTogether(Struct, kw_only=True):
+    """Two agents that fail in the same sessions clearly more often than by chance."""
+
     agents: tuple[str, str]
     sessions: int
     by_chance: float
 
 
 class Composition(Struct, kw_only=True):
+    """How the agents' pass rates combine into the pipeline's end-to-end success rate."""
+
     sessions: int
     stages: list[AgentShare]
     product: float
-    """The share of sessions that would pass every stage that they reach, if stages failed independently."""
+    """The share of sessions in which every agent reached would pass, if agents failed independently."""
     observed: float | None
-    """By end-to-end outside scores. Without those there is no gap: our own verdicts on both sides would invent one."""
+    """The success rate by end-to-end outside scores. Without those, this and `gap` are None."""
     gap: float | None
     gap_error: float | None
-    """One standard error."""
+    """One standard error of `gap`."""
     gain_basis: Literal["score", "verdicts"]
     fail_together: list[FailTogether]
 
 
 class Cascades(Struct, kw_only=True):
-    """The recent failed sessions whose first fault was of one dimension."""
+    """How far failures spread, summed over the recent failed sessions whose first fault was of one dimension."""
 
     dimension: str
     sessions: int

@@ -1,7 +1,7 @@
-"""What happened in a trace, in the same words for every framework.
+"""What happened in a trace, in the same types for every framework.
 
-Content that was not captured is None, never empty: the first gives `unknown`, the second can fail.
-Within one turn, times are corrected for clock skew, so that their order is the order of cause and effect.
+Content that was not captured is None, which grades as `unknown`; empty content can fail. Within a turn, times are
+corrected for clock skew.
 """
 
 from typing import Literal
@@ -30,6 +30,8 @@ class Failure(Struct, frozen=True):
 
 
 class Deployment(Struct, frozen=True, omit_defaults=True):
+    """The service and release that an agent ran in."""
+
     service: str
     pipeline: str = ""
     """The `seamwatch.pipeline` attribute, if any."""
@@ -39,6 +41,8 @@ class Deployment(Struct, frozen=True, omit_defaults=True):
 
 
 class _Observation(Struct, kw_only=True, omit_defaults=True, tag_field="is", tag=str.lower):
+    """The span id and times that every observation has."""
+
     span_id: str
     start: int
     end: int
@@ -52,9 +56,9 @@ class Visit(_Observation, kw_only=True):
     caller: str = ""
     """The visit that waits for this one, if any."""
     input: str | None = None
-    """What the agent's own span says it was given. Its first model call knows better."""
+    """The input that the agent's own span records. The input of its first model call is more reliable."""
     output: str | None = None
-    """Its last word: what it handed on or answered."""
+    """Its final output: what it handed on or answered."""
     failure: Failure | None = None
     partial: bool = False
     """`input` or `output` was cut, or is only a part of what there was."""
@@ -68,7 +72,7 @@ class Visit(_Observation, kw_only=True):
     links: list[Link] = []
     """Spans outside its turn that it was started from."""
     hands_to: list[str] = []
-    """The agents that it said should go on, as it spelled them. They may never have run."""
+    """The agents that it named to run next, as it spelled them. They may never have run."""
     expected_route: str = ""
     """The agent that should get the work next, if the application says so."""
     waits: list[tuple[int, int]] = []
@@ -78,6 +82,8 @@ class Visit(_Observation, kw_only=True):
 
 
 class ToolDefinition(Struct, frozen=True, omit_defaults=True):
+    """A tool as it was described to the model."""
+
     name: str
     description: str = ""
     parameters: str = ""
@@ -85,6 +91,8 @@ class ToolDefinition(Struct, frozen=True, omit_defaults=True):
 
 
 class ModelCall(_Observation, kw_only=True):
+    """One request to a model, and its response."""
+
     visit: str
     system: str | None = None
     inputs: list[Message] | None = None
@@ -104,7 +112,7 @@ class ModelCall(_Observation, kw_only=True):
 
 
 class ToolCall(_Observation, kw_only=True):
-    """A call that shows only in the model's messages has the span id of the model call that asked for it."""
+    """One use of a tool. If only the model's messages show it, it has the span id of the model call that asked."""
 
     visit: str
     tool: str
@@ -127,7 +135,7 @@ class Score(_Observation, kw_only=True):
     label: str = ""
     """In lower case. With no value and no label, the evaluator could not tell."""
     agent: str = ""
-    """Whom it judges, if it says so itself."""
+    """The agent that it judges, if the score itself names one."""
     on_root: bool = False
     visit: str = ""
     """Empty when it judges the whole run, or came without the span that it judges."""

@@ -7,12 +7,12 @@ from seamwatch.model.verdict import Check, Sample
 
 
 class RegressionCase(Struct, kw_only=True):
-    """One line of the JSON lines file that `seamwatch gate --cases` reads."""
+    """A session and a check to test again: one line of the JSON lines file that `seamwatch gate --cases` reads."""
 
     incident: str
     pipeline: str
     check: Check
     before: Counts = field(default_factory=Counts)
-    """How the check did before the incident, which is what a candidate is held to."""
+    """The check's counts before the incident, which a candidate release must match."""
     sample: Sample | None = None
     """A session that failed the check, and that today's config must still fail."""

@@ -13,12 +13,16 @@ SCHEMA = 1
 
 
 class Totals(Struct, kw_only=True):
+    """Counts over all pipelines."""
+
     spans: int
     sessions: int
     handoffs: int
 
 
 class VerdictReport(Struct):
+    """A verdict, with only the fields that the report shows."""
+
     dimension: str
     sender: str | None
     receiver: str | None
@@ -30,6 +34,8 @@ class VerdictReport(Struct):
 
 
 class SessionReport(Struct, kw_only=True):
+    """One session's handoffs and verdicts, over all its turns."""
+
     id: str
     pipeline: str
     environment: str
@@ -51,6 +57,8 @@ class SessionReport(Struct, kw_only=True):
 
 
 class VerdictCount(Struct):
+    """How many verdicts of one dimension and outcome an edge or an agent has had."""
+
     dimension: str
     sender: str | None
     receiver: str | None
@@ -59,6 +67,8 @@ class VerdictCount(Struct):
 
 
 class PipelineReport(Struct, kw_only=True):
+    """The fields of a `PipelineStatus` that the report shows."""
+
     tenant: str
     name: str
     environment: str
@@ -75,6 +85,8 @@ class PipelineReport(Struct, kw_only=True):
 
 
 class Report(Struct, kw_only=True):
+    """The report's top-level object."""
+
     schema: int = SCHEMA
     totals: Totals
     events: dict[str, int]

@@ -16,6 +16,8 @@ Offer = Literal["assertion", "severe", "borderline", "pass"]
 
 
 class Review(Struct, kw_only=True, tag=True):
+    """A person's answer on an incident or on an item in the review queue."""
+
     id: str
     pipeline: PipelineKey
     subject: str
@@ -27,7 +29,7 @@ class Review(Struct, kw_only=True, tag=True):
 
 
 class Reviewed(Review, kw_only=True):
-    """An entry of the audit log."""
+    """A review that has been applied, with its effect: an entry of the audit log."""
 
     check: Check
     finding: str
@@ -36,12 +38,14 @@ class Reviewed(Review, kw_only=True):
     contract: str = ""
     """The YAML that would say the same in the config, if any could."""
     before: Counts | None = None
-    """For an incident, how its check did before it."""
+    """For an incident, its check's counts before the onset."""
     session_id: str = ""
     """The session that was reviewed, or the one that is kept as the regression case."""
 
 
 class QueueItem(Struct, kw_only=True):
+    """A verdict that awaits review. `offer` says why it was picked."""
+
     id: str
     offer: Offer
     session_id: str
@@ -53,18 +57,20 @@ class QueueItem(Struct, kw_only=True):
 
 
 class Precision(Struct):
-    """How one grader has fared with reviewers."""
+    """How often reviewers agreed with one dimension's verdicts."""
 
     dimension: str
     flagged: int = 0
-    """Its incidents and failures that were reviewed."""
+    """Its incidents and failures that were reviewed. `upheld` counts those that were right."""
     upheld: int = 0
     cleared: int = 0
-    """Its other verdicts that were reviewed."""
+    """Its other verdicts that were reviewed. `missed` counts those that were faults after all."""
     missed: int = 0
 
 
 class ReviewStatus(Struct, kw_only=True):
+    """A pipeline's review queue, precision by dimension, and audit log."""
+
     queue: list[QueueItem] = []
     precision: list[Precision] = []
     log: list[Reviewed] = []
@@ -77,6 +83,6 @@ class PipelineReviews(ReviewStatus, kw_only=True):
 
 
 def regression_reviews(log: list[Reviewed]) -> list[Reviewed]:
-    """Of each incident whose latest answer is `real`, that answer."""
+    """The latest review of each incident, where its answer is `real`."""
     latest = {entry.subject: entry for entry in log if entry.before is not None}
     return [entry for entry in latest.values() if entry.answer == "real"]

@@ -12,13 +12,15 @@ _Kind = TypeVar("_Kind", bound=Observation)
 
 
 class PipelineKey(Struct, frozen=True, order=True, array_like=True):
+    """What identifies a pipeline."""
+
     tenant: str
     name: str
     environment: str = ""
 
 
 class Turn(Struct, kw_only=True, tag=True):
-    """One trace, closed and read."""
+    """One closed trace, read into observations."""
 
     tenant: str = DEFAULT_TENANT
     session_id: str
@@ -28,7 +30,7 @@ class Turn(Struct, kw_only=True, tag=True):
     whole: bool = True
     """False when spans are known to be missing: it overflowed, or a parent never came."""
     late: bool = False
-    """The rest of a trace that had already closed."""
+    """It holds what arrived for a trace after that trace had closed."""
 
     @property
     def start(self) -> int:

@@ -13,17 +13,23 @@ Attributes = dict[str, Any]
 
 
 class Event(Struct, omit_defaults=True):
+    """An OpenTelemetry span event."""
+
     name: str
     time: int = 0
     attributes: Attributes = {}
 
 
 class Link(Struct, frozen=True):
+    """A reference to another span."""
+
     trace_id: str
     span_id: str
 
 
 class Span(Struct, kw_only=True, omit_defaults=True):
+    """An OpenTelemetry span, with its resource and scope name."""
+
     trace_id: str
     span_id: str
     parent_id: str = ""
@@ -47,6 +53,8 @@ class Span(Struct, kw_only=True, omit_defaults=True):
 
 
 class LogRecord(Struct, kw_only=True, omit_defaults=True):
+    """An OpenTelemetry log record, with its resource."""
+
     trace_id: str = ""
     span_id: str = ""
     time: int = 0

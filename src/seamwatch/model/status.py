@@ -1,4 +1,4 @@
-"""What a stage shows of itself. Metrics and the report are made from these alone."""
+"""The state that each stage publishes. Metrics and the report are made from these types alone."""
 
 from typing import Literal
 
@@ -15,22 +15,26 @@ from seamwatch.model.verdict import Outcome
 StageName = Literal["turns", "sessions", "trends"]
 
 GRADER_ERRORS = "grader_errors/"
-"""With a grader's name, the key under which a stage counts how often it raised."""
+"""The prefix, before a grader's name, of the key under which a stage counts how often that grader raised."""
 
 
 class StageStatus(Struct, kw_only=True):
+    """The progress and counters of one partition of one stage."""
+
     stage: StageName
     partition: int
     time: float
     """The log time that it has reached."""
     counts: dict[str, int]
-    """Events since the log began."""
+    """How often each kind of event has occurred since the log began."""
     limit_hits: dict[str, int]
     open: int
-    """Traces, sessions or gradings that it holds."""
+    """The number of traces, sessions or gradings that it holds."""
 
 
 class FieldStatus(Struct, kw_only=True):
+    """How often one field has arrived on an edge, and whether it is expected to."""
+
     field: str
     seen: int
     arrived: int
@@ -41,6 +45,8 @@ class FieldStatus(Struct, kw_only=True):
 
 
 class EdgeStatus(Struct, kw_only=True):
+    """One edge's handoff counts, and what has been learned about its fields."""
+
     sender: str
     receiver: str
     handoffs: int
@@ -51,6 +57,8 @@ class EdgeStatus(Struct, kw_only=True):
 
 
 class VerdictTally(Struct, kw_only=True):
+    """A running count of the verdicts of one dimension and outcome on an edge or an agent."""
+
     dimension: str
     sender: str | None
     receiver: str | None
@@ -61,6 +69,8 @@ class VerdictTally(Struct, kw_only=True):
 
 
 class PipelineStatus(Struct, kw_only=True):
+    """Everything that the trends stage publishes about one pipeline."""
+
     tenant: str
     name: str
     environment: str
@@ -68,7 +78,7 @@ class PipelineStatus(Struct, kw_only=True):
     sessions: int
     handoffs: int
     watched: int
-    """Checks whose baseline is known well enough to find a drop."""
+    """The number of checks whose baseline is known well enough to detect a rise in failures."""
     edges: list[EdgeStatus]
     verdicts: list[VerdictTally]
     changes: list[Change]

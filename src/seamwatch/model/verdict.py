@@ -30,6 +30,8 @@ class Check(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
+    """The outcome of one check in one turn."""
+
     dimension: str
     sender: str | None
     receiver: str | None
@@ -37,15 +39,15 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     outcome: Outcome
     reason: str | None
     agent: str
-    """Who answers for it."""
+    """The agent that is held responsible."""
     span_id: str
-    """Where to look."""
+    """The span that best shows the outcome."""
     position: float
     """How far into the session: the number of handoffs before it, plus a half for what happens within an agent."""
     inherited: bool = False
     """It fails only because something earlier did."""
     provisional: bool = False
-    """Given while the check is not yet asked of every session alike, so that its rate means nothing."""
+    """The check is not yet asked of every session alike, so this verdict is left out of its failure rate."""
     value: float | None = None
     """A numeric score. With the outcome `unknown`, it is watched for a drop from its usual level."""
     lower_is_better: bool = False
@@ -57,17 +59,21 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
 
     @property
     def merit(self) -> float | None:
-        """`value`, turned so that more is better."""
+        """`value`, negated if need be so that higher is better."""
         return -self.value if self.lower_is_better and self.value else self.value
 
 
 class Hop(Struct, frozen=True):
+    """A handoff, reduced to its kind and its two agents."""
+
     kind: HandoffKind
     sender: str
     receiver: str
 
 
 class Origin(Struct, frozen=True):
+    """The agent and span at which a session first failed."""
+
     agent: str
     span_id: str
 
@@ -93,7 +99,7 @@ class Judged(Struct, kw_only=True, tag=True):
     verdicts: list[Verdict]
     origin: Origin | None
     fault: Fault | None = None
-    """Like `origin`, of the whole session so far."""
+    """Like `origin`, it covers the whole session so far."""
     opens: bool
     final: bool
     notices: list[Notice] = []

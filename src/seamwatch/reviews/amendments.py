@@ -16,6 +16,8 @@ _NEARLY_ALWAYS = 0.9
 
 
 class Amendments(Struct):
+    """The fields that reviewers have made required or optional, applied on top of the graders' verdicts."""
+
     pinned: dict[Check, None] = {}
     """Fields that must arrive, whether or not anything shows them to be needed."""
     waived: dict[Check, list[str]] = {}
@@ -26,7 +28,7 @@ class Amendments(Struct):
         self.pinned[check] = None
 
     def waive(self, check: Check, reason: str | None) -> None:
-        """A field that may be left out must still be right when it does come."""
+        """Stop a field failing for this reason. A field that may be absent must still be right when it is present."""
         self.pinned.pop(check, None)
         reasons = _ABSENT if reason is None or reason in _ABSENT else (reason,)
         self.waived[check] = sorted({*self.waived.get(check, ()), *reasons})
@@ -49,7 +51,7 @@ class Amendments(Struct):
         return verdict
 
     def as_config(self, pipeline: str, checks: list[Check], edges: list[EdgeStatus], written: Declared) -> str:
-        """The edges of these checks, each with all that it needs, since `needs` replaces what is learned."""
+        """YAML for the edges of these checks. Each lists all its fields, since `needs` replaces what is learned."""
         places = {(check.sender, check.receiver): check for check in checks}
         entries = [
             {"sender": edge.sender, "receiver": edge.receiver, "needs": self._needs(edge, needs_of(check, written))}
@@ -79,5 +81,5 @@ def is_about_a_field(check: Check) -> bool:
 
 
 def needs_of(check: Check, written: Declared) -> tuple[str, ...] | None:
-    """What the config declares for the check's edge, which no review overrides."""
+    """The fields that the config declares for the check's edge, if any. No review overrides them."""
     return written.needs(check.sender or "", check.receiver or "")

@@ -1,4 +1,4 @@
-"""What each answer on an incident does to the watch and to the contract, with a sentence that says so."""
+"""What each answer on an incident does to the baselines and to the contract, with a sentence that says so."""
 
 import math
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from seamwatch.wording.sentences import subject
 
 @dataclass
 class ReviewEffects:
-    """What a ruling may change."""
+    """Applies a reviewer's ruling on an incident to one pipeline's state."""
 
     monitor: Monitor
     assertions: BreachTracker
@@ -29,7 +29,7 @@ class ReviewEffects:
     environment: Environment
 
     def rule(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
-        """The effect in words, and as config. A later ruling on an incident replaces an earlier one."""
+        """Apply a ruling, replacing any earlier one. Returns its effect in words, and the equivalent YAML."""
         earlier, incident.ruling = incident.ruling, ruling
         if traits(incident.dimension).has_own_incidents:
             return self._on_assertion(incident, ruling)
@@ -82,7 +82,7 @@ class ReviewEffects:
         return " ".join(sentences), self._config(incident, fields)
 
     def _free_series(self, incident: Incident) -> list[tuple[Shift, Series]]:
-        """A check that has since become part of another incident is left to that one."""
+        """The incident's shifts with their series, except those that now belong to an open incident."""
         checks = self.monitor.checks
         taken = {number for ongoing in self.monitor.tracker.open for number in ongoing.members}
         numbers = ((shift, checks.number_of(shift.check)) for shift in (incident, *incident.symptoms))

@@ -15,18 +15,20 @@ _KEPT_CASES = 50
 
 
 class Reviews(Struct):
+    """A pipeline's stored review state."""
+
     amendments: Amendments = field(default_factory=Amendments)
     queue: Queue = field(default_factory=Queue)
     precision: dict[str, Precision] = {}
     log: list[Reviewed] = []
 
     def sessions(self) -> Iterator[str]:
-        """Those whose samples must be kept."""
+        """The ids of the sessions whose samples must be kept, for the queue or as regression cases."""
         yield from (item.session_id for item in self.queue.items)
         yield from (entry.session_id for entry in regression_reviews(self.log)[-_KEPT_CASES:])
 
     def take(self, review: Review, incidents: list[Incident], effects: ReviewEffects) -> bool:
-        """False if it is a repeat, or its subject is gone, as when somebody else answered first."""
+        """Apply a review. False if it is a repeat, or its subject is gone, as when somebody else answered first."""
         if any(entry.id == review.id for entry in self.log):
             return False
         incident = next((incident for incident in incidents if incident.id == review.subject), None)

@@ -18,7 +18,7 @@ _ONE_PASS_IN = 10
 
 
 class Queue(Struct):
-    """An item keeps its place for a day, so that it is still there when somebody has read it and answers."""
+    """The verdicts that await review. Except for an assertion's, none is displaced within a day of being queued."""
 
     items: list[QueueItem] = []
     clean_samples: int = 0
@@ -26,7 +26,7 @@ class Queue(Struct):
     def offer(
         self, grading: Grading, verdicts: list[Verdict], now: datetime, rules: Rules, paged: Collection[Check]
     ) -> None:
-        """For a session that is kept as a sample. `paged` are the checks of open incidents, which have their own."""
+        """Queue the notable verdicts of a sampled session. `paged` checks are skipped: their incidents get reviewed."""
         asked = {assertion.id for assertion in rules.assertions if "review" in assertion.action}
         for verdict in verdicts:
             if verdict.outcome == "fail" and traits(verdict.dimension).has_own_incidents and verdict.field in asked:
@@ -53,7 +53,7 @@ class Queue(Struct):
         if passes and not failures and not doubts:
             self.clean_samples += 1
             if self.clean_samples % _ONE_PASS_IN == 1:
-                # Each grader in turn, and each of its checks.
+                # Rotate through the dimensions, and through each one's checks.
                 turn, graders = self.clean_samples // _ONE_PASS_IN, sorted({v.dimension for v in passes})
                 own = [verdict for verdict in passes if verdict.dimension == graders[turn % len(graders)]]
                 yield "pass", own[turn // len(graders) % len(own)]
@@ -61,7 +61,7 @@ class Queue(Struct):
     def _add(self, offer: Offer, grading: Grading, verdict: Verdict, now: datetime) -> bool:
         item_id = queue_item_id(grading.pipeline, grading.session_id, verdict.check)
         alike = [item for item in self.items if item.offer == offer]
-        if offer == "assertion":  # each has room of its own, or a noisy one would crowd out the rest
+        if offer == "assertion":  # each assertion has its own quota, or a noisy one would crowd out the rest
             alike = [item for item in alike if item.check.field == verdict.field]
         elif any(item.check == verdict.check for item in alike):
             return False

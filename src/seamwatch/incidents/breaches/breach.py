@@ -1,4 +1,4 @@
-"""From an assertion's first violation to its breach, and on until that is over."""
+"""One breach of an assertion, from the first violation until it is over."""
 
 import math
 
@@ -16,16 +16,16 @@ from seamwatch.model.span import SECOND, as_datetime
 from seamwatch.primitives.digest import digest
 
 _PROOF = 7.0
-"""Nats that a pass rate needs to be under its target, or back at it."""
+"""The log likelihood ratio needed to conclude that a pass rate is under its target, or back at it."""
 _CLEAN_SESSIONS = 10
 _EXAMPLES = 3
 _MAX_QUARANTINED = 20
 _SEEK_CAUSE_AT = (5, 15, 50, 150)
-"""Violations in a breach. One is too few to tell a change from chance."""
+"""The numbers of violations at which the cause is looked for. One is too few to tell a change from chance."""
 
 
 class Breach(Struct):
-    """The sessions since a first violation. It is a breach once it has an incident."""
+    """The sessions since an assertion's first violation. The breach is only suspected until `incident` is set."""
 
     first: Violation
     before: Counts
@@ -34,7 +34,7 @@ class Breach(Struct):
     counts: Counts = Counts()
     violators: list[str] = []
     weight: float = 0.0
-    """Under a target, nats for the rate being too low and then, in a breach, for its being back."""
+    """The log likelihood ratio for the pass rate being under target or, once there is an incident, back at it."""
     latest: int = 0
     clean: int = 0
     """Sessions that have passed since the latest violation."""
@@ -84,7 +84,7 @@ class Breach(Struct):
     def follow(
         self, assertion: Assertion, violation: Violation | None, monitor: Monitor, environment: Environment
     ) -> None:
-        """Keep a breach's incident current, also with a reloaded config."""
+        """Update the incident with the latest session and the current config, and announce it if there is news."""
         incident = self.incident
         assert incident
         incident.after, incident.description = self.counts, assertion.description
@@ -117,7 +117,7 @@ class Breach(Struct):
         return self.clean >= max(_CLEAN_SESSIONS, 3 * usual) and now - self.latest >= assertion.resolve_after * SECOND
 
     def _cause(self, monitor: Monitor) -> Cause:
-        """The watch knows which versions each session met, and any agent's may be to blame."""
+        """Attribute the violations to a change, from the monitor's history. Any agent's change may be to blame."""
         violators, rows = set(self.violators), monitor.history.since(self.calm_since)
         failures = [row.session_id in violators for row in rows]
         agents = {line.part.agent for line in monitor.ledger.histories}

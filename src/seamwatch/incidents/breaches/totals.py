@@ -1,4 +1,4 @@
-"""How a pipeline has fared with one assertion."""
+"""A pipeline's running totals for one assertion."""
 
 from msgspec import Struct, field
 
@@ -14,12 +14,14 @@ _KEPT_VIOLATIONS = 20
 
 
 class AssertionTotals(Struct):
+    """One assertion's counts, its latest violations, and its current breach if any."""
+
     passed: int = 0
     failed: int = 0
     unknown: int = 0
     sessions: int = 0
     last_seen: dict[str, int] = {}
-    """By tool or agent, the number of the session."""
+    """For each tool or agent that the assertion names, the number of the session in which it was last seen."""
     violations: list[Violation] = []
     breach: Breach | None = field(default=None, name="episode")
     calm_since: int = 0
@@ -33,13 +35,13 @@ class AssertionTotals(Struct):
             self.violations = [*self.violations, violation][-_KEPT_VIOLATIONS:]
         if final:
             self.sessions += 1
-            # A name's wait starts when the config first has it, unless that was from the start.
+            # A name that a reload added is counted as unseen from then on. 0 marks one that was there from the start.
             names = [f"{kind} {name}" for kind, name in assertion.names]
             waited = {name: self.last_seen.get(name, self.sessions if self.sessions > 1 else 0) for name in names}
             self.last_seen = waited | dict.fromkeys(finding.seen, self.sessions)
 
     def begin_breach(self, first: Violation) -> None:
-        """For a violation that has been tallied already."""
+        """Start a suspected breach at a violation that `tally` has already counted."""
         earlier = max(self.failed - 1, 0)
         self.breach = Breach(first, Counts(self.passed + earlier, earlier), self.calm_since)
 

@@ -1,4 +1,4 @@
-"""Taking what each grading found to the standings of a pipeline's assertions."""
+"""Applying each grading's assertion results to a pipeline's totals and breaches."""
 
 from msgspec import Struct, field
 
@@ -18,6 +18,8 @@ from seamwatch.primitives.codec import pack, unpack
 
 
 class BreachTracker(Struct):
+    """A pipeline's totals for each assertion, and the incidents of its past breaches."""
+
     totals_by_id: dict[str, AssertionTotals] = field(default_factory=dict, name="standings")
     resolved: list[Incident] = []
 
