@@ -19,7 +19,7 @@ from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import Configure, Decoded, Message, Record, Tick
 
 OnProgress = Callable[[int, int | None], None]
-"""Takes how many items are done, and of how many once all have been read."""
+"""Called with the number of items done, and their total, which is None while they are still being read."""
 
 _FOREVER = 1e9
 _CHUNK = 1_000
@@ -42,6 +42,8 @@ FROM mended ORDER BY arrival, id
 
 
 class Batch:
+    """The batch runtime: runs the stages in this process over a finite set of spans."""
+
     def __init__(
         self, rules: Rules, on_progress: OnProgress = lambda done, total: None, *, with_trends: bool = True
     ) -> None:
@@ -76,13 +78,13 @@ class Batch:
         return structs.replace(report, sessions=sessions) if with_sessions else report
 
     def published(self) -> PublishedState:
-        """To be called after `run`."""
+        """The stages' results. Call it after `run` has been exhausted."""
         for name, stage in self._chain.stages.items():
             self._published.post(name, 0, stage.snapshot().parts)
         return self._published
 
     def _wait_until(self, time: float) -> Iterator[Message]:
-        """Ticks at growing intervals close things about when they would close live, and cost little in a long gap."""
+        """Advance log time. Ticks at growing intervals close things about when they would live, and are cheap."""
         start, quiet = self._time, self._rules.sessions.turn_grace
         while start + quiet < time and any(map(len, self._chain.stages.values())):
             yield from self._apply(start + quiet, Tick())
@@ -94,7 +96,7 @@ class Batch:
 
 
 def _by_arrival(items: Iterable[Telemetry], reach: float, on_progress: OnProgress) -> Iterator[tuple[int, Decoded]]:
-    """Sorts on disk, so that memory depends neither on the size of the files nor on their order."""
+    """The items in order of simulated arrival, each group with its second. Sorted on disk, to bound memory."""
     with closing(sqlite3.connect("")) as spool:
         spool.executescript(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768;"

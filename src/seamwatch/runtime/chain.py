@@ -11,6 +11,8 @@ from seamwatch.stages.turns.stage import Turns
 
 
 class Chain:
+    """Feeds each stage's outputs straight to the next."""
+
     def __init__(self, *, with_trends: bool = True) -> None:
         stages = (Turns(), Sessions(), Trends()) if with_trends else (Turns(), Sessions())
         self.stages: dict[str, Stage] = {stage.name: stage for stage in stages}

@@ -11,25 +11,25 @@ STALLED_SECONDS = 120
 
 
 def tick_every(waits: SessionRules) -> float:
-    """Often enough that quiet is never taken for a gap in the log, and that a turn closes about on time."""
+    """Seconds between ticks: short enough that quiet never looks like a gap in the log, and turns close on time."""
     return min(waits.max_step, waits.turn_grace) / 2
 
 
 class Runtime(Intake, Protocol):
-    """Made by an async context manager, which on exit finishes what it can and saves its state."""
+    """A running set of stages. Its async context manager finishes what it can on exit, and saves the state."""
 
     published: PublishedState
-    """Every partition, for the report."""
+    """The results of every partition, for the report."""
     own_published: PublishedState
-    """The partitions that this process works on, for metrics."""
+    """The results of the partitions that this process works on, for metrics."""
 
     async def configure(self, rules: Rules) -> None:
-        """Log new rules, which hold for whatever is logged after them. Raise `Unavailable` if they may not be."""
+        """Log new rules, which apply to whatever is logged after them. Raise `Unavailable` if the write may fail."""
 
     def why_not_ready(self) -> str | None: ...
 
     def why_not_healthy(self) -> str | None:
-        """Only what a restart would mend."""
+        """A problem that a restart would fix, if there is one."""
 
     async def failure(self) -> BaseException:
-        """Returns if and when the runtime has stopped for good."""
+        """Wait until the runtime has stopped for good, and return the error."""

@@ -14,7 +14,10 @@ _SPANS_OF = "spans/"
 
 
 class PublishedState:
-    """One thread may post while others read. It is kept compressed, since even a sidecar has the whole fleet's."""
+    """The public parts of the stages' snapshots. One thread may post while others read.
+
+    They are kept compressed, since even a sidecar holds the whole fleet's.
+    """
 
     def __init__(self) -> None:
         self._tenant: str | None = None
@@ -33,7 +36,7 @@ class PublishedState:
         self._posted = {key: packed for key, packed in self._posted.items() if key[:2] != (stage, partition)}
 
     def of(self, tenant: str) -> "PublishedState":
-        """What one tenant may see of it now. The stages' own figures mix all tenants, and are left out."""
+        """A view limited to one tenant. The stages' own figures mix all tenants, and are left out."""
         view = PublishedState()
         view._posted, view._tenant = self._posted, tenant
         return view

@@ -17,10 +17,12 @@ FILE_NAME = "working-on"
 _DEATHS = 2
 _DIED = "the process died twice while working on it"
 _MARK = struct.Struct("<QQ")
-"""A position in the log, and the checksum of the trace or session in hand, or 0 between those."""
+"""The file's content: a log position, and the checksum of the current trace or session, or 0 between those."""
 
 
 class PoisonTracker:
+    """Keeps the `working-on` file current, and says which records, traces and sessions to skip."""
+
     def __init__(self, store: Store) -> None:
         self._path = store.folder / FILE_NAME
         self._file: int | None = None
@@ -33,16 +35,16 @@ class PoisonTracker:
         self._reasons = {place: _DIED for place, deaths in store.deaths().items() if deaths >= _DEATHS}
 
     def begin(self, position: int) -> str | None:
-        """Note the record in hand, or with 0 that there is none. Gives the reason if it is to be skipped whole."""
+        """Note the record about to be processed, or 0 for none. Returns a reason if all of it is to be skipped."""
         self._position = position
         return self._mark(0)
 
     def on_work(self, stage: StageName, key: str) -> str | None:
-        """The same for one trace or session, since the record may be a mere tick that closed it."""
+        """Like `begin`, for one trace or session. The record may be only the tick that closed it."""
         return self._mark(crc32(f"{stage} {key}".encode(errors="replace")) if key else 0)
 
     def condemn(self, reason: str) -> None:
-        """The record in hand made a stage raise."""
+        """Mark the current record, which made a stage raise, to be skipped on replay."""
         self._reasons[self._position, 0] = reason
 
     def forget(self, saved_position: int) -> None:
@@ -60,5 +62,5 @@ class PoisonTracker:
                 self._file = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
             os.pwrite(self._file, _MARK.pack(self._position, work), 0)
         except OSError:
-            self.close()  # a full disk is reported where it costs something
+            self.close()  # a full disk is reported by the writes that matter
         return self._reasons.get((self._position, work))

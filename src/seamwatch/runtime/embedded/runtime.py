@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class Embedded:
+    """The embedded `Runtime`: writes exports, ticks and rules to the log, which a `Worker` thread processes."""
+
     def __init__(self, store: Store, worker: Worker, settings: Settings, health: Health) -> None:
         self.published = self.own_published = worker.published
         self._store, self._worker, self._settings, self._health = store, worker, settings, health
@@ -82,7 +84,7 @@ class Embedded:
         return self._worker.trouble
 
     async def _write(self) -> None:
-        """Whatever arrives during one write to disk shares the next."""
+        """Write pending messages to the log for ever. Whatever arrives during one write shares the next."""
         while await self._has_pending.wait():
             self._has_pending.clear()
             batch, self._pending = self._pending, []

@@ -43,13 +43,15 @@ COMMIT;
 
 
 class Logged(NamedTuple):
+    """One row of the log, still compressed."""
+
     position: int
     size: int
-    """Before compression."""
+    """In bytes, before compression."""
     frame: bytes
 
     def record(self) -> Record:
-        """One that is damaged reads as its own setting aside."""
+        """The decoded record or, if it is damaged, a `SetAside` that says so."""
         try:
             return unpack(decompress(self.frame), Record)
         except msgspec.DecodeError as error:
@@ -57,7 +59,7 @@ class Logged(NamedTuple):
 
 
 class Store:
-    """Any thread may call any method. Each is one transaction, on disk when it returns, or raises `Unavailable`."""
+    """The SQLite file, safe for any thread. Each call is one durable transaction, or raises `Unavailable`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / FILE_NAME
@@ -78,7 +80,7 @@ class Store:
             self._db.close()
 
     def append(self, records: Iterable[Record]) -> int:
-        """Gives their size before compression."""
+        """Add records to the log. Returns their size before compression."""
         rows = [(len(packed), compress(packed)) for packed in map(pack, records)]
         with self._transaction() as db:
             db.executemany("INSERT INTO log (size, record) VALUES (?, ?)", rows)
@@ -178,7 +180,7 @@ class Store:
             self._db.executescript(f"BEGIN; {_SINCE_FORMAT_1} COMMIT;")
 
     def _remove_if_empty(self) -> None:
-        """A first start on a full disk must not leave what looks like damage."""
+        """Delete an empty database file, as a first start on a full disk leaves, or it would later look like damage."""
         if self._path.is_file() and not self._path.stat().st_size:
             self._path.unlink()
 

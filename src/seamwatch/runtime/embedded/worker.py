@@ -24,12 +24,14 @@ from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import Record, SetAside
 
 _WORK_PER_SAVE = 10
-"""With many busy pipelines saving is costly, and is done less often so that it takes no more than its share."""
+"""The least ratio of time between checkpoints to CPU time in one. With many busy pipelines, saving is costly."""
 
 log = logging.getLogger(__name__)
 
 
 class Worker:
+    """Reads the log, runs the stages, and saves and publishes their state at each checkpoint."""
+
     def __init__(self, store: Store, checkpoint_every: float) -> None:
         self.published = PublishedState()
         self.trouble: str | None = None
@@ -48,7 +50,7 @@ class Worker:
         self._wake.set()
 
     def stop(self, within: float) -> None:
-        """What is not processed by then stays in the log for the next start."""
+        """Ask `run` to return within this many seconds. What is left stays in the log for the next start."""
         self._stop_by = time.monotonic() + within
         self._wake.set()
 
@@ -75,7 +77,7 @@ class Worker:
                 self._wake.wait(self._checkpoint_every)
 
     def _restore(self) -> int:
-        """Go to the last checkpoint. Gives the size of the log after it."""
+        """Go back to the last checkpoint. Returns the size of the log after it."""
         self.chain, self.processed_bytes = Chain(), self._saved_bytes
         self._unsaved.clear()
         self._set_aside.clear()
@@ -98,7 +100,7 @@ class Worker:
                 yield (position := row.position), record
 
     def _process_all(self, rows: list[Logged]) -> None:
-        """Running out of memory ends the process, and counts as a death on that record."""
+        """Process rows, rolling back if a stage raises. `MemoryError` ends the process, and counts as a death there."""
         try:
             for row in rows:
                 self._process(row)

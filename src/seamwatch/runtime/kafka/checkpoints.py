@@ -28,16 +28,20 @@ _SLACK_BYTES = 8 * 2**20
 
 
 class Superseded(Exception):
-    """Someone else has written. What was read before is out of date."""
+    """Another worker has written a checkpoint, so this one's state is out of date."""
 
 
 class _PlacedChunk(Struct, array_like=True):
+    """A chunk of a checkpoint, with the offset at which its writer expected it to land."""
+
     offset: int
     full: bool
     chunk: Chunk = field(name="piece")
 
 
 class Checkpoint(NamedTuple):
+    """A compressed set of parts: the whole map if `full`, or else the changes since the previous checkpoint."""
+
     full: bool
     data: bytes
 
@@ -46,7 +50,7 @@ class Checkpoint(NamedTuple):
 
 
 class Scanner:
-    """Finds the checkpoints that count among a partition's records."""
+    """Reassembles checkpoints from a partition's records, ignoring any that landed at an unexpected offset."""
 
     def __init__(self) -> None:
         self._chunks: list[Chunk] = []
@@ -69,13 +73,15 @@ class Scanner:
 
 
 class Checkpoints:
+    """Loads and saves the map in one partition."""
+
     def __init__(self, client: Client, topic: str, partition: int) -> None:
         self._client, self._topic, self._partition = client, topic, partition
         self._end = 0
         self._parts: dict[str, bytes] = {}
         """The map as saved. Its large values are the very objects that the stage holds, so it costs little memory."""
         self._sizes: list[int] = []
-        """Of the last full checkpoint and those since."""
+        """The sizes of the last full checkpoint and of those since."""
         self._keys: set[bytes] = set()
 
     async def load(self) -> dict[str, bytes]:
@@ -94,7 +100,7 @@ class Checkpoints:
         return dict(self._parts)
 
     async def save(self, changes: Changes) -> None:
-        """All of the changes or none. After any error, this object must not be used again."""
+        """Save all of the changes or none. After any error, this object must not be used again."""
         sizes = self._sizes
         _apply(changes, self._parts)
         if not sizes or len(sizes) >= _MAX_CHAIN or sum(sizes) > 3 * sizes[0] + _SLACK_BYTES:

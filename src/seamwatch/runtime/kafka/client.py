@@ -1,4 +1,4 @@
-"""Writing records, and reading a stretch of a partition."""
+"""Writing records to Kafka, and reading a range of a partition."""
 
 import asyncio
 from bisect import bisect_left
@@ -40,6 +40,8 @@ class IncomingRecord(NamedTuple):
 
 
 class Client:
+    """One shared producer, and short-lived consumers and admin clients."""
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._producer: AIOKafkaProducer | None = None
@@ -47,7 +49,7 @@ class Client:
         self._asked: list[TopicPartition] = []
 
     async def write(self, outgoing_records: Iterable[OutgoingRecord]) -> list[int]:
-        """Their offsets, once every replica in sync has them. It waits out an outage; if it raises, any may be lost."""
+        """Write records, and return their offsets once all in-sync replicas have them. On error, any may be lost."""
         producer = await self._started()
         deliveries = []
         try:
@@ -114,7 +116,7 @@ class Client:
             return dict(await consumer.end_offsets(asked))
 
     async def read(self, topic: str, partition: int, offsets: Sequence[int]) -> AsyncGenerator[IncomingRecord, None]:
-        """Those of the ascending offsets, all before the end, whose records have not been deleted."""
+        """The records at these offsets, except deleted ones. The offsets must ascend, and lie before the end."""
         if not offsets:
             return
         where = TopicPartition(topic, partition)
@@ -133,14 +135,14 @@ class Client:
 
 
 async def _abandon(producer: AIOKafkaProducer) -> None:
-    """`stop` alone would wait for deliveries for as long as the broker is away."""
+    """Stop a producer and fail its pending writes. `stop` alone would wait as long as the broker is away."""
     producer._message_accumulator.fail_all(ConnectionAbortedError("an earlier write to Kafka failed"))
     await _briefly(producer._sender.close())
     await _briefly(producer.stop())
 
 
 async def _briefly(closing: Any) -> None:
-    """Closing must neither hang on a dead broker nor hide the error that led to it."""
+    """Await a close briefly and ignore its errors: it must not hang on a dead broker, or hide the original error."""
     task = asyncio.ensure_future(closing)
     await asyncio.wait([task], timeout=_CLOSING_SECONDS)
     task.cancel()

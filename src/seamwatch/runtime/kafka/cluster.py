@@ -1,4 +1,4 @@
-"""What every process knows of Kafka: whether it answers, how far the workers are, and what they show."""
+"""What every process knows of Kafka: whether it answers, how far the workers are, and what they have published."""
 
 import asyncio
 import logging
@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 
 
 class Cluster:
+    """This process's client, and its view of the brokers and workers, which `survey` and `follow` keep current."""
+
     def __init__(self, settings: KafkaSettings, health: Health) -> None:
         self.settings, self.health = settings, health
         self.client = Client(Connection(settings))
@@ -38,9 +40,9 @@ class Cluster:
         self.published_is_current = False
         self.unreachable: str | None = None
         self.behind: str | None = None
-        """Set while more spans would only join those that retention is about to delete."""
+        """Why spans are refused, while the workers are so far behind that retention may delete unread ones."""
         self.ends: dict[StagePartition, int] = {}
-        """The end of each slot's input, a moment ago."""
+        """The end offset of each stage partition's input, at the last survey."""
         self._shown: dict[StagePartition, set[str]] = {slot: set() for slot in self.topics.slots}
         self._times = dict.fromkeys(self.topics.slots, 0.0)
         self._lags = dict.fromkeys(self.topics.slots, 1)
@@ -74,7 +76,7 @@ class Cluster:
         return min((self._times[other] for other in others), default=math.inf)
 
     async def persist(self, job: Callable[[], Awaitable[None]]) -> None:
-        """Run a job that never ends, and again whenever Kafka fails it."""
+        """Run an endless job, and restart it whenever a Kafka error stops it."""
         failed_at = -math.inf
         while True:
             try:
@@ -96,7 +98,7 @@ class Cluster:
                 await asyncio.sleep(_SURVEY_EVERY)
 
     async def follow(self) -> None:
-        """Keep the board as the workers last saved it."""
+        """Read the status topic for ever, to keep `published` as the workers last saved it."""
         partitions = [TopicPartition(self.topics.status, number) for number in range(len(self.topics.slots))]
         async with self.client.consumer(fetch_max_wait_ms=2_000) as consumer:
             ends = await consumer.end_offsets(partitions)

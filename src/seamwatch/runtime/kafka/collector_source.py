@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class CollectorSource:
+    """Passes one of a Collector's topics on to the intake."""
+
     def __init__(self, cluster: Cluster, intake: Intake, signal: Signal, topic: str) -> None:
         self._cluster, self._intake, self._signal, self._topic = cluster, intake, signal, topic
         self._count = cluster.health.count
@@ -34,7 +36,7 @@ class CollectorSource:
             self._count(metric, signal, _TRANSPORT, by=0)
 
     async def run(self) -> None:
-        """An offset is committed once its spans are in our own topic. Those that are read twice count once."""
+        """Consume for ever. An offset is committed once its spans are in our own topic; rereads are deduplicated."""
         await self._wait_for_topic()
         timeout = int(self._cluster.settings.session_timeout * 1000)
         group = f"{self._cluster.topics.receivers}.{self._signal}"
@@ -54,7 +56,7 @@ class CollectorSource:
 
     async def _pass_on(self, consumer: AIOKafkaConsumer, where: TopicPartition, records: list[Any]) -> None:
         usable = [screened for record in records if (screened := await self._screen(record))]
-        # Requests in protobuf merge when they are joined.
+        # Concatenated protobuf requests are one valid request.
         if body := b"".join(screened.body for screened in usable if screened.accepted):
             await self._append(Export(DEFAULT_TENANT, self._signal, body))
         self._count(ACCEPTED, self._signal, _TRANSPORT, by=sum(screened.accepted for screened in usable))

@@ -18,6 +18,8 @@ _PROBE_TIMEOUT_MS = 5_000
 
 
 class Connection:
+    """The brokers' addresses, and the TLS and SASL options for reaching them."""
+
     def __init__(self, settings: KafkaSettings) -> None:
         self.brokers = settings.brokers.split(",")
         context = _tls(settings)
@@ -31,10 +33,10 @@ class Connection:
                 "sasl_plain_password": _password(settings),
             }
         self.options = {"bootstrap_servers": self.brokers, "client_id": "seamwatch", **self.security}
-        """For any aiokafka client."""
+        """Keyword arguments for any aiokafka client."""
 
     async def probe(self) -> None:
-        """Return if some broker lets us in. aiokafka's clients give one error for every way in which none does."""
+        """Check that some broker lets us in, or raise with the reason, which aiokafka's clients do not give."""
         faults = []
         for host, port, _ in collect_hosts(self.brokers, randomize=False):
             try:

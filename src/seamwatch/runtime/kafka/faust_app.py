@@ -24,14 +24,18 @@ from seamwatch.runtime.kafka.topics import STAGES, StagePartition
 _STOPPING_SECONDS = 8
 _COMMIT_SECONDS = 5
 _METADATA_SECONDS = 10
-"""A broker that is starting may list no topics. The group's leader then assigns nothing, until it next asks."""
+"""How often metadata is refreshed. A starting broker may list no topics, and nothing is assigned until it does."""
 
 
 class _ConsumerOnly(BootStrategy):
+    """Starts Faust without its producer."""
+
     enable_kafka_producer = False
 
 
 class FaustApp:
+    """Reports Faust's assignments and records through callbacks, and pauses and commits partitions."""
+
     def __init__(
         self,
         cluster: Cluster,
@@ -44,7 +48,7 @@ class FaustApp:
 
     @asynccontextmanager
     async def member(self) -> AsyncIterator["asyncio.Task[None]"]:
-        """Gives a task that ends when Faust has crashed."""
+        """Join the workers' group for the length of the context. Yields a task that ends if Faust crashes."""
         with tempfile.TemporaryDirectory() as folder:
             app = self._app = self._make_app(folder)
             running = asyncio.create_task(_run(app))
@@ -62,7 +66,7 @@ class FaustApp:
             (consumer.pause_partitions if paused else consumer.resume_partitions)({where})
 
     async def commit(self, offsets: dict[TopicPartition, int]) -> None:
-        """Commits only tell Faust where to start and receivers how far we are, so one may fail or be left out.
+        """Commit offsets, as a best effort: they only tell Faust where to start, and receivers how far the workers are.
 
         It runs on aiokafka's consumer, in that one's thread: Faust's own commit crashes the app when it fails.
         """
@@ -127,7 +131,7 @@ async def _run(app: Any) -> None:
 
 
 async def _stop(app: Any) -> None:
-    """After a crash, or without a broker, stopping may raise or hang."""
+    """Stop the app, with a timeout: after a crash, or without a broker, stopping may raise or hang."""
     with suppress(Exception):
         await asyncio.wait_for(app.stop(), _STOPPING_SECONDS)
 

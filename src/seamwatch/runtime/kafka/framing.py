@@ -1,4 +1,4 @@
-"""Stage records as Kafka values: many to a parcel, compressed, and cut into pieces if the parcel is too large."""
+"""Stage records as Kafka values: many to a batch, compressed, and cut into chunks if the batch is too large."""
 
 import os
 from dataclasses import dataclass, field
@@ -13,21 +13,23 @@ from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, IncomingRecord
 from seamwatch.stages.core.records import FORMAT, Record
 
 _ABANDONED_AFTER_SECONDS, _ABANDONED_AFTER_RECORDS = 600, 1_000
-"""Both, since an outage lets time pass and a burst lets records pass while the writer is still at work."""
+"""An unfinished batch is dropped after both: an outage passes time, and a burst records, while its writer lives."""
 _MAX_UNFINISHED_BYTES = 512 * 2**20
 
 
 class Chunk(Struct, array_like=True):
+    """One Kafka value: part `index` of the `count` that make up a batch or a checkpoint."""
+
     format: int
     whole: bytes
-    """Names what it is a piece of."""
+    """A random id that the chunks of one batch or checkpoint share."""
     index: int
     count: int
     data: bytes
 
 
 class Unreadable(Exception):
-    """Nobody will ever be able to read this record."""
+    """A Kafka record is damaged or foreign, so retrying cannot help."""
 
 
 def cut(data: bytes) -> list[Chunk]:
@@ -45,27 +47,31 @@ def check_format(chunk: Chunk) -> None:
 
 
 class RecordBatch(NamedTuple):
+    """Stage records that were written together, reassembled from their chunks."""
+
     records: list[Record]
     offsets: list[int]
-    """Of its pieces."""
+    """The Kafka offsets of its chunks."""
 
 
 @dataclass
 class _Unfinished:
+    """A batch of which only some chunks have been read."""
+
     began: IncomingRecord
     chunks: dict[int, tuple[int, bytes]] = field(default_factory=dict)
-    """The offset and data of each, by index."""
+    """Each chunk's offset and data, by index."""
 
 
 class Unwrapper:
-    """Pieces from several writers interleave, and a writer that dies leaves a parcel unfinished for good."""
+    """Reassembles batches. Several writers' chunks interleave, and a writer that dies leaves its batch unfinished."""
 
     def __init__(self) -> None:
         self._unfinished: dict[bytes, _Unfinished] = {}
         self.overflows = 0
 
     def take(self, entry: IncomingRecord) -> RecordBatch | None:
-        """The parcel that this record completes."""
+        """Add one Kafka record. Returns the batch that it completes, if any."""
         self._forget(entry)
         try:
             chunk = unpack(entry.value or b"", Chunk)
@@ -83,7 +89,7 @@ class Unwrapper:
             raise Unreadable(f"seamwatch did not write it, or it is damaged: {error}") from error
 
     def needs(self) -> list[int]:
-        """The offsets of the pieces that it holds."""
+        """The offsets of the chunks of unfinished batches, which must be read again after a restore."""
         return [offset for batch in self._unfinished.values() for offset, _ in batch.chunks.values()]
 
     def _forget(self, now: IncomingRecord) -> None:

@@ -22,6 +22,8 @@ _QUICK_BYTES = 2**20
 
 
 class KafkaIntake:
+    """The `Intake` on Kafka: divides each export among the partitions of the spans topic."""
+
     def __init__(self, cluster: Cluster, rules: Rules) -> None:
         self._cluster, self._rules = cluster, rules
         self._topic, self._partitions = cluster.topics.inputs["turns"], cluster.topics.partitions
@@ -38,7 +40,7 @@ class KafkaIntake:
     async def append(self, export: Export) -> None:
         if reason := self.why_closed():
             raise Unavailable(reason)
-        # Sooner than a silent broker is known to be away, and before requests pile up in memory.
+        # Refuse early: a silent broker takes longer to be found unreachable, and requests would pile up in memory.
         if self._writing and (waited := time.monotonic() - self._writing[0]) > _OVERDUE_SECONDS:
             raise Unavailable(f"Kafka has not answered a write for {waited:.0f} s")
         quick = len(export.body) <= _QUICK_BYTES
@@ -47,14 +49,14 @@ class KafkaIntake:
         )
 
     async def configure(self, rules: Rules) -> None:
-        """The workers' rules hold. A receiver, which may have been given none, only stands in until a worker starts."""
+        """Send the rules to every partition. A receiver may have no config, so its rules lose to any worker's."""
         if self._cluster.settings.role != "receiver":
             self._issued = max(time.time(), self._issued + 0.001)
         await self._broadcast(Configure(self._issued, rules.model_dump_json()))
         self._rules, self._configured = rules, True
 
     async def tick(self) -> None:
-        """Receivers tick, and only while they take spans: a backlog then holds the quiet, and an outage holds none."""
+        """Write ticks for ever, but only while spans are being taken, so that an outage does not look like quiet."""
         while True:
             await asyncio.sleep(tick_every(self._rules.sessions))
             if not (self._cluster.unreachable or self._cluster.behind):

@@ -12,7 +12,7 @@ _LEAST_CHARGE = 512
 
 
 class Mailbox:
-    """An agent serves many partitions and must wait for none, so a full mailbox pauses its partition instead."""
+    """A queue that pauses its partition when full. It cannot block, since one Faust agent serves many partitions."""
 
     def __init__(self, set_paused: Callable[[bool], None]) -> None:
         self._set_paused = set_paused

@@ -19,13 +19,15 @@ _QUOTED_BYTES = 512 * 2**10
 
 
 class Outbox:
+    """Holds one stage partition's outputs, and encodes them as Kafka records."""
+
     def __init__(self, topics: Topics, slot: StagePartition) -> None:
         self._topics, self._slot = topics, slot
         self._onward: defaultdict[tuple[str, int], list[msgspec.Raw]] = defaultdict(list)
         self._public: list[OutgoingRecord] = []
         self.size = 0
         self.findings: list[Output] = []
-        """Those that no further stage reads."""
+        """The outputs that no further stage reads: verdicts, incidents and what was set aside."""
 
     @property
     def longest_run(self) -> int:
@@ -33,7 +35,7 @@ class Outbox:
         return max(map(len, self._onward.values()), default=0)
 
     def add(self, output: Output, unread: bytes | None = None) -> None:
-        """`unread` is the record that a `SetAside` is about, if it could not be decoded."""
+        """Hold one output. `unread` is the raw record that a `SetAside` is about, if it could not be decoded."""
         if output.outlet in self._topics.inputs:
             packed = pack(output.record)
             self._onward[self._topics.inputs[output.outlet], output.partition].append(msgspec.Raw(packed))
@@ -45,7 +47,7 @@ class Outbox:
             self.size += len(outgoing.value or b"")
 
     def outgoing_records(self) -> list[OutgoingRecord]:
-        """One parcel for each partition, so that no failure can deliver a later record without an earlier one."""
+        """The records to write: one batch per partition, so that none is delivered without those before it."""
         onward = [OutgoingRecord(*where, value) for where, records in self._onward.items() for value in wrap(records)]
         return onward + self._public
 
@@ -72,7 +74,7 @@ def dead_letter(
 
 
 def _verdicts(name: str, time: float, judged: Judged) -> Iterator[bytes]:
-    """A turn with more than fits in a record goes in several."""
+    """A turn's verdicts as JSON, split over several values if they do not fit in one record."""
     value = _json(name, time, turn=judged)
     if len(value) <= MAX_VALUE_BYTES:
         yield value
@@ -87,7 +89,7 @@ def _verdicts(name: str, time: float, judged: Judged) -> Iterator[bytes]:
 
 
 def _incident(name: str, time: float, incident: Incident) -> bytes:
-    """One that is too large goes without its details, which the report still has."""
+    """An incident as JSON. One that is too large goes without its details, which the report still has."""
     brief = structs.replace(incident, symptoms=[], examples=[], cause=structs.replace(incident.cause, suspects=[]))
     values = (_json(name, time, incident=version) for version in (incident, brief, None))
     return next(value for value in values if len(value) <= MAX_VALUE_BYTES)

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class PartitionLoop:
+    """Feeds one stage partition from its mailbox, and decides when to save a checkpoint."""
+
     def __init__(self, cluster: Cluster, slot: StagePartition, mailbox: Mailbox, own_published: PublishedState) -> None:
         self.slot, self.mailbox = slot, mailbox
         self.saved_position: int | None = None
@@ -36,7 +38,7 @@ class PartitionLoop:
         self._leaving = True
 
     def stalled_for(self) -> float:
-        """How long its input has waited, for no reason that lies outside this process."""
+        """Seconds without progress, not counting time spent idle or waiting for Kafka or for other partitions."""
         return time.monotonic() - self._excused_at
 
     def excuse(self) -> None:
@@ -78,7 +80,7 @@ class PartitionLoop:
             elif time.monotonic() - self._heard_at > _SILENCE_SECONDS:
                 await self._catch_up(state, end)
             await self._save_if_due(state)
-        # The second has no outputs, so whoever comes next sends none of them again.
+        # The second checkpoint has no outputs, so the next owner does not send the first one's again.
         await self._save(state)
         await self._save(state)
 
@@ -108,7 +110,7 @@ class PartitionLoop:
         self._save_at = self._beat_after(time.monotonic() + breather)
 
     def _beat_after(self, moment: float) -> float:
-        """A stage's partitions save together, which takes few requests, and just after the stage that feeds them."""
+        """The next time to save. A stage's partitions save together, to share requests, just after the stage before."""
         period = self._cluster.settings.checkpoint_every
         phase = period * STAGES.index(self.slot.stage) / _PHASES
         return moment + period - (moment - phase) % period

@@ -1,4 +1,4 @@
-"""One stretch of work on one partition: from loading its checkpoint until anything goes wrong."""
+"""One stage partition in memory, from loading its checkpoint until anything goes wrong."""
 
 import asyncio
 import logging
@@ -32,25 +32,29 @@ _SLICE_SECONDS = 0.003
 _AFRESH = "Restore the topics, or start afresh under another kafka.prefix."
 
 Poison = dict[tuple[int, int], str]
-"""By offset and place in the parcel, why a record made its stage raise."""
+"""Why a record made its stage raise, by its offset and its index in the batch."""
 
 log = logging.getLogger(__name__)
 
 
 class Unsound(Exception):
-    """The stage raised, and may be half changed."""
+    """The stage raised, so its state may be half changed and must be loaded again."""
 
 
 class _Progress(Struct):
+    """The runtime's own part of a checkpoint: the input position, and the outputs to send."""
+
     position: int = 0
     """The offset of the next input record."""
     needs: list[int] = []
-    """The records that the stage must be given again."""
+    """The offsets of the records that the stage must be given again on restore."""
     unfinished: list[int] = []
     outgoing_records: list[OutgoingRecord] = field(default_factory=list, name="letters")
 
 
 class PartitionState:
+    """A stage with its checkpoints and unsent outputs. After any error it is discarded, and a new one is loaded."""
+
     def __init__(
         self, client: Client, topics: Topics, slot: StagePartition, own_published: PublishedState, poison: Poison
     ) -> None:
@@ -66,14 +70,14 @@ class PartitionState:
         self._status = Checkpoints(client, topics.status, topics.slots.index(slot))
         self._unwrapper = Unwrapper()
         self._chunks: dict[int, list[int]] = {}
-        """By the offset that completed a parcel, those of all its pieces."""
+        """For each batch, by the offset that completed it, the offsets of all its chunks."""
         self._outbox = Outbox(topics, slot)
         self._alignment = Alignment(topics.partitions)
         self.stage = _STAGES[slot.stage](slot.partition, Layout(*[topics.partitions] * 3))
         self.position = self.saved_position = 0
 
     async def begin(self) -> None:
-        # In this order, a status that is written from an outdated state cannot count.
+        # The status is loaded first, so that one written from an outdated state is always superseded.
         shown = await self._status.load()
         parts = await self._state.load()
         if shown and not parts:
@@ -91,7 +95,7 @@ class PartitionState:
             self._published.post(*self._slot, parts)
 
     async def take(self, entry: IncomingRecord) -> None:
-        """The next record that still exists."""
+        """Apply the next Kafka record. Any offsets that it skips are counted as lost."""
         self.skip_to(entry.offset)
         try:
             batch = self._unwrap(entry)

@@ -1,4 +1,4 @@
-"""Putting the roles together."""
+"""The Kafka runtime's entry point, which starts the receiver role, the worker role or both."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from seamwatch.runtime.kafka.worker import KafkaWorker
 
 Gate = Callable[[Intake], Intake]
-"""Puts what is read from a Collector's topic through the same steps as what comes in at the ports."""
+"""Wraps the intake, so that spans from a Collector's topic go through the same steps as those from the ports."""
 
 _QUICK_START_SECONDS = 10
 
 
 class OnKafka:
+    """The `Runtime` on Kafka."""
+
     def __init__(self, settings: Settings, health: Health, gate: Gate) -> None:
         self._settings, self._rules = settings.kafka, settings.rules
         self._cluster = Cluster(settings.kafka, health)
@@ -33,7 +35,7 @@ class OnKafka:
         self.published, self.own_published = self._cluster.published, PublishedState()
         self._worker: KafkaWorker | None = None
         if self._settings.role != "receiver":
-            # Here, because Faust and the stages take seconds and much memory to import.
+            # Imported here, because Faust and the stages take seconds and much memory to import.
             from seamwatch.runtime.kafka import worker
 
             self._worker = worker.KafkaWorker(self._cluster, self.own_published)
@@ -58,7 +60,7 @@ class OnKafka:
         return await asyncio.shield(self._failure)
 
     async def start(self) -> None:
-        """Raises for wrong settings if Kafka is there to tell. If it is not, the start goes on in the background."""
+        """Connect, and raise if the settings prove wrong. If Kafka is unreachable, keep trying in the background."""
         self._spawn(self._connect())
         for _ in range(_QUICK_START_SECONDS * 20):
             if self._failure.done():

@@ -31,7 +31,7 @@ def split(signal: Signal, body: bytes, partitions: int) -> dict[int, bytes]:
 
 
 def _shallow_request(trace_id_field: int) -> Any:
-    """All of an item but its trace id travels as unknown fields."""
+    """A request class that parses only each item's trace id, and carries the rest along as unknown fields."""
 
     def data(name: str, number: int) -> _Field:
         return _Field(name=name, number=number, label=_Field.LABEL_OPTIONAL, type=_Field.TYPE_BYTES)

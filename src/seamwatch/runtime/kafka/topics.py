@@ -1,4 +1,4 @@
-"""Which topics there are, and making sure that they are as they must be."""
+"""The names and required settings of the Kafka topics, and creating and checking them."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from seamwatch.primitives.errors import Unavailable, UnusableInput
 STAGES: tuple[StageName, ...] = get_args(StageName)
 _RECORD_BYTES = 1_000_000
 
-# Small segments, soon compacted, keep short what a worker must read to take over.
+# Small segments that are compacted soon limit how much a worker must read to take over a partition.
 _COMPACT_SOON = {
     "segment.bytes": 2**26,
     "segment.ms": 600_000,
@@ -36,6 +36,8 @@ class StagePartition(NamedTuple):
 
 
 class _Need(NamedTuple):
+    """A topic setting that is required, with how to check it and how to word it in an error."""
+
     setting: str
     value: object
     is_met_by: Callable[[str], bool]
@@ -51,24 +53,28 @@ def _at_least(setting: str, value: int) -> _Need:
 
 
 class _Plan(NamedTuple):
+    """How to create a topic. Only `partitions` and `needs` are checked on one that exists."""
+
     partitions: int
     needs: list[_Need]
     preferences: dict[str, Any]
 
 
 class Topics:
+    """The topics and consumer groups under one `kafka.prefix`."""
+
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings = settings
         prefix, self.partitions = settings.prefix, settings.partitions
         self.inputs = {"turns": f"{prefix}.spans", "sessions": f"{prefix}.turns", "trends": f"{prefix}.gradings"}
-        """By the stage that reads it."""
+        """Each stage's input topic."""
         self.state, self.status = f"{prefix}.state", f"{prefix}.status"
         self.verdicts, self.incidents = f"{prefix}.verdicts", f"{prefix}.incidents"
         self.dead_letters = f"{prefix}.dead-letters"
         self.workers, self.receivers = f"{prefix}.workers", f"{prefix}.receivers"
         """Consumer groups."""
         self.slots = [StagePartition(stage, partition) for stage in STAGES for partition in range(self.partitions)]
-        """In the order of their partitions in `state` and `status`."""
+        """Every stage partition. Its index here is its partition in the `state` and `status` topics."""
 
     def input_of(self, slot: StagePartition) -> TopicPartition:
         return TopicPartition(self.inputs[slot.stage], slot.partition)
@@ -115,7 +121,7 @@ class Topics:
 
 
 async def _partitions(admin: AIOKafkaAdminClient, names: list[str]) -> dict[str, int]:
-    """Brokers learn of a new topic a moment after it is created."""
+    """Each topic's number of partitions. It retries, since brokers learn of a new topic a moment late."""
     for _ in range(50):
         partitions = {topic["topic"]: len(topic["partitions"]) for topic in await admin.describe_topics()}
         if not (unseen := [name for name in names if not partitions.get(name)]):

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 
 class KafkaWorker:
+    """Runs a `PartitionLoop` for each assigned partition, and commits their positions."""
+
     def __init__(self, cluster: Cluster, own_published: PublishedState) -> None:
         self._cluster, self._published = cluster, own_published
         self._faust = FaustApp(cluster, self._assign, self._deliver)
@@ -35,7 +37,7 @@ class KafkaWorker:
         return None
 
     async def run(self) -> None:
-        """One membership of the group. It raises what a partition cannot get over, and `Unavailable` for Faust."""
+        """Work as a group member until Faust stops, which raises `Unavailable`, or a partition raises a fatal error."""
         if self._cluster.unreachable:
             return
         async with self._faust.member() as faust:
@@ -75,7 +77,7 @@ class KafkaWorker:
             await self._faust.commit(offsets)
 
     def _assign(self, slots: set[StagePartition]) -> None:
-        """A partition that stays is not loaded again. If another worker had it between, its next checkpoint shows."""
+        """Start and cancel loops to match. A kept partition is not reloaded: its next save detects any other writer."""
         if slots and slots != self._working.keys():
             log.info("working on %s", ", ".join(str(slot) for slot in self._cluster.topics.slots if slot in slots))
         for slot in self._working.keys() - slots:

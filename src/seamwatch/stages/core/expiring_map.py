@@ -1,7 +1,6 @@
-"""A large map that expires from its old end, is small in memory, and is cheap to snapshot often.
+"""A large map that expires its oldest entries first, is small in memory, and is cheap to snapshot often.
 
-Entries fill pages in the order that they are put. Neighbours are much alike, so a full page is kept compressed.
-Taking an entry out only marks its slot, which leaves the page itself unchanged between snapshots.
+Entries fill pages in order, and a full page is compressed. A removal only marks a slot, so pages rarely change.
 """
 
 import math
@@ -17,7 +16,7 @@ _PAGE_SLOTS = 512
 _PAGE_BYTES = 256 * 2**10
 _UNPACKED_PAGES = 4
 _SPARSE = 4
-"""A page is packed anew when only one in this many of the entries that it was packed with is left."""
+"""A page is repacked when only one in this many of the entries that it was packed with is left."""
 _BUCKETS, _TAG_BYTES, _PLACE_BYTES = 4_096, 10, 6
 _LIVE = ".live"
 
@@ -28,6 +27,8 @@ _BLANK: _Entry = ("", 0.0, b"")
 
 @dataclass(slots=True)
 class _Page:
+    """A run of consecutive entries, compressed together."""
+
     live: bytearray = field(default_factory=bytearray)
     """For each slot, 1 until its entry is taken out."""
     packed: bytes = b""
@@ -35,7 +36,7 @@ class _Page:
 
 
 class _Index:
-    """From key to place in 16 bytes, where a dict takes ten times that. A key is known by 92 bits of its hash."""
+    """Maps a key to its page and slot in 16 bytes, a tenth of what a dict takes. It keeps a 92-bit hash of the key."""
 
     def __init__(self) -> None:
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
@@ -45,7 +46,7 @@ class _Index:
         return None if at < 0 else int.from_bytes(bucket[at + _TAG_BYTES : at + _TAG_BYTES + _PLACE_BYTES])
 
     def swap(self, key: str, place: int | None) -> int | None:
-        """Give the key another place, or none. Returns the one that it had."""
+        """Set the key's place, or remove the key if `place` is None. Returns its previous place."""
         bucket, tag, at = self._find(key)
         if place is not None:
             bucket += tag + place.to_bytes(_PLACE_BYTES)
@@ -63,6 +64,8 @@ class _Index:
 
 
 class ExpiringMap:
+    """Maps strings to bytes, in order of insertion. `name` prefixes its parts in a snapshot."""
+
     def __init__(self, name: str) -> None:
         self._prefix = f"{name}/"
         self._index = _Index()
@@ -75,7 +78,7 @@ class ExpiringMap:
         self._filled_bytes = 0
         self._unpacked: dict[int, list[_Entry]] = {}
         self._none_before = -math.inf
-        """Nothing was put earlier than this, which spares most searches for what has expired."""
+        """No entry is older than this, which spares most searches for expired ones."""
         self._marked: set[int] = set()
         self._rewritten: set[int] = set()
 
@@ -86,7 +89,7 @@ class ExpiringMap:
         return None if (place := self._index.get(key)) is None else self._value(place)
 
     def put(self, key: str, value: bytes, now: float) -> None:
-        """`now` must never decrease."""
+        """Add or replace an entry. `now` must never decrease."""
         if len(self._filling) == _PAGE_SLOTS or self._filled_bytes > _PAGE_BYTES:
             self._turn_page()
         if (former := self._index.swap(key, self._newest * _PAGE_SLOTS + len(self._filling))) is not None:
@@ -113,7 +116,7 @@ class ExpiringMap:
         return key if self._none_before <= put_by else None
 
     def forget(self, put_by: float, keep_at_most: int) -> int:
-        """Drop the old and the surplus. Gives the size of the surplus."""
+        """Drop the entries put by `put_by`, then the oldest beyond `keep_at_most`. Returns the number of the latter."""
         while (key := self.oldest(put_by)) is not None:
             self.pop(key)
         surplus = max(0, self._count - keep_at_most)

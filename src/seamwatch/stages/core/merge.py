@@ -1,4 +1,4 @@
-"""Putting the records of several source partitions into one order, each once."""
+"""Merging the records of several source partitions into one order, without duplicates."""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -33,7 +33,7 @@ class SourceMerge:
                 yield ready
 
     def _is_news(self, tick: Record) -> bool:
-        """Every source ticks. Forwarding them all would multiply them at each stage."""
+        """Whether to forward a tick. Every source ticks, so forwarding them all would multiply them at each stage."""
         if tick.time < self._ticked + 0.25:
             return False
         self._ticked = tick.time

@@ -23,14 +23,14 @@ class Tick(Struct, tag=True):
 
 
 class Configure(Struct, tag=True):
-    """New rules, as JSON. Of two that cross during a rollout, the one issued later holds."""
+    """New rules, as JSON. If two arrive out of order during a rollout, the one issued later wins."""
 
     issued: float
     rules: str
 
 
 class Hold(Struct, tag=True):
-    """A session has an open turn, or, without a `start`, no longer has this one."""
+    """Tells the sessions stage that a session has a turn still open. With `start` None, that it no longer has."""
 
     tenant: str
     session_id: str
@@ -39,7 +39,7 @@ class Hold(Struct, tag=True):
 
 
 class SetAside(Struct, tag=True):
-    """Input that a stage could not handle, without its content. A runtime passes one in for a record it cannot read."""
+    """Names input that a stage could not handle, and why. A runtime sends one in place of an unreadable record."""
 
     stage: StageName
     key: str
@@ -47,7 +47,7 @@ class SetAside(Struct, tag=True):
 
 
 class Decoded(Struct):
-    """An `Export` that came from a file. It is never stored."""
+    """The already decoded counterpart of `Export`, for spans from files. It is never stored."""
 
     tenant: str
     items: list[Telemetry]
@@ -58,6 +58,8 @@ Message = Export | Tick | Configure | Hold | Turn | Grading | Posted | Review | 
 
 
 class Record(Struct, array_like=True):
+    """A message in a log, with its time, source and sequence number."""
+
     time: float
     """Log time in Unix seconds: when the input behind this record reached the first log."""
     message: Message
@@ -71,6 +73,8 @@ Outlet = Literal["sessions", "trends", "verdicts", "incidents", "set_aside"]
 
 
 class Output(NamedTuple):
+    """A record that a stage emits, and where it is to go."""
+
     outlet: Outlet
     partition: int
     record: Record
@@ -88,10 +92,12 @@ UNPARTITIONED = Layout()
 
 
 class Snapshot(NamedTuple):
+    """What a runtime must save to restore a stage."""
+
     parts: dict[str, bytes | None]
     """The parts of the state that changed since the last snapshot, with None for those that are gone.
 
-    Apply every snapshot, in order. Parts whose name starts with `PUBLIC` are also what `runtime.board` shows.
+    Apply every snapshot, in order. Parts whose name starts with `PUBLIC` also go to `PublishedState`.
     """
     needs: list[int]
     """The offsets of the input records that a restore must be given again."""

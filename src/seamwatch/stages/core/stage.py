@@ -1,4 +1,4 @@
-"""What the three stages share. Each is a function of one partition's records: no clock, no I/O, no chance."""
+"""The base class of the three stages. Each is a function of one partition's records: no clock, I/O or randomness."""
 
 import traceback
 import zlib
@@ -38,14 +38,18 @@ _CORE, _FINISHED = "core", object()
 _Result = TypeVar("_Result")
 
 Steps = Iterator[None]
-"""The work on one trace or session, which lets others have their turn wherever it yields."""
+"""The work on one trace or session, as a generator that yields wherever other work may be interleaved."""
 
 
 class _Versioned(Struct):
+    """Only a snapshot's format number, which can be read whatever the format."""
+
     format: int
 
 
 class _Core(_Versioned):
+    """The part of a snapshot that every stage has."""
+
     time: float
     age: float
     configured: Configure | None
@@ -59,10 +63,12 @@ def partition_of(key: str, partitions: int) -> int:
 
 
 class Stage(ABC):
+    """A deterministic state machine over one partition: `apply` records, `snapshot` the state, `restore` it."""
+
     name: ClassVar[StageName]
     feeds: ClassVar[Outlet | None] = None
     events: ClassVar[tuple[str, ...]] = ()
-    """What it counts, so that each count can be shown while it is still zero."""
+    """The names of its counters, so that each can be shown while it is still zero."""
 
     def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
         self.partition, self.layout = partition, layout
@@ -70,26 +76,26 @@ class Stage(ABC):
         self.time = 0.0
         """The latest log time."""
         self.age = 0.0
-        """Log time without its gaps. All waits are measured in this."""
+        """Elapsed log time, with each gap capped at `sessions.max_step`. All waits are measured in this."""
         self.counts = Counter(dict.fromkeys(("set_aside", *self.events), 0))
         self.limit_hits: Counter[str] = Counter()
         self.configured: Configure | None = None
         self._sequences: Counter[str] = Counter()
         self._outputs: list[Output] = []
         self.on_work: Callable[[StageName, str], str | None] = lambda stage, key: None
-        """Told which trace or session is in hand. It answers with a reason if that is to be set aside untried."""
+        """Called with the trace or session about to be worked on. If it returns a reason, that one is set aside."""
         self._working_on = ""
         self._runner: GraderRunner | None = None
 
     @property
     def runner(self) -> GraderRunner:
-        """The graders, as the rules in force set them up."""
+        """The graders, set up for the current rules."""
         if not self._runner or self._runner.rules is not self.rules:
             self._runner = GraderRunner(graders().values(), self.rules, self._note_grader_error)
         return self._runner
 
     def apply(self, record: Record, offset: int = 0) -> list[Output]:
-        """Take the partition's next record. Bad content is set aside; an exception means that the state is unsound."""
+        """Process the partition's next record. Bad content is set aside; after an exception, discard the stage."""
         for ready in (record,) if type(record.message) is SetAside else self._admit(record):
             message = ready.message
             if ready.time > self.time or type(message) in (Tick, Configure):
@@ -169,13 +175,13 @@ class Stage(ABC):
         try:
             return work(*arguments)
         except MemoryError:
-            raise  # anything may have failed meanwhile, and the input may be innocent
+            raise  # it may have left other state half changed, and this input may not be the cause
         except Exception as error:
             self._set_aside(SetAside(self.name, redact(key), _described(error)))
             return None
 
     def _side_by_side(self, jobs: Iterable[tuple[str, Steps]]) -> None:
-        """Attempt several jobs a step at a time, in turn.
+        """Run several jobs through `_attempt`, interleaved a step at a time.
 
         That is a quarter quicker than one after the other, since a step's code stays in the processor's caches.
         """
@@ -187,7 +193,7 @@ class Stage(ABC):
                     running.append(job)
 
     def _note_grader_error(self, grader: str, error: Exception) -> None:
-        """Each is counted, and ever fewer are logged, since a broken grader may raise on every turn."""
+        """Count a grader's error. Only the 1st, 2nd, 4th, 8th... is reported, as a broken one raises on every turn."""
         self.counts[GRADER_ERRORS + grader] += 1
         if self.counts[GRADER_ERRORS + grader].bit_count() == 1:
             self._emit("set_aside", 0, SetAside(self.name, f"the work of the grader {grader}", _described(error)))
@@ -211,7 +217,7 @@ class Stage(ABC):
 
     @abstractmethod
     def __len__(self) -> int:
-        """How many things it holds open."""
+        """How many traces, sessions or gradings it holds."""
 
     @abstractmethod
     def _expire(self) -> None:

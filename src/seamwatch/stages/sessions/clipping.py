@@ -15,7 +15,7 @@ def clip(turn: Turn, longest: int) -> Turn:
 
 
 def fit(turn: Turn, room: int) -> bytes:
-    """The turn packed into `room` bytes, if that can be done: its repeats go first, and then the ends of its texts."""
+    """Pack the turn into `room` bytes if possible, by dropping repeated prompts and then cutting its texts."""
     turn, longest = _without_repeats(turn), room // 4
     while len(packed := pack(turn)) > room and longest >= _SHORTEST:
         turn, longest = clip(turn, longest), longest // 4
@@ -48,7 +48,7 @@ def _cut(content: str | list[Message] | None, longest: int) -> str | list[Messag
 
 
 def _without_repeats(turn: Turn) -> Turn:
-    """Each model call of a visit has its prompt and its tools again."""
+    """Drop the system prompt and the tools from all but the first model call of each visit."""
     observations, called = [], set()
     for seen in turn.observations:
         if type(seen) is ModelCall:

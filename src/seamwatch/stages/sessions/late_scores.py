@@ -1,4 +1,4 @@
-"""Scores that come apart from what they judge: which session they belong to, and a place to wait for it."""
+"""Scores that arrive apart from the spans that they judge."""
 
 from collections.abc import Iterator, Mapping
 
@@ -16,27 +16,27 @@ def is_only_scores(turn: Turn) -> bool:
 
 
 class LooseScores:
-    """An evaluator is often quicker than an exporter, so a score may come before its spans as well as long after."""
+    """Finds the session that a score belongs to, and holds scores that arrive before their spans."""
 
     def __init__(self) -> None:
         self._sessions = ExpiringMap("responses")
-        """By response id, the session."""
+        """The session id, by response id."""
         self._waiting = ExpiringMap("scores")
 
     def __len__(self) -> int:
         return len(self._waiting)
 
     def session_of(self, turn: Turn) -> str:
-        """Empty if the scores name only a response that has not been seen."""
+        """The session id for a turn of scores. Empty if they name only a response that has not been seen."""
         return turn.session_id or (self._sessions.get(_response(turn)) or b"").decode()
 
     def is_early(self, turn: Turn) -> bool:
-        """It is about one response, with nothing else to tell whose, and that has not been seen."""
+        """Whether the scores name no trace, and a response that has not been seen yet."""
         score = turn.all(Score)[0]
         return bool(score.response_id) and not turn.trace_id and self._sessions.get(_response(turn)) is None
 
     def park(self, turn: Turn, now: float) -> bool:
-        """False when there is no room."""
+        """Hold a turn of scores until its response or session appears. False when there is no room."""
         key = _response(turn) if self.is_early(turn) else _session(turn)
         together = self._unpack(self._waiting.get(key))
         if has_room := len(together) < _MAX_TOGETHER:
@@ -44,7 +44,7 @@ class LooseScores:
         return has_room
 
     def claim(self, turn: Turn, now: float) -> list[Turn]:
-        """Note a graded turn's responses, and give the scores that were waiting for them or for its session."""
+        """Note a graded turn's response ids, and return the scores that were waiting for them or for its session."""
         keys = [_key(turn.tenant, "response", call.response_id) for call in turn.all(ModelCall) if call.response_id]
         for key in keys:
             self._sessions.put(key, turn.session_id.encode(), now)

@@ -1,4 +1,4 @@
-"""One session, between its turns."""
+"""The state that the sessions stage keeps for one session."""
 
 from operator import attrgetter
 from zlib import crc32
@@ -17,7 +17,7 @@ _REMEMBERED_SPANS = 256
 
 
 class SessionSummary(Struct, kw_only=True):
-    """What outlives a session, so that a late score finds its place."""
+    """What is kept of a session even after it ends, so that a late score can still be attributed."""
 
     pipeline: PipelineKey | None = None
     """None until an agent has run."""
@@ -26,7 +26,7 @@ class SessionSummary(Struct, kw_only=True):
     began: int = 0
     end: int = 0
     owners: dict[int, str] = {}
-    """The agent, by the checksum of a span id or response id. Whole ids would be most of a memento's size."""
+    """The agent, by the checksum of a span id or response id. Whole ids would be most of a summary's size."""
     handoffs: int = 0
 
     def owner(self, name: str) -> str | None:
@@ -51,21 +51,23 @@ def _checksum(name: str) -> int:
 
 
 class OpenSession(Struct, kw_only=True):
+    """A session that has not ended: its facts, its latest turns, and its graders' notes."""
+
     tenant: str
     id: str
     opened: float
     summary: SessionSummary = field(default_factory=SessionSummary, name="memento")
     lineage: Lineage = field(default_factory=Lineage)
     waiting: list[Turn] = []
-    """Closed turns that an earlier one, still open, must go before."""
+    """Closed turns that wait for an earlier turn, which is still open."""
     turns: list[bytes] = []
     masked: int = 0
-    """How many of those, from the first, have been redacted."""
+    """How many of `turns`, from the first, have been redacted."""
     notes: dict[str, bytes] = {}
     sampled: bool = False
 
     def join(self, turn: Turn) -> Turn:
-        """Give the turn its place in the session, and its handoffs."""
+        """Update the summary with a turn, and return the turn with its handoffs added."""
         summary = self.summary
         visits = turn.all(Visit)
         if not summary.pipeline and visits:
@@ -81,7 +83,7 @@ class OpenSession(Struct, kw_only=True):
         return structs.replace(turn, observations=sorted([*handoffs, *turn.observations], key=attrgetter("start")))
 
     def remember(self, turn: Turn, max_bytes: int) -> bool:
-        """False when that cost older turns, or a part of this one."""
+        """Keep a turn in case the session is sampled. False if older turns, or a part of this one, had to go."""
         is_whole = len(packed := pack(turn)) <= max_bytes
         # Redacted first, since a secret that is cut in two is no longer known as one.
         self.turns.append(packed if is_whole else fit(redact_turn(turn), max_bytes))

@@ -1,9 +1,11 @@
-"""Which sessions have a turn that is still open in the stage before."""
+"""Which sessions have a turn that is still open in the turns stage."""
 
 from msgspec import Struct
 
 
 class OpenTurns(Struct):
+    """The `Hold` messages in force. A session does not end while it has one."""
+
     sessions: dict[str, dict[str, tuple[int, float]]] = {}
     """By session and trace: when the turn started, and when its hold was placed."""
 
@@ -21,7 +23,7 @@ class OpenTurns(Struct):
         return min((start for start, _ in self.sessions.get(key, {}).values()), default=None)
 
     def forget(self, placed_before: float) -> None:
-        """A turn that was lost on the way must not keep its session open for ever. Each call checks one session."""
+        """Drop one session's stale holds per call, so that a lost turn cannot keep its session open for ever."""
         if key := next(iter(self.sessions), None):
             held = self.sessions.pop(key)
             if fresh := {trace_id: hold for trace_id, hold in held.items() if hold[1] >= placed_before}:

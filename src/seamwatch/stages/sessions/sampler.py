@@ -16,18 +16,20 @@ _MAX_KINDS, _MAX_TEXTS = 2_048, 256
 
 
 class Sampler(Struct):
+    """Picks the sessions to keep as samples, and leaves out long texts that were sent recently."""
+
     kinds: dict[int, int] = {}
     sent: dict[bytes, float] = {}
 
     def wants(self, sample_key: object, one_in: int) -> bool:
-        """The first few sessions that go a new way, and then a share of those that go any way."""
+        """Whether to sample a session: the first few with each `sample_key`, and then one in `one_in` of them."""
         kind = crc32(pack(sample_key))
         seen = self.kinds[kind] = self.kinds.pop(kind, 0) + 1
         keep_latest(self.kinds, _MAX_KINDS)
         return seen <= _FIRST_OF_A_KIND or seen % one_in == 0
 
     def abridge(self, fingerprints: list[Fingerprint], pipeline: PipelineKey, now: float) -> list[Fingerprint]:
-        """A long text travels once per version, and again now and then in case the ledger has forgotten it."""
+        """Drop long texts that were sent recently. They are resent now and then, in case the ledger has lost them."""
         return [self._once(f, pipeline, now) if f.text and len(f.text) > _SHORT_TEXT else f for f in fingerprints]
 
     def _once(self, fingerprint: Fingerprint, pipeline: PipelineKey, now: float) -> Fingerprint:

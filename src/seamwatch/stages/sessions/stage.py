@@ -33,18 +33,22 @@ from seamwatch.text.parsed import trim_readings
 
 _MAX_WAITING_TURNS = 32
 _RESUMED = "resumed"
-"""In a session's notes when it continues one that had ended."""
+"""A key in a session's notes, present when it continues a session that had ended."""
 _LONG_TURN = 2**15
-"""In characters. Such a turn waits for no others, since reading a text takes many times its size in memory."""
+"""In characters. A longer turn is graded at once, since reading a text takes many times its size in memory."""
 
 
 class _Saved(Struct):
+    """The stage's small state, saved as one part of a snapshot."""
+
     holds: OpenTurns
     sampler: Sampler
     due: dict[str, Turn | None]
 
 
 class Sessions(Stage):
+    """Joins turns into sessions, finds their handoffs, and emits a `Grading` for each turn and each session's end."""
+
     name = "sessions"
     feeds = "trends"
     events = ("unplaced", "lone_agents")
@@ -52,11 +56,11 @@ class Sessions(Stage):
     def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
         super().__init__(partition, layout)
         self._inbox = SourceMerge(layout.turns)
-        # Sessions rest packed, which is small, and which a turn that raises cannot leave half changed.
+        # Sessions are kept serialised: that is small, and a turn that raises cannot leave one half changed.
         self._open = ExpiringMap("open")
         self._ended = ExpiringMap("ended")
         self._due: dict[str, Turn | None] = {}
-        """The sessions to go on with, each with its new turn if it has one."""
+        """The sessions that await the next round of grading, each with its new turn if it has one."""
         self._holds = OpenTurns()
         self._sampler = Sampler()
         self._scores = LooseScores()
@@ -169,7 +173,7 @@ class Sessions(Stage):
             self._grade_late(structs.replace(scores, session_id=session.id), session.summary)
 
     def _place_scores(self, turn: Turn, may_wait: bool = True) -> None:
-        """Scores are no activity of their session's, so they neither lengthen it nor move its time."""
+        """Grade a turn of scores with its session, or park it. Scores do not keep a session open or move its time."""
         turn = structs.replace(turn, session_id=self._scores.session_of(turn))
         key = f"{turn.tenant}\0{turn.session_id}"
         session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
@@ -183,7 +187,7 @@ class Sessions(Stage):
             self.counts["unplaced"] += len(turn.observations)
 
     def _grade_late(self, turn: Turn, summary: SessionSummary) -> None:
-        """A score may come long after its session has ended."""
+        """Grade a turn from its session's summary alone, as for a score that comes after the session ended."""
         session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age, summary=summary)
         session.lineage = Lineage(handoffs=summary.handoffs)
         if summary.pipeline:

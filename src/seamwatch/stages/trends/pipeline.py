@@ -34,9 +34,11 @@ _LISTED_CHANGES = 50
 
 
 class PipelineState(Struct):
+    """The stored state of one pipeline."""
+
     monitor: Monitor = field(name="watch")
     learned: dict[str, bytes] = {}
-    """By grader, in that grader's own format."""
+    """What each grader has learned, in that grader's own format."""
     tallies: dict[tuple[str, str | None, str | None, Outcome], VerdictTally] = {}
     failed_sessions: FailedSessions = field(default_factory=FailedSessions, name="aftermaths")
     sampled: dict[str, bool] = {}
@@ -45,12 +47,14 @@ class PipelineState(Struct):
     assertions: BreachTracker = field(default_factory=BreachTracker)
     reviews: Reviews = field(default_factory=Reviews)
     learned_versions: dict[str, int] = {}
-    """Of the graders that wrote `learned`. Format 1 has none, and means 1."""
+    """The version of each grader that wrote `learned`. Format 1 stores none, which means version 1."""
     setup: GradingSetup | None = None
     """What its latest turn was graded with."""
 
 
 class Pipeline:
+    """One pipeline in the trends stage: turns its gradings into verdicts, applies reviews, and reports its status."""
+
     def __init__(self, state: PipelineState, samples: dict[str, bytes]) -> None:
         self.state = state
         self.key = state.monitor.key
@@ -112,7 +116,7 @@ class Pipeline:
     def review(
         self, review: Review, runner: GraderRunner, limit_hits: Counter[str], announce: Callable[[Incident], None]
     ) -> bool:
-        """Whether it was taken."""
+        """Apply a review. False if it is a repeat, or its subject is gone."""
         environment, state = Environment(runner.rules, limit_hits, self.samples.__contains__, announce), self.state
         effects = ReviewEffects(
             self.monitor, state.assertions, state.reviews.amendments, runner.edges(self._learned), environment
@@ -143,7 +147,7 @@ class Pipeline:
             tally.trace_id = trace_id
 
     def _new_tally(self, verdict: Verdict, context: DecideContext) -> VerdictTally:
-        """With one for each other outcome, so that a count is shown while it is still zero."""
+        """Add a verdict's tally along with those of the other outcomes, so that counts show while still zero."""
         tallies = self.state.tallies
         dimension, sender, receiver = verdict.dimension, verdict.sender, verdict.receiver
         if len(tallies) >= context.rules.limits.series_per_pipeline:

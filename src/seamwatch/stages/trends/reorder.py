@@ -13,24 +13,26 @@ from seamwatch.primitives.codec import pack, unpack
 _INDEX, _BATCH = "waiting", "waiting/"
 
 _Entry = tuple[int, str, int, Grading, dict[int, int]]
-"""Span time, session id and order of arrival, to sort by; then the grading and the versions that it met."""
+"""Span time, session id and arrival number, to sort by; then the grading and the version ids that it met."""
 
 
 class _SavedIndex(Struct):
+    """The buffer's bookkeeping, saved apart from the gradings themselves."""
+
     added: int
     batches: dict[int, list[int]]
     arrivals: list[tuple[float, int]]
 
 
 class ReorderBuffer:
-    """A grading is saved once, in a batch with those that came between the same two snapshots."""
+    """Delays gradings to release them in span order. Each is saved only once, in a batch per snapshot."""
 
     def __init__(self) -> None:
         self._heap: list[_Entry] = []
         self._arrivals: deque[tuple[float, int]] = deque()
         self._added = self._saved = 0
         self._batches: dict[int, list[int]] = {}
-        """By the last arrival in each, those of its arrivals that were still waiting at the last snapshot."""
+        """For each saved batch, by its last arrival number: the arrivals still waiting at the last snapshot."""
 
     def __len__(self) -> int:
         return len(self._heap)
@@ -47,7 +49,7 @@ class ReorderBuffer:
         return heapq.heappop(self._heap)[3:]
 
     def due(self, now: float, wait: float) -> Iterator[tuple[Grading, dict[int, int]]]:
-        """Those that have waited long enough, each after all whose spans ended earlier."""
+        """Release the gradings that have waited `wait`, each preceded by all those whose spans ended earlier."""
         while self._arrivals and now - self._arrivals[0][0] >= wait:
             _, up_to = self._arrivals.popleft()
             while self._heap and self._heap[0][0] <= up_to:

@@ -1,4 +1,4 @@
-"""Forgetting what a pipeline has kept for long enough."""
+"""Deleting a pipeline's samples, texts and history when their retention is over."""
 
 from collections.abc import Callable
 
@@ -20,9 +20,9 @@ def sweep_every(retention: Retention) -> float:
 
 
 class Ages(Struct):
-    """The log time since which each of a pipeline's things has been there. A span's own date could say anything.
+    """When each of a pipeline's samples, incidents and versions was first seen, in log time: span dates may be wrong.
 
-    A thing that ages only while it is unused has a count of its uses in its name, so each use makes it a new thing.
+    An item that should age only while unused has its use count in its key, so each use restarts its age.
     """
 
     since: dict[str, float] = {}
@@ -31,7 +31,7 @@ class Ages(Struct):
         return now - self.since.get(_activity(pipeline), now)
 
     def sweep(self, pipeline: Pipeline, retention: Retention, last_sweep: float, now: float) -> bool:
-        """Whether anything was forgotten. What is new here came just after the last sweep."""
+        """Delete what has expired. True if anything had. An item not seen before is dated at `last_sweep`."""
         known, self.since = self.since, {}
         forgotten = 0
 
@@ -82,12 +82,12 @@ def _forget_texts(ledger: Ledger, expired: _Expired) -> None:
 
 
 def _without_quotes(change: Change) -> Change:
-    """A change that is still in force quotes the text before it."""
+    """The change without its diff and quoted words, which reveal the text of the version before it."""
     return structs.replace(change, summary=change.summary.partition(";")[0], diff="")
 
 
 def _forget_sessions(state: PipelineState, seconds: float) -> bool:
-    """These are too many to date one by one, so they go by how far they lie behind the pipeline's latest span."""
+    """Drop sessions more than `seconds` behind the pipeline's span clock. They are too many to date in `Ages`."""
     horizon = state.monitor.clock.now - int(seconds * SECOND)
     forgot = False
     history, failed_sessions = state.monitor.history, state.failed_sessions.sessions

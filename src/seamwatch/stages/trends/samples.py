@@ -11,30 +11,34 @@ from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.digest import digest
 
 _ROOM = {True: 50, False: 10}
-"""By whether anything failed."""
+"""How many unpinned samples are kept, by whether anything in them failed."""
 _MAX_VERDICTS = 5_000
 
 _Verdict = TypeVar("_Verdict")
 
 
 class _Session(Struct):
+    """A `Session` whose turns stay serialised."""
+
     id: str
     pipeline: PipelineKey
     turns: list[Raw]
 
 
 class _Sample(Struct, Generic[_Verdict]):
-    """Packs to a `Sample`, without its turns and verdicts being unpacked to add one."""
+    """Serialises like `Sample`, but lets a verdict be added without decoding the turns and the other verdicts."""
 
     session: _Session
     verdicts: list[_Verdict]
 
 
 class Samples:
+    """One pipeline's sampled sessions, each stored as its own part of the snapshot."""
+
     def __init__(self, pipeline: PipelineKey, failed: dict[str, bool], packed: Mapping[str, bytes]) -> None:
         self._pipeline = pipeline
         self.failed = failed
-        """By session id, oldest first."""
+        """Whether each kept session has a failure, by session id, oldest first."""
         self._saved = {session_id: packed[self._name(session_id)] for session_id in failed}
         self._changed: dict[str, _Sample[Raw | Verdict]] = {}
 
@@ -65,7 +69,7 @@ class Samples:
         self._changed.pop(session_id, None)
 
     def changes(self) -> dict[str, bytes | None]:
-        """What was kept or dropped since the last call."""
+        """The snapshot parts that changed since the last call, with None for samples that were dropped."""
         dropped = [session_id for session_id in self._saved if session_id not in self.failed]
         kept = {session_id: pack(sample) for session_id, sample in self._changed.items()}
         self._saved = {session_id: kept.get(session_id) or self._saved[session_id] for session_id in self.failed}

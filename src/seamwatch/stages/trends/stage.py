@@ -24,7 +24,7 @@ _PIPELINE, _HISTORY, _AGES, _SWEPT = "pipeline/", "history/", "ages/", "swept"
 
 
 class Trends(Stage):
-    """Gradings wait one turn grace, to be put in span order: learning must not depend on which arrived first."""
+    """Turns gradings into verdicts and incidents. Gradings wait one `turn_grace`, to be handled in span order."""
 
     name = "trends"
 
@@ -61,7 +61,7 @@ class Trends(Stage):
 
     def _take(self, grading: Grading) -> None:
         grading = self._within_limit(redact_grading(grading))
-        # Now, because only the first grading to arrive has a long prompt's text.
+        # Versions are identified before reordering, because only the first grading to arrive has a long prompt's text.
         monitor = self._pipeline(grading.pipeline).monitor
         fingerprints = grading.fingerprints + monitor.values.fingerprints(grading.readings)
         versions = monitor.ledger.identify(fingerprints, self.rules.limits, self.limit_hits)
@@ -98,7 +98,7 @@ class Trends(Stage):
             self._sweep()
 
     def _sweep(self) -> None:
-        """By `time` and not by `age`: what is kept through a downtime has been kept that much longer."""
+        """Apply retention. It goes by `time` rather than `age`, since downtime counts towards how long data is kept."""
         last_sweep, self._swept = self._swept or self.time, self.time
         awaited = self._waiting.pipelines()
         for key, pipeline in list(self._pipelines.items()):
@@ -142,7 +142,7 @@ class Trends(Stage):
 
     def _parts_of(self, pipeline: Pipeline) -> dict[str, bytes | None]:
         name = _name(pipeline.key)
-        # If it cannot be worked out, the one that was last shown stays.
+        # If computing the status raises, the last published one stays.
         status = self._attempt(f"the status of {pipeline.key.name}", self._status, pipeline)
         return {
             _PIPELINE + name: pipeline.save(self.runner),

@@ -13,6 +13,8 @@ _MAX_SERVICES = 1_000
 
 
 class Gateways(Struct):
+    """The services that seem to be behind a gateway, since their spans' remote parents keep not arriving."""
+
     misses: dict[str, int] = {}
     """By service, how many parents in a row did not come."""
 
@@ -24,7 +26,7 @@ class Gateways(Struct):
         keep_latest(self.misses, _MAX_SERVICES)
 
     def hide(self, services: list[str]) -> bool:
-        """Whether there are any, and all of them are behind a gateway."""
+        """Whether `services` is not empty, and all of them are behind a gateway."""
         return bool(services) and all(service in self for service in services)
 
     def __contains__(self, service: str) -> bool:

@@ -17,7 +17,7 @@ from seamwatch.model.span import LogRecord, Span, Telemetry
 _ID_BYTES = 8
 
 RootStatus = Literal["rooted", "called", "rootless"]
-"""A called trace is whole but for a remote parent."""
+"""Whether a trace has its root, lacks only a remote parent (`called`), or neither. It sets how long it waits."""
 
 
 class TraceState(Struct, kw_only=True, omit_defaults=True):
@@ -29,21 +29,23 @@ class TraceState(Struct, kw_only=True, omit_defaults=True):
     touched: float
     root_status: RootStatus = field(default="rooted", name="standing")
     serial: int = 0
-    """Orders the traces of one standing, the one that has been quiet longest first."""
+    """Orders the traces of one `root_status`, the one that has been quiet longest first."""
     offsets: list[int] = []
     size: int = 0
     earlier: bytes = b""
-    """The identities of the items in the parts of this trace that have closed."""
+    """The ids of the spans and log records in the parts of this trace that have already closed."""
     settled_session: str = ""
-    """The session that those parts went to."""
+    """The session that the closed parts went to."""
     root: str = ""
-    """The top span of those parts."""
+    """The id of the top span of the closed parts."""
     held_session: str = ""
     overflowed: bool = False
     kept: int = 0
 
 
 class OpenTrace:
+    """The spans and log records of one trace so far, and which parents are still missing."""
+
     def __init__(self, state: TraceState) -> None:
         self.state = state
         self.key = scoped(state.tenant, state.trace_id)
@@ -65,11 +67,11 @@ class OpenTrace:
 
     @property
     def total(self) -> int:
-        """Its items, with those of the parts that have closed."""
+        """The number of its spans and log records, including those of the parts that have closed."""
         return len(self) + len(self._earlier)
 
     def unseen(self, items: list[Telemetry]) -> list[tuple[str, Telemetry]]:
-        """The items that are no repeats, each with its identity."""
+        """The items that are not duplicates, each with its id."""
         found: dict[str, Telemetry] = {}
         for item in items:
             identity = item.span_id if isinstance(item, Span) else _identity(item)
@@ -78,7 +80,7 @@ class OpenTrace:
         return list(found.items())
 
     def add(self, unseen: Iterable[tuple[str, Telemetry]], mapping: Mapping) -> list[str]:
-        """Gives the services whose remote parent was among them."""
+        """Add items from `unseen`. Returns the services whose missing remote parent was among them."""
         answered, spans = [], []
         for identity, item in unseen:
             if isinstance(item, LogRecord):

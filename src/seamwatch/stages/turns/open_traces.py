@@ -12,7 +12,7 @@ _PAGE = 500
 
 
 class OpenTraces:
-    """They are saved in pages, in that same order, so a snapshot passes over the traces that only wait."""
+    """Open traces, queued by `RootStatus`. They are saved in pages, so a snapshot skips those that only wait."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -31,7 +31,7 @@ class OpenTraces:
         return self._traces.get(key)
 
     def put(self, trace: OpenTrace, root_status: RootStatus, grown_by: int = 0) -> None:
-        """At the end of that queue."""
+        """Add or move a trace to the end of the queue for `root_status`."""
         self.remove(trace)
         self._serial += 1
         state = trace.state
@@ -65,7 +65,7 @@ class OpenTraces:
         return min(heads, key=lambda trace: trace.state.touched)
 
     def offsets(self) -> list[int]:
-        """Of the records that hold their spans."""
+        """The log offsets of the records that hold the open traces' spans."""
         return sorted(set[int]().union(*[trace.state.offsets for trace in self._traces.values()]))
 
     def save(self) -> dict[str, bytes | None]:
@@ -73,7 +73,7 @@ class OpenTraces:
         return {f"{_PREFIX}{n}": pack([*self._pages[n].values()]) if n in self._pages else None for n in changed}
 
     def load(self, parts: Mapping[str, bytes]) -> list[OpenTrace]:
-        """Gives the traces, which are still without their spans."""
+        """Restore the traces and return them. The caller must read their spans from the log again."""
         pages = [unpack(part, list[TraceState]) for name, part in parts.items() if name.startswith(_PREFIX)]
         for state in sorted((state for page in pages for state in page), key=lambda state: state.serial):
             self._insert(OpenTrace(state))

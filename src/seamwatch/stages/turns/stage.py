@@ -28,12 +28,16 @@ _MOST_LINK_HOPS = 16
 
 
 class _Closed(Struct, array_like=True):
+    """What is remembered of a closed trace, to drop duplicates and to send late spans to the same session."""
+
     session_id: str
     identities: bytes
     root: str = ""
 
 
 class Turns(Stage):
+    """Gathers spans by trace, and emits a `Turn` once a trace has been quiet for long enough."""
+
     name = "turns"
     feeds = "sessions"
     events = ("spans", "duplicates", "late", "overflowed", "unplaced", "turns", "traces_without_agents", "wide_joins")
@@ -81,7 +85,8 @@ class Turns(Stage):
             self._open.put(trace, "called" if services else "rootless", size * added)
         if self.age - state.opened > self.rules.sessions.max_age:
             self._close(trace)
-        # Without a session id it holds its own, lest a trace that links to it overtake it.
+        # A trace with no session id holds a session named after itself, so that a trace that links to it cannot
+        # overtake it.
         elif (session_id := trace.session_id or trace_id) != state.held_session:
             self._hold(trace, session_id)
 
@@ -94,7 +99,7 @@ class Turns(Stage):
         return OpenTrace(state)
 
     def _add(self, trace: OpenTrace, items: list[Telemetry]) -> int:
-        """Gives how many were new and found room."""
+        """Add items to a trace. Returns how many were new and within the limit."""
         state, counts, unseen = trace.state, self.counts, trace.unseen(items)
         counts["duplicates"] += len(items) - len(unseen)
         room = max(self.rules.limits.spans_per_trace - trace.total, 0)
@@ -114,7 +119,7 @@ class Turns(Stage):
         return len(unseen)
 
     def _take_loose(self, tenant: str, item: Telemetry) -> None:
-        """A score may name a session in place of a trace, or only a response, which any partition may have seen."""
+        """Route a score that has no trace: to its session or, if it names only a response, to every partition."""
         if not isinstance(item, LogRecord):
             self.counts["unplaced"] += 1
             return
@@ -151,7 +156,7 @@ class Turns(Stage):
             self.limit_hits["remembered_traces"] += surplus
 
     def _give_up_on_caller(self, trace: OpenTrace) -> None:
-        """The trace waits on as a rootless one, unless this shows its service to be behind a gateway."""
+        """Stop expecting a remote parent soon. The trace waits as rootless, or closes if it is behind a gateway."""
         self._open.put(trace, "rootless")
         unlearned = [service for service in trace.called_services() if service not in self._gateways]
         for service in unlearned:
@@ -181,7 +186,7 @@ class Turns(Stage):
             self.counts["traces_without_agents"] += 1
 
     def _linked_session(self, trace: OpenTrace) -> str:
-        """A trace with no session id of its own joins the one that it links to."""
+        """The session for a trace with no session id of its own: that of the trace that it links to."""
         for _ in range(_MOST_LINK_HOPS):
             if not (linked := trace.linked_trace):
                 return trace.state.trace_id
