@@ -1,4 +1,4 @@
-"""What a server leaves open to other machines."""
+"""Warnings about ports that other machines can reach without a token or TLS."""
 
 from collections.abc import Iterator
 from ipaddress import ip_address

@@ -12,11 +12,15 @@ from seamwatch.primitives.errors import UnusableInput
 
 
 class _Loaded(NamedTuple):
+    """One certificate, loaded for both aiohttp and gRPC."""
+
     context: ssl.SSLContext
     for_grpc: Any
 
 
 class Certificate:
+    """A server certificate, and optionally a client CA, reloaded when their files change."""
+
     def __init__(self, cert: Path, key: Path, client_ca: Path | None) -> None:
         self._is_mutual = client_ca is not None
         self._loaded = Watched([cert, key, *([client_ca] if client_ca else [])], lambda: _load(cert, key, client_ca))
@@ -63,7 +67,7 @@ def load_pair(cert: Path, key: Path) -> ssl.SSLContext:
 
 
 def _load(cert: Path, key: Path, client_ca: Path | None) -> _Loaded:
-    """Python reads the files first, since gRPC would not say what is wrong with them."""
+    """Load the files. Python's `ssl` checks them first, since gRPC would not say what is wrong with them."""
     pair = (read_secret(key), read_secret(cert))
     authorities = read_secret(client_ca) if client_ca else None
     context = load_pair(cert, key)

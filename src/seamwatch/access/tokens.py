@@ -28,6 +28,8 @@ class _Holders(NamedTuple):
 
 
 class Tokens:
+    """Maps a request's `Authorization` header to a tenant. The token files are reloaded when they change."""
+
     def __init__(self, settings: AccessSettings) -> None:
         files = [file for file in (settings.ingest_tokens_file, settings.read_tokens_file) if file]
         self._holders = Watched(files, lambda: _load(settings))
@@ -38,13 +40,13 @@ class Tokens:
         return DEFAULT_TENANT if holders is None else holders.get(_hashed(_presented(authorization)))
 
     def reader(self, authorization: str | None) -> str | None:
-        """The tenant that it may read, which may be `EVERY_TENANT`, or None."""
+        """The tenant that a request with this header may read, which may be `EVERY_TENANT`, or None if none."""
         holders = self._holders.current().read
         return EVERY_TENANT if holders is None else holders.get(_hashed(_presented(authorization)))
 
 
 def only_token(file: Path) -> str:
-    """For a client, which can be given the server's own file as long as that has one token."""
+    """The single token in a file, for a client. The server's own file will do if it holds only one."""
     tokens = list(_entries(file, least=1))
     if len(tokens) != 1:
         raise UnusableInput(f"{file} must hold one token, and has {len(tokens)}")
@@ -129,4 +131,4 @@ def _fault(words: list[str], earlier: dict[str, str], least: int) -> str | None:
 
 
 OPEN = Tokens(AccessSettings())
-"""Anyone may send, and read."""
+"""No token files: anyone may send and read."""

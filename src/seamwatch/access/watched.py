@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 class Watched(Generic[_T]):
-    """What `load` makes of some files. At the start a bad file is an error; later, the last good value stays."""
+    """A value loaded from files, and reloaded when they change. A failed reload keeps the last good value."""
 
     def __init__(self, files: Sequence[Path], load: Callable[[], _T]) -> None:
         self._files, self._load = files, load

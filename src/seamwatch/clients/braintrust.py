@@ -18,6 +18,8 @@ _TRACES_AT_ONCE = 100
 
 
 class Braintrust:
+    """The `Source` for one Braintrust project."""
+
     def __init__(self, url: str, key: str, project: str, warn: Callable[[str], None]) -> None:
         self._remote = Remote(url)
         self._remote.session.headers["Authorization"] = f"Bearer {key}"
@@ -61,7 +63,7 @@ class Braintrust:
         return self._id
 
     def _read(self, row: dict[str, Any]) -> Found:
-        """A span is written when it starts, again when it ends, and again for each score."""
+        """A row's items, or none if it is unfinished. A span is written at its start, at its end and for each score."""
         metrics, found = record(row.get("metrics")), []
         if metrics.get("start") and not metrics.get("end"):
             return []

@@ -28,9 +28,11 @@ COMMIT;
 
 
 class Cursor:
+    """The stored state of one pull. Only one process can have it open."""
+
     def __init__(self, path: Path, owner: str) -> None:
         try:
-            path.touch(mode=0o600)  # what waits in it is not redacted
+            path.touch(mode=0o600)  # the spans that wait in it are not redacted
             self._db = sqlite3.connect(path, timeout=0)
             self._db.executescript(_SCHEMA)
         except (sqlite3.Error, OSError) as error:
@@ -59,7 +61,7 @@ class Cursor:
         return self._db.execute(query, [key, version]).fetchone() is None
 
     def hold(self, found: Iterable[tuple[str, str, Telemetry]], now: int) -> None:
-        """Each item comes with its key and its version. Of two versions, the one that sorts last is the newer."""
+        """Store items until they can be sent. Of two versions of a key, the one that sorts last is kept."""
         with self._db:
             for key, version, item in found:
                 [(signal, body)] = otlp.encode([item])

@@ -11,24 +11,26 @@ from seamwatch.formats.values import LATEST, MISSHAPEN, why
 from seamwatch.model.span import SECOND, Telemetry
 
 _SETTLED = 300 * SECOND
-"""What ended this long ago is sent without waiting for its trace to stop changing."""
+"""An item that ended this long ago is sent without waiting for its trace to stop changing."""
 _HORIZON = 24 * 3600 * SECOND
 """Rows that started this long before the last round are left alone, so that their ids can be forgotten."""
 
 Found = list[tuple[str, str, Telemetry]]
-"""Items, each after its key and its version."""
+"""Fetched items, as (key, version, item)."""
 
 
 class Source(Protocol):
+    """A project in another tool, from which spans and scores can be fetched."""
+
     name: str
-    """Tells one project from another."""
+    """Identifies the project, so that a cursor is never used for another."""
 
     def fetch(self, cursor: Cursor, since: int, now: int) -> Iterator[Found]:
         """At least everything finished that started after `since` and was not fetched before, a page at a time."""
 
 
 def pull_once(source: Source, cursor: Cursor, sender: Sender, *, since: int, now: int, last: bool = False) -> None:
-    """One round. `since` counts only for a new cursor. Unless it is the `last`, what has just changed is kept back."""
+    """Fetch and send once. `since` is only for a new cursor. Unless `last`, traces that just changed are held."""
     since = cursor.get("since", since)
     cursor.set(since=since)
     # What the last round could not send goes first, so the cursor's file does not grow while the endpoint is down.

@@ -27,6 +27,8 @@ _LONGEST_KEY_LIST = 3000
 
 
 class Langfuse:
+    """The `Source` for one Langfuse project."""
+
     def __init__(self, url: str, public_key: str, secret_key: str, warn: Callable[[str], None]) -> None:
         self._remote = Remote(url)
         self._remote.session.auth = (public_key, secret_key)
@@ -55,7 +57,7 @@ class Langfuse:
                 return [row for row in rows if _identity(row)[0] in wanted]
 
     def _expand_further(self, rows: list[dict[str, Any]]) -> bool:
-        """Learn which metadata comes cut. What does not fit in the list is read as dropped."""
+        """Add truncated metadata keys to those that are asked for in full, while they fit. True if any was added."""
         cut = {key for row in rows for key, value in record(row.get("metadata")).items() if langfuse.is_cut(value)}
         known = len(self._expanded)
         for key in sorted(cut.difference(self._expanded)):
@@ -64,7 +66,7 @@ class Langfuse:
         return len(self._expanded) > known
 
     def _pages(self, path: str, **query: Any) -> Iterator[list[dict[str, Any]]]:
-        """A page may be empty while more are to come."""
+        """The rows of each page. A page may be empty while more are to come."""
         while True:
             page = self._remote.page("GET", path, "data", params=query)
             yield page["data"]

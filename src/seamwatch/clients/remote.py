@@ -1,4 +1,4 @@
-"""Calling an HTTP server, with retries, and with its failures sorted into those that may pass and those that won't."""
+"""Calling an HTTP server, with retries. A passing failure raises `Unavailable`, a lasting one `UnusableInput`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,6 +27,8 @@ _TIMEOUT = (10, 120)
 
 
 class Remote:
+    """An HTTP session with one server."""
+
     def __init__(self, url: str, explain: Callable[[requests.Response], str] = lambda response: response.text) -> None:
         self.url = url.strip().rstrip("/")
         try:
@@ -45,7 +47,7 @@ class Remote:
         try:
             # A redirect would turn a POST into a GET, and its success would mean nothing.
             options |= {"allow_redirects": False, "timeout": _TIMEOUT}
-            # Given to the session alone, authorities would lose to REQUESTS_CA_BUNDLE.
+            # `verify` is passed again here, because REQUESTS_CA_BUNDLE overrides the session's setting.
             response = self.session.request(method, self.url + path, verify=self.session.verify, **options)
         except requests.exceptions.InvalidHeader:
             raise UnusableInput(f"a key or header for {self.name} holds a line break or leading space") from None
@@ -60,7 +62,7 @@ class Remote:
         return response
 
     def page(self, method: str, path: str, rows: str, **options: Any) -> dict[str, Any]:
-        """A JSON object that has a list of objects under the key `rows`."""
+        """Call the server, and return its JSON object, which must have a list of objects under the key `rows`."""
         body = self.call(method, path, **options).content
         try:
             page: dict[str, Any] = json_text.parse(body)

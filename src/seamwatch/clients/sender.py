@@ -23,6 +23,8 @@ _PROTOBUF = "application/x-protobuf"
 
 
 class Sender:
+    """Posts spans and log records in batches, and counts how many the endpoint took and rejected."""
+
     def __init__(self, endpoint: str, warn: Callable[[str], None]) -> None:
         self.taken: Counter[Signal] = Counter()
         self.rejected = 0

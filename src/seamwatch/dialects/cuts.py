@@ -18,7 +18,7 @@ _ENDINGS = (".", "!", "?", "}", "]", "`", "\n")
 
 
 class LengthLimit:
-    """The length at which the SDK of one service cut values. It leaves no mark, but nothing is longer than its limit.
+    """Infers the length at which one service's SDK cut values. It leaves no mark, but no value is longer.
 
     The spans are searched only until a longer value than the one in question turns up, which is usually at once.
     """
@@ -51,7 +51,7 @@ class LengthLimit:
 
 
 def looks_cut(raw: str) -> bool:
-    """By a mark at its end, or as JSON that stops short."""
+    """Whether the text ends in a truncation mark, or is JSON that stops short."""
     tail = raw[-40:]
     if "runcated" in tail or "RUNCATED" in tail:
         return bool(_CUT_MARK.search(tail) and _CUT_MARK_OPENS.search(tail))
@@ -59,7 +59,7 @@ def looks_cut(raw: str) -> bool:
 
 
 def without_last_word(raw: str) -> str:
-    """A cut can fall inside a value, and `264.5` must not be read where `264.57` was written."""
+    """Drop the last word of cut text, so that `264.5` is not read where `264.57` was written."""
     return raw[: max(map(raw.rfind, ' \n"{}[]')) + 1]
 
 

@@ -27,21 +27,21 @@ class Gap(Enum):
 
 
 class Dialect:
-    """A span is read by every dialect that recognises it, in the order of the registry."""
+    """Reads one convention or framework. Every dialect that recognises a span reads it, in registry order."""
 
     name: ClassVar[str]
     keys: ClassVar[tuple[str, ...]] = ()
-    """It recognises a span that has one of these attributes..."""
+    """It recognises a span that has one of these attributes."""
     scopes: ClassVar[tuple[str, ...]] = ()
-    """...or whose instrumentation scope starts with one of these."""
+    """It also recognises a span whose instrumentation scope starts with one of these."""
     session_keys: ClassVar[dict[str, int]] = {}
     """Attributes that hold a session id, with their ranks. The lowest rank in a trace wins."""
     jumps: ClassVar[tuple[str, ...]] = ()
-    """Exceptions that only move control."""
+    """The names of exceptions that only move control, and are not errors."""
     pauses: ClassVar[tuple[str, ...]] = ()
     """Exceptions that suspend a run until a person answers."""
     switches: ClassVar[dict[Gap, str]] = {}
-    """What closes each gap, for `seamwatch doctor` and docs/switches.md."""
+    """How a user closes each gap, for `seamwatch doctor` and docs/switches.md."""
 
     def classify(self, node: Node) -> None:
         """Say what the span is, without reading content. Its ancestors are classified already."""

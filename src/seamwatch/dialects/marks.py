@@ -17,7 +17,7 @@ _ROLES = {"model": MODEL, "tool": TOOL, "handoff": HANDOFF}
 
 
 class Marks(Dialect):
-    """Its switches work in any application, and stand in where a framework has none."""
+    """Reads the `seamwatch.*` attributes. Its switches work anywhere, and are the fallback for every framework."""
 
     name = "seamwatch attributes"
     keys = ("seamwatch.agent", "seamwatch.handoff.to")
@@ -52,6 +52,8 @@ class Marks(Dialect):
 
 
 class Mapped(Dialect):
+    """Reads spans by one rule of the config's `mapping`."""
+
     name = "a mapping"
     switches: ClassVar = {
         Gap.CONTENT: "give its rules `input` and `output`",
@@ -107,13 +109,13 @@ def _matches(text: str, pattern: str) -> bool:
 
 
 def _transcript(node: Node, template: str, role: str) -> Transcript:
-    """An attribute cannot hold a list of objects, so messages often come as a list of JSON texts."""
+    """The messages that a template yields. Attributes cannot hold objects, so each may be a JSON text."""
     value = _fill(template, node)
     return Transcript([node.data(item) for item in value] if isinstance(value, list) else node.data(value), role)
 
 
 def _fill(template: str, node: Node) -> Any:
-    """A lone placeholder gives its value as it is. None if every attribute that the template names is absent."""
+    """Fill in a template's `${...}`. A lone placeholder keeps its value's type. None if every one is absent."""
     found = {key: _look_up(key, node) for key in _PLACEHOLDER.findall(template)}
     if not template or (found and all(value is None for value in found.values())):
         return None
@@ -129,7 +131,7 @@ def _look_up(alternatives: str, node: Node) -> Any:
 
 
 def _at(path: str, held: Any) -> Any:
-    """A path goes on into an attribute that holds JSON, though attributes' own names have dots too."""
+    """The value at a dotted path, which may lead into JSON text. Keys have dots too, so the longest is tried first."""
     held = values.parse(held) if isinstance(held, str) else held
     if isinstance(held, list):
         held = {str(index): item for index, item in enumerate(held)}

@@ -14,6 +14,8 @@ def memo(compute: Callable[[_Key], _Value]) -> Callable[[_Key], _Value]:
     """Like `lru_cache`, but bounded by the length of its keys, which senders choose. When full it starts afresh."""
 
     class Known(dict[_Key, _Value]):
+        """The cache, which computes a missing value on look-up."""
+
         size = 0
 
         def __missing__(self, key: _Key) -> _Value:

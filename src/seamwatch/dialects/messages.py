@@ -42,7 +42,7 @@ class Transcript:
 
     @property
     def recorded(self) -> list[Message] | None:
-        """None if the messages are absent, or only their outline is there."""
+        """The messages, or None if there are none or all their content was withheld."""
         if not self.messages or (self.hidden and not any(message.text for message in self.messages)):
             return None
         return self.messages
@@ -162,7 +162,7 @@ class Transcript:
 
 
 def read_history(node: Node, value: object) -> Transcript:
-    """A model's input. Where it goes on from a list that the trace has shown, only the rest is parsed."""
+    """Parse a model's input messages. If they extend a list seen earlier in the trace, only the rest is parsed."""
     if not (isinstance(value, str) and value.endswith("}]")):
         return Transcript(node.data(value))
     transcript, rest = Transcript(), value

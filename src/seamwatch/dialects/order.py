@@ -8,6 +8,8 @@ WIDEST = 64
 
 
 class Interval(Protocol):
+    """Anything with a start and an end."""
+
     @property
     def start(self) -> int: ...
     @property
@@ -18,12 +20,12 @@ _Timed = TypeVar("_Timed", bound=Interval)
 
 
 def precedes(first: Interval, second: Interval) -> bool:
-    """A span may close a moment after its successor opens, and some SDKs round their times."""
+    """Whether `first` ends before `second` starts, allowing a 10% overlap for late closes and rounded times."""
     overlap = 10 * (first.end - second.start)
     return overlap <= first.end - first.start and overlap <= second.end - second.start
 
 
 def latest_before(earlier: Sequence[_Timed], later: Interval) -> list[_Timed]:
-    """Those that ended before `later` began, and that none of the others followed. `earlier` is in order of start."""
+    """The direct predecessors of `later`: ended before it, and followed by no other. `earlier` is in start order."""
     done = [item for item in earlier[-WIDEST:] if precedes(item, later)]
     return [item for item in done if item is done[-1] or not precedes(item, done[-1])]

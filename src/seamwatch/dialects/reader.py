@@ -35,7 +35,7 @@ def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> li
 
 
 def _classify(nodes: list[Node], mapping: Mapping) -> bool:
-    """Whether there is anything to read."""
+    """Let the dialects classify each node. False if none is an agent, a call or a handoff."""
     rules = list(map(Mapped, mapping.spans))
     limits: defaultdict[str, LengthLimit] = defaultdict(LengthLimit)
     for node in nodes:

@@ -70,7 +70,7 @@ def dialects() -> DialectTable:
 
 
 class Hint(NamedTuple):
-    """Of two, the lesser holds."""
+    """A span's claim to a session id. Of two, the one that sorts first wins."""
 
     rank: int
     start: int
@@ -101,7 +101,7 @@ def _recognise(scope: str, keys: frozenset[str]) -> tuple[Dialect, ...]:
 
 
 def switch(gap: Gap, names: Collection[str]) -> str:
-    """What closes a gap for an agent whose spans were read as these dialects: the most particular one's switch."""
+    """How to close a gap in spans that were read as these dialects. The most specific dialect's advice wins."""
     return next(
         (kind.switches[gap] for kind in dialects().switch_order if kind.name in names and gap in kind.switches),
         Marks.switches[gap],

@@ -31,7 +31,7 @@ def scored_session(log: LogRecord) -> str:
 
 
 def as_record(score: Score, trace_id: str, session_id: str = "") -> LogRecord:
-    """The log record from which that score is read again."""
+    """The log record that `read_scores` would read as this score."""
     label = score.label if score.passed is None else "pass" if score.passed else "fail"
     attributes = {
         "gen_ai.evaluation.name": score.name,

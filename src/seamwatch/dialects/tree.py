@@ -12,6 +12,8 @@ from seamwatch.model.span import Attributes, Event, LogRecord, Span
 
 
 class Role(Enum):
+    """What kind of call a span records."""
+
     MODEL = auto()
     TOOL = auto()
     HANDOFF = auto()
@@ -37,6 +39,8 @@ UNCLAIMED, MEMBER, GUESS, STATED, DECLARED = AgentClaim
 
 
 class Node(Struct, eq=False):
+    """A span in the tree, with what the dialects and passes have found out about it."""
+
     span: Span
     attributes: Attributes
     events: list[Event]
@@ -45,7 +49,7 @@ class Node(Struct, eq=False):
     end: int
     service: str
     histories: list[Any]
-    """Shared by the whole trace: the lists of messages that were read last."""
+    """The message lists parsed most recently, which the whole trace shares as a cache."""
     parent: "Node | None" = None
     children: list["Node"] = []
     dialects: tuple[Dialect, ...] = ()
@@ -115,7 +119,7 @@ class Node(Struct, eq=False):
 
 
 def build(spans: list[Span], logs: list[LogRecord]) -> list[Node]:
-    """Depth first, with siblings by start, whatever order the spans came in."""
+    """The trace's nodes depth first, with siblings by start, whatever order the spans came in."""
     nodes: dict[str, Node] = {}
     histories: list[Any] = []
     resource, service = None, ""
@@ -149,7 +153,7 @@ def walk(roots: list[Node]) -> list[Node]:
 
 
 def extents(nodes: list[Node]) -> dict[Node, range]:
-    """The places of each node and those below it: `b` is under `a` if its range starts within that of `a`."""
+    """For each node, the indexes in `nodes` of it and its descendants. `b` is under `a` if it starts in `a`'s range."""
     found: dict[Node, range] = {}
     for place, node in reversed(list(enumerate(nodes))):
         found[node] = range(place, found[node.children[-1]].stop if node.children else place + 1)

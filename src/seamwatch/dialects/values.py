@@ -30,7 +30,7 @@ def parse(raw: str) -> Any:
     try:
         value = orjson.loads(raw)
         if len(raw) > _TOO_SHORT_TO_NEST:
-            orjson.dumps(value)  # it reads 1,024 levels, more than Python can print, and writes 255
+            orjson.dumps(value)  # rejects deep nesting: orjson reads 1,024 levels, too many to print, but writes 255
     except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         return None
     return value
@@ -48,7 +48,7 @@ def items(value: object) -> list[Any]:
 
 
 def numbered(keys: Iterable[str], prefix: str, filler: str) -> dict[str, dict[str, str]]:
-    """Keys of the form `<prefix><number>.<filler><field>`, in order of number and then by field."""
+    """Group keys of the form `<prefix><number>.<filler><field>` by number, in order, and then by field."""
     found: dict[str, dict[str, str]] = {}
     for key in keys:
         if key.startswith(prefix):
@@ -85,7 +85,7 @@ def number(value: object) -> float | None:
 
 @memo
 def agent_name(raw: str) -> str:
-    """Without the id of the instance, so that `worker-<uuid>` is one agent. Empty for a placeholder."""
+    """The name without any instance id, so that `worker-<uuid>` is one agent. Empty for a placeholder."""
     raw = raw[: 2 * _LONGEST_NAME]
     name = " ".join(_INSTANCE_ID.sub("", raw).split()).strip("-_:/ ")[:_LONGEST_NAME]
     if not name and raw.strip():

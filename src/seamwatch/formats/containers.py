@@ -17,7 +17,7 @@ _BUFFER = 2**16
 
 
 class Unwrapped(io.RawIOBase):
-    """A stream without its compression. Damage ends it early and is noted, so all that came before can be read."""
+    """A decompressing stream. Damage ends it early and sets `damage`, so that what came before can still be read."""
 
     def __init__(self, stream: io.BufferedReader) -> None:
         self.damage = ""
@@ -45,17 +45,17 @@ class Unwrapped(io.RawIOBase):
 
 
 def is_framed(head: bytes) -> bool:
-    """A length that no text starts with, then an OTLP request's first tag or zstd's mark."""
+    """Whether a file starts with a frame: a length that no text starts with, then an OTLP tag or zstd's magic."""
     return int.from_bytes(head[:4]) <= LARGEST_REQUEST and head[4:].startswith((b"\x0a", _ZSTD))
 
 
 def is_protobuf(head: bytes) -> bool:
-    """An OTLP request's first tag is a line feed, but the tag of any attribute's value is in no text."""
+    """Whether a file looks like OTLP protobuf. Its first tag is a line feed, so a tag that no text has must follow."""
     return head.startswith(b"\x0a") and b"\x12" in head[:1024]
 
 
 def frames(stream: io.BufferedReader) -> Iterator[bytes]:
-    """The file exporter writes each request after its length, with `format: proto` or with any compression."""
+    """The length-prefixed requests that the Collector's file exporter writes with `format: proto` or compression."""
     while prefix := stream.read(4):
         size = int.from_bytes(prefix)
         if size > LARGEST_REQUEST:

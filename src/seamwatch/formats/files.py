@@ -34,7 +34,7 @@ def read(paths: Sequence[Path], warn: Callable[[str], None]) -> Iterator[Telemet
 
 
 def replay(paths: Sequence[Path], warn: Callable[[str], None]) -> Iterator[Telemetry]:
-    """Like `read`, but the files take turns by time, so that log records stay near their spans from another file."""
+    """Like `read`, but merges the files by time, so that log records stay near their spans from another file."""
     sources = _sources(paths, warn)
     for first in range(0, len(sources), _MOST_OPEN):
         yield from heapq.merge(*(source.items() for source in sources[first : first + _MOST_OPEN]), key=ended)
@@ -122,7 +122,7 @@ class _Source:
                 self._fault(place, f"unusable as {known.NAME}: {why(error)}")
 
     def _fault(self, place: str, reason: str) -> None:
-        """Warnings wait until the file shows a known format, since otherwise one message says it all."""
+        """Record a fault. Warnings are held until the file shows a known format, or else one message is enough."""
         message = f"{self.name}{f', {place}' if place else ''}: {reason}"
         self.known |= reason.startswith((json_text.CUT_OFF, json_text.NOT_UTF8))
         self.first_fault = self.first_fault or message
@@ -145,7 +145,7 @@ class _Source:
             self._warn(f"{self.name} holds no spans or log records")
 
     def _refuse(self, message: str) -> None:
-        """A folder may hold anything beside its traces."""
+        """Give up on the file: an error if the user named it, and only a warning if it was found in a folder."""
         self.first_fault = self.first_fault or message
         if self._named:
             raise UnusableInput(message)
@@ -175,7 +175,7 @@ def _insist_on_something(sources: list[_Source]) -> None:
 
 
 def _of_either_signal(body: bytes, skip: Callable[[str], None]) -> list[Telemetry]:
-    """Protobuf does not say what it holds. Read as another signal, spans have no ids and log records no time."""
+    """Decode a request of spans or of log records. Protobuf does not say which, so spans are tried first."""
     spans = screen_protobuf("traces", body)
     if spans.accepted:
         if spans.rejected:

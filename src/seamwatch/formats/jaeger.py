@@ -51,7 +51,7 @@ def _span(span: dict[str, Any], resource: Attributes) -> Span:
 
 
 def _ids(holder: dict[str, Any]) -> Link:
-    """Jaeger leaves out leading zeros."""
+    """The trace and span ids, with the leading zeros that Jaeger leaves out."""
     return Link(
         required_id(holder["traceID"].zfill(2 * TRACE_BYTES), TRACE_BYTES, "the trace id"),
         required_id(holder["spanID"].zfill(2 * SPAN_BYTES), SPAN_BYTES, "the span id"),

@@ -25,7 +25,7 @@ _LENIENT = json.JSONDecoder(parse_constant=str)
 
 
 def parse(text: str | bytes) -> Any:
-    """Also takes what real senders write against the standard: NaN, and a string cut within a surrogate pair."""
+    """Parse JSON, allowing what real senders write against the standard: NaN, and half a surrogate pair."""
     try:
         return _decode(text)
     except _NOT_STRICT:
@@ -84,15 +84,17 @@ def _divides(key: str, earlier: dict[str, Any]) -> bool:
 
 
 class _Broken(Exception):
-    """Holds a line number and a reason."""
+    """Invalid JSON. Its arguments are a line number and a reason."""
 
 
 class _TooLong(_Broken):
+    """A value is too long to be parsed whole."""
+
     pass
 
 
 class _Scanner:
-    """A window on the text, for whatever is not a short document on a line of its own."""
+    """Parses JSON from a sliding window on the text: the slow path, for all but short one-line documents."""
 
     def __init__(self, text: TextIO) -> None:
         self.line = 1
@@ -186,7 +188,7 @@ class _Scanner:
                     return end
 
     def _widen_after(self, error: json.JSONDecodeError, longest: int) -> None:
-        """Raises unless more text may mend the error."""
+        """Read more text if that may fix the parse error, and otherwise raise `_Broken`."""
         at_edge = error.msg.startswith("Unterminated") or bool(_LAST_TOKEN.fullmatch(self._window, error.pos))
         if at_edge and len(self._window) - self._at >= longest:
             raise _TooLong(self.line, f"one value is longer than {longest // 2**20} MiB")

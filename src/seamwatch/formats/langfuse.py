@@ -34,7 +34,7 @@ def read(document: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Tele
 
 
 def _row(given: dict[str, Any]) -> dict[str, Any]:
-    """The Python SDK and the batch exports write snake case."""
+    """The row with camel-case keys. The Python SDK and the batch exports write snake case."""
     return {camel_case(key): value for key, value in given.items()}
 
 
@@ -57,7 +57,7 @@ def _trace(trace: dict[str, Any], download: dict[str, Any], skip: Callable[[str]
 
 
 def _rooted(spans: list[Span], trace: dict[str, Any]) -> list[Span]:
-    """Before Langfuse took to OpenTelemetry, the trace itself was the root."""
+    """The spans, under a synthetic root if several have no parent. In older Langfuse the trace itself was the root."""
     tops = [span for span in spans if not span.parent_id]
     if len(tops) < 2:
         return spans
@@ -113,7 +113,7 @@ def is_cut(value: object) -> bool:
 
 
 def _sections(given: dict[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
-    """What came from OpenTelemetry, nested or under dotted keys, and the rest of the metadata."""
+    """Split metadata into the sections that came from OpenTelemetry, nested or under dotted keys, and the rest."""
     sections: dict[str, dict[str, Any]] = {name: {} for name in _OTEL_SECTIONS}
     rest = {}
     for key, value in given.items():
@@ -137,7 +137,7 @@ def _resource(row: dict[str, Any], trace: dict[str, Any]) -> Attributes:
 
 
 def _mend_langchain(step: VendorStep) -> None:
-    """Langfuse's LangChain handler lists the tools on offer as messages, and keeps tool calls one level down."""
+    """Undo two quirks of Langfuse's LangChain handler: tools listed as messages, and tool calls one level down."""
     if isinstance(messages := parsed(step.input), list):
         step.tools = [message["content"] for message in messages if _is_definition(message)]
         step.input = [_with_calls(message) for message in messages if not _is_definition(message)]

@@ -34,7 +34,7 @@ def decode(signal: Signal, body: bytes) -> list[Telemetry]:
 
 
 def fault(span: trace_pb2.Span) -> str:
-    """Why the span has no place in any trace, or nothing if it has one."""
+    """Why the span's ids are unusable, or "" if they are sound."""
     return _fault(span.trace_id, span.span_id, span.parent_span_id)
 
 

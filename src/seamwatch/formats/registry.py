@@ -8,10 +8,12 @@ from seamwatch.model.span import Telemetry
 
 
 class Format(Protocol):
+    """What the module of each JSON format provides."""
+
     NAME: str
 
     def recognises(self, document: dict[str, Any], /) -> bool:
-        """By its keys alone."""
+        """Whether the document is in this format, judged by its keys alone."""
 
     def read(self, document: dict[str, Any], skip: Callable[[str], None], /) -> Iterator[Telemetry]:
         """Tells `skip` why each unusable span is left out. If the whole is unusable, raises one of `MISSHAPEN`."""
@@ -20,7 +22,7 @@ class Format(Protocol):
 FORMATS: tuple[Format, ...] = (otlp_json, jaeger, langfuse, braintrust, mlflow, console)
 
 _ENVELOPES = ("data", "events", "spans", "result", "trace")
-"""Where APIs and recorders put what they return."""
+"""The keys under which APIs and recorders wrap the documents that they return."""
 _DEEPEST_ENVELOPE = 4
 
 

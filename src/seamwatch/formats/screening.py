@@ -20,11 +20,13 @@ _REQUEST: dict[Signal, Any] = {"traces": TracesData, "logs": LogsData}
 
 @dataclass
 class Screened:
+    """A request with its unusable items removed, and how many were accepted and rejected."""
+
     body: bytes = b""
     accepted: int = 0
     rejected: int = 0
     remark: str = ""
-    """Why the first was rejected, or else a warning."""
+    """Why the first rejected item was rejected, or else a warning."""
 
     def reject(self, reason: str) -> None:
         self.rejected += 1
@@ -80,7 +82,7 @@ def _sift(items: MutableSequence[Any], fault: Callable[[Any], str], screened: Sc
 
 
 def _salvage(signal: Signal, body: bytes, screened: Screened) -> Any:
-    """Protobuf refuses a whole request for one string that was cut within a character, so try its spans one by one."""
+    """Parse a request without its undecodable items. Protobuf refuses all of it for one invalid UTF-8 string."""
 
     def fault(item: bytes) -> str:
         try:

@@ -1,4 +1,4 @@
-"""Tools that store a trace as steps with an input and an output, put in the conventions that the dialects read."""
+"""Converting the steps of Langfuse, Braintrust and MLflow into span attributes that the dialects read."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -29,6 +29,8 @@ _SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
 
 @dataclass(kw_only=True)
 class VendorStep:
+    """One step of a trace, as a vendor's tool stores it."""
+
     kind: Kind
     name: str
     input: Any = None
@@ -80,7 +82,7 @@ class VendorStep:
 
 
 def flat(given: dict[str, Any]) -> Attributes:
-    """These tools parse any attribute that holds JSON. This makes it text again."""
+    """The values as attributes, with objects and lists turned back into JSON text, which these tools parse."""
     texts = {key: msgspec.json.encode(value).decode() for key, value in given.items() if isinstance(value, dict | list)}
     return plain_attributes(given | texts)[0]
 
@@ -100,7 +102,7 @@ def record(value: Any) -> dict[str, Any]:
 
 
 def score(name: Any, value: Any, *, trace_id: str, span_id: str, time: int, more: dict[str, Any]) -> LogRecord:
-    """`value` is a number, a truth or a label."""
+    """An evaluation log record for a score. `value` is a number, a boolean or a label."""
     made = {"gen_ai.evaluation.name": str(name), **more}
     if isinstance(value, bool):
         made["gen_ai.evaluation.score.label"] = "true" if value else "false"

@@ -14,7 +14,7 @@ SPAN_BYTES = 8
 LATEST = 2**63 - 1
 """Times and integers stay within 64 signed bits, which every store and encoder holds."""
 MAX_DEPTH = 24
-"""Lists and maps within each other. Protobuf's own limit is met at about 30."""
+"""How deeply lists and maps may nest in a value. Protobuf's own limit is met at about 30."""
 
 MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
 """What reading JSON of the wrong shape raises. Readers assume the shape, and these are caught around each span."""
@@ -25,7 +25,7 @@ KNOWS_REMOTE, IS_REMOTE = 0x100, 0x200
 
 
 class TooDeep(ValueError):
-    """The attribute is left out and counted as dropped, so that what it held is unknown rather than missing."""
+    """A value nests too deeply. Its attribute counts as dropped, so what it held is unknown rather than missing."""
 
     def __init__(self) -> None:
         super().__init__(f"a value is nested more than {MAX_DEPTH} deep")
@@ -56,7 +56,7 @@ def required_id(text: Any, size: int, what: str) -> str:
 
 
 def foreign_id(given: Any, size: int) -> str:
-    """Other tools take any text as an id. One that came from OpenTelemetry is kept, and the rest are hashed to fit."""
+    """A hex id for another tool's id, which may be any text. An OpenTelemetry id is kept, and others are hashed."""
     if not given:
         return ""
     digits = str(given).lower().replace("-", "")
@@ -109,7 +109,7 @@ def plain(value: Any, room: int = MAX_DEPTH) -> Any:
 
 
 def finite(number: float) -> float | str:
-    """JSON has no NaN or infinity, so they become the words that OTLP's JSON has for them."""
+    """The number or, for NaN and infinity, which JSON lacks, the word that OTLP's JSON uses."""
     if math.isfinite(number):
         return number
     return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"

@@ -23,7 +23,7 @@ _EMPTY, _TOO_DEEP = (None, "empty"), (None, "too deep")
 
 
 class AttributeReader(dict[bytes, tuple[Any, Any]]):
-    """For one request."""
+    """Decodes the attributes of one request, caching each key and value by their bytes."""
 
     def read(self, holder: Any) -> tuple[Attributes, int]:
         """The attributes that have a value, and how many were too deep to keep."""
@@ -44,7 +44,7 @@ class AttributeReader(dict[bytes, tuple[Any, Any]]):
 
 @cache
 def _text_opening(size: int) -> bytes:
-    """The tags and lengths with which protobuf opens a text value that takes `size` bytes with them."""
+    """The tag and length bytes that precede a text value, when it takes `size` bytes with them."""
     width = 4 if size < 130 else 6
     written = common_pb2.KeyValue(value=common_pb2.AnyValue(string_value="x" * (size - width))).SerializeToString()
     return written[:width] if len(written) == size else b""
@@ -86,5 +86,5 @@ def _requests() -> tuple[Any, Any]:
     return classes[trace_pb2.TracesData.DESCRIPTOR.full_name], classes[logs_pb2.LogsData.DESCRIPTOR.full_name]
 
 
-# TracesData and LogsData are the export requests' twins on the wire.
+# TracesData and LogsData have the same wire format as the export requests.
 Traces, Logs = _requests()

@@ -21,7 +21,7 @@ _CODES = {code.value[0]: code for code in grpc.StatusCode}
 def make_server(handler: RequestHandler) -> grpc.aio.Server:
     options = [
         ("grpc.max_receive_message_length", min(handler.max_request_bytes, 2**31 - 1)),
-        # Or a second process would share the port unnoticed, and take half of every trace.
+        # Otherwise a second process could share the port unnoticed, and take half of every trace.
         ("grpc.so_reuseport", 0),
     ]
     return grpc.aio.server(handlers=[_service(handler, signal) for signal in SERVICES], options=options)

@@ -31,7 +31,7 @@ _T = TypeVar("_T")
 PATIENCE = 30.0
 """Seconds for a body to arrive, and again for the log to take it."""
 _LEAST_CHARGE = 128 * 2**10
-"""So that the bound on bytes is a bound on requests too."""
+"""The least that a request counts against `max_pending_bytes`, so that their number is bounded too."""
 _REPORT_EVERY = 60.0
 
 log = logging.getLogger(__name__)
@@ -39,6 +39,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Ticket:
+    """One admitted request: who sent it and how, and how many bytes it counts against `max_pending_bytes`."""
+
     signal: Signal
     transport: Transport
     tenant: str
@@ -46,6 +48,8 @@ class Ticket:
 
 
 class RequestHandler:
+    """Authenticates requests, bounds their memory, and passes their usable spans to the intake."""
+
     def __init__(self, settings: ReceiverSettings, intake: Intake, health: Health, tokens: Tokens) -> None:
         self.max_request_bytes = settings.max_request_bytes
         self._room = settings.max_pending_bytes
@@ -67,7 +71,7 @@ class RequestHandler:
 
     @contextmanager
     def admit(self, signal: Signal, transport: Transport, authorization: str | None) -> Iterator[Ticket]:
-        """Holds a request's place. Whatever goes wrong inside comes out as a counted `Refusal`."""
+        """Authenticate a request and reserve room for it. Any error inside comes out as a counted `Refusal`."""
         ticket = Ticket(signal, transport, self._tokens.sender(authorization) or "")
         try:
             if not ticket.tenant:
@@ -96,11 +100,11 @@ class RequestHandler:
         self._idle.clear()
 
     async def run(self, job: Callable[..., _T], *arguments: object) -> _T:
-        """Off the event loop."""
+        """Run a job in a thread, off the event loop."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, job, *arguments)
 
     async def take(self, ticket: Ticket, screen: Screen, body: bytes, *, quick: bool) -> Any:
-        """The OTLP response, once what is usable is durably logged. Only a `quick` screening runs on the event loop."""
+        """Screen a body, log what is usable, and return the OTLP response. Unless `quick`, it screens in a thread."""
         self.charge(ticket, len(body))
         screened = screen(ticket.signal, body) if quick else await self.run(screen, ticket.signal, body)
         if screened.accepted:

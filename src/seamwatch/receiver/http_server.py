@@ -74,7 +74,7 @@ async def _body(handler: RequestHandler, ticket: Ticket, request: web.Request) -
 
 
 def _inflate(body: bytes, encoding: str, limit: int) -> bytes:
-    """Stops at the limit, however much more the body holds."""
+    """Decompress a body, stopping at `limit` bytes however much more it holds."""
     try:
         if encoding == "gzip":
             inflated = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)

@@ -9,6 +9,8 @@ RETRY_SECONDS = 1
 
 
 class StatusCodes(NamedTuple):
+    """How one reason for refusal is reported, and whether the sender should retry."""
+
     grpc: int
     http: int
     retry: bool
@@ -25,6 +27,8 @@ STATUS_CODES: dict[Reason, StatusCodes] = {
 
 
 class Refusal(Exception):
+    """A request is refused whole."""
+
     def __init__(self, reason: Reason, message: str, http_status: int | None = None) -> None:
         super().__init__(shortened(message))
         self.reason = reason
@@ -49,5 +53,5 @@ def retry_info() -> Any:
 
 
 def shortened(message: str) -> str:
-    """A message may quote the request, and gRPC has only 8 KiB for a status and its details."""
+    """The message as at most 400 ASCII characters. It may quote the request, and a gRPC status has only 8 KiB."""
     return message.encode("ascii", "backslashreplace").decode()[:400]

@@ -26,6 +26,8 @@ def scrubbed(intake: Intake, settings: PrivacySettings) -> Intake:
 
 
 class _Scrubber:
+    """An `Intake` that applies `privacy.drop` and `privacy.hash` before passing an export on."""
+
     def __init__(self, intake: Intake, settings: PrivacySettings) -> None:
         self._intake, self._settings = intake, settings
         self._fate = lru_cache(maxsize=4_096)(self._fate_of)
@@ -63,7 +65,8 @@ class _Scrubber:
     def _hash(self, value: Any, tenant: str) -> None:
         kind = value.WhichOneof("value")
         text = str(getattr(value, kind)) if kind else ""
-        # An empty id must not become one that all share, and a score may name a session as the report does.
+        # An empty id must not become one that all share. A hash is left alone, since a score may copy one from the
+        # report.
         if text and not _HASHED.fullmatch(text):
             value.string_value = "hash_" + hmac.digest(self._key, f"{tenant}\0{text}".encode(), "sha256")[:16].hex()
 

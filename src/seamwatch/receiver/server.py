@@ -26,6 +26,8 @@ _GRACE = 10.0
 
 
 class Bound(NamedTuple):
+    """The addresses that the servers really listen on."""
+
     grpc: HostPort
     http: HostPort
 

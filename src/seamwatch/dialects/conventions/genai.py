@@ -91,7 +91,7 @@ class GenAI(Dialect):
 
 
 def _implied_operation(node: Node) -> str:
-    """Older instrumentors leave the operation out, and an SDK's attribute limit drops it first."""
+    """Guess `gen_ai.operation.name`. Older instrumentors leave it out, and an SDK's attribute limit drops it first."""
     attributes, (word, _, _) = node.attributes, node.span.name.partition(" ")
     if word in _ROLES or word in ("invoke_agent", "create_agent", "embeddings"):
         return word
@@ -105,7 +105,7 @@ def _implied_operation(node: Node) -> str:
 
 
 def _find(node: Node, key: str) -> Any:
-    """Content is an attribute of the span, or of an event that gives the operation's details."""
+    """The value of `key` among the span's attributes, or else among those of its events."""
     if key in node.attributes:
         return node.attributes[key]
     for event in node.events:
@@ -139,7 +139,7 @@ def _outputs(node: Node) -> list[Message] | None:
 
 
 def _content(node: Node, given: object) -> object:
-    """A span event cannot hold a structure, so a list of parts comes as JSON. Other JSON is the message itself."""
+    """An event's content, parsed if it is a JSON list of parts. Other JSON is the message's own text."""
     if not isinstance(given, str):
         return given
     return node.data(given) if given.startswith("[{") else node.text(given) or given

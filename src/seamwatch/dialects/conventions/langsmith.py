@@ -28,7 +28,7 @@ class LangSmith(Dialect):
             call.response_model = found[1]
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
-        """With content hidden, both attributes are `{}`."""
+        """Fill in a tool call, unless content is hidden, in which case both attributes are `{}`."""
         if call.result is None and (output := node.data(node.attributes.get("gen_ai.completion"))):
             call.arguments = node.text(node.attributes.get("gen_ai.prompt"))
             call.result = result_text(values.record(output).get("output", output))

@@ -26,28 +26,32 @@ _RESPONSE_MODEL = re.compile(r'"model": ?"([^"\\]+)"')
 
 
 class _MessageKeys(NamedTuple):
-    """The attributes that hold one message."""
+    """The attribute keys that hold one message."""
 
     number: str
     fields: dict[str, str]
-    """By the name within the message."""
+    """The attribute key, by the field's name within the message."""
     texts: list[str]
     calls: list[tuple[str, str, str]]
-    """Of each call its name, id and arguments."""
+    """For each tool call, the keys of its name, id and arguments."""
     results: list[str]
 
 
 class _Keys(NamedTuple):
+    """A model span's attribute keys, grouped by the message or tool definition that they hold."""
+
     inputs: list[_MessageKeys]
     outputs: list[_MessageKeys]
     tools: list[str]
 
 
 class _Request(NamedTuple):
+    """What `llm.invocation_parameters` says of a model request."""
+
     settings: dict[str, str]
     model: str
     is_echo: bool
-    """It is the response, and not the request."""
+    """The attribute holds the response, rather than the request."""
 
 
 class OpenInference(Dialect):
@@ -63,7 +67,7 @@ class OpenInference(Dialect):
     }
 
     def classify(self, node: Node) -> None:
-        """Its own kind outranks a GenAI operation, which the Collector may have derived from it too freely."""
+        """Set the role from the span kind, overruling a GenAI operation that the Collector may have derived from it."""
         kind = node.word(KIND).upper()
         if not kind:
             if node.role is None and not node.claim and any(key.startswith("llm.output_m") for key in node.attributes):
@@ -112,7 +116,7 @@ class OpenInference(Dialect):
 
 
 def _name_in_title(node: Node) -> str:
-    """A span is named `<agent>.<method>`. `graph.node.id` is sometimes the agent, and sometimes a hash."""
+    """The agent in a span name of the form `<agent>.<method>`. `graph.node.id` helps only when it is no hash."""
     title, node_id = node.span.name.removeprefix("invoke_agent "), node.word("graph.node.id")
     if node_id and title.startswith(node_id + "."):
         return node_id
@@ -122,7 +126,7 @@ def _name_in_title(node: Node) -> str:
 
 
 def _read_inputs(node: Node, call: ModelCall, keys: _Keys) -> None:
-    """The SDK's limit of 128 attributes takes messages from a long history. The raw request may still have them."""
+    """Read the input messages, from the raw request if the SDK's limit of 128 attributes has dropped some."""
     transcript = _messages(node, keys.inputs, "user")
     if transcript.recorded is None or node.span.dropped_attributes:
         raw = Transcript(node.data(node.attributes.get("input.value") or node.attributes.get("llm.prompts")))
@@ -133,7 +137,10 @@ def _read_inputs(node: Node, call: ModelCall, keys: _Keys) -> None:
 
 
 def _read_request(node: Node, call: ModelCall) -> None:
-    """`llm.model_name` is the model that answered if the request names one itself, and otherwise the one asked for."""
+    """Read the parameters, models and response id.
+
+    `llm.model_name` is the model that answered if the request names one itself, and otherwise the one asked for.
+    """
     stated, response = node.attributes.get("llm.invocation_parameters"), node.word("output.value")
     request = _stated_request(stated) if isinstance(stated, str) else _request(stated)
     if request or stated == "{}":
@@ -181,7 +188,7 @@ def _add(node: Node, transcript: Transcript, keys: _MessageKeys, default: str) -
         text = node.text(given := attributes[key])
         if role == "system" and (text is None or (node.cut and node.is_cut(str(given)))):
             transcript.hidden = True
-            transcript.system.append("")  # spoils the rest of the system prompt
+            transcript.system.append("")  # marks the system prompt as incomplete, so that `_messages` discards it
         elif role == "tool":
             transcript.result(fields.get("name"), fields.get("tool_call_id"), text)
         else:
@@ -199,7 +206,7 @@ def _add(node: Node, transcript: Transcript, keys: _MessageKeys, default: str) -
 
 @memo
 def _keys(keys: tuple[str, ...]) -> _Keys:
-    """Sorted out once for all the spans that have these keys."""
+    """Group a span's attribute keys, once for all the spans that have the same ones."""
     inputs, outputs = (values.numbered(keys, f"llm.{side}_messages.", "message.") for side in ("input", "output"))
     return _Keys(
         [*starmap(_message_keys, inputs.items())],

@@ -53,7 +53,7 @@ class GoogleADK(Dialect):
             call.inputs = _unquoted(call.inputs)
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
-        """With content off, both attributes are `{}`."""
+        """Fill in a tool call, unless content capture is off, in which case both attributes are `{}`."""
         result = node.attributes.get(_KEY + "tool_response", "{}")
         if result != "{}":
             call.arguments = call.arguments or node.text(node.attributes.get(_KEY + "tool_call_args"))
@@ -61,7 +61,7 @@ class GoogleADK(Dialect):
 
 
 def _unquoted(messages: list[Message]) -> list[Message]:
-    """The model is shown other agents' turns as a user's messages, after a preamble."""
+    """Restore other agents' messages, which ADK quotes to the model as user messages after a preamble."""
     found = []
     for message in messages:
         if message.role != "user":

@@ -10,7 +10,7 @@ from seamwatch.dialects.tree import Node
 from seamwatch.model.observation import Failure, ModelCall, ToolCall
 
 _MOST_HEARD = 100
-"""Each visit's input repeats the chat, so without a bound a long one would be stored a thousand times."""
+"""The most chat messages in a visit's input. Each input repeats the chat, so a long one needs a bound."""
 _TIME = itemgetter(0)
 _INSTRUMENT_CLIENT = (
     "add `opentelemetry-instrumentation-openai-v2`, with `OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental` "
@@ -59,7 +59,7 @@ def _fill_tools(event: dict[str, Any], tools: dict[str, ToolCall]) -> None:
 
 
 def _words(message: dict[str, Any]) -> str:
-    """A handoff's own content is a stock phrase. What the agent said is in its context."""
+    """The text of a chat message. A handoff's content is a stock phrase, so its context is used instead."""
     context = [values.record(entry).get("content") for entry in values.items(message.get("context"))]
     return "\n".join(filter(None, map(values.text, context or [message.get("content")])))
 

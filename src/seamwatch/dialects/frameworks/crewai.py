@@ -29,7 +29,7 @@ class CrewAI(Dialect):
             node.callee = values.agent_name(_quoted(_COWORKER, node))
 
     def read_input(self, node: Node) -> str | None:
-        """The earlier tasks' outputs. The task's own description is not beside them."""
+        """A coworker's request, or else the earlier tasks' outputs, which are only a part of the input."""
         if node.callee:
             request = _request(node)
             return "\n".join(str(request[key]) for key in ("task", "question", "context") if key in request) or None

@@ -15,6 +15,8 @@ from seamwatch.model.span import Attributes
 
 
 class _Metadata(msgspec.Struct):
+    """The fields of LangGraph's metadata that say where in the graph a span ran."""
+
     lc_agent_name: str | int | None = None
     langgraph_checkpoint_ns: str | int | None = None
     langgraph_node: str | int | None = None
@@ -51,7 +53,7 @@ class LangGraph(Dialect):
             node.round = metadata.langgraph_step
 
     def read_model(self, node: Node, call: ModelCall) -> None:
-        """When the attribute limit took the newest messages, the prebuilt agent's `model` step still has them."""
+        """Recover messages that the attribute limit dropped, from the prebuilt agent's `model` step above the call."""
         if node.span.dropped_attributes and node.parent and node.parent.span.name == "model":
             state = Transcript(values.record(node.parent.attributes.get("input.value")).get("messages"))
             if len(state.messages) > len(call.inputs or ()):

@@ -31,7 +31,7 @@ class LlamaIndex(Dialect):
             node.piece = True
 
     def read_output(self, node: Node, visit: Visit) -> None:
-        """A step's own output is a shortened repr of an event."""
+        """Discard an output that was taken from a step's own span, which is only a shortened repr of an event."""
         if node.piece and visit.output == node.attributes.get("output.value"):
             visit.output = None
 
@@ -47,7 +47,7 @@ class LlamaIndex(Dialect):
 
 
 def _speaker(node: Node) -> str:
-    """The name ends a model step's input. A tool step, or a step whose input was cut, has it from the steps before."""
+    """The agent of a step: named at the end of its input or output, or else taken from the steps before it."""
     siblings = node.parent.children if node.parent else []
     index = bisect_left(siblings, node.span.start, key=lambda sibling: sibling.span.start)
     for step in (node, *reversed(siblings[max(index - _LOOKBACK, 0) : index])):

@@ -41,7 +41,7 @@ class OpenAIAgents(Dialect):
 
 
 def _parsed(message: Message) -> Message:
-    """The instrumentor prints the SDK's objects into text parts."""
+    """The message with any printed SDK object in its text parsed back into a tool call or plain text."""
     if printed := _PRINTED_CALL.match(message.text):
         return Message("assistant", _encodable(str(values.literal(printed[1]) or "")), "call", printed[3], printed[2])
     if message.role == "assistant" and "'output_text'" in message.text:
@@ -52,5 +52,5 @@ def _parsed(message: Message) -> Message:
 
 
 def _encodable(text: str) -> str:
-    """A repr can spell half a surrogate pair, which cannot be stored."""
+    """Replace any half of a surrogate pair, which a repr can spell but which cannot be stored."""
     return text.encode(errors="replace").decode()

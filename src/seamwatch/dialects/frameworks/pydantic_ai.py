@@ -26,7 +26,7 @@ class PydanticAI(Dialect):
             node.name_agent(name, STATED)
 
     def read_model(self, node: Node, call: ModelCall) -> None:
-        """Version 1 of its format keeps the message events in one attribute."""
+        """Read version 1 of Pydantic AI's format, which keeps the message events in one attribute."""
         if call.inputs is None and (events := values.items(node.data(node.attributes.get("events")))):
             records = [values.record(event) for event in events]
             set_inputs(node, call, Transcript([event for event in records if "role" in event]))

@@ -41,7 +41,7 @@ class Smolagents(Dialect):
             call.arguments = values.text(given.get("kwargs") or given.get("args") or {})
 
     def read_input(self, node: Node) -> str | None:
-        """Never `smolagents.task`, which holds the previous run's task."""
+        """The task in `input.value`. `smolagents.task` is no use: it holds the previous run's task."""
         task = values.record(node.attributes.get("input.value")).get("task")
         return _task(task) if isinstance(task, str) else None
 

@@ -16,7 +16,7 @@ _Heads = dict[Node | None, Node | None]
 
 
 def find_runs(nodes: list[Node]) -> list[Run]:
-    """In order of start."""
+    """The runs of agents in a trace, each with its calls, in order of start."""
     _withdraw_false_claims(nodes)
     runs, strays = _group(nodes)
     if strays:
@@ -34,7 +34,7 @@ def find_runs(nodes: list[Node]) -> list[Run]:
 
 
 def _withdraw_false_claims(nodes: list[Node]) -> None:
-    """Where model calls are recorded, an agent makes some. A span that only holds agents is a workflow."""
+    """Unmark the spans that only look like agents: those that make no model calls, or only contain other agents."""
     heads = _heads(nodes)
     thinking: set[Node] = set()
     with_models: set[str] = set()
@@ -116,7 +116,7 @@ def _opens_run(node: Node, run: Run | None, through: Node | None) -> bool:
 
 
 def _holders(nodes: list[Node]) -> set[Node | None]:
-    """The nodes with an agent's span somewhere below them."""
+    """The nodes that have an agent's span somewhere below them."""
     found: set[Node | None] = set()
     for node in reversed(nodes):
         if node.claim > MEMBER or node in found:
@@ -125,7 +125,7 @@ def _holders(nodes: list[Node]) -> set[Node | None]:
 
 
 def _runs_named_by_calls(strays: list[Node]) -> list[Run]:
-    """For calls whose agent's span never came, or never existed. Takes them out of `strays`."""
+    """Runs for model calls that name an agent whose span is missing. Removes those calls from `strays`."""
     named = [node for node in strays if node.claim is MEMBER and isinstance(node.call, ModelCall)]
     runs = [run_of(node, node.agent) for node in named]
     for run in runs:
@@ -136,7 +136,7 @@ def _runs_named_by_calls(strays: list[Node]) -> list[Run]:
 
 
 def _runs_named_by_service(strays: list[Node]) -> list[Run]:
-    """One visit only: two services that name no agents may just be a gateway and its client."""
+    """One run, named after the service, when no agent is named. Two services may just be a gateway and its client."""
     first = min((node for node in strays if node.role is MODEL), key=START, default=None)
     if first is None:
         return []

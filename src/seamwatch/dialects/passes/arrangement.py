@@ -41,7 +41,7 @@ def arrange(runs: list[Run], nodes: list[Node]) -> list[Run]:
 
 
 def _hand_over(runs: list[Run]) -> list[tuple[Run, Run]]:
-    """Move each run that took over from its caller up beside it. Gives those senders and runs."""
+    """Move each run that took over from its caller up to the caller's level. Returns the (sender, run) pairs."""
     _break_caller_cycles(runs)
     handed = [(run.caller, run) for run in runs if run.caller and _was_handed_over(run, run.caller)]
     for sender, run in handed:
@@ -51,7 +51,7 @@ def _hand_over(runs: list[Run]) -> list[tuple[Run, Run]]:
 
 
 def _join(runs: list[Run]) -> list[Run]:
-    """One visit may be several spans: its steps, or the stretches before and after the agents that it asked."""
+    """Merge the runs that are one visit: an agent's steps, or its spans before and after the agents that it asked."""
     kept, merged = [], dict[Run | None, Run]()
     levels: dict[Run | None, list[Run]] = {}
     for run in runs:
@@ -73,7 +73,7 @@ def _join(runs: list[Run]) -> list[Run]:
 
 
 def _break_caller_cycles(runs: list[Run]) -> None:
-    """Where the tree and the clock contradict each other, two runs can each seem to wait for the other."""
+    """Cut any cycle of callers, which arises where the tree and the clock contradict each other."""
     sound: set[Run | None] = {None}
     for first in runs:
         path, run = {first}, first
@@ -93,7 +93,7 @@ def _continues(first: Run, later: Run, between: list[Run]) -> bool:
 
 
 def _resumes(first: Run, later: Run) -> bool:
-    """Its model called a tool that never ran as one, and now has the answer: the agents in between gave it."""
+    """Whether `later` got the answer to a tool call of `first` that has no span: the agents between them gave it."""
     if not (before := first.models) or not (after := later.models):
         return False
     calls = [message for message in before[-1].outputs or () if message.kind == "call" and message.call_id]
@@ -103,7 +103,10 @@ def _resumes(first: Run, later: Run) -> bool:
 
 
 def _read_markers(run: Run, agents: set[str]) -> None:
-    """A tool such as `transfer_to_savings` is a marker only if that agent runs, or the visit ends with the call."""
+    """Set `hands_to` from handoff spans and transfer tools, and mark those tool calls as `control`.
+
+    A tool such as `transfer_to_savings` counts only if that agent runs, or the visit ends with the call.
+    """
     models, named, failed = run.models, [], set()
     for node in filter(attrgetter("target"), run.members):
         named.append(node.target)
@@ -126,7 +129,7 @@ def _read_markers(run: Run, agents: set[str]) -> None:
 
 
 def _was_handed_over(run: Run, outer: Run) -> bool:
-    """A run inside another's span is still a transfer if the other does not wait for it and go on."""
+    """Whether a run inside `outer`'s span took over from it, rather than being a delegate that it waits for."""
     if outer.models and (last := outer.models[-1]).start > run.start and precedes(run, last):
         return False
     through = run.through
@@ -145,6 +148,8 @@ def _same_round(one: Run, other: Run) -> bool:
 
 
 class _Branch(NamedTuple):
+    """A group of runs: its time span, the runs that start it, and the runs that end it."""
+
     start: int
     end: int
     first: list[Run]
@@ -152,7 +157,7 @@ class _Branch(NamedTuple):
 
 
 def _follow_time(level: list[Run]) -> None:
-    """When runs overlap, the tree tells the branches apart: a short one does not hand off into a long one's middle."""
+    """Set `follows` by time. Where runs overlap, the span tree keeps parallel branches from following each other."""
     if all(precedes(a, b) and not _same_round(a, b) for a, b in pairwise(level)):
         for earlier, run in pairwise(level):
             run.follows = [earlier]

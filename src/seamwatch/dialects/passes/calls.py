@@ -75,7 +75,7 @@ def _merge_nested(node: Node, nested: list[Node]) -> None:
 
 
 def _merge_twins(nodes: list[Node]) -> None:
-    """Two instrumentors that do not see each other's spans record the same response at the same time."""
+    """Merge model calls that two instrumentors each recorded: the same response id, at the same time."""
     seen: dict[str, Node] = {}
     for node in nodes:
         if isinstance(node.call, ModelCall) and node.call.response_id:
@@ -86,7 +86,7 @@ def _merge_twins(nodes: list[Node]) -> None:
 
 
 def _absorb(node: Node, other: Node) -> None:
-    """The inner record is nearer the wire, so it wins unless it is the less complete one."""
+    """Merge `other`'s model call into `node`'s. `other` is nearer the wire, so it wins unless it is less complete."""
     call, extra = node.call, other.call
     if not (isinstance(call, ModelCall) and isinstance(extra, ModelCall)):
         return

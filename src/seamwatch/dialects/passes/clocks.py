@@ -11,7 +11,7 @@ _EARLIEST, _LATEST = 10**9 * SECOND, 4 * 10**9 * SECOND  # 2001 and 2096
 
 
 def mend(nodes: list[Node]) -> None:
-    """`nodes` has parents before their children."""
+    """Correct the nodes' times for clock skew and absurd dates. `nodes` has parents before their children."""
     if _are_on_one_sane_clock(nodes):
         return
     for node in reversed(nodes):
@@ -22,7 +22,7 @@ def mend(nodes: list[Node]) -> None:
 
 
 def _place(nodes: list[Node]) -> None:
-    """Put each node within reach of its parent. Those below it move along when their turn comes."""
+    """Shift each misplaced node into or just after its parent. Its descendants move with it."""
     absurd = {node for node in nodes if not _is_sane(node)}
     latest = max((node.end for node in nodes if node not in absurd), default=None)
     moved = dict.fromkeys(nodes, 0)
@@ -60,7 +60,7 @@ def _clock(node: Node) -> tuple[str, str, bool]:
 
 
 def _mend_alone(node: Node) -> None:
-    """From its children and whichever of its own times is believable. If neither is, its parent places it later."""
+    """Repair a node's times from its children and whichever of its own is believable. `_place` handles the rest."""
     inside = [time for child in node.children if _is_sane(child) for time in (child.start, child.end)]
     own = [time for time in (node.start, node.end) if _EARLIEST < time < _LATEST]
     if known := inside + own[:1]:
@@ -70,7 +70,7 @@ def _mend_alone(node: Node) -> None:
 
 
 def _misplaced_children(parent: Node) -> Iterator[tuple[list[Node], int]]:
-    """The children that another clock timed and puts outside their parent, and how far to move them."""
+    """Each group of children that another clock puts outside their parent, and how far to move it."""
     own, groups = _clock(parent), dict[tuple[str, str, bool], list[Node]]()
     for child in parent.children:
         groups.setdefault(_clock(child), []).append(child)
@@ -104,7 +104,7 @@ def _gaps(parent: Node, children: list[Node]) -> list[tuple[int, int]]:
 
 
 def _follow_links(nodes: list[Node]) -> None:
-    """What a span links to came first. A chain of links settles one hop a pass."""
+    """Shift each span that starts before one that it links to on another clock. A chain settles one hop a pass."""
     by_id = {node.span.span_id: node for node in nodes}
     places = extents(nodes)
     causes: dict[Node, list[Node]] = {}

@@ -15,7 +15,7 @@ _NEARBY = 64
 
 
 def keep_what_is_new(models: list[ModelCall]) -> None:
-    """A later call repeats the earlier ones and their answers."""
+    """Trim each later model call's inputs to what is new, since it repeats the earlier calls and their answers."""
     history: list[Message] = []
     tools: dict[str, str] = {}
     answered = False
@@ -50,7 +50,7 @@ def _note_calls(messages: list[Message], tools: dict[str, str]) -> None:
 
 
 def complete_tools(run: Run, callee_starts: list[int]) -> None:
-    """Fill in its tool spans from the model's messages, and add the calls that only those messages show."""
+    """Fill in a run's tool calls from its model's messages, and add the calls that only those messages show."""
     if not run.tools and len(run.models) < 2:
         return
     unrecorded = []
@@ -78,7 +78,7 @@ def complete_tools(run: Run, callee_starts: list[int]) -> None:
 
 
 def _spans_between(tools: list[ToolCall], start: int, end: int, most: int) -> dict[str, dict[str, ToolCall]]:
-    """By tool and span id."""
+    """The first `most` tool calls that start between the two times, by tool and span id."""
     first = bisect_left(tools, start, key=START)
     found: dict[str, dict[str, ToolCall]] = {}
     for tool in tools[first : first + most]:
@@ -89,7 +89,7 @@ def _spans_between(tools: list[ToolCall], start: int, end: int, most: int) -> di
 
 
 def _answers(call: ModelCall | None, *, unnamed: bool) -> dict[str, str]:
-    """By call id. A result without one counts only if `unnamed`."""
+    """The tool results in a model call's input, by call id. One without an id counts only if `unnamed`."""
     found: dict[str, str] = {}
     for message in (call.inputs or ()) if call else ():
         if message.kind == "result" and (message.call_id or unnamed):

@@ -1,4 +1,4 @@
-"""A visit in the making."""
+"""The working form of a `Visit`, while a trace is being read."""
 
 from bisect import insort
 from operator import attrgetter
@@ -12,6 +12,8 @@ START = attrgetter("start")
 
 
 class Run(Struct, eq=False):
+    """One run of an agent, with its spans and calls. The passes edit it, and then it becomes a `Visit`."""
+
     id: str
     agent: str
     nodes: list[Node]
@@ -28,7 +30,7 @@ class Run(Struct, eq=False):
     tools: list[ToolCall] = []
     follows: "list[Run]" = []
     hands_to: dict[str, str] = {}
-    """Names as it spelled them, by slug."""
+    """The agents that it hands over to: each name as it spelled it, by slug."""
 
     def add(self, node: Node) -> None:
         self.members.append(node)
@@ -38,7 +40,7 @@ class Run(Struct, eq=False):
             self.tools.append(node.call)
 
     def take(self, node: Node) -> None:
-        """Add it, and stretch to hold it."""
+        """Add a call or handoff span, and extend the run's times to cover it."""
         self.add(node)
         self.start, self.end = min(self.start, node.start), max(self.end, node.end)
 

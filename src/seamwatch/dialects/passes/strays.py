@@ -1,4 +1,4 @@
-"""Places for the spans that the tree leaves outside: the framework flattens it, or context was lost on the way."""
+"""Attaching calls and runs that the span tree leaves outside their agent, when it is flat or context was lost."""
 
 from itertools import pairwise
 
@@ -35,13 +35,13 @@ def adopt(strays: list[Node], runs: list[Run], nodes: list[Node]) -> None:
 
 
 def _asked_for(nodes: list[Node]) -> set[tuple[str, str]]:
-    """The span of each model call, with each tool that it named."""
+    """The span id of each model call, paired with each tool that its output names."""
     models = [node.call for node in nodes if type(node.call) is ModelCall]
     return {(call.span_id, message.tool) for call in models for message in call.outputs or ()}
 
 
 def _asker(recent: list[Run], node: Node, asked: set[tuple[str, str]]) -> Run | None:
-    """A graph runs tools in a node of their own, after the one whose model asked for them."""
+    """The run that asked for a tool call. A graph runs tools in a node of their own, after the model's node."""
     tool = node.call.tool if isinstance(node.call, ToolCall) else ""
     for run in recent:
         if node.claim is MEMBER and node.agent == run.agent:
@@ -52,7 +52,7 @@ def _asker(recent: list[Run], node: Node, asked: set[tuple[str, str]]) -> Run | 
 
 
 def find_callers(runs: list[Run], nodes: list[Node]) -> None:
-    """A run beside another may still be its delegate: it fills one of its tool calls, or its own parent was lost."""
+    """Set `caller` where the tree does not show it: the run fills another's tool call, or its parent span was lost."""
     if all(earlier.end <= later.start for earlier, later in pairwise(runs)):
         return
     roots: dict[Node, str] = {}

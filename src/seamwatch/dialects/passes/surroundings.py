@@ -17,6 +17,8 @@ _MARKS = frozenset({PIPELINE, _EXPECTED_ROUTE, *_SEGMENT_KEYS})
 
 
 class Surroundings:
+    """Looks up a run's deployment, traffic segment and links to other traces."""
+
     def __init__(self, runs: list[Run], nodes: list[Node]) -> None:
         self._marked = [node for node in nodes if not _MARKS.isdisjoint(node.attributes)]
         self._pipeline = ""
@@ -47,7 +49,7 @@ class Surroundings:
         return ""
 
     def note_expected_routes(self, entry: Run) -> None:
-        """On a span outside every visit, the mark is for the agent that the request enters at."""
+        """Copy `seamwatch.expected_route` to its span's visit or, from a span outside every visit, to `entry`'s."""
         for node in self._marked:
             if _EXPECTED_ROUTE in node.attributes and (visit := node.visit or entry.nodes[0].visit):
                 visit.expected_route = values.agent_name(node.word(_EXPECTED_ROUTE))
@@ -63,7 +65,7 @@ def _inherited_segments(nodes: list[Node]) -> dict[Node | None, Attributes]:
 
 
 def _outside_links(runs: list[Run], nodes: list[Node]) -> dict[Run, list[Link]]:
-    """For the runs that open the trace: the links on their spans and on those above, the nearest first."""
+    """For each top-level run, the links out of the trace on its span and on those above, the nearest first."""
     known = {node.span.span_id for node in nodes}
     own = {node: [link for link in node.span.links if link.span_id not in known] for node in nodes}
     if not any(own.values()):
@@ -75,7 +77,7 @@ def _outside_links(runs: list[Run], nodes: list[Node]) -> dict[Run, list[Link]]:
     sole = sole_runs(runs, nodes)
     for run in runs:
         if run.caller is None:
-            # One that follows another run has only the links of the spans that are around nothing else.
+            # A run that follows another gets only the links of the spans that contain no other run.
             above: Node | None = run.nodes[0]
             links = [] if run.follows else inherited[above]
             while run.follows and above and sole.get(above) is run:

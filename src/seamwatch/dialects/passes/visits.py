@@ -1,4 +1,4 @@
-"""Turn runs into Visits: what each agent was given, what it did, and its last word."""
+"""Turn runs into Visits: what each agent was given, what it did, and its final output."""
 
 from operator import attrgetter
 
@@ -96,7 +96,7 @@ def _read_content(run: Run, visit: Visit) -> None:
 
 
 def _last_word(call: ModelCall, tools: list[ToolCall]) -> str:
-    """Its text, and the arguments of a call that nothing ran: that is how a model gives a structured answer."""
+    """A model call's text, and the arguments of any tool call that never ran, which is a structured answer."""
     ran = {tool.tool for tool in tools if tool.start >= call.start} if tools else ()
     said = [
         message.text
@@ -108,7 +108,7 @@ def _last_word(call: ModelCall, tools: list[ToolCall]) -> str:
 
 
 def _handed_on(models: list[ModelCall], tools: list[ToolCall]) -> str | None:
-    """What it said as it handed over, in text and in the call. Anything after that is a sign-off."""
+    """What an agent said as it handed over, in text and in the transfer call. Anything later is a sign-off."""
     for call in reversed(models):
         outputs = call.outputs or ()
         moves = [m for m in outputs if m.kind == "call" and transfers.target(m.tool, None) is not None]
