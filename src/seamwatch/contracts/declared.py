@@ -31,7 +31,7 @@ class Declared:
         return None
 
     def needs(self, sender: str, receiver: str) -> tuple[str, ...] | None:
-        """Entries to match with `names_field`, or None where the learned fields hold."""
+        """The edge's declared `needs`, to match with `names_field`. None if the learned fields apply."""
         edge = self.edge(sender, receiver)
         return edge.needs if edge else None
 

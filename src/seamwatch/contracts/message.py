@@ -12,6 +12,8 @@ from seamwatch.text.words import squash
 
 
 class HandedMessage(NamedTuple):
+    """What a sender handed over, and whether it was captured only in part."""
+
     text: str
     payload: Any
     """Its structure, or None for prose."""
@@ -19,7 +21,7 @@ class HandedMessage(NamedTuple):
 
 
 def handed(handoff: Handoff, turn: Turn, visits: dict[str, Visit]) -> HandedMessage | None:
-    """Of the places where a framework may put it, the first that holds a structure, or else the first with text."""
+    """A handoff's message: of the places where frameworks put it, the first with a structure, or else with text."""
     sender, receiver = visits.get(handoff.sender_visit), visits.get(handoff.receiver_visit)
     output = (sender.output, sender.partial) if sender else (None, False)
     if handoff.kind == "return":
@@ -43,7 +45,7 @@ def _task(handoff: Handoff, turn: Turn) -> tuple[str | None, bool]:
 
 
 def _control_arguments(handoff: Handoff, turn: Turn) -> tuple[str | None, bool]:
-    """From the sender's latest call that moves control, or among parallel ones the one that names the receiver."""
+    """The arguments of the sender's latest control call, preferring one that names the receiver, and if partial."""
     calls = [
         c for c in turn.all(ToolCall) if c.control and c.visit == handoff.sender_visit and c.start <= handoff.start
     ]
@@ -54,7 +56,7 @@ def _control_arguments(handoff: Handoff, turn: Turn) -> tuple[str | None, bool]:
 
 
 def _structure(text: str) -> Any:
-    """JSON, a Python repr, or lines of `key: value`."""
+    """The text parsed as JSON, a Python repr, or lines of `key: value`. None for prose."""
     if (structure := parse_structure(text)) is not None:
         return structure
     return {key: _scalar(value) for key, value in leaves(text) or ()} or None

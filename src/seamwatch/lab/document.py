@@ -16,17 +16,23 @@ _LINKING = re.compile(r"@|:(?=//)|(?<=www)\.|#", re.IGNORECASE)
 
 
 class Heading(NamedTuple):
+    """A section's title."""
+
     text: str
     tone: Tone = "plain"
 
 
 class Line(NamedTuple):
+    """A bullet point, nested to `depth`."""
+
     text: str
     tone: Tone = "plain"
     depth: int = 1
 
 
 class Table(NamedTuple):
+    """Rows of text under column headings."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
 
@@ -53,7 +59,7 @@ def markdown(blocks: Iterable[Block]) -> str:
 
 
 def _inert(text: str) -> str:
-    """Names come from spans. They must not become markup, a link or a mention of someone."""
+    """Escape text for Markdown. Names come from spans, and must not become markup, a link or a mention."""
     pieces = _CODE.split(printable(text))
     return "".join(_as_code(piece) if index % 2 else _as_words(piece) for index, piece in enumerate(pieces))
 

@@ -1,4 +1,4 @@
-"""Grading sessions against what a fixed set of others taught, so that no session excuses the next."""
+"""Grading sessions against what was learned from a fixed set of others, so that none affects the next's verdicts."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ class GradedRun:
 
     @property
     def failures(self) -> list[Verdict]:
-        """The likeliest origin first."""
+        """The failing verdicts, the likeliest origin first."""
         failed = (verdict for verdict in self.verdicts if verdict.outcome == "fail")
         return sorted(failed, key=lambda verdict: (verdict.inherited, verdict.position))
 
@@ -44,8 +44,10 @@ class GradedRun:
 
 
 class FrozenGrading:
+    """Learns from `teachers` once, then grades each session from that same state."""
+
     def __init__(self, rules: Rules, pipeline: str, teachers: Sequence[Recording]) -> None:
-        """A small suite is read several times over, since no more sessions will come to settle what is usual."""
+        """A small set of teachers is read several times over, so that the graders finish learning."""
         self._runner = GraderRunner(graders().values(), rules, _refuse)
         self._context = DecideContext(rules, PipelineKey("", pipeline), Counter())
         self._learned: dict[str, bytes] = {}
@@ -72,10 +74,10 @@ class FrozenGrading:
 
 
 def _refuse(grader: str, error: Exception) -> None:
-    """A release must not pass because a check broke."""
+    """Abort on a grader's error, since a release must not pass because a check broke."""
     raise UnusableInput(f"the grader `{grader}` raised {error!r}: mend it, or set graders.{grader}.enabled to false")
 
 
 def _as_watched(verdict: Verdict) -> Verdict:
-    """A field that often arrives and is left out fails no single session, but counts against its rate."""
+    """Count a `LEFT_OUT` verdict as a failure, as the live monitor does for the check's rate."""
     return structs.replace(verdict, outcome="fail") if verdict.reason == LEFT_OUT else verdict

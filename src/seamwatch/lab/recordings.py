@@ -1,4 +1,4 @@
-"""Recorded sessions, taken as far as evidence, so that they can be graded against what other sessions taught."""
+"""Recorded sessions, taken as far as evidence, so that they can be graded against what is learned from others."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +21,7 @@ CASE = "seamwatch.case"
 
 @dataclass
 class Recording:
-    """One session."""
+    """One session's gradings, and the test case that it is a run of."""
 
     gradings: list[Grading] = field(default_factory=list)
     case: str = ""
@@ -32,12 +32,14 @@ class Recording:
 
     @property
     def pipeline(self) -> str:
-        """By name alone: a baseline from production and a candidate from CI differ in their environment."""
+        """The pipeline's name alone, since a baseline from production and a candidate from CI differ in environment."""
         return self.gradings[0].pipeline.name
 
 
 @dataclass
 class Recordings:
+    """All recorded sessions, and the number of inputs that had to be set aside."""
+
     by_pipeline: dict[str, list[Recording]] = field(default_factory=dict)
     """Each list in order of ending."""
     set_aside: int = 0
@@ -49,7 +51,7 @@ def record(
     on_progress: OnProgress = lambda done, total: None,
     on_turn: Callable[[Turn], None] = lambda turn: None,
 ) -> Recordings:
-    """Only evidence is kept. Whoever needs the text takes it from `on_turn`."""
+    """Run telemetry through the first two stages. Only evidence is kept; `on_turn` sees the text."""
     cases: dict[str, str] = {}
     sessions: defaultdict[tuple[str, str], Recording] = defaultdict(Recording)
     found = Recordings()
@@ -90,7 +92,7 @@ class Replayer:
         self._apply(Configure(0, _unsampled(rules, max_step=self._pause).model_dump_json()))
 
     def replay(self, turns: Iterable[Turn]) -> Recording | None:
-        """The turns of one session. None if no agent ran in them, or they were set aside."""
+        """Replay the turns of one session. None if no agent ran in them, or they were set aside."""
         emitted = []
         for turn in turns:
             # The stage finds the handoffs itself.

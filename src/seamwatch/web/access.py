@@ -18,25 +18,25 @@ _READING = (hdrs.METH_GET, hdrs.METH_HEAD)
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
-    # A page in somebody else's frame could have its buttons pressed for it.
+    # Another site could frame a page and trick its reader into pressing the buttons.
     "X-Frame-Options": "DENY",
 }
 
 
 def for_anyone(handler: _Handler) -> _Handler:
-    """A probe. It has no tenant, and so can show nobody's data."""
+    """Open a route to anyone, as for a probe. Its requests have no tenant, so it can show nobody's data."""
     handler.__dict__["audience"] = "anyone"
     return handler
 
 
 def for_readers(handler: _Handler) -> _Handler:
-    """A form on a page, which is posted with the token that the page was read with."""
+    """Let a route be posted to with a read token, as a form on a page is."""
     handler.__dict__["audience"] = "readers"
     return handler
 
 
 def tenant_of(request: web.Request) -> str:
-    """For a reader this may be `EVERY_TENANT`."""
+    """The tenant of the request's token. For a reader this may be `EVERY_TENANT`."""
     return request[_TENANT]
 
 
@@ -72,7 +72,7 @@ def _identify(request: web.Request, tokens: Tokens, *, reads: bool) -> str:
 
 
 def _is_cross_site(request: web.Request) -> bool:
-    """A browser adds a remembered password to any site's form, and says whose it was. Other clients say nothing."""
+    """Whether a browser says that another site sent the request, to which it would add a remembered password."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get(hdrs.ORIGIN)

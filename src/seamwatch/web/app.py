@@ -29,14 +29,14 @@ from seamwatch.web.scores import post_scores
 
 
 class WebServer:
-    """It answers from the start, and is ready once it has been given a runtime that is."""
+    """The web port. It answers from the start, and reports ready once a ready runtime is attached."""
 
     def __init__(self, health: Health, tokens: Tokens = OPEN, trace_url: str = "") -> None:
         self._health, self._tokens, self._trace_url = health, tokens, trace_url
         self._intake: Intake | None = None
         self._runtime: Runtime | None = None
         self.phase: str | None = "starting"
-        """Why it is not ready, whatever the runtime says."""
+        """A reason for not being ready that overrides the runtime's, or None."""
 
     def attach(self, runtime: Runtime, intake: Intake | None = None) -> None:
         self._runtime, self._intake = runtime, intake
@@ -107,7 +107,7 @@ class WebServer:
         return await post_change(request, self._intake or self._attached(), tenant_of(request))
 
     def _published(self, request: web.Request) -> PublishedState:
-        """As much of it as the caller may see."""
+        """The published state, limited to what the caller may see."""
         published, tenant = self._attached().published, tenant_of(request)
         return published if tenant == EVERY_TENANT else published.of(tenant)
 

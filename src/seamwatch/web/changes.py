@@ -17,6 +17,8 @@ _Text = Annotated[str, Meta(min_length=1, max_length=300)]
 
 
 class _Announcement(Struct, forbid_unknown_fields=True, kw_only=True):
+    """The request's JSON body."""
+
     pipeline: _Text
     summary: _Text
     environment: str = ""

@@ -1,4 +1,4 @@
-"""An incident's trend, in percent of the plot, so that it fills any width while its text keeps its size."""
+"""The layout of an incident's trend chart, in percent, so that it fills any width while its text keeps its size."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,24 +14,28 @@ _MARK_WIDTH = 7
 
 @dataclass
 class ChangeMark:
+    """A numbered marker for a change, on the time axis."""
+
     number: int
     change: Change
     x: float
     label_x: float
-    """Moved aside where changes crowd."""
+    """Where its label goes: `x`, or moved aside where changes crowd."""
     is_blamed: bool
 
 
 @dataclass
 class Chart:
+    """What the template needs to draw the chart. `top` is the failure rate at its upper edge."""
+
     line: str
     top: float
     bars: list[tuple[float, float, Point]]
-    """From where to where each point holds."""
+    """Each point, with its left and right edges."""
     onset: float
     marks: list[ChangeMark]
     times: list[str]
-    """At the left, the middle and the right."""
+    """The axis labels at the left, the middle and the right."""
 
 
 def chart(incident_view: IncidentView) -> Chart | None:

@@ -18,6 +18,8 @@ _OFTEN = 0.05
 
 @dataclass
 class Arrow:
+    """An edge in the drawing, with its health and any open incident."""
+
     status: EdgeStatus
     health: Health
     incident: Incident | None
@@ -25,11 +27,13 @@ class Arrow:
     """The incident's check on this edge."""
     failed: int
     path: str = ""
-    """In SVG. Empty for an edge that is listed and not drawn."""
+    """The SVG path. Empty for an edge that is listed and not drawn."""
 
 
 @dataclass
 class Box:
+    """An agent in the drawing."""
+
     name: str
     label: str
     y: int
@@ -38,6 +42,8 @@ class Box:
 
 @dataclass
 class Graph:
+    """A pipeline's drawing. `undrawn` counts the agents that did not fit."""
+
     nodes: list[Box]
     edges: list[Arrow]
     """The worst first."""
@@ -97,7 +103,7 @@ def _calm(status: EdgeStatus) -> Health:
 
 
 def _path(start: int, end: int, rows: int, is_two_way: bool) -> str:
-    """Neighbours are joined straight. Other edges go down on the right and back up on the left, the longest outside."""
+    """An edge's SVG path: straight between neighbours, or else down on the right and back up on the left."""
     top, bottom = (_MARGIN + row * _PITCH for row in (start, end))
     side = 1 if end >= start else -1
     if abs(end - start) == 1:
@@ -115,5 +121,5 @@ def _path(start: int, end: int, rows: int, is_two_way: bool) -> str:
 
 
 def _shortened(name: str) -> str:
-    """Names that are made by a program tend to differ at the end."""
+    """The name with its middle cut out if it is long, since generated names tend to differ at the end."""
     return name if len(name) <= _MAX_LABEL else f"{name[: _MAX_LABEL - 8]}…{name[-7:]}"

@@ -28,18 +28,20 @@ class SessionExcerpt(Struct, kw_only=True):
     request: str | None
     verdict: Verdict | None
     unfounded: list[str]
-    """The values there that have no origin in the session."""
+    """The values at the verdict's span that have no origin in the session."""
     handoff: ExplainedHandoff | None
     steps: list[ExplainedStep]
-    """What was done, where the check is not about what a handoff carried."""
+    """The steps around the verdict, where the check is not about what a handoff carried."""
 
 
 class IncidentView(Struct, kw_only=True):
+    """An incident with its wording, nearby changes, example sessions and reviews."""
+
     incident: Incident
     finding: str
     cause: str
     changes: list[Change]
-    """Those within the trend, to blame or not."""
+    """The suspected changes, and any others within the trend's time span."""
     failing: SessionExcerpt | None
     passing: SessionExcerpt | None
     reviews: list[Reviewed]

@@ -1,4 +1,4 @@
-"""The routes for people, and their twins in the JSON API."""
+"""The routes of the HTML pages, and their counterparts in the JSON API."""
 
 import asyncio
 from collections.abc import Callable
@@ -19,10 +19,12 @@ _HEADERS = {"Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'", "Ref
 
 
 class PageRoutes:
+    """The handlers for the overview, incidents and reviews."""
+
     def __init__(
         self, published: Callable[[web.Request], PublishedState], intake: Callable[[], Intake], trace_url: str
     ) -> None:
-        """`published` gives as much as a request may see."""
+        """`published` returns the state that a request may see."""
         self._published, self._intake, self._pages = published, intake, Pages(trace_url)
 
     def routes(self) -> list[web.RouteDef]:

@@ -1,4 +1,4 @@
-"""The pages as text. Nothing here knows of HTTP, so that `analyze --html` writes what the server shows."""
+"""Rendering the HTML pages. Nothing here knows of HTTP, so that `analyze --html` writes what the server shows."""
 
 import base64
 import hashlib
@@ -30,7 +30,7 @@ _URGENCY = {"assertion": 0, "severe": 1, "borderline": 2, "pass": 3}
 
 
 class Pages:
-    """Links are relative, so that the pages work under whatever path a proxy gives them."""
+    """Renders each page. Links are relative, so that the pages work under whatever path a proxy gives them."""
 
     def __init__(self, trace_url: str = "") -> None:
         self._trace_url = trace_url
@@ -56,7 +56,7 @@ class Pages:
         return self._render("overview.html", report=published.report(), pipelines=published.pipelines())
 
     def incident(self, found: IncidentView, awaited: str = "") -> str:
-        """`awaited` is the id of a review that the reader has just given."""
+        """An incident's page. `awaited` is the id of a review that the reader has just given."""
         return self._render("incident.html", root="../", view=found, **_receipt(awaited, found.reviews))
 
     def review(self, published: PublishedState, awaited: str = "") -> str:
@@ -91,7 +91,7 @@ def _receipt(awaited: str, log: list[Reviewed]) -> dict[str, Any]:
 
 
 def _printable(value: object) -> object:
-    """Escaping leaves alone the characters that turn text round."""
+    """Make control and right-to-left override characters harmless, which HTML escaping leaves alone."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return "\n".join(map(printable, value.replace("\r\n", "\n").expandtabs(4).split("\n")))
     return value

@@ -21,6 +21,8 @@ _PATIENCE, _POLL = 15.0, 0.25
 
 
 class _PostedReview(Struct, forbid_unknown_fields=True, kw_only=True):
+    """The fields of the review form, or of the JSON body."""
+
     subject: Annotated[str, Meta(max_length=100)]
     answer: Answer
     by: Annotated[str, Meta(max_length=100)] = ""
@@ -28,9 +30,9 @@ class _PostedReview(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 async def submit(given: Any, published: Callable[[], PublishedState], intake: Intake) -> Review | Reviewed:
-    """The entry in the audit log or, if the stages are too far behind, the review as it was logged.
+    """Log a review. Returns its entry in the audit log or, if the stages are too far behind, the review itself.
 
-    The subject is looked up on the caller's own board, which is what keeps one tenant from reviewing for another.
+    The subject is looked up in the state that the caller may see, so one tenant cannot review for another.
     """
     body = checked(given, _PostedReview)
     key = _owner(body, await asyncio.to_thread(published().pipelines)).key
@@ -53,7 +55,7 @@ async def submit(given: Any, published: Callable[[], PublishedState], intake: In
 
 
 def _settles(entry: Reviewed, review: Review) -> bool:
-    """A queued verdict takes only its first answer, as after a double click."""
+    """Whether a log entry is this review, or an earlier answer on the same queued verdict, as after a double click."""
     return entry.id == review.id or (entry.subject == review.subject and entry.before is None)
 
 

@@ -18,6 +18,8 @@ _Text = Annotated[str, Meta(max_length=512)]
 
 
 class _Posted(Struct, forbid_unknown_fields=True, kw_only=True):
+    """One score in the request's JSON body."""
+
     name: Annotated[str, Meta(min_length=1, max_length=200)]
     passed: bool | None = None
     value: float | None = None

@@ -1,1 +1,1 @@
-"""Holding a session's steps against each kind of assertion, one turn at a time."""
+"""Checking a session's steps against each kind of assertion, one turn at a time."""

@@ -83,7 +83,7 @@ def retrieved(rule: Retrieved, steps: list[Step], progress: Progress) -> Broken 
 
 
 def _may_give(step: Step, sources: tuple[str, ...]) -> bool:
-    """A tool that only relays an agent's words retrieves nothing, unless it is asked for by name."""
+    """Whether a tool call can be one of `sources`. One that only relays an agent's words must be named."""
     return any(
         is_named(step.tool, source.partition(".")[0]) if "." in source else not step.is_control for source in sources
     )

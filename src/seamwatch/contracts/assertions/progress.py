@@ -8,7 +8,7 @@ from seamwatch.contracts.assertions.steps import Step
 
 
 class StepPlace(Struct, frozen=True, array_like=True):
-    """A step, without its content."""
+    """Where and when a step ran, without its content."""
 
     trace_id: str
     span_id: str
@@ -19,12 +19,14 @@ class StepPlace(Struct, frozen=True, array_like=True):
 
 
 class Broken(NamedTuple):
+    """The step that violated an assertion, and why."""
+
     step: Step
     reason: str
 
 
 class Mark(Struct, frozen=True, array_like=True):
-    """A step that later ones are held against."""
+    """An earlier step, remembered so that later ones can be checked against it."""
 
     span_id: str
     settled: int
@@ -34,20 +36,22 @@ class Mark(Struct, frozen=True, array_like=True):
         return cls(step.source.span_id, step.settled)
 
     def precedes(self, step: Step) -> bool:
-        """Order is partial: of two steps that overlap, or that one model call asked for, neither is first."""
+        """Whether this step came before `step`. Of two that overlap, or that one model call asked for, neither does."""
         return self.span_id in step.within or (
             self.settled <= step.source.start and self.span_id != step.source.span_id
         )
 
 
 class Progress(Struct, omit_defaults=True):
+    """One assertion's state in one session."""
+
     version: str
-    """Of the assertion. A reload that changes it starts the session's progress afresh."""
+    """The assertion's version. A reload that changes it starts the session's progress afresh."""
     violation: tuple[str, StepPlace] | None = None
     doubt: str = ""
     """Why the session cannot be said to pass."""
     gap: str = ""
-    """Why something that was not seen may have happened all the same."""
+    """Why the session's record is incomplete, so that a step that was not seen may still have happened."""
     seen: list[str] = []
     """The tools and agents that the assertion names and the session has shown."""
     marks: dict[str, Mark] = {}
@@ -63,7 +67,7 @@ class Progress(Struct, omit_defaults=True):
         return key in self.marks and self.marks[key].precedes(before)
 
     def mark(self, key: str, step: Step) -> None:
-        """The first to settle is kept."""
+        """Remember a step under `key`, unless one that settled earlier is already there."""
         if key not in self.marks or step.settled < self.marks[key].settled:
             self.marks[key] = Mark.of(step)
 

@@ -16,16 +16,18 @@ from seamwatch.text.structures import MAX_LEAVES, as_value, leaves, parse_struct
 
 @dataclass(kw_only=True)
 class Step:
+    """A run of an agent, a tool call or a model call, in the form that assertions are checked against."""
+
     kind: Literal["agent", "tool", "model"]
     source: Visit | ToolCall | ModelCall
     agent: str
     within: list[str]
-    """The visits that wait for it."""
+    """The ids of the visits that wait for it, innermost first."""
     settled: int
     """When it ended or, for an agent, passed control on."""
     input: str | None
     output: str | None
-    """Both are None when they were not captured whole."""
+    """This and `input` are each None when not captured whole."""
     ran: bool = True
     """False for a call that a model asked for, and of which there is neither a span nor a result."""
 
@@ -42,7 +44,7 @@ class Step:
         return isinstance(self.source, ToolCall) and self.source.control
 
     def fits(self, picked: Steps) -> bool | None:
-        """None when the traces cannot tell."""
+        """Whether the step matches a selector. None when the traces cannot tell."""
         if self.kind != ("tool" if picked.tool else "agent"):
             return False
         if picked.agent and not is_among(self.agent, picked.agent):
@@ -53,18 +55,18 @@ class Step:
         return picked.where is None or self._bindings.holds(picked.where)
 
     def achieves(self, picked: Steps) -> bool | None:
-        """Like `fits`, for a step that must also have worked."""
+        """Like `fits`, but the step must also have run and succeeded."""
         if self.failed or (fits := self.fits(picked)) is False:
             return False
         return fits if self.ran else None
 
     @property
     def doubt(self) -> str:
-        """Why something could not be told of it."""
+        """The reason to give when `fits` or `achieves` could not tell."""
         return "content_missing" if self.input is None or self.output is None else "rule_error"
 
     def keys(self, fields: tuple[str, ...]) -> list[str]:
-        """What it is about: each combination of these fields in its arguments or else its result, if it has all."""
+        """A digest of each combination of these fields' values in its arguments or result. Empty if one is absent."""
         found = [values_of(self.arguments, (field,)) or values_of(self.results, (field,)) for field in fields]
         return [digest(*values) for values in islice(product(*map(dict.fromkeys, found)), MAX_LEAVES)]
 
@@ -78,7 +80,7 @@ class Step:
 
     @lazy
     def variables(self) -> dict[str, Any]:
-        """What CEL sees of it."""
+        """The variables that a CEL expression can read of the step."""
         known = {"tool": self.tool, "agent": self.agent, "failed": self.failed}
         for text_name, data_name, text in (("input", "args", self.input), ("output", "result", self.output)):
             if text is not None:
@@ -104,7 +106,7 @@ def _spelling(leaf: Any) -> str:
 
 
 def steps_of(turn: Turn, visits: dict[str, Visit]) -> list[Step]:
-    """In order of start."""
+    """The turn's steps, in order of start."""
     passed_on = {h.sender_visit: h.start for h in reversed(turn.all(Handoff)) if h.kind == "transfer"}
     models = turn.all(ModelCall)
     model_spans = {call.span_id for call in models}
@@ -141,7 +143,7 @@ def steps_of(turn: Turn, visits: dict[str, Visit]) -> list[Step]:
 
 
 def _whole(text: str | None, seen: Visit | ToolCall) -> str | None:
-    """Of a call with one text cut short, the other is still good if it is plainly complete."""
+    """The text, or None if it may be cut. In a partial tool call, text in closed brackets counts as whole."""
     is_closed = text is not None and isinstance(seen, ToolCall) and text[:1] + text[-1:] in ("{}", "[]")
     return text if is_closed or not seen.partial else None
 

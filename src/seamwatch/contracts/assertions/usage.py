@@ -1,4 +1,4 @@
-"""Assertions about what a session uses up, and what it gives away."""
+"""Assertions about a session's resource limits, and about leaks of sensitive values."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def limits(rule: SessionLimits, steps: list[Step], progress: Progress, prices: d
 
 
 def _use(step: Step, rule: SessionLimits, progress: Progress, prices: dict[str, Price]) -> Iterator[tuple[str, float]]:
-    """The session's totals, with this call."""
+    """Add a call to the session's totals, and yield each total that it affects."""
     yield "steps", progress.count("steps")
     attempt = f"#{digest(step.agent, step.tool)}"
     if (failure := progress.marks.get(attempt)) and failure.precedes(step):
@@ -61,7 +61,7 @@ def _cost(call: ModelCall, prices: dict[str, Price], progress: Progress) -> floa
 
 
 def no_leak(rule: NoLeak, steps: list[Step], progress: Progress) -> Broken | None:
-    """Only what agents write counts. What a user or a tool tells them is no leak of theirs."""
+    """The first step in which an agent writes a sensitive value. What users and tools tell it does not count."""
     with_models = {step.within[0] for step in steps if step.kind == "model" and step.within and step.output}
     for step in steps:
         if step.source.span_id in with_models or is_among(step.tool, rule.allowed_tools if step.tool else ()):
@@ -77,7 +77,7 @@ def no_leak(rule: NoLeak, steps: list[Step], progress: Progress) -> Broken | Non
 
 
 def _leak(rule: NoLeak, text: str) -> str | None:
-    """Stricter than masking, where a false match costs nothing: `password: required` must not page anyone."""
+    """The kind of sensitive value in the text, if any. Stricter than masking: `password: required` must not page."""
     for found, value in sensitive_values(text):
         kind = "secret" if found == "credential" else found
         shape = {"card": _ISSUED_CARD.fullmatch, "credential": _LETTER_AND_DIGIT.match}.get(found, bool)

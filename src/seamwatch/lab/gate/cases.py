@@ -48,14 +48,14 @@ def case_findings(
 
 
 def _as_graded(case: RegressionCase) -> RegressionCase:
-    """An assertion's incident names the agent that broke it first, and its verdicts name none."""
+    """The case with its check as verdicts have it: an assertion's incident names an agent, and its verdicts do not."""
     if case.check.dimension != "assertion":
         return case
     return structs.replace(case, check=structs.replace(case.check, sender=None, receiver=None))
 
 
 def _is_back(case: RegressionCase, tally: RunTally, threshold: float) -> tuple[Status, str] | None:
-    """Held to the days before the incident, because by now the baseline may have the fault too."""
+    """A failure if the check fails more than before the incident. The baseline may have the fault too by now."""
     answers = tally.answers.get(case.check)
     if not (answers and answers.failures):
         return None
@@ -67,7 +67,7 @@ def _is_back(case: RegressionCase, tally: RunTally, threshold: float) -> tuple[S
 
 
 def _is_still_caught(case: RegressionCase, replayer: Replayer, frozen: FrozenGrading) -> tuple[Status, str] | None:
-    """A score is an outsider's opinion and coverage is no verdict, so grading the session again tells nothing."""
+    """A failure if the kept session no longer fails its check. Scores and coverage cannot be graded again."""
     if not case.sample or case.check.dimension in ("score", "coverage"):
         return None
     recording = replayer.replay(case.sample.session.turns)

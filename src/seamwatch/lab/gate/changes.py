@@ -10,7 +10,7 @@ from seamwatch.lab.recordings import Recording
 
 
 def changes(baseline: Sequence[Recording], candidate: Sequence[Recording], rules: Rules) -> list[str]:
-    """Of each part, the version that most candidate runs met, if no baseline run did."""
+    """A summary for each part whose text in most candidate runs is one that no baseline run met."""
     ledger = Ledger()
     before, after = _versions(baseline, ledger, rules), _versions(candidate, ledger, rules)
     found = []

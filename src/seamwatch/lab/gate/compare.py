@@ -14,10 +14,12 @@ from seamwatch.primitives.phrases import many, percent, some
 _SUSPICIOUS = 5
 """A p-value within this many times the threshold is a reason to run more."""
 _COARSE = 0.5
-"""Runs that could not prove a drop of this size prove little by passing."""
+"""If the runs could not prove a drop of this size, a pass is reported as inconclusive."""
 
 
 class Compared:
+    """Tests each check for more failures in the candidate than in the baseline."""
+
     def __init__(self, tally: RunTally) -> None:
         self._tally = tally
         self._tests = {
@@ -33,7 +35,7 @@ class Compared:
         return statistics.smallest_drop(sizes, self.threshold)
 
     def rows(self) -> list[Comparison]:
-        """The surest drop first."""
+        """A comparison for each check, the most significant drop first."""
         rows = [self._row(check, answers) for check, answers in self._tally.answers.items()]
         return sorted(rows, key=lambda row: (1 if row.p_value is None else row.p_value, -row.candidate.failed))
 
@@ -65,7 +67,7 @@ class Compared:
         return GateFinding(status="inconclusive", rule="regression", check=check, message=message)
 
     def _unasked(self) -> Iterator[GateFinding]:
-        """A check that is no longer asked cannot fail, as when an agent was renamed or is never reached."""
+        """Report the baseline's checks that the candidate never asks, as when an agent is renamed or never reached."""
         everyone = self._tally.everyone()
         gone = [
             check

@@ -81,7 +81,7 @@ def _decide_pipeline(
 
 
 def _in_order(findings: list[GateFinding], tally: RunTally) -> list[GateFinding]:
-    """The gravest first, and of those the furthest upstream. A check is named once."""
+    """The findings, gravest first and then furthest upstream, with only one for each check."""
 
     def rank(finding: GateFinding) -> tuple[int, tuple[bool, float], int]:
         answers = (finding.check and tally.answers.get(finding.check)) or Answers()

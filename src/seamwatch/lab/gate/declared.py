@@ -42,7 +42,7 @@ def _decide(assertion: Assertion, answers: Answers, runs: int) -> tuple[Status, 
 
 
 def contract_findings(tally: RunTally, rules: Rules, pipeline: str, known_to_slip: set[Check]) -> Iterator[GateFinding]:
-    """A clause tolerates no violation, unless it has had some all along. Then it is its rate that is compared."""
+    """A failure for each broken contract clause, except those with earlier violations, whose rate is compared."""
     contracts = declared(rules, pipeline)
     for check, answers in tally.answers.items():
         slips = check in known_to_slip or any(answers.baseline.values())

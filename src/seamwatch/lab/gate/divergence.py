@@ -11,7 +11,7 @@ from seamwatch.model.verdict import Check, Hop
 
 
 def divergences(baseline: Sequence[GradedRun], candidate: Sequence[GradedRun]) -> list[Divergence]:
-    """A run's counterparts are the baseline's runs of its case. Without any, it is the one that went most like it."""
+    """Where each candidate run first differs from the baseline's runs of its case, or else from the most similar."""
     by_case: defaultdict[str, list[GradedRun]] = defaultdict(list)
     for run in baseline:
         by_case[run.case].append(run)
@@ -32,7 +32,7 @@ def _distance(run: GradedRun, other: GradedRun) -> int:
 
 
 def _in_path(run: GradedRun, usual: list[Hop]) -> Iterator[Divergence]:
-    """Parallel work finishes in any order, so only a handoff more or fewer counts."""
+    """The first extra and the first missing handoff. Order is ignored, since parallel work finishes in any."""
     point = partial(Divergence, session_id=run.id, trace_id=run.trace_id, case=run.case)
     if (at := _first_surplus(run.hops, usual)) is not None:
         yield point(position=at, kind="extra_handoff", what=f"an extra handoff, {_edge(run.hops[at])}")

@@ -101,5 +101,5 @@ def _test(suite: Element, name: str, finding: GateFinding | None) -> None:
 
 
 def _legal(text: str) -> str:
-    """XML has no way to write control characters, or these two."""
+    """The text without control characters, U+FFFE or U+FFFF, which XML cannot hold."""
     return printable(text).replace("\ufffe", "").replace("\uffff", "")

@@ -27,22 +27,26 @@ class GateFinding(Struct, kw_only=True):
 
 
 class Comparison(Struct, kw_only=True):
+    """One check's results in the baseline and in the candidate."""
+
     check: Check
     baseline: Counts
     candidate: Counts
-    """Runs in which it was asked, and those in which it failed."""
+    """The runs in which the check was asked, and those in which it failed."""
     reason: str | None = None
-    """The commonest in the candidate."""
+    """The commonest reason for failing in the candidate."""
     worse_than: float | None = None
     """For a numeric score, the value past which a run counts as failed."""
     change: float | None = None
-    """In the pass rate."""
+    """The candidate's pass rate minus the baseline's."""
     interval: tuple[float, float] | None = None
     p_value: float | None = None
-    """For a drop, before the correction for the number of checks."""
+    """The one-sided p-value for a drop, before the correction for the number of checks."""
 
 
 class Divergence(Struct, kw_only=True):
+    """The first point at which a candidate run differs from the baseline."""
+
     session_id: str
     trace_id: str
     case: str
@@ -54,6 +58,8 @@ class Divergence(Struct, kw_only=True):
 
 
 class PipelineResult(Struct, kw_only=True):
+    """The gate's result for one pipeline."""
+
     name: str
     status: Status
     baseline_runs: int
@@ -62,7 +68,7 @@ class PipelineResult(Struct, kw_only=True):
     threshold: float | None = None
     """The p-value at or under which a drop is significant."""
     smallest_drop: float | None = None
-    """That these runs could prove of a check that always passed. None if they could prove none."""
+    """The smallest drop that these runs could prove in a check that always passed. None if they could prove none."""
     findings: list[GateFinding]
     changes: list[str] = []
     """How the candidate's prompts, models, tools and versions differ from the baseline's."""
@@ -71,6 +77,8 @@ class PipelineResult(Struct, kw_only=True):
 
 
 class GateResult(Struct, kw_only=True):
+    """The gate's result for all pipelines. Its status is the worst of theirs."""
+
     schema: int = 1
     status: Status
     pipelines: list[PipelineResult]

@@ -12,7 +12,7 @@ from scipy.stats import hypergeom
 from seamwatch.model.incident import Counts
 
 ALPHA = 0.01
-"""The most that a pipeline that has not changed may risk of failing the comparison, over all its checks."""
+"""The highest chance, over all its checks, that an unchanged pipeline fails the comparison."""
 
 _RESAMPLES = 2_000
 
@@ -21,6 +21,8 @@ Stratum = tuple[Counts, Counts]
 
 
 class Test(NamedTuple):
+    """The result of `exact_test`."""
+
     p_value: float
     least: float
     """The smallest p-value that this many runs and failures could have given."""
@@ -42,13 +44,13 @@ def exact_test(strata: Iterable[Stratum]) -> Test:
 
 @lru_cache(maxsize=1024)
 def _chances(runs: int, failed: int, candidate_runs: int) -> NDArray[np.float64]:
-    """Of the candidate having 0, 1, 2 … of the failures."""
+    """The hypergeometric probabilities of the candidate having 0, 1, 2 … of the failures."""
     counts = np.arange(min(failed, candidate_runs) + 1)
     return np.asarray(hypergeom.pmf(counts, runs, failed, candidate_runs))
 
 
 def threshold(tests: Sequence[Test]) -> float:
-    """Bonferroni's correction as Tarone gives it: a check that fails too seldom to be significant is not counted."""
+    """The p-value threshold by Tarone's Bonferroni correction, which ignores checks that cannot be significant."""
     size = 1
     while sum(test.least <= ALPHA / size for test in tests) > size:
         size += 1

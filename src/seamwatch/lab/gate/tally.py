@@ -13,17 +13,17 @@ from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import LEARNING, Check, Verdict
 
 Outcomes = dict[int, bool]
-"""By the run's place in its list, whether it failed."""
+"""Whether each run failed, by its index in its list."""
 
 
 @dataclass
 class Answers:
-    """One check, over both sides."""
+    """One check's outcomes in the baseline's runs and in the candidate's."""
 
     baseline: Outcomes = field(default_factory=dict)
     candidate: Outcomes = field(default_factory=dict)
     failures: list[tuple[GradedRun, Verdict]] = field(default_factory=list)
-    """The candidate's."""
+    """Each candidate run that failed, with its first failing verdict."""
     worse_than: float | None = None
 
     @property
@@ -33,7 +33,7 @@ class Answers:
 
     @property
     def depth(self) -> tuple[bool, float]:
-        """Sorts a fault before its symptoms."""
+        """A sort key that puts a fault before its symptoms."""
         if not self.failures:
             return True, float("inf")
         verdicts = [verdict for _, verdict in self.failures]
@@ -45,6 +45,8 @@ def counts(outcomes: Outcomes) -> Counts:
 
 
 class RunTally:
+    """The outcomes of every check, in every run of the baseline and of the candidate."""
+
     def __init__(self, baseline: Sequence[GradedRun], candidate: Sequence[GradedRun]) -> None:
         self.baseline, self.candidate = baseline, candidate
         self.shared_cases = {run.case for run in baseline} & {run.case for run in candidate}
@@ -68,7 +70,7 @@ class RunTally:
         return self._grouped(answers, lone=None)
 
     def _grouped(self, answers: Answers, lone: str | None) -> list[Stratum]:
-        """By case. Those that only one side has go together under `lone`, if that is given."""
+        """The counts by case. Cases that only one side has are pooled under `lone`, unless that is None."""
         groups: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
         for runs, outcomes, column in ((self.baseline, answers.baseline, 0), (self.candidate, answers.candidate, 2)):
             for number, failed in outcomes.items():
@@ -79,13 +81,13 @@ class RunTally:
         return [(Counts(*group[:2]), Counts(*group[2:])) for _, group in sorted(groups.items())]
 
     def everyone(self) -> Answers:
-        """A check that every run passed."""
+        """The answers of an imaginary check that every run passed."""
         return Answers(
             dict.fromkeys(range(len(self.baseline)), False), dict.fromkeys(range(len(self.candidate)), False)
         )
 
     def _fill_in_silent_passes(self) -> None:
-        """Some checks speak only when they fail. Their rate is over all runs."""
+        """For a check that gives verdicts only when it fails, count every other run as a pass."""
         everyone = self.everyone()
         for check, answers in self.answers.items():
             never_passes = all(answers.baseline.values()) and all(answers.candidate.values())
@@ -94,7 +96,7 @@ class RunTally:
                 answers.candidate = everyone.candidate | answers.candidate
 
     def _add_numeric_scores(self) -> None:
-        """A number with no threshold fails when it is worse than the median of both sides, which favours neither."""
+        """Turn each numeric score with no threshold into a check, failed by runs under the median of both sides."""
         ours, theirs = _numbers(self.baseline), _numbers(self.candidate)
         for check in (check for check in theirs if check in ours and check not in self.answers):
             value_of = dict([*ours[check].values(), *theirs[check].values()])
@@ -117,7 +119,7 @@ def _outcomes(run: GradedRun) -> Iterator[tuple[Check, Verdict, bool]]:
 
 
 def _numbers(runs: Iterable[GradedRun]) -> dict[Check, dict[int, tuple[float, float | None]]]:
-    """Each score's merit, of which more is better, and its value as it was given."""
+    """By check and run, each numeric score's `merit`, of which more is better, and its value as given."""
     found: dict[Check, dict[int, tuple[float, float | None]]] = {}
     for number, run in enumerate(runs):
         for verdict in run.verdicts:

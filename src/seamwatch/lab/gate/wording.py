@@ -10,7 +10,7 @@ def share(counted: Counts) -> str:
 
 
 def trouble(answers: Answers) -> str:
-    """Such as `fails in 3 of 40 runs (missing)`."""
+    """A phrase such as `fails in 3 of 40 runs (missing)`."""
     if answers.worse_than is not None:
         return f"is worse than {answers.worse_than:.3g} in {share(counts(answers.candidate))}"
     why = f" ({answers.reason.replace('_', ' ')})" if answers.reason else ""

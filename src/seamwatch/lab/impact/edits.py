@@ -16,17 +16,21 @@ _DEFINITION = re.compile(
 
 
 class Edit(NamedTuple):
+    """One run of changed lines in a diff."""
+
     line: int
     removed: list[str]
     added: list[str]
     before: str
     after: str
-    """The unchanged lines next to it."""
+    """This and `before` are the unchanged lines next to the edit."""
     within: list[str]
     """The functions and classes around it, as far as the diff shows."""
 
 
 class ChangedFile(NamedTuple):
+    """A file in a diff, with its edits."""
+
     path: str
     edits: list[Edit]
 
@@ -44,7 +48,7 @@ def read_diff(text: str) -> list[ChangedFile]:
 
 
 def _unquoted(path: str) -> str:
-    """Git writes a path with unusual characters as a C string of its UTF-8 bytes."""
+    """Decode a path that Git has quoted as a C string of its UTF-8 bytes."""
     if not path.startswith('"'):
         return path
     return path[1:-1].encode().decode("unicode_escape", "replace").encode("latin-1", "replace").decode(errors="replace")
@@ -68,7 +72,7 @@ def _edits(hunk: Hunk) -> Iterator[Edit]:
 
 
 def _enclosing(above: list[str], changed: list[str]) -> list[str]:
-    """Going up, a line encloses the edit if it is indented less than everything below it."""
+    """The names of the definitions around the changed lines, innermost first, judged by indentation."""
     depth = min((_depth(line) for line in changed if line.strip()), default=0)
     names = []
     for line in reversed(above):

@@ -9,20 +9,24 @@ from seamwatch.model.session import Turn
 from seamwatch.primitives.bounded import keep_latest
 
 _TEXTS_PER_AGENT = 16
-"""The latest distinct ones. A prompt with a name filled in has a new text every time."""
+"""How many of the latest distinct texts are kept. A prompt with a name filled in has a new text every time."""
 
 
 @dataclass
 class Makeup:
+    """One agent's prompts, tools and models, as the traces show them."""
+
     prompts: dict[str, None] = field(default_factory=dict)
     requests: dict[str, None] = field(default_factory=dict)
-    """Its first user messages, where some frameworks put the task's instructions."""
+    """The user messages of its first model calls, where some frameworks put the task's instructions."""
     tools: dict[str, str] = field(default_factory=dict)
-    """With their descriptions."""
+    """Each tool's description and parameters, by name."""
     models: set[str] = field(default_factory=set)
 
 
 class Inventory:
+    """Collects each agent's `Makeup` from turns."""
+
     def __init__(self) -> None:
         self.agents: defaultdict[str, Makeup] = defaultdict(Makeup)
 

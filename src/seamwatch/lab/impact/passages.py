@@ -7,7 +7,7 @@ from seamwatch.lab.impact.edits import Edit
 from seamwatch.text.words import phrase
 
 _TELLING = 4
-"""Fewer words in a row turn up by chance."""
+"""The fewest words in a row that count as a match. Fewer turn up by chance."""
 
 _ESCAPE = re.compile(r"\\[nrt]")
 _WORD = re.compile(r"\w+")
@@ -34,7 +34,7 @@ def words_found(stretches: Iterable[str], text: str) -> int:
 
 
 def words_around(edit: Edit, text: str) -> int:
-    """A short line, such as an item of a list, is known by its neighbours. So is the place of an insertion."""
+    """How many words match with the neighbouring lines included, which locates a short line or an insertion."""
     found = 0
     before, after = pieces(edit.before)[-1:], pieces(edit.after)[:1]
     for side in (edit.removed, edit.added):

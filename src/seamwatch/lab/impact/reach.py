@@ -17,10 +17,12 @@ from seamwatch.model.verdict import Check
 from seamwatch.primitives.errors import UnusableInput
 
 _MOST_RUNS = 500
-"""The latest, which are enough to know a pipeline's checks."""
+"""How many of the latest runs are graded, which is enough to know a pipeline's checks."""
 
 
 class Touched(Struct, frozen=True):
+    """An agent that the diff touches, through what, and at which line."""
+
     agent: str
     through: Through
     subject: str
@@ -30,6 +32,8 @@ class Touched(Struct, frozen=True):
 
 
 class Edge(Struct, frozen=True):
+    """A sender and a receiver."""
+
     sender: str
     receiver: str
 
@@ -43,6 +47,8 @@ class Unmentioned(Struct, frozen=True):
 
 
 class PipelineImpact(Struct, kw_only=True):
+    """The touched agents of one pipeline, and the agents, handoffs and checks downstream of them."""
+
     name: str
     touched: list[Touched]
     downstream: list[str]
@@ -52,6 +58,8 @@ class PipelineImpact(Struct, kw_only=True):
 
 
 class Impact(Struct, kw_only=True):
+    """A diff's impact on all pipelines."""
+
     schema: int = 1
     pipelines: list[PipelineImpact]
     unmatched: list[str]
@@ -110,7 +118,7 @@ def _reach(name: str, recordings: list[Recording], found: list[Touch], rules: Ru
 
 
 def _checks(runs: list[GradedRun]) -> list[Check]:
-    """In the order of a session."""
+    """The checks that the runs were asked, in the order in which they come in a session."""
     verdicts = (verdict for run in runs for verdict in run.verdicts)
     asked = [verdict for verdict in verdicts if verdict.outcome != "unknown" or verdict.value is not None]
     return list(dict.fromkeys(verdict.check for verdict in sorted(asked, key=lambda verdict: verdict.position)))

@@ -12,17 +12,19 @@ from seamwatch.lab.impact.inventory import Inventory
 Through = Literal["prompt", "tool", "model", "path"]
 
 _PROSE_FILES = (".md", ".mdx", ".rst", ".txt", ".adoc")
-"""They may hold a prompt, but a name in them is only talk."""
+"""Documentation may hold a prompt, but naming a tool or a model in it changes nothing."""
 
 
 class Touch(NamedTuple):
+    """A match between a changed file and an agent's prompt, tool, model or `impact.paths` pattern."""
+
     agent: str
     through: Through
     subject: str
     path: str
     edit: Edit | None = None
     prompt: str = ""
-    """The text that it was found in."""
+    """The recorded text that the edit was found in."""
 
 
 def touches(file: ChangedFile, inventory: Inventory, paths: Mapping[str, tuple[str, ...]]) -> list[Touch]:
@@ -47,7 +49,7 @@ def _by_text(path: str, edit: Edit, inventory: Inventory, agents: list[str]) -> 
 
 
 def _found_in(edit: Edit, candidates: list[Touch]) -> list[Touch]:
-    """The texts may have been recorded before the edit or after it."""
+    """The candidates whose text matches the edit. It may have been recorded before the edit or after it."""
     found = (
         _by_line(edit.removed, candidates)
         or _best(candidates, [passages.words_around(edit, touch.prompt) for touch in candidates])
@@ -57,7 +59,7 @@ def _found_in(edit: Edit, candidates: list[Touch]) -> list[Touch]:
 
 
 def _by_line(lines: list[str], candidates: list[Touch]) -> dict[tuple[str, str], Touch]:
-    """Each line goes to the texts that have most of it, since prompts share phrases. A shared line goes to them all."""
+    """For each line, the candidates whose text has the most of its words, since prompts share phrases."""
     found: dict[tuple[str, str], Touch] = {}
     for pieces in map(passages.pieces, lines):
         found |= _best(candidates, [passages.words_found(pieces, touch.prompt) for touch in candidates])
@@ -82,7 +84,7 @@ def _by_name(path: str, edit: Edit, inventory: Inventory, agents: list[str]) -> 
 
 
 def _is_used(tool: str, code: str) -> bool:
-    """A name that is also a plain word, such as `search`, must be defined or quoted."""
+    """Whether the code names the tool. A name that is a plain word, such as `search`, must be defined or quoted."""
     if not tool or tool not in code:
         return False
     name = re.escape(tool)

@@ -25,19 +25,19 @@ _DONORS = 8
 
 
 class CampaignCell(Struct, kw_only=True):
-    """One fault on one edge."""
+    """The results of injecting one kind of fault on one edge."""
 
     sender: str
     receiver: str
     fault: FaultName
     point: str
     injected: int = 0
-    """Zero where the fault has no place, as a tool error has none without a tool."""
+    """Zero where the fault cannot apply, such as a tool error where no tool is called."""
     caught: int = 0
     rate: Estimate | None = None
     caught_by: dict[str, int] = {}
     missed: dict[str, int] = {}
-    """By the field, tool or agent that was chosen."""
+    """The faults that were not caught, by the field, tool or agent that was chosen."""
 
     @property
     def is_blind(self) -> bool:
@@ -45,19 +45,23 @@ class CampaignCell(Struct, kw_only=True):
 
 
 class PipelineCampaign(Struct, kw_only=True):
+    """One pipeline's results, a cell for each edge and kind of fault."""
+
     name: str
     sessions: int
     cells: list[CampaignCell]
 
 
 class Campaign(Struct, kw_only=True):
+    """The results of fault injection for all pipelines."""
+
     schema: int = 1
     seed: int
     pipelines: list[PipelineCampaign]
 
 
 class Subjects:
-    """The turns of a bounded number of sessions, picked by their ids so that the order of the files plays no part."""
+    """The sessions to inject faults into: a bounded sample, picked by id so that file order plays no part."""
 
     def __init__(self, seed: int) -> None:
         self._seed = str(seed)
@@ -84,6 +88,8 @@ def campaign(recordings: Recordings, subjects: Subjects, rules: Rules, seed: int
 
 
 class _Runner:
+    """Injects each fault on each edge of one pipeline, and grades the tampered sessions."""
+
     def __init__(self, name: str, recordings: list[Recording], subjects: Subjects, rules: Rules) -> None:
         self._examiner, self._replayer = FrozenGrading(rules, name, recordings), Replayer(rules)
         self._edges: dict[tuple[str, str], list[Site]] = {}

@@ -29,6 +29,8 @@ _HEALTHY_SESSIONS = 60
 
 
 class AtDepth(Struct, kw_only=True):
+    """How far one kind of fault spread in a workflow of `depth` agents."""
+
     depth: int
     radius: Estimate | None
     """The later agents that were handed a wrong or incomplete invoice, by the script's own count."""
@@ -37,6 +39,8 @@ class AtDepth(Struct, kw_only=True):
 
 
 class Spread(Struct, kw_only=True):
+    """How far one kind of fault spread, and how often it was mended and caught."""
+
     fault: FaultName
     injected: int
     by_depth: list[AtDepth]
@@ -48,12 +52,16 @@ class Spread(Struct, kw_only=True):
 
 
 class Cascade(Struct, kw_only=True):
+    """The results for every kind of fault."""
+
     schema: int = 1
     seed: int
     faults: list[Spread]
 
 
 class _Attempt(NamedTuple):
+    """One sabotaged session: what really happened, and what seamwatch reported."""
+
     name: FaultName
     depth: int
     truth: Truth

@@ -8,6 +8,8 @@ from scipy.stats import binomtest, bootstrap
 
 
 class Estimate(Struct, frozen=True):
+    """A value with its 95% interval."""
+
     value: float
     low: float
     high: float

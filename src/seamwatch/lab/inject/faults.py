@@ -29,6 +29,8 @@ ERROR_RESULT = '{"error": "service unavailable"}'
 
 @dataclass
 class Materials:
+    """What a fault can draw on: randomness, other sessions, and the pipeline's agents."""
+
     dice: Random
     others: list[Site]
     """The same edge in other sessions."""
@@ -40,11 +42,13 @@ class Materials:
 
 
 class InjectedFault(NamedTuple):
+    """One kind of fault, and how to inject it."""
+
     name: FaultName
     point: str
-    """The coordination point that it is a fault of. Any check may be the one to catch it."""
+    """The dimension that the fault belongs to. A check of any dimension may be the one to catch it."""
     put: Callable[[Site, Materials], str | None]
-    """Changes the site, and gives the field, tool or agent that it chose. None if it has no place there."""
+    """Changes the site, and returns the field, tool or agent that it chose. None if the fault cannot apply there."""
 
 
 def _drop(site: Site, materials: Materials) -> str | None:
@@ -58,7 +62,7 @@ def _alter(site: Site, materials: Materials) -> str | None:
 
 
 def _lose(site: Site, fact: Fact, change: Rewrite) -> str | None:
-    """A spelling that escapes the rewrite leaves no fault, and must not count as one that was missed."""
+    """Rewrite a fact out of the handoff. None if some spelling survives, since there is then no fault to miss."""
     before = site.received
     site.rewrite(change)
     return fact.field if site.received != before and not carries(Mentions(site.received), fact) else None
@@ -102,13 +106,13 @@ def _conflict(site: Site, materials: Materials) -> str | None:
 
 
 def _finds(call: ToolCall, fact: Fact) -> bool:
-    """A result that echoes an argument finds nothing."""
+    """Whether the call's result has the fact, other than as an echo of an argument."""
     has, was_given = (carries(Mentions(text or ""), fact) for text in (call.result, call.arguments))
     return has and not was_given and not call.control
 
 
 def _say(site: Site, visit: Visit, wrong: Rewrite, claim: str) -> None:
-    """Put the wrong value into the agent's last word, and into whatever quotes that."""
+    """Put the wrong value into the agent's final output, and into whatever quotes that."""
     if not (old := visit.output):
         return
     new = visit.output = wrong(old) if wrong(old) != old else f"{old}\n{claim}"

@@ -17,12 +17,12 @@ _DAY = re.compile(r"(?<=\d{4}-\d\d-)\d\d|(?<![\d-])\d\d?(?!\d)")
 
 
 def without(value: Value) -> Rewrite:
-    """JSON stays JSON."""
+    """A rewrite that removes the value. After a JSON key it leaves `null`, so that JSON stays valid."""
     return lambda text: _replace(text, value, lambda _, before: "null" if _AFTER_A_KEY.search(before) else "")
 
 
 def with_another(value: Value, others: list[Value], dice: Random) -> Rewrite | None:
-    """Words are swapped for one of the `others` that the field has had. In the rest, one digit slips."""
+    """A rewrite to a wrong value: a name or currency becomes one of `others`, and a digit changes in the rest."""
     if value.kind in ("name", "currency"):
         rivals = [other.shown for other in others if other.kind == value.kind and other != value]
         rival = dice.choice(rivals) if rivals else None
@@ -57,5 +57,5 @@ def _places(text: str, value: Value) -> list[tuple[int, int]]:
 
 
 def _is_same(value: Value, reading: str) -> bool:
-    """A date may be written without its year."""
+    """Whether a token's reading is the value. A date may be written without its year."""
     return day_of(reading) == day_of(value.canonical) if value.kind == "date" else reading == value.canonical

@@ -15,13 +15,13 @@ _RETRIES = 0.6
 _NOTICES_GAP = 0.35
 """How often a reviewer whose note lacks something fetches the invoice itself."""
 _SPOT_CHECKS = 0.1
-"""How often one does so with no reason."""
+"""How often a reviewer fetches the invoice although its note is complete."""
 _NEEDED = ("invoice_id", "amount", "currency")
 
 
 @dataclass
 class Truth:
-    """What the script knows of one session."""
+    """The ground truth of one scripted session."""
 
     fault_time: int = 0
     misled: int = 0
@@ -31,6 +31,8 @@ class Truth:
 
 
 class SabotagedWorkflow(Workflow):
+    """The demo workflow, with a chosen fault in each session."""
+
     def __init__(self, processor: SpanProcessor, *, seed: int, depth: int) -> None:
         super().__init__(processor, seed=seed, depth=depth)
         self._fault: FaultName | None = None

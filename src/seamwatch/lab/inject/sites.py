@@ -17,13 +17,15 @@ from seamwatch.stages.sessions.open_session import OpenSession
 
 @dataclass
 class Site:
+    """One handoff of a recorded session, with ways to tamper with it."""
+
     turns: list[Turn]
     at: int
-    """Which of the turns has the handoff."""
+    """The index of the turn that has the handoff."""
     crossing: Crossing
 
     def copy(self) -> "Site":
-        """One whose observations may be changed."""
+        """A deep copy of the turns, whose observations may be changed."""
         return Site(unpack(pack(self.turns), list[Turn]), self.at, self.crossing)
 
     @property

@@ -33,7 +33,7 @@ _ROUNDS = 0.4
 
 @dataclass(frozen=True)
 class Release:
-    """What is deployed."""
+    """The deployed version of the invoice desk, and which scripted changes it has."""
 
     version: str = "1.0.0"
     brief_intake: bool = False
@@ -43,9 +43,9 @@ class Release:
     cents_from_tool: bool = False
     """Intake's tool gives `amount_cents` in place of `amount`."""
     new_intake_model: bool = False
-    """Harmless."""
+    """Intake is answered by a newer model, which changes nothing."""
     reworded_reviewer: bool = False
-    """Harmless."""
+    """The reviewers' prompts are reworded, which changes nothing."""
 
 
 def names(depth: int) -> list[str]:
@@ -101,7 +101,7 @@ def review(agent: str, note: str, release: Release, dice: Random) -> str:
 
 
 def payment_order(note: str) -> Case:
-    """Like a real model, it fills a required argument with a guess."""
+    """The payment tool's arguments. Like a real model, it guesses a currency that the note lacks."""
     case = {"currency": "USD"} | read_note(note)
     return {name: case.get(name) for name in ("invoice_id", "amount", "currency")}
 

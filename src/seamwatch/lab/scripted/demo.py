@@ -27,6 +27,8 @@ def release_at(minute: float) -> Release:
 
 
 class Traffic:
+    """Sends the demo's sessions to an OTLP endpoint: the past hour at once, then one a second."""
+
     def __init__(self, endpoint: str, seed: int, depth: int) -> None:
         self._processor = BatchSpanProcessor(OTLPSpanExporter(f"{endpoint}/v1/traces"), max_queue_size=4096)
         self._workflow = Workflow(self._processor, seed=seed, depth=depth)

@@ -26,6 +26,8 @@ _Json = dict[str, Any]
 
 
 class _SeededIds(IdGenerator):
+    """Trace and span ids that a seed makes repeatable."""
+
     def __init__(self, dice: Random) -> None:
         self._dice = dice
 
@@ -37,6 +39,8 @@ class _SeededIds(IdGenerator):
 
 
 class Workflow:
+    """Runs scripted sessions through a chain of `depth` agents, and emits their spans."""
+
     def __init__(self, processor: SpanProcessor, *, seed: int = 1, depth: int = 3, service: str = PIPELINE) -> None:
         self._processor, self._depth, self._service = processor, depth, service
         self._dice = Random(seed)
@@ -45,7 +49,7 @@ class Workflow:
         self._now = 0
 
     def run(self, start: int, release: Release) -> None:
-        """One session, whose spans begin at `start`."""
+        """Run one session, whose spans begin at `start`."""
         self._release, self._now = release, start
         dice = self._dice
         invoice = agents.new_invoice(dice)
