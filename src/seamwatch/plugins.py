@@ -3,11 +3,12 @@
 from seamwatch.dialects.dialect import Dialect
 from seamwatch.dialects.tree import AgentClaim, Node, Role
 from seamwatch.grading.api import DecideContext, Grader, Nothing, StatelessGrader
+from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import CONFLICT, PAYLOAD, ROUTING, STATE, TERMINATION, Dimension
 from seamwatch.model.observation import Handoff, Message, ModelCall, ToolCall, Visit
-from seamwatch.model.verdict import Check, Verdict
+from seamwatch.model.verdict import Check, Comparison, Quote, Verdict
 
 __all__ = [
     "CONFLICT",
@@ -17,6 +18,7 @@ __all__ = [
     "TERMINATION",
     "AgentClaim",
     "Check",
+    "Comparison",
     "DecideContext",
     "Dialect",
     "Dimension",
@@ -27,6 +29,7 @@ __all__ = [
     "Node",
     "Nothing",
     "Place",
+    "Quote",
     "Role",
     "StatelessGrader",
     "ToolCall",
@@ -35,5 +38,6 @@ __all__ = [
     "Visit",
     "failed",
     "passed",
+    "quote",
     "unknown",
 ]

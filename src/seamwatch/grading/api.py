@@ -72,6 +72,8 @@ class Grader(ABC, Generic[Evidence, Memory, Learned]):
     dimensions: ClassVar[tuple[Dimension, ...]]
     reasons: ClassVar[Mapping[str, str]]
     """Each reason that it gives, with what that means in words."""
+    heuristic: ClassVar[frozenset[str]] = frozenset()
+    """The reasons that rest on a guess. A check that often fails for one from the start is a standing finding."""
     Options: ClassVar[type[Struct]] = Nothing
     """What `graders.NAME.options` may hold. Every field has a default."""
 

@@ -4,7 +4,7 @@ from enum import Enum
 
 from msgspec import Struct
 
-from seamwatch.model.verdict import Check, Outcome, Verdict
+from seamwatch.model.verdict import Check, Comparison, Outcome, Verdict
 
 
 class Moment(Enum):
@@ -25,22 +25,38 @@ class Place(Struct, frozen=True, array_like=True, gc=False):
     position: float
 
 
-def passed(check: Check, at: Place, *, provisional: bool = False) -> Verdict:
-    return _verdict(check, at, "pass", None, False, provisional)
+def passed(check: Check, at: Place, *, evidence: Comparison | None = None, provisional: bool = False) -> Verdict:
+    return _verdict(check, at, "pass", None, evidence, False, provisional)
 
 
-def failed(check: Check, at: Place, *, reason: str, inherited: bool = False, provisional: bool = False) -> Verdict:
+def failed(
+    check: Check,
+    at: Place,
+    *,
+    reason: str,
+    evidence: Comparison | None = None,
+    inherited: bool = False,
+    provisional: bool = False,
+) -> Verdict:
     """`inherited` says that it fails only because something earlier did."""
-    return _verdict(check, at, "fail", reason, inherited, provisional)
+    return _verdict(check, at, "fail", reason, evidence, inherited, provisional)
 
 
-def unknown(check: Check, at: Place, *, reason: str, provisional: bool = False) -> Verdict:
+def unknown(
+    check: Check, at: Place, *, reason: str, evidence: Comparison | None = None, provisional: bool = False
+) -> Verdict:
     """For what could not be checked, which is never a pass."""
-    return _verdict(check, at, "unknown", reason, False, provisional)
+    return _verdict(check, at, "unknown", reason, evidence, False, provisional)
 
 
 def _verdict(
-    check: Check, at: Place, outcome: Outcome, reason: str | None, inherited: bool, provisional: bool
+    check: Check,
+    at: Place,
+    outcome: Outcome,
+    reason: str | None,
+    evidence: Comparison | None,
+    inherited: bool,
+    provisional: bool,
 ) -> Verdict:
     return Verdict(
         dimension=check.dimension,
@@ -54,4 +70,5 @@ def _verdict(
         position=at.position,
         inherited=inherited,
         provisional=provisional,
+        evidence=evidence,
     )

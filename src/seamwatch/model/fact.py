@@ -37,6 +37,8 @@ class Fact(Struct, frozen=True, array_like=True, gc=False):
     turn: int = 0
     about: tuple[str, ...] = ()
     """The ids and names of the entity that the value describes."""
+    spelling: str = ""
+    """The value as its source wrote it, with its key or the words around it."""
 
     @property
     def field(self) -> str:

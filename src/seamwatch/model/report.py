@@ -7,7 +7,7 @@ from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.status import EdgeStatus, PipelineStatus
-from seamwatch.model.verdict import Fault, Hop, Judged, Origin, Outcome
+from seamwatch.model.verdict import Comparison, Fault, Hop, Judged, Origin, Outcome
 
 SCHEMA = 1
 
@@ -31,6 +31,7 @@ class VerdictReport(Struct):
     reason: str | None
     span_id: str
     value: float | None = None
+    evidence: Comparison | None = None
 
 
 class SessionReport(Struct, kw_only=True):
@@ -49,10 +50,7 @@ class SessionReport(Struct, kw_only=True):
         if judged.trace_id not in self.trace_ids:
             self.trace_ids.append(judged.trace_id)
         self.handoffs += judged.handoffs
-        self.verdicts += [
-            VerdictReport(v.dimension, v.sender, v.receiver, v.field, v.outcome, v.reason, v.span_id, v.value)
-            for v in judged.verdicts
-        ]
+        self.verdicts += [convert(verdict, VerdictReport, from_attributes=True) for verdict in judged.verdicts]
         self.origin, self.fault = judged.origin or self.origin, judged.fault or self.fault
 
 

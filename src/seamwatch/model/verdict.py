@@ -29,6 +29,25 @@ class Check(Struct, frozen=True):
     field: str | None
 
 
+class Quote(Struct, frozen=True):
+    """A few words of a session as they were spelled, with secrets masked."""
+
+    text: str
+    """Empty if the point is that there was nothing."""
+    source: str
+    """Who wrote it: `user`, an agent or a tool."""
+    span_id: str
+
+
+class Comparison(Struct, frozen=True):
+    """The two things that a verdict rests on."""
+
+    expected: Quote
+    """The value, sentence or result that should have been kept to."""
+    found: Quote
+    """What arrived, was said or was done."""
+
+
 class Verdict(Struct, frozen=True, omit_defaults=True):
     """The outcome of one check in one turn."""
 
@@ -52,6 +71,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """A numeric score. With the outcome `unknown`, it is watched for a drop from its usual level."""
     lower_is_better: bool = False
     grader: str = ""
+    evidence: Comparison | None = None
 
     @property
     def check(self) -> Check:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from seamwatch.model.fact import Value
 from seamwatch.primitives.lazy import lazy
+from seamwatch.redaction import redact
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.structures import (
     MAX_LEAVES,
@@ -35,6 +36,10 @@ class Text:
     @lazy
     def mentions(self) -> Mentions:
         return Mentions(self.text)
+
+    @lazy
+    def redacted(self) -> str:
+        return redact(self.text)
 
     @lazy
     def structure(self) -> dict[str, Any] | list[Any] | None:

@@ -63,8 +63,13 @@ class Token(Struct, frozen=True, gc=False):
 
 
 def flatten_text(text: str) -> str:
-    """Lower case, and without the escapes that nesting JSON in JSON leaves. Tokens are found in this form."""
-    return (_ESCAPE.sub(_unescape, text) if "\\" in text else text).lower()
+    """Tokens are found in this form."""
+    return unescape(text).lower()
+
+
+def unescape(text: str) -> str:
+    """Without the escapes that nesting JSON in JSON leaves."""
+    return _ESCAPE.sub(_unescape, text) if "\\" in text else text
 
 
 def _unescape(match: re.Match[str]) -> str:
