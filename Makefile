@@ -15,8 +15,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The reference pages, alerts and dashboards that are generated from the code. A test fails when they are stale.
+# The locale table, reference pages, alerts and dashboards that are generated. A test fails when they are stale.
 docs: .venv/installed
+	$(BIN)/python -m cldr.generate
 	$(BIN)/python -m docs.generate
 	$(BIN)/python -m deploy.generate
 

@@ -39,7 +39,7 @@ def test_a_loss_downstream_of_another_is_inherited():
     checker.pass_to("payer", "Pay CL-48213.").say("Seen.")
     first, second = crossings(chat)
     assert {f.fact.name: f.instead for f in first.followed if f.fate == "altered"} == {
-        "amount": "1,250",
+        "amount": "$1,250",
         "currency": "USD",
     }
     lost = {followed.fact.name: followed.inherited for followed in second.followed if followed.fate == "missing"}

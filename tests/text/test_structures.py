@@ -1,8 +1,11 @@
+from typing import get_args
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seamwatch.model.fact import Value
+from seamwatch.text.mentions import Sort
 from seamwatch.text.parsed import Text
 from seamwatch.text.structures import MAX_LEAVES, as_value, leaves
 
@@ -79,4 +82,4 @@ def test_any_text_can_be_read(source):
     assert all(cell.path for cell in text.cells)
     for token in text.mentions.tokens:
         assert token.readings
-        assert text.mentions.sort(token) in (None, "id", "date", "time", "money", "duration", "number")
+        assert text.mentions.sort(token) in (None, *get_args(Sort))

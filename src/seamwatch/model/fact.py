@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from seamwatch.model.quantity import Quantity
+
 USER = "user"
 
 FactKind = Literal["id", "number", "date", "currency", "name", "flag"]
@@ -20,7 +22,8 @@ class Value(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def shown(self) -> str:
-        return self.canonical.upper() if self.kind in ("id", "currency") else self.canonical
+        is_code = self.kind in ("id", "currency") and self.canonical.isalnum()
+        return self.canonical.upper() if is_code else self.canonical
 
 
 class Fact(Struct, frozen=True, array_like=True, gc=False):
@@ -39,6 +42,7 @@ class Fact(Struct, frozen=True, array_like=True, gc=False):
     """The ids and names of the entity that the value describes."""
     spelling: str = ""
     """The value as its source wrote it, with its key or the words around it."""
+    quantity: Quantity | None = None
 
     @property
     def field(self) -> str:

@@ -1,29 +1,13 @@
 """The ways that people write a currency."""
 
-_DOLLARS = "usd cad aud nzd sgd hkd mxn"
-_SPELLINGS = {
-    "$ dollar dollars": _DOLLARS,
-    "€ euro euros": "eur",
-    "£ pound pounds sterling": "gbp",
-    "¥": "jpy cny",
-    "yen": "jpy",
-    "yuan renminbi rmb": "cny",
-    "₹ rupee rupees": "inr",
-    "₩": "krw",
-    "franc francs": "chf",
-    "krona kronor krone kroner kr": "sek nok dkk",
-    "zloty zł": "pln",
-    "peso pesos": "mxn",
-    "reais": "brl",
-    "dirham dirhams": "aed",
-    "shekel shekels ₪": "ils",
-}
+from seamwatch.text.locales import LOCALES
 
-CODES = frozenset(" ".join([*_SPELLINGS.values(), "zar czk huf thb idr myr twd ngn kes uah"]).split())
-
-MEANINGS = {code: (code,) for code in sorted(CODES)} | {
-    spelling: tuple(codes.split()) for spellings, codes in _SPELLINGS.items() for spelling in spellings.split()
-}
+MEANINGS = LOCALES.currency_names
 """From a lower-case word or sign to the codes that it may stand for."""
+
+PRICED_MEANINGS = LOCALES.foreign_currency_names | MEANINGS
+"""With the words that mean a currency only beside a number."""
+
+CODES = frozenset(code for codes in MEANINGS.values() for code in codes)
 
 SIGNS = "".join(spelling for spelling in MEANINGS if not spelling.isalpha())

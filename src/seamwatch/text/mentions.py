@@ -1,38 +1,53 @@
 """Everything that one text mentions, ready to be asked about."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, chain
+from operator import attrgetter, itemgetter
 from typing import Literal
 
+from msgspec.structs import replace
+
+from seamwatch.model.quantity import Quantity
 from seamwatch.primitives.lazy import lazy
-from seamwatch.text.currencies import MEANINGS, SIGNS
+from seamwatch.text.addresses import IdSort, sort_of_id
+from seamwatch.text.blocks import Block, find_blocks, without_blocks
+from seamwatch.text.currencies import MEANINGS, PRICED_MEANINGS, SIGNS
 from seamwatch.text.english import Sign, signs
-from seamwatch.text.tokens import NUMBER_WORDS, Token, day_of, find_spelled_numbers, find_tokens, flatten_text
+from seamwatch.text.figures import Figure, is_hedged, read_figure
+from seamwatch.text.labels import label_before
+from seamwatch.text.locales import UNSPACED, looks_english
+from seamwatch.text.number_words import ENGLISH_WORDS, find_number_words
+from seamwatch.text.quantities import FARTHEST_ROUNDING
+from seamwatch.text.tokens import Token, day_of, find_tokens, tidy
 from seamwatch.text.words import words_of
 
-_LABEL = re.compile(r"""([a-z][a-z_ -]{0,40}?)["'*` ]*[:=|]["'*`\[ ]*(?:[$€£¥₹#-]|[a-z]{3} )?$""")
-_UNIT = rf"((?<![a-z])[a-zł]++|[{SIGNS}])"
-_UNIT_BEFORE, _UNIT_AFTER = re.compile(rf"{_UNIT} ?$"), re.compile(rf" ?{_UNIT}(?! ?\d)")
 _STANDS_ALONE = re.compile(
     rf"[{SIGNS}]|(?<![^\W_])(?<!\w-)[^\W\d_]{{2,8}}(?![^\W_])|(?<=\d)[a-z]{{3}}\b|\b[a-z]{{3}}(?=[\d.,]+\b)"
 )
 """A sign, a whole word, or a code against a number. Not three letters within an id."""
-_WITHIN = ("usd", "eur", "gbp")
-_HEDGE = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|under|over|than|some|up to|[~≈])\W{0,3}$")
-_SPAN_OF_TIME = re.compile(r"[ -](?:(?:more|extra|full|business|working) )?(night|day|week|month|year|hour|minute)s?\b")
 _LIST_MARK = re.compile(r"(?:^|\n)[ *#]*\d\d?[.)] ")
 _PERCENTAGE = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d{1,4})?) ?%", re.ASCII)
+_DATE = re.compile(r"(?:\d{4}|-)-\d\d-\d\d")
 _YEARS = range(1900, 2100)
-_NUMBER_WORDS, _CURRENCY_WORDS = frozenset(NUMBER_WORDS), frozenset(MEANINGS)
+_CURRENCY_WORDS = frozenset(MEANINGS)
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_SHORTEST_SURE_WORD = 6
+_NEIGHBOURS, _MOST_PLACES = 16, 50
 
-Sort = Literal["id", "date", "time", "money", "duration", "number"]
+Sort = Literal[IdSort, "date", "money", "duration", "percent", "quantity", "number"]
 """What a value in prose is, as far as its spelling and its neighbours tell."""
+
+_SORTS: dict[str, Sort] = {"money": "money", "time": "duration", "percent": "percent"}
 
 
 class Mentions:
     def __init__(self, text: str) -> None:
-        self.flat = flatten_text(text)
+        self.original = tidy(text)
+        """`flat` in its own case."""
+        self.flat = self.original.lower()
+        self._figures: dict[int, Figure] = {}
         self.tokens = find_tokens(self.flat)
         self.readings = {reading for token in self.tokens for reading in token.readings}
 
@@ -59,7 +74,9 @@ class Mentions:
         return [code for _, word in sorted(found) for code in MEANINGS[word]]
 
     def has_currency(self, code: str) -> bool:
-        return self._place(code) >= 0 or code in self.currencies
+        if code in self.currencies or (self._place(code) >= 0 if code in MEANINGS else code.upper() in self.original):
+            return True
+        return any(code in PRICED_MEANINGS.get(self.currency(token), ()) for token in self.tokens)
 
     def _place(self, word: str) -> int:
         at = self.flat.find(word)
@@ -70,15 +87,47 @@ class Mentions:
     @lazy
     def days(self) -> set[str]:
         """Its dates without their years."""
-        return {day_of(reading) for token in self.tokens if token.kind == "date" for reading in token.readings}
+        return {day_of(reading) for reading in self.readings if _DATE.fullmatch(reading)}
+
+    @lazy
+    def _is_english(self) -> bool:
+        return looks_english(self.flat)
+
+    @lazy
+    def number_words(self) -> list[Token]:
+        """Every word that may be a number. Such a word can show that a value arrived."""
+        if self._is_english and ENGLISH_WORDS.isdisjoint(self.words):
+            return []
+        return list(find_number_words(self.flat, is_english=self._is_english))
 
     @lazy
     def spelled(self) -> list[Token]:
-        """Its numbers that are written as words."""
-        return [] if _NUMBER_WORDS.isdisjoint(self.words) else list(find_spelled_numbers(self.flat))
+        """Its numbers that are written as words, without those such as "once" and "sei" that are other words too."""
+        return [
+            token
+            for token in self.number_words
+            if self.spelling(token).replace("-", " ") in ENGLISH_WORDS
+            or (token.readings[0] != "1" and (token.end - token.start >= _SHORTEST_SURE_WORD or self._unit(token)))
+        ]
+
+    @lazy
+    def blocks(self) -> list[Block]:
+        return find_blocks(self.original)
+
+    @lazy
+    def prose(self) -> str:
+        """`flat` without its code, diffs, schemas, logs and tracebacks."""
+        return without_blocks(self.flat, self.blocks) if self.blocks else self.flat
+
+    def is_code(self, token: Token) -> bool:
+        """Whether it is in what `prose` leaves out. A span of `inline code` is not: models put values in those."""
+        index = bisect_right(self.blocks, token.start, key=attrgetter("start"))
+        return bool(index) and token.start < self.blocks[index - 1].end
 
     def says(self, words: str) -> bool:
         """`words` are as `words_of` gives them, joined by spaces."""
+        if not words.isascii() and _IS_UNSPACED.search(words):
+            return words.replace(" ", "") in self.squashed
         return f" {words} " in self._spaced
 
     def spells_out(self, number: str) -> bool:
@@ -86,16 +135,14 @@ class Mentions:
 
     @lazy
     def _spelled_readings(self) -> set[str]:
-        return {token.readings[0] for token in self.spelled}
+        return {token.readings[0] for token in self.number_words}
 
     def sort(self, token: Token) -> Sort | None:
         """None for what only looks like a value: a year, or the number of a list's item."""
         if token.kind != "number":
-            return "time" if ":" in token.readings[0] else token.kind
-        if self.currency(token):
-            return "money"
-        if self.unit_of_time(token):
-            return "duration"
+            return "date" if token.kind == "date" else sort_of_id(token.readings[0])
+        if (quantity := self.quantity(token)) and quantity.dimension:
+            return _SORTS.get(quantity.dimension, "quantity")
         spelling = self.spelling(token)
         if not spelling.isdigit():
             return "number"
@@ -104,22 +151,67 @@ class Mentions:
         mark = _LIST_MARK.search(self.flat, max(0, token.start - 6), token.end + 2)
         return None if int(spelling) in _YEARS or (mark and mark.end() == token.end + 2) else "number"
 
+    def figure(self, token: Token) -> Figure:
+        """The token with what is written beside it."""
+        if token.kind != "number" or not token.end:
+            return Figure((), token.start, token.end)
+        if (found := self._figures.get(token.start)) is None:
+            found = self._figures[token.start] = read_figure(self.flat, self.original, token, self._is_english)
+        return found
+
+    def quantity(self, token: Token) -> Quantity | None:
+        """The likeliest meaning of a number."""
+        return next(iter(self.figure(token).meanings), None)
+
+    def numbers_near(self, size: float) -> list[Token]:
+        """The few that are nearest to this size, as written or in base units, and near enough to be a rounding."""
+        at = bisect_left(self._sizes, size, key=itemgetter(0))
+        nearest = self._sizes[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+        return [token for other, token in nearest if abs(other - size) <= size * FARTHEST_ROUNDING]
+
+    def tokens_after(self, word: str) -> list[Token]:
+        """The next token after each of the last places that have the word."""
+        found: dict[Token, None] = {}
+        at = len(self.flat)
+        for _ in range(_MOST_PLACES):
+            if (at := self.flat.rfind(word, 0, at)) < 0:
+                break
+            index = bisect_left(self.tokens, at + len(word), key=attrgetter("start"))
+            found |= dict.fromkeys(self.tokens[index : index + 1])
+        return list(found)
+
+    @lazy
+    def _sizes(self) -> list[tuple[float, Token]]:
+        sizes = [
+            (size, token)
+            for token in (*self.tokens, *self.number_words)
+            for size in {abs(size) for meant in self.figure(token).meanings for size in (meant.amount, meant.base)}
+        ]
+        return sorted(sizes, key=itemgetter(0))
+
+    @lazy
+    def by_reading(self) -> dict[str, list[Token]]:
+        found: dict[str, list[Token]] = {}
+        for token in self.tokens:
+            for reading in token.readings:
+                found.setdefault(reading, []).append(token)
+        return found
+
+    def _unit(self, token: Token, dimension: str = "") -> str:
+        quantity = self.quantity(token)
+        return quantity.unit if quantity and dimension in ("", quantity.dimension) else ""
+
     def unit_of_time(self, token: Token) -> str:
-        match = _SPAN_OF_TIME.match(self.flat, token.end)
-        return match[1] if match else ""
+        return self._unit(token, "time")
 
     def label(self, token: Token) -> str:
         """The key that the token is the value of, as in `"due_date": ...` or `**Due date:** ...`."""
-        match = _LABEL.search(self.flat, max(0, token.start - 56), token.start)
-        return match[1].strip(" -") if match else ""
+        label = label_before(self.flat, self.figure(token).start)
+        return label.words if label.is_key else ""
 
     def currency(self, token: Token) -> str:
         """The sign or word for a currency that stands beside the token."""
-        if (match := _UNIT_BEFORE.search(self.flat, max(0, token.start - 5), token.start)) and match[1] in MEANINGS:
-            return match[1]
-        if (match := _UNIT_AFTER.match(self.flat, token.end)) and match[1] in MEANINGS:
-            return match[1]
-        return self.flat[token.start : token.start + 3] if self.flat.startswith(_WITHIN, token.start) else ""
+        return unit if (unit := self._unit(token, "money")) != "cent" else ""
 
     @lazy
     def percentages(self) -> list[float]:
@@ -127,10 +219,15 @@ class Mentions:
         return [float(number) / 100 for number in found]
 
     def is_hedged(self, token: Token) -> bool:
-        return bool(_HEDGE.search(self.flat, max(0, token.start - 20), token.start))
+        return is_hedged(self.flat, token.start, self.figure(token).end)
 
     def spelling(self, token: Token) -> str:
         return self.flat[token.start : token.end]
+
+    def written(self, token: Token) -> str:
+        """In its own case, with its sign and its unit or currency."""
+        figure = self.figure(token)
+        return self.original[figure.start : figure.end]
 
 
 class _Joined(Mentions):
@@ -138,14 +235,39 @@ class _Joined(Mentions):
         self._parts = parts
         self.flat = "\n".join([part.flat for part in parts])
         self.readings = set().union(*[part.readings for part in parts])
+        self._offsets = [0, *accumulate(len(part.flat) + 1 for part in parts)]
+
+    def _gathered(self, name: str) -> list[Token]:
+        return [
+            Token(token.kind, token.readings, token.start + offset, token.end + offset)
+            for part, offset in zip(self._parts, self._offsets, strict=False)
+            for token in getattr(part, name)
+        ]
+
+    @lazy
+    def original(self) -> str:
+        return "\n".join([part.original for part in self._parts])
 
     @lazy
     def tokens(self) -> list[Token]:
-        tokens, offset = [], 0
-        for part in self._parts:
-            tokens += [Token(t.kind, t.readings, t.start + offset, t.end + offset) for t in part.tokens]
-            offset += len(part.flat) + 1
-        return tokens
+        return self._gathered("tokens")
+
+    @lazy
+    def number_words(self) -> list[Token]:
+        return self._gathered("number_words")
+
+    @lazy
+    def blocks(self) -> list[Block]:
+        placed = zip(self._parts, self._offsets, strict=False)
+        return [Block(start + at, end + at, kind) for part, at in placed for start, end, kind in part.blocks]
+
+    def figure(self, token: Token) -> Figure:
+        if token.kind != "number" or not token.end:
+            return Figure((), token.start, token.end)
+        index = bisect_right(self._offsets, token.start) - 1
+        offset = self._offsets[index]
+        found = self._parts[index].figure(Token("number", token.readings, token.start - offset, token.end - offset))
+        return replace(found, start=found.start + offset, end=found.end + offset)
 
     @lazy
     def words(self) -> list[str]:

@@ -1,12 +1,16 @@
 """One text, read once however many checks ask about it."""
 
-from typing import Any
+import re
+from collections import Counter
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from seamwatch.model.fact import Value
+from seamwatch.model.quantity import Quantity
 from seamwatch.primitives.lazy import lazy
 from seamwatch.redaction import redact
+from seamwatch.text.blocks import find_blocks, without_blocks
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.structures import (
     MAX_LEAVES,
@@ -14,19 +18,31 @@ from seamwatch.text.structures import (
     Leaf,
     Trail,
     as_value,
+    leaf_quantity,
     parse_structure,
     placed_leaves,
-    prose_values,
+    stated_values,
+    without_schemas,
 )
+from seamwatch.text.tokens import Token, tidy
+from seamwatch.text.units import unit_called, unit_of_key
 
 _KEPT_TEXTS, _KEPT_CHARACTERS = 128, 2**19
 _MOST_SUBJECTS = 4
+_FEWEST_IN_BULK = 5
+_AROUND = 32
+_ITEM = re.compile(r"^[ \t]*+(?:[-*•|]|\d++[.)]) (?![^\n:]{1,40}:)|^\S++$", re.MULTILINE)
+_PRICE = re.compile("price|cost|rate", re.IGNORECASE)
+_MEASURED = ("value", "amount", "quantity")
 
 
 class Cell(Struct, frozen=True, gc=False):
     path: str
     value: Value
     record: Trail
+    spelling: str = ""
+    """As it was written, with its key or a few words around it."""
+    quantity: Quantity | None = None
 
 
 class Text:
@@ -49,9 +65,41 @@ class Text:
     def leaves(self) -> list[Leaf] | None:
         return placed_leaves(self.text, self.structure)
 
+    @lazy
+    def _stated_leaves(self) -> list[Leaf] | None:
+        """Without what only looks like a record, such as a dictionary in code or the lines of a log."""
+        if not self.leaves:
+            return self.leaves
+        if self.structure is not None and self.text.lstrip().startswith(("{", "[")):
+            return without_schemas(self.leaves) if "properties" in self.text or "paths" in self.text else self.leaves
+        if not (blocks := find_blocks(self.text)):
+            return self.leaves
+        rest = without_blocks(self.text, blocks)
+        return placed_leaves(rest, parse_structure(rest))
+
     @property
     def is_structured(self) -> bool:
-        return bool(self.leaves)
+        return bool(self._stated_leaves)
+
+    @lazy
+    def kind(self) -> Literal["prose", "record", "list", "code", "log"]:
+        """What most of it is. A `list` is a bulk of like records or items."""
+        if leaves := self._stated_leaves:
+            repeats = Counter(path for path, _, _ in leaves).values()
+            if 2 * sum(count for count in repeats if count >= _FEWEST_IN_BULK) > len(leaves):
+                return "list"
+            if self.structure is not None and self.text.lstrip().startswith(("{", "[")):
+                return "record"
+        text = tidy(self.text)
+        sizes = Counter[Literal["code", "log"]]()
+        for block in find_blocks(text):
+            sizes[block.kind] += block.end - block.start
+        if 2 * sizes.total() > len(text):
+            return sizes.most_common(1)[0][0]
+        items = len(_ITEM.findall(text))
+        if items >= 2 * _FEWEST_IN_BULK and 2 * items > text.count("\n"):
+            return "list"
+        return "prose" if leaves is None else "record"
 
     @property
     def is_read_whole(self) -> bool:
@@ -66,18 +114,67 @@ class Text:
 
         A leaf of free text gives the values that it mentions, each under a path of its own.
         """
-        cells = []
-        for path, leaf, record in [("result", self.text, ())] if self.leaves is None else self.leaves:
+        if (leaves := self._stated_leaves) is None:
+            if not as_value(self.text):
+                return _mentioned("result", self.mentions, ())
+            leaves = [("result", self.text, ())]
+        cells, units = [], _declared_units(leaves) if "nit" in self.text else {}
+        for path, leaf, record in leaves:
             if value := as_value(leaf):
-                cells.append(Cell(path, value, record))
+                key, quantity = path.rpartition(".")[2], None
+                if value.kind == "number":
+                    quantity = leaf_quantity(leaf, units.get((record, path)) or unit_of_key(key))
+                cells.append(Cell(path, value, record, _with_key(key, leaf), quantity))
             elif isinstance(leaf, str):
-                mentions = self.mentions if self.leaves is None else Mentions(leaf)
-                cells += [Cell(f"{path}.{sort}", value, record) for sort, value in prose_values(mentions)]
+                cells += _mentioned(path, Mentions(leaf), record)
         return cells
 
     @property
     def values(self) -> list[tuple[str, Value]]:
         return [(cell.path, cell.value) for cell in self.cells]
+
+
+def _with_key(key: str, leaf: object) -> str:
+    written = str(leaf).lower() if isinstance(leaf, bool) else str(leaf).strip()
+    return written if key in ("result", "*") else f"{key}: {written}"
+
+
+def _mentioned(path: str, text: Mentions, record: Trail) -> list[Cell]:
+    return [
+        Cell(f"{path}.{sort}", value, record, _with_words_around(text, token), text.quantity(token))
+        for sort, value, token in stated_values(text)
+    ]
+
+
+def _with_words_around(text: Mentions, token: Token) -> str:
+    figure, original = text.figure(token), text.original
+    before = original[max(0, figure.start - _AROUND) : figure.start]
+    after = original[figure.end : figure.end + _AROUND]
+    if figure.start > _AROUND and "\n" not in before:
+        before = before.split(" ", 1)[-1]
+    if figure.end + _AROUND < len(original) and "\n" not in after:
+        after = after.rsplit(" ", 1)[0]
+    return (before.rpartition("\n")[2] + text.written(token) + after.partition("\n")[0]).strip()
+
+
+def _declared_units(leaves: list[Leaf]) -> dict[tuple[Trail, str], str]:
+    """`weight_unit` is the unit of `weight`, and `unit` that of its record's `value`, or of its only number."""
+    numbers: dict[Trail, list[str]] = {}
+    for path, leaf, record in leaves:
+        if (value := as_value(leaf)) and value.kind == "number":
+            numbers.setdefault(record, []).append(path)
+    units = {}
+    for path, leaf, record in leaves:
+        stem, word, rest = path.lower().rpartition("unit")
+        if word and rest in ("", "s") and isinstance(leaf, str) and len(leaf) <= _AROUND:
+            paths = numbers.get(record, [])
+            if stem[-1:] not in ("", "."):
+                paths = [name for name in paths if name.lower() == stem.rstrip("_")]
+            elif len(paths) > 1:
+                paths = [name for name in paths if name.rpartition(".")[2] in _MEASURED][:1]
+            # The unit beside a price is what the price is for.
+            units |= {(record, name): unit_called(leaf) for name in paths if not _PRICE.search(name)}
+    return units
 
 
 def subjects(text: Text, asked_about: tuple[str, ...]) -> list[tuple[Cell, tuple[str, ...]]]:

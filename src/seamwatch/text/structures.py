@@ -5,14 +5,19 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from pydantic_core import from_json
 
 from seamwatch.model.fact import Value
+from seamwatch.model.quantity import Quantity
 from seamwatch.text import currencies
-from seamwatch.text.mentions import Mentions
-from seamwatch.text.tokens import canonical_id, canonical_number, find_tokens
+from seamwatch.text.addresses import find_addresses, is_call_id
+from seamwatch.text.locales import UNSPACED
+from seamwatch.text.mentions import Mentions, Sort
+from seamwatch.text.quantities import quantity_of
+from seamwatch.text.tokens import Token, canonical_id, canonical_number, flatten_text
 from seamwatch.text.words import phrase, words_of
 
 MAX_DEPTH = 12
@@ -24,6 +29,7 @@ _RECORDS = (dict, list, tuple)
 _KEY = re.compile(r"[^\W\d](?:[^\W\d]|[ -]){0,48}\d{0,3}(?:[^\W\d]){0,16}")
 _LINE = re.compile(r"^[ \t>*|-]*([A-Za-z][\w ]{0,40}?)[*`]* ?[:=|][*`]* +([^\n|]+?)[ |]*$", re.MULTILINE)
 _TABLE_HEAD = re.compile(r"^\|.*\n\|[ :|-]+$", re.MULTILINE)
+_UNSPACED_SENTENCE = re.compile(f"[。、]|[{UNSPACED}]{{24}}")
 _BRACKET = re.compile(r"[{\[]")
 _REPR_STRING = re.compile(r"""[{\[(,:] ?['(]|\b(?:None|True|False)\b""")
 _HUGE_NUMBER = re.compile(r"[{\[(,:\s+-]0[xXoObB]\w{2000}")
@@ -106,6 +112,17 @@ def _walk(record: Any, path: str, trail: Trail, found: list[Leaf]) -> None:
             found.append((path or "result", child, trail))
 
 
+def without_schemas(found: list[Leaf]) -> list[Leaf] | None:
+    """Without the records that are a JSON Schema or an API description. None if there is nothing else."""
+    schemas = {
+        record
+        for path, leaf, record in found
+        if (key := path.rpartition(".")[2]) in ("openapi", "swagger") or (key == "type" and leaf == "object")
+    }
+    kept = [leaf for leaf in found if not any(leaf[2][:depth] in schemas for depth in range(len(leaf[2]) + 1))]
+    return kept or None
+
+
 @lru_cache(maxsize=4_096)
 def _is_a_name(key: str) -> bool:
     return bool(_KEY.fullmatch(key))
@@ -114,7 +131,9 @@ def _is_a_name(key: str) -> bool:
 def as_value(leaf: Any) -> Value | None:
     """The one value that a scalar is, unless it is empty or free text."""
     if isinstance(leaf, str):
-        return _text_as_value(leaf.lower().strip()) if len(leaf) <= _MAX_NAME else None
+        if len(leaf) <= _MAX_NAME:
+            return _text_as_value(leaf.strip())
+        return None if " " in leaf or "\n" in leaf else _address(flatten_text(leaf))
     if isinstance(leaf, bool):
         return Value("flag", "true" if leaf else "false")
     if isinstance(leaf, int) and abs(leaf) >= 10**15:
@@ -122,19 +141,53 @@ def as_value(leaf: Any) -> Value | None:
     return Value("number", canonical_number(leaf)) if isinstance(leaf, (int, float)) else None
 
 
+def _address(flat: str) -> Value | None:
+    for start, end, readings in islice(find_addresses(flat), 1):
+        if readings and end == len(flat) and (not start or flat[1:start] == ":"):  # after the letter of a drive
+            return Value("id", readings[0])
+    return None
+
+
 @lru_cache(maxsize=4_096)
-def _text_as_value(flat: str) -> Value | None:
-    if flat in currencies.CODES:
+def _text_as_value(text: str) -> Value | None:
+    flat = flatten_text(text)
+    if flat in currencies.CODES and (flat in currencies.MEANINGS or text.isupper()):
         return Value("currency", flat)
-    tokens = find_tokens(flat)
-    if len(tokens) == 1 and len(flat) - (tokens[0].end - tokens[0].start) <= 4:
-        token = tokens[0]
-        rest = (flat[: token.start] + flat[token.end :]).strip(" #-+%")
-        if not rest or (token.kind == "number" and (flat[0].isdigit() or rest in currencies.MEANINGS)):
-            is_code = token.kind == "number" and canonical_id(flat) in token.readings[1:]
-            return Value("id", canonical_id(flat)) if is_code else Value(token.kind, token.readings[0])
+    if is_call_id(flat):
+        return None
+    mentions = Mentions(text)
+    if len(mentions.tokens) == 1 and (value := _address(flat) or _lone_value(mentions)):
+        return value
     words = words_of(flat)
-    return Value("name", " ".join(words)) if words and len(flat.split()) <= 5 else None
+    is_short = len(flat.split()) <= 5 and not _UNSPACED_SENTENCE.search(flat)
+    return Value("name", " ".join(words)) if words and is_short else None
+
+
+def _lone_value(text: Mentions) -> Value | None:
+    token, flat = text.tokens[0], text.flat
+    figure, quantity = text.figure(token), text.quantity(token)
+    rest = (flat[: figure.start] + flat[figure.end :]).strip(" #-+%.")
+    if rest and not (token.kind == "number" and flat[0].isdigit() and len(flat) - token.end <= 4):
+        return None
+    if token.kind == "number" and not (quantity and quantity.unit) and canonical_id(flat) in token.readings[1:]:
+        return Value("id", canonical_id(flat))
+    return Value(token.kind, canonical_number(quantity.amount) if quantity else token.readings[0])
+
+
+def leaf_quantity(leaf: Any, unit: str) -> Quantity | None:
+    """A scalar that is a number, in the unit that it is written with, or else in `unit`."""
+    if isinstance(leaf, str):
+        found = _text_as_quantity(leaf.strip())
+        if not found or found.unit or not unit:
+            return found
+        return quantity_of(found.amount, unit, found.step, is_signed=found.is_signed)
+    return quantity_of(float(leaf), unit, is_signed=True)
+
+
+@lru_cache(maxsize=4_096)
+def _text_as_quantity(text: str) -> Quantity | None:
+    mentions = Mentions(text)
+    return mentions.quantity(mentions.tokens[0]) if mentions.tokens else None
 
 
 def is_identifier(path: str, value: Value) -> bool:
@@ -142,8 +195,14 @@ def is_identifier(path: str, value: Value) -> bool:
     return value.kind == "id" or phrase(path).rpartition(" ")[2] in ("id", "ids", "ref", "code", "sku")
 
 
-def prose_values(mentions: Mentions) -> Iterator[tuple[str, Value]]:
-    """Prose names nothing, so its values go by their sort, such as `date` or `money`."""
+def stated_values(mentions: Mentions) -> Iterator[tuple[Sort, Value, Token]]:
+    """Prose names nothing, so its values go by their sort, such as `date` or `money`. Code and logs state none."""
     for token in mentions.tokens[:MAX_LEAVES]:
-        if sort := mentions.sort(token):
-            yield sort, Value(token.kind, token.readings[0])
+        if (sort := mentions.sort(token)) and not mentions.is_code(token):
+            quantity = mentions.quantity(token)
+            canonical = canonical_number(quantity.amount) if quantity and quantity.unit else token.readings[0]
+            yield sort, Value(token.kind, canonical), token
+
+
+def prose_values(mentions: Mentions) -> Iterator[tuple[str, Value]]:
+    return ((sort, value) for sort, value, _ in stated_values(mentions))

@@ -6,8 +6,9 @@ from functools import lru_cache
 from string import ascii_lowercase, digits
 
 from seamwatch.text.currencies import SIGNS
+from seamwatch.text.locales import UNSPACED
 
-_WORD = re.compile(rf"[^\W\d_]+|\d+|[{SIGNS}]")
+_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|\d+|[{SIGNS}]|[{UNSPACED}]+")
 _SPACED_OUT = bytes(byte if _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
 _CLASSES = bytes.maketrans(f"{ascii_lowercase}{digits}".encode(), b"a" * 26 + b"1" * 10)
 _ACCENT = re.compile("[\u0300-\u036f]")
