@@ -15,8 +15,6 @@ _ENGLISH_NAMES = LOCALES.unit_names | {name: ["cent"] for name in ("cent", "cent
 _NAMES = LOCALES.foreign_unit_names | _ENGLISH_NAMES
 _KEY_NAMES = _ENGLISH_NAMES | {"minor": ["cent"], "fraction": ["fraction"], "percentage": ["percent"]}
 _NOT_KEY_UNITS = re.compile("in|min|[^sg]|bar|bit|second|minute|hour|day|night|week|month|year")
-    ["in", "min", "a", "b", "c", "d", "f", "h", "l", "m", "t", "v", "w", "y", "bar", "bit", "second", "minute", "hour", "day", "night", "week", "month", "year"]
-)
 """`price_min`, `check_in`, `plan_b`. In the singular, a unit of time is a place in the calendar."""
 
 _GAP = r"[ \xa0\u202f-]?"
