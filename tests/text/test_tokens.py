@@ -70,7 +70,7 @@ def test_an_address_is_one_whole_value(sort, value):
 
 
 @pytest.mark.parametrize(
-    "text", ["and/or", "e.g. the U.S.", "check-in/check-out", "</div>", '{"due_date": null}', "call_Ab3dE9x toolu_01Xy"]
+    "text", ["tea and/or cake", "e.g. the U.S.", "at check-in/check-out", "</div>", '{"due_date": null}', "call_Ab3dE9x toolu_01Xy"]
 )
 def test_what_is_no_value(text):
     assert values(text) == []

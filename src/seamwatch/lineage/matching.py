@@ -59,7 +59,7 @@ def _spells_id(text: Mentions, canonical: str) -> bool:
     if bare in text.readings or (bare in text.flat and _whole(bare).search(text.flat)):
         return True
     # A status such as `in_progress` is written "in progress", but `page_size` is not in `max_page_size`.
-    return sort == "symbol" and text.says(phrase(bare)) and bool(_in_words(bare).search(text.flat))
+    return sort in ("symbol", "path") and text.says(phrase(bare)) and bool(_in_words(bare).search(text.flat))
 
 
 @lru_cache(maxsize=1_024)
@@ -70,7 +70,7 @@ def _whole(address: str) -> re.Pattern[str]:
 @lru_cache(maxsize=1_024)
 def _in_words(symbol: str) -> re.Pattern[str]:
     words = r"[\W_]{0,2}".join(map(re.escape, phrase(symbol).split()))
-    return re.compile(rf"(?<!\w){words}(?!\w)", re.ASCII)
+    return re.compile(rf"(?<![\w/.-]){words}(?!\w|[/.-]\w)", re.ASCII)
 
 
 def _bare_name(fact: Fact) -> str:

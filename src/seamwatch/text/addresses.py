@@ -53,8 +53,7 @@ def find_addresses(flat: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
 
 
 def _link(flat: str, earliest: int, at: int) -> tuple[int, int, tuple[str, ...]] | None:
-    scheme, rest = _SCHEME.search(flat, max(earliest, at - 17), at), _LINK.match(flat, at)
-    if not scheme or not rest:
+    if not (scheme := _SCHEME.search(flat, max(earliest, at - 17), at)) or not (rest := _LINK.match(flat, at)):
         return None
     text = scheme[0] + rest[0].rstrip(".,;:!?*_")
     link = text.rstrip("/")

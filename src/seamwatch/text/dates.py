@@ -15,7 +15,7 @@ NUMERIC = (
     r"|(?:0\d\.[01]\d\.(?!\d)|[0-3]?\d\.[01]?\d\.(?=,))"
 )
 MONTH_FIRST = (
-    rf"(?=[a-z])(?:{'|'.join(LOCALES.leading_months)})\.? (?:the )?{_DAY}(?: ?[-–] ?{_DAY}(?![-:.,]\d))?(?![:.]\d)"
+    rf"(?:{_FULL_YEAR}\. (?=\S++ \d\d?\.))?(?=[a-z])(?:{'|'.join(LOCALES.leading_months)})\.? (?:the )?{_DAY}(?: ?[-–] ?{_DAY}(?![-:.,]\d))?(?![:.]\d)"
     rf"(?:,? {_FULL_YEAR}\b(?![.,]\d))?"
 )
 DAY_FIRST = re.compile(
@@ -43,7 +43,7 @@ def read_numeric(text: str) -> tuple[str, ...]:
 
 def read_month_first(text: str) -> list[str]:
     numbers, month = list(map(int, _DIGITS.findall(text))), LOCALES.months[_NAME.findall(text)[0]]
-    year = numbers.pop() if numbers[-1] > 99 else "-"
+    year = numbers.pop() if numbers[-1] > 99 else numbers.pop(0) if numbers[0] > 99 else "-"
     return [f"{year}-{month:02}-{day:02}" for day in numbers]
 
 

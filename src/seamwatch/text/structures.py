@@ -159,7 +159,7 @@ def _text_as_value(text: str) -> Value | None:
     if len(mentions.tokens) == 1 and (value := _address(flat) or _lone_value(mentions)):
         return value
     words = words_of(flat)
-    is_short = len(flat.split()) <= 5 and not _UNSPACED_SENTENCE.search(flat)
+    is_short = len(flat.split()) <= 5 and "\n" not in flat and not _UNSPACED_SENTENCE.search(flat)
     return Value("name", " ".join(words)) if words and is_short else None
 
 

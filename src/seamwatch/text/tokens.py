@@ -33,10 +33,11 @@ _LONGEST_LEAD = len("september. the")
 """Every token has an anchor, in its first word or, in a date, at most this far after its start."""
 _UNSPACED_SCALES = "|".join(sorted(word for word in LOCALES.scales if re.match(f"[{UNSPACED}]", word)))
 _SCALE = re.compile(rf"[ \xa0]?({_UNSPACED_SCALES}|{WORD})")
+_NEXT_WORD = re.compile(rf"\s?({WORD}|\S)")
 _LESSER_PART = re.compile(rf"(\d{{1,4}})(?![\d.,])({_UNSPACED_SCALES})?")
 _AFTER_MONEY = re.compile(rf"(?:[$€£¥₹]|\b(?:{_CODES})) ?$")
 _ELAPSED_PART = re.compile(r"([\d.]+)([a-z]+)")
-_ESCAPE = re.compile(r"""\\+(u[\da-fA-F]{4}|[nrt"'/_*$])""")
+_ESCAPE = re.compile(r"""\\(?<!\\\\)\\*+(u[\da-fA-F]{4}|[nrt"'/_*$])""")
 _DIGITS = re.compile(r"\d+")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -160,6 +161,9 @@ def _number(match: re.Match[str], limit: int) -> Token:
         return Token("number", (text,), start, end)
     elif len(text) <= 3 and (rest := _SPACED_GROUPS.match(flat, end)):
         values = [float(text), float(text + "".join(rest[0].split()).replace(",", "."))]
+        # Two numbers may stand side by side, but not so.
+        if " " not in rest[0] or ((unit := _NEXT_WORD.match(flat, rest.end())) and unit[1] in LOCALES.currency_names):
+            return Token("number", (canonical_number(values[1]),), start, rest.end())
     else:
         values = [float(text)]
     if values and (word := _SCALE.match(flat, match.end("number"), limit)):
@@ -180,6 +184,8 @@ def _scaled(values: list[float], word: re.Match[str], start: int, end: int) -> t
         if len(name) == 3 and name.isascii() and not flat.startswith(".", word.end()) and values[0].is_integer():
             return values + scaled, end  # "3 mil" may be 3,000, or miles, or millions
         end = word.end()
+        if len(name) <= 4 and flat.startswith(". ", end) and (unit := _NEXT_WORD.match(flat, end + 1)):
+            end += unit[1] in LOCALES.currency_names  # "Mio. Euro"
         while (part := _LESSER_PART.match(flat, end)) and (lesser := LOCALES.scales.get(part[2], 1)) < factor:
             scaled, end, factor = [scaled[0] + int(part[1]) * lesser], part.end(), lesser
         return scaled, end

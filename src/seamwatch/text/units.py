@@ -13,7 +13,7 @@ _MONEY, _NO_SYMBOLS = Unit("money", 1, 0, frozenset()), frozenset[str]()
 _UNITS = LOCALES.units | {"cent": Unit("money", 0.01, 0, _NO_SYMBOLS), "fraction": Unit("percent", 1, 0, _NO_SYMBOLS)}
 _ENGLISH_NAMES = LOCALES.unit_names | {name: ["cent"] for name in ("cent", "cents", "pence", "¢")} | {"％": ["percent"]}  # noqa: RUF001
 _NAMES = LOCALES.foreign_unit_names | _ENGLISH_NAMES
-_KEY_NAMES = _ENGLISH_NAMES | {"minor": ["cent"], "fraction": ["fraction"], "percentage": ["percent"]}
+_KEY_NAMES = {name: [name] for name in _UNITS} | _ENGLISH_NAMES | {"minor": ["cent"], "percentage": ["percent"]}
 _NOT_KEY_UNITS = re.compile("in|min|[^sg]|bar|bit|second|minute|hour|day|night|week|month|year")
 """`price_min`, `check_in`, `plan_b`. In the singular, a unit of time is a place in the calendar."""
 
