@@ -27,7 +27,7 @@ def test_the_locale_table_is_not_stale():
         "5. März 2026",
         "5. 3. 2026",
         "le 5 mars 2026",
-        "5 марта 2026 года",  # noqa: RUF001
+        "5 марта 2026 года",
         "5 मार्च 2026",
         "٥ مارس ٢٠٢٦",  # noqa: RUF001
         "ngày 5 tháng 3 năm 2026",
@@ -70,7 +70,15 @@ def test_an_address_is_one_whole_value(sort, value):
 
 
 @pytest.mark.parametrize(
-    "text", ["tea and/or cake", "e.g. the U.S.", "at check-in/check-out", "</div>", '{"due_date": null}', "call_Ab3dE9x toolu_01Xy"]
+    "text",
+    [
+        "tea and/or cake",
+        "e.g. the U.S.",
+        "at check-in/check-out",
+        "</div>",
+        '{"due_date": null}',
+        "call_Ab3dE9x toolu_01Xy",
+    ],
 )
 def test_what_is_no_value(text):
     assert values(text) == []

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 IdSort = Literal["id", "time", "link", "path", "email", "version", "symbol"]
 
 _PART = r"a-z0-9_.+~@/\\\xe0-\u024f\u0400-\u04ff-"
 _ANCHOR = re.compile(
-    r"""[/\\@_.:](?:(?<=[/\\@])|(?<=_)(?![a-z_]{0,64}+["']:)|(?<=\.)[a-z_]|(?<=\w:):[a-z_])""", re.ASCII
+    r"""[/\\@_.:](?:(?<=[/\\@])|(?<=_)(?![a-z\d_]{0,64}+["']:)|(?<=\.)[a-z_]|(?<=\w:):[a-z_])"""
+    rf"(?:[{_PART}]++|::(?=[a-z_]))*+",
+    re.ASCII,
 )
-"""A key in quotes is a label, and no value."""
-_RUN_BEFORE, _RUN_AFTER = re.compile(f"[{_PART}]*+"), re.compile(f"(?:[{_PART}]++|::(?=[a-z_]))*+")
+"""From the first mark in a word to its end. A key in quotes is a label, and no value."""
+_RUN_BEFORE = re.compile(f"[{_PART}]++")
 _SCHEME = re.compile(r"[a-z][a-z\d+]{1,15}:$")
 _LINK = re.compile(r"""(?:[^\s<>"'`|\\^{}()\[\]\u2010-\u206f\u3000-\u9fff\uac00-\uffef]++|\([\w%-]{1,80}\))++""")
 _EMAIL = re.compile(r"[\w.+-]++@[\w-]++(?:\.[\w-]++)++")
@@ -29,27 +32,40 @@ _CALL_ID = re.compile(r"(?:toolu|tooluse)_[\w-]+|call_(?:(?=[\w-]*?\d)(?=[\d_-]*
 _VERSION = re.compile(r"\d+\.\d")
 _IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _SEPARATORS = re.compile(r"\\+")
+_LONGEST_KEPT = 128
 _QUOTES = ("`", '"', "'", "")
 
 
 def find_addresses(flat: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
     """The start, end and readings of each. The id of a tool call has no readings, since it is nobody's value."""
-    end, backwards = 0, ""
+    end, backwards, size = 0, "", len(flat)
     while anchor := _ANCHOR.search(flat, end):
         at, backwards = anchor.start(), backwards or flat[::-1]
-        if flat.startswith("://", at - 1) and (link := _link(flat, end, at)):
+        if flat[at] == "/" and flat.startswith("://", at - 1) and (link := _link(flat, end, at)):
             yield link
             end = link[1]
             continue
-        before, after = _RUN_BEFORE.match(backwards, len(flat) - at, len(flat) - end), _RUN_AFTER.match(flat, at)
-        assert before and after
-        run, end = flat[at - len(before[0]) : after.end()], max(after.end(), at + 1)
-        text = run.lstrip("-+")
-        start, text = after.end() - len(text), text.rstrip(".-+\\")
-        if is_call_id(text):
-            yield start, start + len(text), ()
-        elif readings := _readings(text, flat[max(0, start - 2) : start], flat[start + len(text) : end + 1]):
-            yield start, start + len(text), readings
+        lead = _RUN_BEFORE.match(backwards, size - at, size - end)
+        start, end = size - lead.end() if lead else at, anchor.end()
+        run, before = flat[start:end], flat[start - 1 : start]
+        is_set_off, is_counted = (
+            before in _QUOTES and flat[end : end + 1] == before,
+            flat[start - 2 : start - 1].isdigit(),
+        )
+        if found := (_read_short if len(run) <= _LONGEST_KEPT else _read)(run, is_set_off, is_counted):
+            yield start + found[0], start + found[1], found[2]
+
+
+def _read(run: str, is_set_off: bool, is_counted: bool) -> tuple[int, int, tuple[str, ...]] | None:
+    text = run.lstrip("-+")
+    start, text = len(run) - len(text), text.rstrip(".-+\\")
+    if is_call_id(text):
+        return start, start + len(text), ()
+    readings = _readings(text, is_set_off, is_counted)
+    return (start, start + len(text), readings) if readings else None
+
+
+_read_short = lru_cache(maxsize=4_096)(_read)
 
 
 def _link(flat: str, earliest: int, at: int) -> tuple[int, int, tuple[str, ...]] | None:
@@ -64,13 +80,13 @@ def without_scheme(link: str) -> str:
     return link.split("://", 1)[-1].removeprefix("www.")
 
 
-def _readings(text: str, before: str, after: str) -> tuple[str, ...]:
+def _readings(text: str, is_set_off: bool, is_counted: bool) -> tuple[str, ...]:
     if "@" in text and _EMAIL.fullmatch(text):
         return (text.strip("_"),)
     if "." in text and _HOST.match(text):
         return (without_scheme(text.rstrip("/")),)
     path = _SEPARATORS.sub("/", text) if "\\" in text else text
-    if ("." in text and _FILE.search(text)) or ("/" in path and _is_a_path(path, before, after)):
+    if ("." in text and _FILE.search(text)) or ("/" in path and _is_a_path(path, is_set_off, is_counted)):
         return (path.removeprefix("./").rstrip("/"),)
     if _SYMBOL.fullmatch(text) and not _ABBREVIATION.fullmatch(text):
         symbol = text.strip("_")
@@ -79,13 +95,12 @@ def _readings(text: str, before: str, after: str) -> tuple[str, ...]:
     return ()
 
 
-def _is_a_path(text: str, before: str, after: str) -> bool:
+def _is_a_path(text: str, is_set_off: bool, is_counted: bool) -> bool:
     """A slash also means "or" and "per", so it takes more than that."""
     if _ROOTED.match(text):
         return True
     if _BRANCH.match(text):
-        return not before[:1].isdigit()
-    is_set_off = before[-1:] in _QUOTES and after[:1] == before[-1:]
+        return not is_counted  # "5 mg/2.5 ml"
     return bool(_SEGMENTS.fullmatch(text.rstrip("/"))) and (is_set_off or "_" in text or text.endswith("/"))
 
 

@@ -15,7 +15,8 @@ NUMERIC = (
     r"|(?:0\d\.[01]\d\.(?!\d)|[0-3]?\d\.[01]?\d\.(?=,))"
 )
 MONTH_FIRST = (
-    rf"(?:{_FULL_YEAR}\. (?=\S++ \d\d?\.))?(?=[a-z])(?:{'|'.join(LOCALES.leading_months)})\.? (?:the )?{_DAY}(?: ?[-–] ?{_DAY}(?![-:.,]\d))?(?![:.]\d)"
+    rf"(?:{_FULL_YEAR}\. (?=\S++ \d\d?\.))?(?=[a-z])(?:{'|'.join(LOCALES.leading_months)})"
+    rf"\.? (?:the )?{_DAY}(?: ?[-–] ?{_DAY}(?![-:.,]\d))?(?![:.]\d)"
     rf"(?:,? {_FULL_YEAR}\b(?![.,]\d))?"
 )
 DAY_FIRST = re.compile(

@@ -17,7 +17,7 @@ _HEDGE = re.compile(
 )
 _HEDGE_AFTER = re.compile(r"\+|-?ish\b| or so\b|ほど|くらい|程度|左右")
 _SIGN = re.compile(r"(?<![\w)%+/-])(?<!\d )[-+−]$")
-_NUMERAL = re.compile(r"[\d.,'’]*\d(?:e[+-]\d+)?")
+_NUMERAL = re.compile(r"[\d.,'’ \xa0\u202f]*\d(?:e[+-]\d+)?")
 _AMOUNT = re.compile(r"[1-9]\d*(?:\.\d+)?(?:e[+-]\d+)?|0(?:\.\d+)?")
 _ELAPSED = re.compile(r"(?:\d+(?:d|h|min|m))+\d+(?:\.(\d+))?(h|min|ms|m|s)")
 _LAST_STEPS = {"h": 3_600, "min": 60, "m": 60, "s": 1, "ms": 0.001}

@@ -163,7 +163,7 @@ def _declared_units(leaves: list[Leaf]) -> dict[tuple[Trail, str], str]:
     for path, leaf, record in leaves:
         if (value := as_value(leaf)) and value.kind == "number":
             numbers.setdefault(record, []).append(path)
-    units = {}
+    units: dict[tuple[Trail, str], str] = {}
     for path, leaf, record in leaves:
         stem, word, rest = path.lower().rpartition("unit")
         if word and rest in ("", "s") and isinstance(leaf, str) and len(leaf) <= _AROUND:

@@ -11,15 +11,16 @@ from seamwatch.text.locales import LOCALES, UNSPACED, WORD
 
 _SUFFIX_SCALES = {"k": 1e3, "m": 1e6}
 _MONEY_SCALES = _SUFFIX_SCALES | {"mm": 1e6, "b": 1e9, "t": 1e12}
+_SHORTEST_HASH = 7
 _SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "min": 60, "s": 1, "ms": 0.001}
 _CODES = "|".join(code for code, meanings in LOCALES.currency_names.items() if [code] == meanings[:1])
 
 _TOKEN = re.compile(
     r"(?<!\w)(?=\d|[a-z][a-z_.+\xe0-\xff-]{0,64}+(?:\d| (?:the )?\d))(?:"
     r"(?P<iso>\d{4}[-/]\d\d[-/]\d\d)(?!\d)(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:z|[+-]\d\d:?\d\d)?)?"
-    rf"|(?P<numeric>{dates.NUMERIC})|(?P<named>{dates.MONTH_FIRST})"
+    rf"|(?P<numeric>(?=\d{{1,4}}+[-/. 年년月월])(?:{dates.NUMERIC}))|(?P<named>{dates.MONTH_FIRST})"
     r"|(?P<clock>\d\d?(?::\d\d){0,2} ?[ap]\.?m\b|\d\d?:\d\d(?::\d\d)?\b)"
-    r"|(?P<uuid>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
+    r"|(?P<uuid>[\da-f]{8}+(?:-[\da-f]{4}){3}-[\da-f]{12})"
     r"|(?P<version>(?:v\d++(?:\.\d++)++|(?!\d{1,3}(?:\.\d{3})++(?!\.?\d))\d++(?:\.\d++){2,}+)"
     r"(?:[-+.]?(?:a|b|rc|alpha|beta|dev|post)\.?\d*+\b)?)"
     r"|(?P<elapsed>(?:\d{1,4}(?:d|h|min|m)){1,3}\d{1,4}(?:\.\d{1,9})?(?:h|min|ms|m|s)\b(?![-_]\w))"
@@ -33,6 +34,8 @@ _LONGEST_LEAD = len("september. the")
 """Every token has an anchor, in its first word or, in a date, at most this far after its start."""
 _UNSPACED_SCALES = "|".join(sorted(word for word in LOCALES.scales if re.match(f"[{UNSPACED}]", word)))
 _SCALE = re.compile(rf"[ \xa0]?({_UNSPACED_SCALES}|{WORD})")
+_SIMPLE = re.compile(r"""(?:[1-9]\d{0,14}|\d{1,9}\.(?:\d\d?|\d{4,20}))[,"'}\])%\n]""")
+"""Most numbers: those with one reading, and nothing after them that could make them more."""
 _NEXT_WORD = re.compile(rf"\s?({WORD}|\S)")
 _LESSER_PART = re.compile(rf"(\d{{1,4}})(?![\d.,])({_UNSPACED_SCALES})?")
 _AFTER_MONEY = re.compile(rf"(?:[$€£¥₹]|\b(?:{_CODES})) ?$")
@@ -100,7 +103,8 @@ def find_tokens(flat: str) -> list[Token]:
     tokens: list[Token] = []
     position = 0
     for start, end, readings in find_addresses(flat):
-        _find_between(flat, position, start, tokens)
+        if _ANCHOR.search(flat, position, start):
+            _find_between(flat, position, start, tokens)
         if readings:
             tokens.append(Token("id", readings, start, end))
         position = end
@@ -117,6 +121,8 @@ def _find_between(flat: str, end: int, limit: int, tokens: list[Token]) -> None:
         group, (start, end) = match.lastgroup, match.span()
         if group not in ("number", "suffix"):
             tokens += _other_tokens(match)
+        elif group == "number" and _SIMPLE.fullmatch(flat, start, end + 1):
+            tokens.append(Token("number", (canonical_number(float(match[0])),), start, end))
         elif (day := dates.DAY_FIRST.match(flat, start, limit)) and (days := dates.read_day_first(day)):
             end = day.end()
             tokens += [Token("date", (reading,), start, end) for reading in days]
@@ -153,7 +159,7 @@ def _time_of_day(text: str) -> str:
 
 def _number(match: re.Match[str], limit: int) -> Token:
     flat, (start, end), (text, suffix) = match.string, match.span(), match.group("number", "suffix")
-    if suffix and len(suffix) > 3 and not (suffix in LOCALES.unit_names or suffix in LOCALES.scales):
+    if suffix and _is_part_of_an_id(suffix, text):
         return Token("id", (canonical_id(match[0]),), start, end)
     if not text.isdigit():
         values = _punctuated(text, is_bracketed=flat[start - 1 : start] == "[")
@@ -174,6 +180,12 @@ def _number(match: re.Match[str], limit: int) -> Token:
     if len(text) <= 5 and flat.startswith((".", "/"), end):
         readings += dates.possible_days(flat, start)
     return Token("number", readings, start, end)
+
+
+def _is_part_of_an_id(suffix: str, digits: str) -> bool:
+    if len(suffix) > 3:
+        return suffix not in LOCALES.unit_names and suffix not in LOCALES.scales
+    return len(digits) + len(suffix) >= _SHORTEST_HASH and digits.isdigit() and not suffix.strip("abcdef")
 
 
 def _scaled(values: list[float], word: re.Match[str], start: int, end: int) -> tuple[list[float], int]:

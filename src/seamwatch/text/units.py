@@ -83,7 +83,8 @@ def _meant(spelling: str, written: str, names: list[str], is_joined: bool) -> li
 @lru_cache(maxsize=4_096)
 def unit_of_key(key: str) -> str:
     """As in `latency_ms` and `amountCents`, but not `price_per_night` or `errors_24_hours`."""
-    *before, last = ["", "", *phrase(key).split()]
+    words = ["", "", *phrase(key).split()]
+    before, last = words[:-1], words[-1]
     if last == "units" and before[-1] == "minor":
         return "cent"
     if last in CODES and last in MEANINGS:
