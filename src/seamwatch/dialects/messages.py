@@ -3,12 +3,13 @@
 Conventions say where messages are kept, but instrumentors put whatever their framework gave them there.
 """
 
+import re
 from typing import Any
 
 from seamwatch.dialects import cuts, values
 from seamwatch.dialects.memo import memo
 from seamwatch.dialects.tree import Node
-from seamwatch.model.observation import Message, ModelCall
+from seamwatch.model.observation import Failure, Message, ModelCall, ToolCall
 
 ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -24,8 +25,11 @@ _RESULTS = frozenset(
 )
 _MEDIA = frozenset({"blob", "file", "uri", "image", "image_url", "input_image", "input_file", "input_audio", "audio"})
 _ENVELOPES = ("messages", "message", "choices", "generations", "candidates", "contents", "output", "update")
+_WRAPPED = ('[{"text"', '[{"type"', '[{"json"', '{"type"', '{"content"', '{"lc"')
+_MCP_RESULT = re.compile(r'\{\s*"(?:_?meta|content|isError|is_error)"')
 _DEEPEST = 12
 _HISTORIES = 4
+LONGEST_ERROR = 500
 
 
 class Transcript:
@@ -76,20 +80,20 @@ class Transcript:
         self.hidden |= text is None
         self.messages.append(Message("assistant", text or "", "call", str(name or ""), str(call_id or "")))
 
-    def result(self, name: object, call_id: object, content: object) -> None:
-        text = result_text(content)
+    def result(self, name: object, call_id: object, content: object, holder: object = None) -> None:
+        text, failed = result_text(content), is_flagged(holder) or is_flagged(content)
         self.hidden |= text is None
         # One instrumentor writes each result twice, first as plain text.
         if self.messages and self.messages[-1] == Message("tool", text or "", "result"):
             self.messages.pop()
-        self.messages.append(Message("tool", text or "", "result", str(name or ""), str(call_id or "")))
+        self.messages.append(Message("tool", text or "", "result", str(name or ""), str(call_id or ""), "", failed))
 
     def _message(self, message: dict[str, Any], stated: object, default: str, depth: int) -> None:
         role = ROLES.get(stated, default) if isinstance(stated, str) else default
         name = message.get("name")
         content = message.get("parts") or message.get("blocks") or message.get("content")
         if role == "tool" and not _holds_results(content):
-            self.result(name, message.get("tool_call_id") or message.get("id"), content)
+            self.result(name, message.get("tool_call_id") or message.get("id"), content, message)
             return
         calls = message.get("tool_calls")
         if content is None and not calls and role != "assistant":
@@ -110,9 +114,8 @@ class Transcript:
             self._call(part)
         elif kind in _RESULTS:
             call_id = _first(part, "call_id", "toolCallId", "tool_use_id", "id")
-            self.result(
-                _first(part, "name", "toolName"), call_id, _first(part, "response", "result", "output", "content")
-            )
+            content = _first(part, "response", "result", "output", "content")
+            self.result(_first(part, "name", "toolName"), call_id, content, part)
         elif kind in _THOUGHTS:
             if isinstance(thought := _first(part, "content", "text", "thinking"), str) and values.text(thought):
                 self.messages.append(Message("assistant", thought, "reasoning", author=author))
@@ -129,7 +132,8 @@ class Transcript:
         if call := _first(part, "toolUse", "function_call", "functionCall"):
             self._call({"args": {}} | values.record(call))
         elif answer := values.record(_first(part, "toolResult", "function_response", "functionResponse")):
-            self.result(answer.get("name"), _first(answer, "toolUseId", "id"), _first(answer, "response", "content"))
+            content = _first(answer, "response", "content")
+            self.result(answer.get("name"), _first(answer, "toolUseId", "id"), content, answer)
         elif isinstance(part.get("text"), str) and "message" not in part and len(part) <= 3:
             if part.get("thought"):
                 self.messages.append(Message("assistant", part["text"], "reasoning", author=author))
@@ -211,10 +215,38 @@ def _system(value: object) -> str | None:
     return "\n".join(transcript.system) if transcript.system and not transcript.hidden else None
 
 
+def set_result(node: Node, call: ToolCall, value: object) -> None:
+    """Unwrap what a tool returned, and keep the wrapping's word that it is an error."""
+    call.result = node.text(result_text(value))
+    if call.failure is None and is_flagged(value):
+        call.failure = flagged_failure(call.result)
+
+
+def flagged_failure(result: str | None) -> Failure:
+    return Failure("error", (result or "")[:LONGEST_ERROR])
+
+
+def is_flagged(value: object) -> bool:
+    """Whether a result's wrapping marks it as an error, as in MCP, Anthropic, Bedrock, LangChain and the AI SDK."""
+    if isinstance(value, str):
+        value = values.parse(value) if _is_wrapped(value) and ("rror" in value) else None
+    if not isinstance(value, dict):
+        return False
+    if value.get("type") in ("tool", "constructor"):
+        value = values.record(value.get("data") or value.get("kwargs")) or value
+    if value.get("isError") is True or value.get("is_error") is True:
+        return "content" in value or "result" in value
+    return value.get("type") in ("error-text", "error-json") or (value.get("status") == "error" and "content" in value)
+
+
+def _is_wrapped(text: str) -> bool:
+    return text.startswith(_WRAPPED) or _MCP_RESULT.match(text) is not None
+
+
 def result_text(value: Any) -> str | None:
     """What a tool returned, without the content blocks or message object that carried it."""
     if isinstance(value, str):
-        if value.startswith(('[{"text"', '[{"type"', '[{"json"', '{"type"', '{"content"', '{"lc"')):
+        if _is_wrapped(value):
             inner = _unwrapped(parsed := values.parse(value))
             return values.text(value if inner is parsed else inner)
         return values.text(value)

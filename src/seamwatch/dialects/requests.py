@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from seamwatch.dialects import values
+from seamwatch.dialects import tool_hints, values
 from seamwatch.dialects.memo import memo
 from seamwatch.model.observation import ToolDefinition
 
@@ -58,11 +58,12 @@ def _definitions(value: object) -> tuple[ToolDefinition, ...] | None:
 def _definition(tool: dict[str, Any]) -> tuple[ToolDefinition, ...] | None:
     if isinstance(declared := tool.get("function_declarations"), list):
         return _definitions(declared)
+    read_only = tool_hints.of_definition(tool)
     tool = values.record(tool.get("function") or tool.get("toolSpec")) or tool
     if not (name := tool.get("name") or tool.get("type")) or name == "object":  # a bare schema names no tool
         return None
     schema = next((tool[key] for key in _SCHEMA_KEYS if key in tool), None)
-    return (ToolDefinition(str(name), str(tool.get("description") or ""), values.text(schema) or ""),)
+    return (ToolDefinition(str(name), str(tool.get("description") or ""), values.text(schema) or "", read_only),)
 
 
 _cached: Callable[[str], tuple[ToolDefinition, ...] | None] = memo(_definitions)

@@ -20,6 +20,8 @@ class Message(Struct, frozen=True, omit_defaults=True):
     tool: str = ""
     call_id: str = ""
     author: str = ""
+    failed: bool = False
+    """It is a result that was flagged as an error."""
 
 
 class Failure(Struct, frozen=True):
@@ -88,6 +90,8 @@ class ToolDefinition(Struct, frozen=True, omit_defaults=True):
     description: str = ""
     parameters: str = ""
     """A JSON Schema, as text."""
+    read_only: bool | None = None
+    """Whether it changes nothing, if its annotations say."""
 
 
 class ModelCall(_Observation, kw_only=True):
@@ -124,6 +128,8 @@ class ToolCall(_Observation, kw_only=True):
     control: bool = False
     """It only moves control (a transfer, a call to another agent, a final answer) and finds out nothing itself."""
     failure: Failure | None = None
+    read_only: bool | None = None
+    """Whether the tool changes nothing, if the annotations on its span or in its definition say."""
 
 
 class Score(_Observation, kw_only=True):

@@ -11,8 +11,8 @@ from seamwatch.dialects.messages import (
     last_words,
     read_history,
     read_system,
-    result_text,
     set_inputs,
+    set_result,
 )
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import Failure, Message, ModelCall, ToolCall, Visit
@@ -73,12 +73,12 @@ class GenAI(Dialect):
         call.tool = node.word("gen_ai.tool.name")
         call.call_id = node.word("gen_ai.tool.call.id")
         call.arguments = node.text(_find(node, "gen_ai.tool.call.arguments"))
-        call.result = node.text(result_text(_find(node, "gen_ai.tool.call.result")))
+        set_result(node, call, _find(node, "gen_ai.tool.call.result"))
         for event in node.events:
             if event.name == "gen_ai.tool.message" and call.arguments is None:
                 call.arguments = node.text(event.attributes.get("content"))
             elif event.name == "gen_ai.choice" and call.result is None:
-                call.result = node.text(result_text(event.attributes.get("message")))
+                set_result(node, call, event.attributes.get("message"))
         if node.attributes.get("gen_ai.tool.status") == "error":
             call.failure = call.failure or Failure("error", call.result or "")
 

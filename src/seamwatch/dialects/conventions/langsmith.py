@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import result_text
+from seamwatch.dialects.messages import set_result
 from seamwatch.dialects.tree import MODEL, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall
 
@@ -31,4 +31,4 @@ class LangSmith(Dialect):
         """Fill in a tool call, unless content is hidden, in which case both attributes are `{}`."""
         if call.result is None and (output := node.data(node.attributes.get("gen_ai.completion"))):
             call.arguments = node.text(node.attributes.get("gen_ai.prompt"))
-            call.result = result_text(values.record(output).get("output", output))
+            set_result(node, call, values.record(output).get("output", output))

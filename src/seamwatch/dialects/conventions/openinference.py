@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 from seamwatch.dialects import requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.memo import memo
-from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, result_text, set_inputs
+from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_result
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -105,7 +105,7 @@ class OpenInference(Dialect):
         if call.arguments is None:
             call.arguments = node.text(node.attributes.get("input.value"))
         if call.result is None:
-            call.result = node.text(result_text(node.attributes.get("output.value")))
+            set_result(node, call, node.attributes.get("output.value"))
 
     def read_input(self, node: Node) -> str | None:
         return all_words(Transcript(node.data(node.attributes.get("input.value"))).recorded)

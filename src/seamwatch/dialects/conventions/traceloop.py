@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from seamwatch.dialects import requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, result_text, set_inputs
+from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_result
 from seamwatch.dialects.tree import HANDOFF, MODEL, STATED, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -58,7 +58,7 @@ class Traceloop(Dialect):
             call.arguments = None if node.cut and "input_str" in (arguments or "") else arguments
         if (result := call.result or node.text(node.attributes.get("traceloop.entity.output"))) is not None:
             given = values.record(node.data(result)) if result.startswith('{"output"') else {}
-            call.result = result_text(given["output"] if given and given.keys() <= {"output", "kwargs"} else result)
+            set_result(node, call, given["output"] if given and given.keys() <= {"output", "kwargs"} else result)
 
     def read_input(self, node: Node) -> str | None:
         return all_words(_entity(node, "input", "user").recorded)

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import requests
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, all_words, read_history, result_text, set_inputs
+from seamwatch.dialects.messages import Transcript, all_words, read_history, set_inputs, set_result
 from seamwatch.dialects.tree import MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -58,9 +58,7 @@ class VercelAI(Dialect):
         if call.arguments is None:
             call.arguments = node.text(attributes.get("ai.toolCall.args", attributes.get("ai.toolCall.input")))
         if call.result is None:
-            call.result = node.text(
-                result_text(attributes.get("ai.toolCall.result", attributes.get("ai.toolCall.output")))
-            )
+            set_result(node, call, attributes.get("ai.toolCall.result", attributes.get("ai.toolCall.output")))
 
     def read_input(self, node: Node) -> str | None:
         return all_words(Transcript(node.data(node.attributes.get("ai.prompt"))).recorded)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, read_system, result_text, set_inputs
+from seamwatch.dialects.messages import Transcript, read_system, set_inputs, set_result
 from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall
 
@@ -57,7 +57,8 @@ class GoogleADK(Dialect):
         result = node.attributes.get(_KEY + "tool_response", "{}")
         if result != "{}":
             call.arguments = call.arguments or node.text(node.attributes.get(_KEY + "tool_call_args"))
-            call.result = call.result or node.text(result_text(result))
+            if not call.result:
+                set_result(node, call, result)
 
 
 def _unquoted(messages: list[Message]) -> list[Message]:

@@ -10,7 +10,7 @@ from seamwatch.dialects.conventions.traceloop import PROPERTY
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import Transcript
 from seamwatch.dialects.tree import GUESS, MEMBER, UNCLAIMED, Node
-from seamwatch.model.observation import Failure, ModelCall, ToolCall
+from seamwatch.model.observation import ModelCall, ToolCall
 from seamwatch.model.span import Attributes
 
 
@@ -63,12 +63,6 @@ class LangGraph(Dialect):
                 call.outputs = Transcript(update, "assistant").recorded
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
-        output = node.word("output.value", "traceloop.entity.output")
-        if call.failure is None and ('"status": "error"' in output or '"status":"error"' in output):
-            message = values.record(output)
-            message = values.record(message.get("output", message))
-            if values.record(message.get("data") or message.get("kwargs")).get("status") == "error":
-                call.failure = Failure("error", call.result or "")
         if call.result and call.result.startswith('{"graph"') and "goto" in (command := values.record(call.result)):
             # A `Command` carries a state update, in which the tool's own answer is the last message.
             update = Transcript(values.record(command.get("update")).get("messages")).messages

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import result_text
+from seamwatch.dialects.messages import set_result
 from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Failure, ToolCall, Visit
 
@@ -41,7 +41,7 @@ class LlamaIndex(Dialect):
             call.arguments = values.text({key: value for key, value in arguments.items() if key != "ctx"} or given)
         if call.result and call.result.startswith(('{"blocks"', '{"content"')):
             output = values.record(node.data(node.attributes.get("output.value")))
-            call.result = result_text(output.get("raw_output", output.get("blocks", output.get("content"))))
+            set_result(node, call, output.get("raw_output", output.get("blocks", output.get("content"))))
             if output.get("is_error"):
                 call.failure = call.failure or Failure("error", call.result or "")
 

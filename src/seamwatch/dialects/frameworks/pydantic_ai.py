@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, set_inputs
+from seamwatch.dialects.messages import Transcript, set_inputs, set_result
 from seamwatch.dialects.tree import STATED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -34,7 +34,8 @@ class PydanticAI(Dialect):
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
         call.arguments = call.arguments or node.text(node.attributes.get("tool_arguments"))
-        call.result = call.result or node.text(node.attributes.get("tool_response"))
+        if not call.result and "tool_response" in node.attributes:
+            set_result(node, call, node.attributes["tool_response"])
 
     def read_output(self, node: Node, visit: Visit) -> None:
         if (result := node.text(node.attributes.get("final_result"))) is not None:

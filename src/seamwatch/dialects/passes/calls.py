@@ -1,6 +1,6 @@
 """Read model and tool calls, each once, however many instrumentors recorded it."""
 
-from seamwatch.dialects import values
+from seamwatch.dialects import tool_hints, values
 from seamwatch.dialects.passes.failures import failure
 from seamwatch.dialects.tree import MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall
@@ -51,6 +51,7 @@ def _tool_call(node: Node) -> ToolCall:
     for dialect in node.dialects:
         dialect.read_tool(node, call)
     call.tool = call.tool or node.span.name.removeprefix("execute_tool ")
+    call.read_only = tool_hints.of_span(node.attributes)
     if node.cut or node.span.dropped_attributes:
         call.partial = True
     return call
@@ -65,6 +66,7 @@ def _merge_nested(node: Node, nested: list[Node]) -> None:
                 call.arguments = call.arguments or other.call.arguments
                 call.result = call.result or other.call.result
                 call.failure = call.failure or other.call.failure
+                call.read_only = other.call.read_only if call.read_only is None else call.read_only
                 other.call = None
     elif sum(other.call is None or other.call.failure is None for other in nested) > 1:
         node.call = None  # a loop around several calls, not a second record of one

@@ -6,6 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from seamwatch.dialects import values
+from seamwatch.dialects.messages import flagged_failure
 from seamwatch.dialects.passes import transfers
 from seamwatch.dialects.passes.run import START, Run
 from seamwatch.model.observation import Message, ModelCall, ToolCall
@@ -69,7 +70,8 @@ def complete_tools(run: Run, callee_starts: list[int]) -> None:
             elif following and answer is not None:
                 start = max(model.start, min(model.end, until))
                 call = ToolCall(span_id=model.span_id, start=start, end=max(start, until), visit="", tool=request.tool)
-                call.call_id, call.arguments, call.result = request.call_id, request.text, answer
+                call.call_id, call.arguments, call.result = request.call_id, request.text, answer.text
+                call.failure = flagged_failure(answer.text) if answer.failed else None
                 call.partial = model.partial or following.partial
                 delegated = bisect_left(callee_starts, model.start) < bisect_right(callee_starts, until)
                 call.control = delegated or transfers.target(request.tool, None) is not None
@@ -88,12 +90,12 @@ def _spans_between(tools: list[ToolCall], start: int, end: int, most: int) -> di
     return found
 
 
-def _answers(call: ModelCall | None, *, unnamed: bool) -> dict[str, str]:
+def _answers(call: ModelCall | None, *, unnamed: bool) -> dict[str, Message]:
     """The tool results in a model call's input, by call id. One without an id counts only if `unnamed`."""
-    found: dict[str, str] = {}
+    found: dict[str, Message] = {}
     for message in (call.inputs or ()) if call else ():
         if message.kind == "result" and (message.call_id or unnamed):
-            found.setdefault(message.call_id, message.text)
+            found.setdefault(message.call_id, message)
     return found
 
 
@@ -111,9 +113,21 @@ def _span_of(request: Message, spans: dict[str, ToolCall], by_id: dict[str, Tool
     return named[0] if named else None
 
 
-def _fill(tool: ToolCall, request: Message, answer: str | None, partial: bool) -> None:
+def _fill(tool: ToolCall, request: Message, answer: Message | None, partial: bool) -> None:
     tool.call_id = tool.call_id or request.call_id
     if request.text and not (tool.arguments or "").startswith("{"):
         tool.arguments = request.text
-    if tool.result is None and tool.failure is None and answer is not None:
-        tool.result, tool.partial = answer, tool.partial or partial
+    if tool.failure is None and answer is not None:
+        if tool.result is None:
+            tool.result, tool.partial = answer.text, tool.partial or partial
+        if answer.failed:
+            tool.failure = flagged_failure(answer.text)
+
+
+def note_read_only(run: Run) -> None:
+    """Give each tool call what the annotations in its tool's definition say, unless its own span has said."""
+    offered = next((model.tools for model in reversed(run.models) if model.tools), ())
+    if stated := {tool.name: tool.read_only for tool in offered if tool.read_only is not None}:
+        for call in run.tools:
+            if call.read_only is None:
+                call.read_only = stated.get(call.tool)

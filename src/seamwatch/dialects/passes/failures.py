@@ -2,12 +2,12 @@
 
 import re
 
+from seamwatch.dialects.messages import LONGEST_ERROR
 from seamwatch.dialects.registry import dialects
 from seamwatch.dialects.tree import Node
 from seamwatch.model.observation import Failure
 
 _LEADING_TYPE = re.compile(r"([A-Za-z_][\w.]*)[(:]")
-_LONGEST_MESSAGE = 500
 
 
 def failure(node: Node) -> Failure | None:
@@ -17,7 +17,7 @@ def failure(node: Node) -> Failure | None:
     return (
         None
         if kind in dialects().jumps or kind in dialects().pauses
-        else Failure(kind or "error", message[:_LONGEST_MESSAGE])
+        else Failure(kind or "error", message[:LONGEST_ERROR])
     )
 
 

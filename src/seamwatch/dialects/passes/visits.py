@@ -28,6 +28,7 @@ def read_visits(runs: list[Run], nodes: list[Node]) -> list[Observation]:
     for run in runs:
         exchanges.keep_what_is_new(run.models)
         exchanges.complete_tools(run, callees.get(run, []))
+        exchanges.note_read_only(run)
         visits.append(visit := _visit(run, surroundings))
         _read_content(run, visit)
         for node in run.nodes + run.members:
