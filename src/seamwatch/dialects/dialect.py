@@ -40,6 +40,8 @@ class Dialect:
     """The names of exceptions that only move control, and are not errors."""
     pauses: ClassVar[tuple[str, ...]] = ()
     """Exceptions that suspend a run until a person answers."""
+    step_limits: ClassVar[tuple[str, ...]] = ()
+    """How it says that a run took too many steps: words of its error, or the start of a stock answer."""
     switches: ClassVar[dict[Gap, str]] = {}
     """How a user closes each gap, for `seamwatch doctor` and docs/switches.md."""
 

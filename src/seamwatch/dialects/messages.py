@@ -35,12 +35,12 @@ LONGEST_ERROR = 500
 class Transcript:
     """Collects messages, and notes whether any of their content was withheld."""
 
-    __slots__ = ("hidden", "messages", "system")
+    __slots__ = ("blank", "has_media", "hidden", "messages", "system")
 
     def __init__(self, value: object = None, role: str = "user") -> None:
         self.system: list[str] = []
         self.messages: list[Message] = []
-        self.hidden = False
+        self.hidden = self.blank = self.has_media = False
         if value is not None:
             self.add(value, role)
 
@@ -98,6 +98,7 @@ class Transcript:
         calls = message.get("tool_calls")
         if content is None and not calls and role != "assistant":
             self.hidden = True
+        self.blank |= content in ("", []) or message.get("parts") == []
         before = len(self.messages)
         self.add(content, role, name if isinstance(name, str) else "", depth + 1)
         if calls and not any(known.kind == "call" for known in self.messages[before:]):
@@ -109,7 +110,9 @@ class Transcript:
         if not isinstance(kind, str):
             return self._untyped_part(part, role, author)
         if kind in _TEXTS:
-            self.say(part.get("content") or _first(part, "content", "text", "refusal"), role, author)
+            text = part.get("content") or _first(part, "content", "text", "refusal")
+            self.blank |= text == ""
+            self.say(text, role, author)
         elif kind in _CALLS:
             self._call(part)
         elif kind in _RESULTS:
@@ -125,6 +128,7 @@ class Transcript:
             fields = values.record(part.get("kwargs"))
             self._message(fields, fields.get("type"), role, depth)
         else:
+            self.has_media |= kind in _MEDIA
             return kind in _MEDIA
         return True
 
@@ -138,6 +142,7 @@ class Transcript:
             if part.get("thought"):
                 self.messages.append(Message("assistant", part["text"], "reasoning", author=author))
             else:
+                self.blank |= not part["text"]
                 self.say(part["text"], role, author)
         else:
             return False
@@ -189,6 +194,12 @@ def set_inputs(node: Node, call: ModelCall, transcript: Transcript) -> None:
     # When nothing follows the system prompt in a span that was cut, the cut fell inside it.
     if transcript.system and call.system is None and (transcript.messages or not node.cut):
         call.system = "\n".join(transcript.system)
+
+
+def set_outputs(node: Node, call: ModelCall, transcript: Transcript) -> None:
+    """An empty response is only noted, since another dialect may know where its content is."""
+    call.outputs = transcript.recorded
+    node.blank |= transcript.blank and not (transcript.hidden or transcript.has_media)
 
 
 def read_system(node: Node, value: object) -> str | None:

@@ -60,6 +60,7 @@ class DialectTable:
         self.finishers = [dialect for dialect in self.all if type(dialect).finish is not Dialect.finish]
         self.jumps = {name for dialect in self.all for name in dialect.jumps}
         self.pauses = {name for dialect in self.all for name in dialect.pauses}
+        self.step_limits = tuple(sign for dialect in self.all for sign in dialect.step_limits)
         self.keys = frozenset(key for dialect in self.all for key in dialect.keys)
         self.session_ranks = {key: rank for dialect in self.all for key, rank in dialect.session_keys.items()}
 

@@ -71,6 +71,8 @@ class Node(Struct, eq=False):
     limit: cuts.LengthLimit | None = None
     cut: bool = False
     """Something that was read from it was incomplete."""
+    blank: bool = False
+    """Its model's response was recorded as empty."""
     call: ModelCall | ToolCall | None = None
     visit: Visit | None = None
 

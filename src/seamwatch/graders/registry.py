@@ -15,11 +15,15 @@ from seamwatch.graders.payload.arguments import ArgumentsGrader
 from seamwatch.graders.payload.declared import ContractGrader
 from seamwatch.graders.payload.fields import FieldsGrader
 from seamwatch.graders.payload.invented_values import InventedValuesGrader
+from seamwatch.graders.payload.returned_answers import ReturnedAnswersGrader
 from seamwatch.graders.routing import RoutingGrader
 from seamwatch.graders.score import ScoreGrader
+from seamwatch.graders.state.foreign_history import ForeignHistoryGrader
 from seamwatch.graders.state.quoted_amounts import QuotedAmountsGrader
 from seamwatch.graders.state.settled_values import SettledValuesGrader
 from seamwatch.graders.termination.progress import ProgressGrader
+from seamwatch.graders.termination.requested_handoffs import RequestedHandoffsGrader
+from seamwatch.graders.termination.results import ResultsGrader
 from seamwatch.graders.termination.success_claims import SuccessClaimsGrader
 from seamwatch.grading.api import AnyGrader, Grader
 from seamwatch.model.dimension import COVERAGE, Dimension
@@ -41,6 +45,10 @@ BUILT_IN: tuple[type[AnyGrader], ...] = (
     ConflictGrader,
     RoutingGrader,
     ContentionGrader,
+    ResultsGrader,
+    ReturnedAnswersGrader,
+    RequestedHandoffsGrader,
+    ForeignHistoryGrader,
 )
 
 

@@ -81,6 +81,10 @@ class Visit(_Observation, kw_only=True):
     """The start and end of its longest tool calls, in which another service's agent may have run."""
     dialects: tuple[str, ...] = ()
     """The conventions and frameworks that its spans were read as, the most general first."""
+    through: str = ""
+    """The span of its caller's tool call that it ran in, if any."""
+    step_limit: str = ""
+    """The sign by which its framework said that it stopped it for taking too many steps, if it did."""
 
 
 class ToolDefinition(Struct, frozen=True, omit_defaults=True):
@@ -94,6 +98,9 @@ class ToolDefinition(Struct, frozen=True, omit_defaults=True):
     """Whether it changes nothing, if its annotations say."""
 
 
+FinishReason = Literal["stop", "length", "tool_call", "content_filter"]
+
+
 class ModelCall(_Observation, kw_only=True):
     """One request to a model, and its response."""
 
@@ -102,6 +109,7 @@ class ModelCall(_Observation, kw_only=True):
     inputs: list[Message] | None = None
     """In a visit's first call, all that the model was sent beside `system`. In later ones, only what is new."""
     outputs: list[Message] | None = None
+    """Empty if the response was recorded and had nothing in it."""
     partial: bool = False
     """Some input was cut, dropped or never recorded, so that an absence proves nothing."""
     request_model: str = ""
@@ -113,6 +121,7 @@ class ModelCall(_Observation, kw_only=True):
     input_tokens: int = 0
     output_tokens: int = 0
     failure: Failure | None = None
+    finish_reason: FinishReason | None = None
 
 
 class ToolCall(_Observation, kw_only=True):

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from seamwatch.dialects import requests
+from seamwatch.dialects import finish_reasons, requests
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import (
     ROLES,
@@ -12,10 +12,11 @@ from seamwatch.dialects.messages import (
     read_history,
     read_system,
     set_inputs,
+    set_outputs,
     set_result,
 )
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
-from seamwatch.model.observation import Failure, Message, ModelCall, ToolCall, Visit
+from seamwatch.model.observation import Failure, ModelCall, ToolCall, Visit
 
 _ROLES = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "completion", "call_llm"), MODEL),
@@ -67,7 +68,9 @@ class GenAI(Dialect):
         set_inputs(node, call, _inputs(node))
         if system is not None:
             call.system = read_system(node, system)
-        call.outputs = _outputs(node)
+        set_outputs(node, call, _outputs(node))
+        finish_reasons.note(call, _find(node, "gen_ai.response.finish_reasons") or _find(node, "finish_reason"))
+        finish_reasons.note_in_response(call, _find(node, "gen_ai.output.messages") or _find(node, "gen_ai.completion"))
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
         call.tool = node.word("gen_ai.tool.name")
@@ -87,7 +90,7 @@ class GenAI(Dialect):
 
     def read_output(self, node: Node, visit: Visit) -> None:
         if visit.output is None:
-            visit.output = last_words(_outputs(node))
+            visit.output = last_words(_outputs(node).recorded)
 
 
 def _implied_operation(node: Node) -> str:
@@ -128,14 +131,14 @@ def _inputs(node: Node) -> Transcript:
     return transcript
 
 
-def _outputs(node: Node) -> list[Message] | None:
+def _outputs(node: Node) -> Transcript:
     if (messages := _find(node, "gen_ai.output.messages") or _find(node, "gen_ai.completion")) is not None:
-        return Transcript(node.data(messages), "assistant").recorded
+        return Transcript(node.data(messages), "assistant")
     choice = next((event.attributes for event in node.events if event.name == "gen_ai.choice"), {})
     message = choice.get("message")
     if isinstance(message, dict):
-        return Transcript(message | {"role": "assistant"}, "assistant").recorded
-    return Transcript(_content(node, message), "assistant").recorded
+        return Transcript(message | {"role": "assistant"}, "assistant")
+    return Transcript(_content(node, message), "assistant")
 
 
 def _content(node: Node, given: object) -> object:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Container
 from itertools import count, starmap, takewhile
 from typing import ClassVar, NamedTuple
 
-from seamwatch.dialects import requests, values
+from seamwatch.dialects import finish_reasons, requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.memo import memo
-from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_result
+from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_outputs, set_result
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -89,9 +89,11 @@ class OpenInference(Dialect):
         if call.inputs is None:
             _read_inputs(node, call, keys)
         if call.outputs is None:
-            call.outputs = _messages(node, keys.outputs, "assistant").recorded
+            set_outputs(node, call, _messages(node, keys.outputs, "assistant"))
         if call.outputs is None:
-            call.outputs = Transcript(node.data(attributes.get("output.value")), "assistant").recorded
+            set_outputs(node, call, Transcript(node.data(attributes.get("output.value")), "assistant"))
+        finish_reasons.note(call, attributes.get("llm.finish_reason") or attributes.get("stop_reason"))
+        finish_reasons.note_in_response(call, attributes.get("output.value"))
         if call.tools is None and not dropped:
             schemas = [attributes[key] for key in keys.tools]
             call.tools = requests.tool_definitions(schemas or attributes.get("llm.tools"))
@@ -192,6 +194,7 @@ def _add(node: Node, transcript: Transcript, keys: _MessageKeys, default: str) -
         elif role == "tool":
             transcript.result(fields.get("name"), fields.get("tool_call_id"), text)
         else:
+            transcript.blank |= text == ""
             transcript.say(text, role, str(fields.get("name", "")))
     for name, call_id, arguments in keys.calls:
         transcript.call(attributes[name], attributes.get(call_id), node.text(attributes.get(arguments, "{}")))

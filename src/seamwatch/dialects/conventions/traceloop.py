@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
-from seamwatch.dialects import requests, values
+from seamwatch.dialects import finish_reasons, requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_result
+from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_outputs, set_result
 from seamwatch.dialects.tree import HANDOFF, MODEL, STATED, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -41,7 +41,8 @@ class Traceloop(Dialect):
         if call.inputs is None:
             set_inputs(node, call, _messages(node, "gen_ai.prompt", "user"))
         if call.outputs is None:
-            call.outputs = _messages(node, "gen_ai.completion", "assistant").recorded
+            set_outputs(node, call, _messages(node, "gen_ai.completion", "assistant"))
+        finish_reasons.note(call, node.word("gen_ai.completion.0.finish_reason", "llm.response.finish_reason"))
         if call.tools is None and not node.span.dropped_attributes:
             functions = _numbered(node.attributes, "llm.request.functions.")
             whole = not any(isinstance(v, str) and node.is_at_limit(v) for f in functions for v in f.values())

@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from seamwatch.dialects import requests
+from seamwatch.dialects import finish_reasons, requests
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, all_words, read_history, set_inputs, set_result
+from seamwatch.dialects.messages import Transcript, all_words, read_history, set_inputs, set_outputs, set_result
 from seamwatch.dialects.tree import MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -49,7 +49,8 @@ class VercelAI(Dialect):
             set_inputs(node, call, read_history(node, attributes.get("ai.prompt.messages")))
         if call.outputs is None:
             answer = {"content": _answer(node), "tool_calls": node.data(attributes.get("ai.response.toolCalls"))}
-            call.outputs = Transcript(answer | {"role": "assistant"}).recorded
+            set_outputs(node, call, Transcript(answer | {"role": "assistant"}))
+        finish_reasons.note(call, node.word("ai.response.finishReason", "ai.finishReason"))
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
         attributes = node.attributes

@@ -3,9 +3,9 @@
 import re
 from typing import ClassVar
 
-from seamwatch.dialects import requests, values
+from seamwatch.dialects import finish_reasons, requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, read_system, set_inputs, set_result
+from seamwatch.dialects.messages import Transcript, read_system, set_inputs, set_outputs, set_result
 from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall
 
@@ -22,6 +22,7 @@ class GoogleADK(Dialect):
     keys = (_KEY + "invocation_id", _KEY + "event_id", _KEY + "llm_request")
     scopes = ("gcp.vertex.agent", "openinference.instrumentation.google_adk")
     session_keys: ClassVar = {_KEY + "session_id": 3}
+    step_limits = ("LlmCallsLimitExceededError",)
     switches: ClassVar = {
         Gap.CONTENT: "set `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY`, and unset "
         "`ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=false`",
@@ -47,8 +48,9 @@ class GoogleADK(Dialect):
             set_inputs(node, call, Transcript(request.get("contents")))
         if call.outputs is None:
             response = values.record(node.data(node.attributes.get(_KEY + "llm_response")))
-            call.outputs = Transcript(response.get("content"), "assistant").recorded
+            set_outputs(node, call, Transcript(response.get("content"), "assistant"))
             call.response_model = call.response_model or str(response.get("model_version") or "")
+        finish_reasons.note_in_response(call, node.attributes.get(_KEY + "llm_response"))
         if call.inputs:
             call.inputs = _unquoted(call.inputs)
 

@@ -26,6 +26,11 @@ class _Metadata(msgspec.Struct):
 _decode = msgspec.json.Decoder(_Metadata).decode
 _PREFIXES = (PROPERTY, METADATA)
 _FLATTENED = {prefix + name: name for prefix in _PREFIXES for name in _Metadata.__struct_fields__}
+_STOCK_ANSWERS = (
+    "Sorry, need more steps to process this request.",
+    "Agent stopped due to iteration limit or time limit.",
+    "Agent stopped due to max iterations.",
+)
 _LOOP_NODES = ("agent", "model", "tools")
 """The nodes inside the prebuilt agents."""
 
@@ -36,6 +41,7 @@ class LangGraph(Dialect):
     scopes = ("openinference.instrumentation.langchain", "opentelemetry.instrumentation.langchain")
     jumps = ("ParentCommand", "GraphBubbleUp")
     pauses = ("GraphInterrupt", "NodeInterrupt")
+    step_limits = ("GraphRecursionError", "ModelCallLimitExceededError", "Model call limits exceeded", *_STOCK_ANSWERS)
     switches: ClassVar = {
         Gap.SESSION: 'invoke the graph with `config={"configurable": {"thread_id": id}}`',
         Gap.AGENT_NAMES: "pass `name=` to `create_agent`, or give each agent its own graph node",

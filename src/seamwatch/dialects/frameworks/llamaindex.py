@@ -18,6 +18,7 @@ _LOOKBACK = 32
 class LlamaIndex(Dialect):
     name = "LlamaIndex"
     scopes = ("openinference.instrumentation.llama_index",)
+    step_limits = ("WorkflowRuntimeError: Max iterations of", "Reached max iterations")
     switches: ClassVar = {
         Gap.AGENT_NAMES: "pass `name=` to each agent and leave inputs visible: the name is recorded nowhere else",
     }

@@ -18,6 +18,7 @@ _USE_OPENINFERENCE = "use `openinference-instrumentation-openai-agents`, which r
 class OpenAIAgents(Dialect):
     name = "OpenAI Agents"
     scopes = ("openinference.instrumentation.openai_agents", "opentelemetry.instrumentation.openai_agents")
+    step_limits = ("MaxTurnsExceeded", "Max turns exceeded")
     switches: ClassVar = {
         Gap.WHOLE_CONTENT: _USE_OPENINFERENCE + ", and set `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=4096`",
         Gap.SYSTEM_PROMPT: _USE_OPENINFERENCE,

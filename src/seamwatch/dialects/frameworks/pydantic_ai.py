@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from seamwatch.dialects import values
+from seamwatch.dialects import finish_reasons, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, set_inputs, set_result
+from seamwatch.dialects.messages import Transcript, set_inputs, set_outputs, set_result
 from seamwatch.dialects.tree import STATED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -15,6 +15,7 @@ class PydanticAI(Dialect):
     scopes = ("pydantic-ai",)
     session_keys: ClassVar = {"pydantic_ai.root_conversation_id": 3}
     pauses = ("ApprovalRequired", "CallDeferred")
+    step_limits = ("would exceed the request_limit", "would exceed the tool_calls_limit")
     switches: ClassVar = {
         Gap.CONTENT: "call `Agent.instrument_all(InstrumentationSettings(include_content=True))`",
         Gap.SESSION: "pass `conversation_id=` to each `run`",
@@ -30,7 +31,8 @@ class PydanticAI(Dialect):
         if call.inputs is None and (events := values.items(node.data(node.attributes.get("events")))):
             records = [values.record(event) for event in events]
             set_inputs(node, call, Transcript([event for event in records if "role" in event]))
-            call.outputs = Transcript([event.get("message") for event in records], "assistant").recorded
+            set_outputs(node, call, Transcript([event.get("message") for event in records], "assistant"))
+            finish_reasons.note(call, records[-1].get("finish_reason"))
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
         call.arguments = call.arguments or node.text(node.attributes.get("tool_arguments"))

@@ -3,7 +3,7 @@
 import re
 from typing import ClassVar
 
-from seamwatch.dialects import values
+from seamwatch.dialects import finish_reasons, values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.tree import GUESS, MEMBER, STATED, Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall, Visit
@@ -15,12 +15,14 @@ _OBSERVATION = re.compile(
     r"(?:Call id: (\S+)\n)?(?:Observation:\n)?(?:Here is the final answer from your managed agent '([^']*)':\n)?"
 )
 _RESPONSE_MODEL = re.compile(r"\bmodel='([^']+)'")
+_FINISH_REASON = re.compile(r"\bChoice\(finish_reason='(\w+)'")
 
 
 class Smolagents(Dialect):
     name = "smolagents"
     keys = ("smolagents.max_steps",)
     scopes = ("openinference.instrumentation.smolagents",)
+    step_limits = ("AgentMaxStepsError",)
     switches: ClassVar = {Gap.AGENT_NAMES: "pass `name=` to each agent"}
 
     def classify(self, node: Node) -> None:
@@ -34,6 +36,7 @@ class Smolagents(Dialect):
         call.inputs = call.inputs and [_unframed(message) for message in call.inputs]
         if answered := _RESPONSE_MODEL.search(node.word("output.value")):
             call.response_model = answered[1]
+        finish_reasons.note(call, _FINISH_REASON.findall(node.word("output.value")))
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
         call.control = call.tool == "final_answer"

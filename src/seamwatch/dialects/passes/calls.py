@@ -7,7 +7,7 @@ from seamwatch.model.observation import ModelCall, ToolCall
 
 _MODEL_FIELDS = (
     *("system", "inputs", "outputs", "parameters", "tools"),
-    *("request_model", "response_model", "response_id", "input_tokens", "output_tokens"),
+    *("request_model", "response_model", "response_id", "input_tokens", "output_tokens", "finish_reason"),
 )
 
 
@@ -43,6 +43,9 @@ def _model_call(node: Node) -> ModelCall:
         dialect.read_model(node, call)
     if node.cut or node.span.dropped_attributes:
         call.partial = True
+    # Some instrumentors write an empty text where content is off, or for a response that only calls tools.
+    elif node.blank and call.outputs is None and call.inputs and not (call.partial or call.failure):
+        call.outputs = None if call.finish_reason == "tool_call" else []
     return call
 
 

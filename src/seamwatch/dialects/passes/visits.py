@@ -2,8 +2,10 @@
 
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from seamwatch.dialects import registry
-from seamwatch.dialects.passes import exchanges, transfers
+from seamwatch.dialects.passes import exchanges, step_limits, transfers
 from seamwatch.dialects.passes.failures import failure, is_paused
 from seamwatch.dialects.passes.run import Run
 from seamwatch.dialects.passes.surroundings import Surroundings
@@ -40,6 +42,7 @@ def read_visits(runs: list[Run], nodes: list[Node]) -> list[Observation]:
     for node in nodes:
         if not node.visit and node.parent:
             node.visit = node.parent.visit
+    step_limits.note_raised(nodes)
     if runs:
         surroundings.note_expected_routes(runs[0])
     return [*visits, *calls]
@@ -67,6 +70,7 @@ def _visit(run: Run, surroundings: Surroundings) -> Visit:
         hands_to=list(run.hands_to.values()),
         waits=_waits(run.tools) if run.tools else [],
         dialects=tuple(sorted({dialect.name for dialect in dialects}, key=registry.dialects().names.index)),
+        through=run.through.span.span_id if run.through and type(run.through.call) is ToolCall else "",
     )
 
 
@@ -87,13 +91,32 @@ def _read_content(run: Run, visit: Visit) -> None:
             if node.call is models[-1]:
                 visit.partial = node.cut or node.span.dropped_attributes > 0
     own.sort(key=_END)
-    for node in own[-2:]:
-        for dialect in node.dialects:
-            dialect.read_output(node, visit)
+    _read_output(own, visit)
+    outputs = models[-1].outputs if models and not run.hands_to else None
+    if outputs is not None and (not outputs or outputs[-1].kind == "call"):
+        _read_unspoken_output(own, models, visit)
+    visit.step_limit = step_limits.notice(visit.output)
     for node in own:
         visit.partial |= node.cut
     if run.hands_to and (handed := _handed_on(models, run.tools)):
         visit.output = handed
+
+
+def _read_output(own: list[Node], visit: Visit) -> None:
+    for node in own[-2:]:
+        for dialect in node.dialects:
+            dialect.read_output(node, visit)
+
+
+def _read_unspoken_output(own: list[Node], models: list[ModelCall], visit: Visit) -> None:
+    """When its model ended on no text, the agent's own span may have an answer, or a framework's notice."""
+    _read_output(own, stated := replace(visit, output=None))
+    if step_limits.notice(stated.output):
+        visit.output = stated.output
+    elif stated.output and not visit.output and not models[-1].outputs:
+        # A span that holds the whole conversation ends on something that was said before.
+        said = (message.text for call in models for message in (*(call.inputs or ()), *(call.outputs or ())))
+        visit.output = "" if stated.output in said else stated.output
 
 
 def _last_word(call: ModelCall, tools: list[ToolCall]) -> str:
