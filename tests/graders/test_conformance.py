@@ -30,6 +30,7 @@ def test_it_conforms(grader):
     front = scored.user("Hello").call("greet", {}, "ok").say("Hello.")
     score = {"gen_ai.evaluation.name": "polite", "gen_ai.evaluation.score.label": "pass"}
     front.span.events = [Event("gen_ai.evaluation.result", scored.now, score)]
+    scored.user("Pay it.").call("transfer_to_billing", {}, "ok").pass_to("billing", "Pay it.").say("Paid.")
     settings = {
         "learning": {"sessions": 5},
         "assertions": [{"id": "no-fax", "forbid": {"tool": "fax"}}],

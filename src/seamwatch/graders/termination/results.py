@@ -20,10 +20,13 @@ from seamwatch.lineage.tool_failures import trouble
 from seamwatch.model.dimension import TERMINATION
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.verdict import Comparison, Outcome, Quote, Verdict
+from seamwatch.text.parsed import read
 
 _NULLS = ("null", "undefined")
 _LONGEST_LABEL = 16
 """In tokens. A limit this low is how a classifier is held to one word."""
+_LONGEST_RECEIPT = 40
+_ALIKE = 0.75
 
 
 @dataclass
@@ -38,6 +41,10 @@ class _Work:
     is_followed: bool
     """Another agent went on from it."""
 
+    @property
+    def task(self) -> str:
+        return user_text(self.visit, self.models[0] if self.models else None)
+
 
 class ResultsGrader(StatelessGrader):
     name = "results"
@@ -45,17 +52,17 @@ class ResultsGrader(StatelessGrader):
     reasons: ClassVar = {
         "empty_result": "it ended with an empty answer",
         "null_result": "its whole answer was `null`",
+        "silent_after_tool": "a tool gave it a result, and it ended with an empty answer",
         "no_result": "it raised, so the agent that asked it got no answer",
         "cut_at_token_limit": "its model reached a token limit before the answer was complete",
         "cut_at_step_limit": "its framework stopped it at a limit on steps",
         "result_unseen": "what it ended with was not captured",
         "ended_on_tool": "it said nothing after its last tool call, which may be how it is meant to end",
     }
-    heuristic = frozenset({"null_result"})
+    heuristic = frozenset({"null_result", "silent_after_tool"})
 
     def grade(self, view: TurnView) -> Iterator[Verdict]:
         works = _works(view)
-        last_start = {(work.visit.agent, work.visit.caller): work.visit.start for work in works}
         for work in works:
             visit = work.visit
             # The error grader has whatever else raises.
@@ -68,7 +75,7 @@ class ResultsGrader(StatelessGrader):
                 yield passed(check, at, evidence=evidence)
             elif outcome == "unknown":
                 yield unknown(check, at, reason=reason, evidence=evidence)
-            elif not (visit.caller and last_start[visit.agent, visit.caller] >= visit.end > visit.start):
+            elif not _is_made_good(work, works):
                 yield failed(check, at, reason=reason, evidence=evidence, inherited=reason == "no_result")
 
 
@@ -121,17 +128,34 @@ def _silent_ending(work: _Work, last: ModelCall) -> tuple[Outcome, str]:
             return "pass", ""
         return ("unknown", "ended_on_tool") if work.delivered is None else ("fail", "empty_result")
     if tool and not visit.caller and trouble(tool) is None:
-        # A step of a workflow may leave its work in shared state, and a user has read what came with the tool call.
+        # A step of a workflow may leave its work with a tool, and a user has read what came with the tool call.
         before = work.models[-2].outputs if len(work.models) > 1 else None
         if work.is_followed or any(message.kind == "text" for message in before or ()):
-            return "unknown", "ended_on_tool"
+            return ("unknown", "ended_on_tool") if _only_takes(tool) else ("fail", "silent_after_tool")
     return "fail", "null_result" if (visit.output or "").strip() else "empty_result"
+
+
+def _only_takes(call: ToolCall) -> bool:
+    """It gave back no more than a receipt, so there was nothing left to report."""
+    return call.read_only is False or len(call.result or "") <= max(len(call.arguments or ""), _LONGEST_RECEIPT)
+
+
+def _is_made_good(work: _Work, works: list[_Work]) -> bool:
+    """Its caller asked the same agent for the same again, and that attempt is the one to grade."""
+    visit, task = work.visit, read(work.task).mentions
+    for other in works if visit.caller else ():
+        is_later = other is not work and other.visit.start >= visit.end
+        if is_later and (other.visit.agent, other.visit.caller) == (visit.agent, visit.caller):
+            again, words = read(other.task).mentions, set(task.words)
+            if task.readings <= again.readings and len(words.intersection(again.words)) >= _ALIKE * len(words):
+                return True
+    return False
 
 
 def _task(work: _Work, view: TurnView) -> Quote:
     visit, first = work.visit, work.models[0] if work.models else None
     asker = view.visits.get(visit.caller or next(iter(visit.follows), ""))
-    if asked := user_text(visit, first):
+    if asked := work.task:
         return quote(asked, asker.agent if asker else "user", (first or visit).span_id)
     # In a shared history the newest messages are other agents', and the request is further back.
     earlier = (message.text for message in reversed((first and first.inputs) or ()) if message.role == "user")
