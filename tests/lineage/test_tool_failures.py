@@ -60,6 +60,7 @@ OUTPUT = "step done\n" * 2_000
         ("shell", '{"stdout": "", "stderr": "", "returncode": -9}', "returncode -9"),
         ("shell", '{"ok": true, "sandbox": {"process": {"exitCode": 1}}}', "exit code 1"),
         ("shell", OUTPUT + TRACEBACK, "KeyError"),
+        ("shell", '  File "a.py", line 1\n    x =\n      ^\nSyntaxError: invalid syntax', "SyntaxError"),
         ("shell", "starting\nTypeError: x is undefined\n    at main (a.js:1:1)\n", "TypeError"),
         ("shell", OUTPUT + "=== 2 failed, 40 passed in 1.20s ===", "2 failed"),
         ("shell", "Exit code 0\nTests:       1 failed, 5 passed, 6 total\nTime: 1 s", "1 failed"),

@@ -47,6 +47,7 @@ _EXIT_CODE = re.compile(
 )
 _TRACEBACK = re.compile(
     r"^(?:[\w ]{1,20}: )?(?:Traceback \(most recent call last\):|Exception in thread \"|goroutine \d+ \[running\]"
+    r"| *File \".+\", line \d+\n(?:.*\n){1,2}(?:Syntax|Indentation|Tab)Error: "
     r"|thread '.{1,80}' panicked at|[\w.]*(?:Error|Exception)\b.*\n\s+at \S)",
     re.MULTILINE,
 )
