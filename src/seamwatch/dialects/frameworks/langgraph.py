@@ -10,7 +10,7 @@ from seamwatch.dialects.conventions.traceloop import PROPERTY
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import Transcript
 from seamwatch.dialects.tree import GUESS, MEMBER, UNCLAIMED, Node
-from seamwatch.model.observation import Failure, ModelCall, ToolCall
+from seamwatch.model.observation import ModelCall, ToolCall
 from seamwatch.model.span import Attributes
 
 
@@ -26,6 +26,11 @@ class _Metadata(msgspec.Struct):
 _decode = msgspec.json.Decoder(_Metadata).decode
 _PREFIXES = (PROPERTY, METADATA)
 _FLATTENED = {prefix + name: name for prefix in _PREFIXES for name in _Metadata.__struct_fields__}
+_STOCK_ANSWERS = (
+    "Sorry, need more steps to process this request.",
+    "Agent stopped due to iteration limit or time limit.",
+    "Agent stopped due to max iterations.",
+)
 _LOOP_NODES = ("agent", "model", "tools")
 """The nodes inside the prebuilt agents."""
 
@@ -36,6 +41,7 @@ class LangGraph(Dialect):
     scopes = ("openinference.instrumentation.langchain", "opentelemetry.instrumentation.langchain")
     jumps = ("ParentCommand", "GraphBubbleUp")
     pauses = ("GraphInterrupt", "NodeInterrupt")
+    step_limits = ("GraphRecursionError", "ModelCallLimitExceededError", "Model call limits exceeded", *_STOCK_ANSWERS)
     switches: ClassVar = {
         Gap.SESSION: 'invoke the graph with `config={"configurable": {"thread_id": id}}`',
         Gap.AGENT_NAMES: "pass `name=` to `create_agent`, or give each agent its own graph node",
@@ -63,12 +69,6 @@ class LangGraph(Dialect):
                 call.outputs = Transcript(update, "assistant").recorded
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
-        output = node.word("output.value", "traceloop.entity.output")
-        if call.failure is None and ('"status": "error"' in output or '"status":"error"' in output):
-            message = values.record(output)
-            message = values.record(message.get("output", message))
-            if values.record(message.get("data") or message.get("kwargs")).get("status") == "error":
-                call.failure = Failure("error", call.result or "")
         if call.result and call.result.startswith('{"graph"') and "goto" in (command := values.record(call.result)):
             # A `Command` carries a state update, in which the tool's own answer is the last message.
             update = Transcript(values.record(command.get("update")).get("messages")).messages

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import result_text
+from seamwatch.dialects.messages import set_result
 from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Failure, ToolCall, Visit
 
@@ -18,6 +18,7 @@ _LOOKBACK = 32
 class LlamaIndex(Dialect):
     name = "LlamaIndex"
     scopes = ("openinference.instrumentation.llama_index",)
+    step_limits = ("WorkflowRuntimeError: Max iterations of", "Reached max iterations")
     switches: ClassVar = {
         Gap.AGENT_NAMES: "pass `name=` to each agent and leave inputs visible: the name is recorded nowhere else",
     }
@@ -41,7 +42,7 @@ class LlamaIndex(Dialect):
             call.arguments = values.text({key: value for key, value in arguments.items() if key != "ctx"} or given)
         if call.result and call.result.startswith(('{"blocks"', '{"content"')):
             output = values.record(node.data(node.attributes.get("output.value")))
-            call.result = result_text(output.get("raw_output", output.get("blocks", output.get("content"))))
+            set_result(node, call, output.get("raw_output", output.get("blocks", output.get("content"))))
             if output.get("is_error"):
                 call.failure = call.failure or Failure("error", call.result or "")
 

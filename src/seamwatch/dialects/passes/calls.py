@@ -1,13 +1,13 @@
 """Read model and tool calls, each once, however many instrumentors recorded it."""
 
-from seamwatch.dialects import values
+from seamwatch.dialects import tool_hints, values
 from seamwatch.dialects.passes.failures import failure
 from seamwatch.dialects.tree import MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall
 
 _MODEL_FIELDS = (
     *("system", "inputs", "outputs", "parameters", "tools"),
-    *("request_model", "response_model", "response_id", "input_tokens", "output_tokens"),
+    *("request_model", "response_model", "response_id", "input_tokens", "output_tokens", "finish_reason"),
 )
 
 
@@ -43,6 +43,9 @@ def _model_call(node: Node) -> ModelCall:
         dialect.read_model(node, call)
     if node.cut or node.span.dropped_attributes:
         call.partial = True
+    # Some instrumentors write an empty text where content is off, or for a response that only calls tools.
+    elif node.blank and call.outputs is None and call.inputs and not (call.partial or call.failure):
+        call.outputs = None if call.finish_reason == "tool_call" else []
     return call
 
 
@@ -51,6 +54,7 @@ def _tool_call(node: Node) -> ToolCall:
     for dialect in node.dialects:
         dialect.read_tool(node, call)
     call.tool = call.tool or node.span.name.removeprefix("execute_tool ")
+    call.read_only = tool_hints.of_span(node.attributes)
     if node.cut or node.span.dropped_attributes:
         call.partial = True
     return call
@@ -65,6 +69,7 @@ def _merge_nested(node: Node, nested: list[Node]) -> None:
                 call.arguments = call.arguments or other.call.arguments
                 call.result = call.result or other.call.result
                 call.failure = call.failure or other.call.failure
+                call.read_only = other.call.read_only if call.read_only is None else call.read_only
                 other.call = None
     elif sum(other.call is None or other.call.failure is None for other in nested) > 1:
         node.call = None  # a loop around several calls, not a second record of one
