@@ -3,9 +3,9 @@
 from seamwatch.dialects.dialect import Dialect
 from seamwatch.dialects.tree import AgentClaim, Node, Role
 from seamwatch.grading.api import DecideContext, Grader, Nothing, StatelessGrader
-from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
+from seamwatch.lineage.quotes import quote
 from seamwatch.model.dimension import CONFLICT, PAYLOAD, ROUTING, STATE, TERMINATION, Dimension
 from seamwatch.model.observation import Handoff, Message, ModelCall, ToolCall, Visit
 from seamwatch.model.verdict import Check, Comparison, Quote, Verdict

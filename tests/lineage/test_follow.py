@@ -1,6 +1,7 @@
 import pytest
 
-from seamwatch.lineage.follow import Lineage, follow
+from seamwatch.lineage.follow import follow
+from seamwatch.lineage.state import Lineage
 from seamwatch.testing.chats import Chat
 from tests.support.chats import grade
 

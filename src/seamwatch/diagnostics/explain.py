@@ -7,8 +7,10 @@ from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
 from seamwatch.lineage.activity import read_activity
-from seamwatch.lineage.follow import Crossing, Followed, Lineage, follow
+from seamwatch.lineage.crossings import Crossing, Followed
+from seamwatch.lineage.follow import follow
 from seamwatch.lineage.origins import Provenance
+from seamwatch.lineage.state import Lineage
 from seamwatch.model.fact import Fate
 from seamwatch.model.observation import HandoffKind, ToolCall, Visit
 from seamwatch.model.session import Turn

@@ -8,23 +8,26 @@ from msgspec import ValidationError, convert
 
 from seamwatch.config.rules import Rules
 from seamwatch.graders.assertion import AssertionGrader
-from seamwatch.graders.conflict import ConflictGrader
+from seamwatch.graders.carried.grader import CarriedValuesGrader
+from seamwatch.graders.claims.grader import SuccessClaimsGrader
+from seamwatch.graders.conflict.grader import ConflictGrader
 from seamwatch.graders.contention import ContentionGrader
 from seamwatch.graders.error import ErrorGrader
-from seamwatch.graders.payload.arguments import ArgumentsGrader
 from seamwatch.graders.payload.declared import ContractGrader
 from seamwatch.graders.payload.fields import FieldsGrader
+from seamwatch.graders.payload.guesses import GuessesGrader
 from seamwatch.graders.payload.invented_values import InventedValuesGrader
 from seamwatch.graders.payload.returned_answers import ReturnedAnswersGrader
+from seamwatch.graders.payload.wishes import WishesGrader
 from seamwatch.graders.routing import RoutingGrader
 from seamwatch.graders.score import ScoreGrader
 from seamwatch.graders.state.foreign_history import ForeignHistoryGrader
 from seamwatch.graders.state.quoted_amounts import QuotedAmountsGrader
-from seamwatch.graders.state.settled_values import SettledValuesGrader
+from seamwatch.graders.state.stable_fields import StableFieldsGrader
 from seamwatch.graders.termination.progress import ProgressGrader
+from seamwatch.graders.termination.repeats import RepeatsGrader
 from seamwatch.graders.termination.requested_handoffs import RequestedHandoffsGrader
 from seamwatch.graders.termination.results import ResultsGrader
-from seamwatch.graders.termination.success_claims import SuccessClaimsGrader
 from seamwatch.grading.api import AnyGrader, Grader
 from seamwatch.model.dimension import COVERAGE, Dimension
 from seamwatch.primitives.entry_points import installed_subclasses
@@ -37,11 +40,14 @@ BUILT_IN: tuple[type[AnyGrader], ...] = (
     ContractGrader,
     AssertionGrader,
     InventedValuesGrader,
-    ArgumentsGrader,
-    SettledValuesGrader,
+    CarriedValuesGrader,
+    WishesGrader,
+    GuessesGrader,
+    StableFieldsGrader,
     QuotedAmountsGrader,
     SuccessClaimsGrader,
     ProgressGrader,
+    RepeatsGrader,
     ConflictGrader,
     RoutingGrader,
     ContentionGrader,

@@ -16,7 +16,7 @@ from seamwatch.graders import first_release
 from seamwatch.grading.api import DecideContext, Grader, Nothing
 from seamwatch.grading.verdicts import Moment, failed, passed, unknown
 from seamwatch.grading.view import TurnView
-from seamwatch.lineage.follow import Crossing
+from seamwatch.lineage.crossings import Crossing
 from seamwatch.model.dimension import ROUTING
 from seamwatch.model.observation import Message, ModelCall, ToolDefinition, Visit
 from seamwatch.model.session import Turn

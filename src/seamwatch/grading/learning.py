@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import islice
 from zlib import crc32
 
@@ -13,6 +12,8 @@ from seamwatch.primitives.bounded import keep_latest
 
 _MEMORY = 1_000
 _PROBATION = 5
+_BACKGROUND = 0.02
+_FEWEST, _USUALLY = 4, 0.85
 _MOST_WORDS, _MOST_OUTCOMES, _MOST_DIGESTS = 1_500, 64, 512
 _WORDS_PER_TEXT = 120
 
@@ -31,18 +32,20 @@ def _at_least(hits: int, trials: int, z: float = 1.64) -> float:
     return (rate + z * z / trials / 2 - spread) / (1 + z * z / trials)
 
 
-@lru_cache
-def _shown_by(successes: int) -> float:
-    """The rate that so many successes in a row make sure of."""
-    return _at_least(successes, successes)
-
-
 class Habit(Struct, array_like=True):
-    """Something that holds nearly always, as surely as if it had held `enough` times without fail."""
+    """Something that has held `enough` times, and failed no more often than real faults come on a healthy day."""
 
     asked: int = 0
     held: int = 0
     is_firm: bool = False
+
+    @property
+    def is_unbroken(self) -> bool:
+        return self.held == self.asked
+
+    @property
+    def is_usual(self) -> bool:
+        return self.is_firm or (self.asked >= _FEWEST and self.held >= _USUALLY * self.asked)
 
     def note(self, held: bool, enough: int) -> None:
         """A habit that came of early luck is dropped. One that has lasted never is, or a regression would end it."""
@@ -50,9 +53,10 @@ class Habit(Struct, array_like=True):
             return
         self.asked += 1
         self.held += held
-        bar = _shown_by(enough)
-        stays_firm = self.is_firm and (held or self.held / self.asked >= (1 + bar) / 2)
-        self.is_firm = stays_firm or is_surely(self.held, self.asked, bar)
+        allowed = self.asked * _BACKGROUND
+        self.is_firm = self.asked >= enough and self.asked - self.held <= (
+            2 + 1.5 * allowed if self.is_firm else allowed
+        )
         if self.asked >= _MEMORY and self.asked >= 2 * _PROBATION * enough:
             self.asked, self.held = self.asked // 2, self.held // 2
 
@@ -69,6 +73,9 @@ class Tally(Struct, array_like=True):
     def add(self, words: Iterable[int]) -> None:
         self.texts += 1
         Counter.update(self.words, words)  # type: ignore[call-overload]  # counts in C; a Counter cannot be stored
+
+    def rarest(self, count: int) -> list[int]:
+        return sorted(self.words, key=self.words.__getitem__)[:count]
 
 
 class Cues(Struct):
@@ -96,7 +103,7 @@ class Cues(Struct):
             self._forget_rare_words()
 
     def _forget_rare_words(self) -> None:
-        for word in sorted(self.overall.words, key=self.overall.words.__getitem__)[: _MOST_WORDS // 3]:
+        for word in self.overall.rarest(_MOST_WORDS // 3):
             for tally in (self.overall, *self.outcomes.values()):
                 tally.words.pop(word, None)
 

@@ -1,5 +1,6 @@
 """Building verdicts."""
 
+from collections.abc import Iterable
 from enum import Enum
 
 from msgspec import Struct
@@ -47,6 +48,19 @@ def unknown(
 ) -> Verdict:
     """For what could not be checked, which is never a pass."""
     return _verdict(check, at, "unknown", reason, evidence, False, provisional)
+
+
+def worst_of_each(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """One verdict for each check: the first failure that is not inherited, or else the next worst."""
+    worst: dict[Check, Verdict] = {}
+    for verdict in verdicts:
+        if (known := worst.setdefault(verdict.check, verdict)) is not verdict and _gravity(verdict) > _gravity(known):
+            worst[verdict.check] = verdict
+    return list(worst.values())
+
+
+def _gravity(verdict: Verdict) -> tuple[int, bool]:
+    return ("pass", "unknown", "fail").index(verdict.outcome), not verdict.inherited
 
 
 def _verdict(

@@ -8,13 +8,12 @@ from operator import attrgetter
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
 from seamwatch.grading.verdicts import Moment, Place
-from seamwatch.lineage.activity import TurnActivity, read_activity
-from seamwatch.lineage.follow import Crossing, Lineage
-from seamwatch.lineage.origins import Provenance
+from seamwatch.lineage.activity import TurnActivity, Utterance
+from seamwatch.lineage.crossings import Crossing
+from seamwatch.lineage.state import Lineage
 from seamwatch.model.fact import Fact
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
-from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.lazy import lazy
 
 
@@ -25,17 +24,18 @@ class TurnView:
     rules: Rules
     pipeline: PipelineKey
     turn: Turn
-    crossings: list[Crossing]
+    activity: TurnActivity
+    """What was handed over, said and done, and where each value came from."""
     lineage: Lineage
     """With this turn already in it."""
     owner: Callable[[str], str | None]
     """The agent behind a recent span id or response id of the session."""
-    notes: dict[str, bytes]
     is_resumed: bool = False
     """The session had ended before, so its earlier turns are not in the lineage."""
 
     def __post_init__(self) -> None:
         self.declared = declared(self.rules, self.pipeline.name)
+        self.crossings = self.activity.crossings
         self._handoff_times = [crossing.handoff.start for crossing in self.crossings]
         self._first_position = self.lineage.handoffs - len(self.crossings) - 0.5
 
@@ -43,14 +43,6 @@ class TurnView:
     def visits(self) -> dict[str, Visit]:
         """By span id, those of this turn and the session's recent ones."""
         return {visit.span_id: visit for visit in (*self.lineage.visits, *self.turn.all(Visit))}
-
-    @lazy
-    def activity(self) -> TurnActivity:
-        """What was said and done in this turn, and where each value came from."""
-        provenance = unpack(self.notes["provenance"], Provenance) if "provenance" in self.notes else Provenance()
-        activity = read_activity(self.turn, self.crossings, self.lineage, provenance)
-        self.notes["provenance"] = pack(provenance)
-        return activity
 
     @lazy
     def last_attempts(self) -> dict[tuple[str, str | None], Visit | ModelCall | ToolCall]:
@@ -80,6 +72,10 @@ class TurnView:
         if isinstance(step, Visit):
             return Place(step.agent, step.span_id, self.position(step.end - 1, moment))
         return Place(self.visits[step.visit].agent, step.span_id, self.position(step.start, moment))
+
+    def place_of_words(self, said: Utterance, moment: Moment = Moment.AFTERWARDS) -> Place:
+        position = said.crossing.position + moment.value if said.crossing else self.position(said.time, moment)
+        return Place(said.speaker.agent, said.speaker.span_id, position)
 
     def place_of(self, crossing: Crossing, moment: Moment = Moment.DURING) -> Place:
         """For a verdict on a handoff, which its sender answers for."""

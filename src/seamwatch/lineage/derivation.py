@@ -1,79 +1,159 @@
-"""Whether a number or a date could have been worked out from known ones."""
+"""Whether a number, a date or a time could have been worked out from known ones."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, permutations
+from typing import Literal
 
-_MOST_BESIDE = 10
-_LARGEST = 1e13
-_ROUGHLY = 0.1
+from seamwatch.lineage.values import TracedValue
+from seamwatch.model.quantity import Quantity
+
+Derivation = Literal["derived", "plausible"]
+
+_MOST_BESIDE, _MOST_KNOWN, _MOST_FACTORS = 10, 40, 12
+_CALENDAR = (7, 12, 24, 30, 52, 60, 365)
+_BY_CHANCE = 0.1
+"""If a number picked at random would be reached this often, to have reached one shows nothing."""
+_COUNTABLE = 12
+_DAY = 86_400
 
 
-def cents(reading: str) -> int | None:
-    """Amounts are compared in hundredths, which are exact."""
+def derivation(value: TracedValue, beside: Sequence[TracedValue], known: Sequence[TracedValue]) -> Derivation | None:
+    """From the values `beside` it in its message or, with more room for luck, from all that are `known`."""
+    if value.sort == "date":
+        return _of_date(value, known)
+    if value.sort == "time":
+        return _of_time(value, known)
+    if value.sort == "year":
+        return "plausible"
+    if not value.quantities or value.sort == "id" or not (target := value.quantities[0]).amount:
+        return None
+    found: Derivation | None = None
+    factors = _factors([*known, *beside])
+    for candidates in (_near_at_hand(target, beside, factors), _from_afar(target, beside, known, factors)):
+        found = _reached(target, list(candidates)) or found
+        if found == "derived":
+            break
+    return found or ("plausible" if value.sort == "count" and abs(target.amount) <= _COUNTABLE else None)
+
+
+def _reached(target: Quantity, candidates: list[float]) -> Derivation | None:
+    size = abs(target.amount)
+    step = target.step * size / abs(target.base or 1) or (1.0 if size % 1 == 0 else 0.01)
+    reach = min(step / 2, size / 20) * 1.001 if step > 0.01 else step
+    near = {round(gap, 6) for candidate in candidates if abs(gap := abs(candidate) - size) <= size / 4}
+    if not any(abs(gap) <= reach for gap in near):
+        return None
+    return "derived" if (len(near) - 1) * 4 * reach / size < _BY_CHANCE else "plausible"
+
+
+def _amounts(target: Quantity, values: Sequence[TracedValue], most: int) -> list[float]:
+    """The latest of those that could be added to give the target, in its unit."""
+    amounts = []
+    for value in values:
+        if value.quantities and value.sort not in ("id", "year") and (other := value.quantities[0]).amount:
+            if other.dimension == target.dimension and target.base:
+                amounts.append(abs(other.base * target.amount / target.base))
+            elif not (other.dimension and target.dimension) or {other.dimension, target.dimension} <= {"money", ""}:
+                amounts.append(abs(other.base if other.dimension == "money" else other.amount))
+    return amounts[-most:]
+
+
+def _factors(values: Sequence[TracedValue]) -> list[float]:
+    """What an amount may be multiplied or divided by: counts, lengths of time, rates, and the days between dates."""
+    counts, rates = dict[float, None](), dict[float, None]()
+    for value in values:
+        if value.quantities and value.sort not in ("id", "year") and (size := abs(value.quantities[0].amount)):
+            if value.sort == "percent" or (value.sort == "number" and size < 2):
+                rates[abs(value.quantities[0].base)] = None
+            elif value.sort != "money" and size != 1:
+                counts[size] = None
+    counts |= dict.fromkeys(_gaps([value.key for value in values if value.sort == "date"]))
+    shares = [factor for rate in list(rates)[-_MOST_FACTORS:] for factor in (rate, 1 + rate, abs(1 - rate))]
+    return [factor for factor in (*list(counts)[-2 * _MOST_FACTORS :], *shares) if factor]
+
+
+def _near_at_hand(target: Quantity, beside: Sequence[TracedValue], factors: list[float]) -> Iterator[float]:
+    amounts = _amounts(target, beside, _MOST_BESIDE)
+    for start in range(len(amounts)):
+        yield from list(accumulate(amounts[start:]))[1:]
+    for first, second in combinations(amounts, 2):
+        yield from (first + second, first - second, (first + second) / 2)
+    for amount in amounts:
+        for factor in (*factors, *_CALENDAR):
+            yield from (amount * factor, amount / factor)
+    yield from _products(target, beside[-_MOST_BESIDE:])
+
+
+def _from_afar(
+    target: Quantity, beside: Sequence[TracedValue], known: Sequence[TracedValue], factors: list[float]
+) -> Iterator[float]:
+    amounts, near = list(dict.fromkeys(_amounts(target, known, 4 * _MOST_KNOWN)))[-_MOST_KNOWN:], list[float]()
+    near += _amounts(target, beside, _MOST_BESIDE)
+    for start in range(len(amounts)):
+        yield from accumulate(amounts[start : start + _MOST_BESIDE])
+    for first, second in combinations([*amounts, *near], 2):
+        yield from (first + second, first - second)
+    few = factors[-_MOST_FACTORS:]
+    for amount in amounts:
+        for factor in (*factors, *_CALENDAR):
+            yield from (amount * factor, amount / factor)
+        yield from (amount * first * second for first, second in combinations(few, 2))
+    for first, second in permutations((near or amounts)[-_MOST_BESIDE:], 2):
+        for factor in few:
+            yield from ((first + second) * factor, (first - second) * factor, first * factor + second)
+    for a, b, c in combinations(near, 3):
+        yield from (a + b + c, a + b - c, a - b + c, b + c - a)
+    yield from _products(target, known[-_MOST_KNOWN:])
+
+
+def _products(target: Quantity, values: Sequence[TracedValue]) -> Iterator[float]:
+    """Of numbers in any units, as a price by a weight. A percentage is a share of, or a change in, like ones."""
+    numbers = [value.quantities[0] for value in values if value.quantities and value.sort not in ("id", "year")]
+    for first, second in permutations([number for number in numbers if number.amount and number.base], 2):
+        if target.dimension != "percent":
+            yield from (first.amount * second.amount, first.amount / second.amount)
+        elif first.dimension == second.dimension:
+            ratio = 100 * first.base / second.base
+            yield from (ratio, ratio - 100, 100 * abs(first.base) / (abs(first.base) + abs(second.base)))
+    if target.dimension == "percent":
+        yield from (100 - 100 * number.base for number in numbers if number.dimension == "percent")
+
+
+def _of_date(value: TracedValue, known: Sequence[TracedValue]) -> Derivation | None:
+    """The end of a stay follows from its start and its length. Three days from Monday may end on Wednesday too."""
+    days = [other.key for other in known if other.sort == "date"][-_MOST_BESIDE:]
+    lengths = [other.quantities[0].base / _DAY for other in known if other.sort == "duration"]
+    spans = {int(length) - less for length in lengths if length % 1 == 0 for less in (0, 1)}
+    apart = {gap for day in days for key in value.keys if (gap := _days_apart(day, key))}
+    if not apart.isdisjoint(spans):
+        return "derived"
+    counts = {int(other.quantities[0].amount) for other in known if other.sort == "count" and other.quantities}
+    return None if apart.isdisjoint({*counts, *_gaps(days)}) else "plausible"
+
+
+def _of_time(value: TracedValue, known: Sequence[TracedValue]) -> Derivation | None:
+    """It may be a known time in another zone, or so long after one."""
+    apart = {abs(_minutes(value.key) - _minutes(other.key)) for other in known if other.sort == "time"}
+    if any(other.sort == "duration" and other.quantities[0].base / 60 in apart for other in known):
+        return "derived"
+    return "plausible" if any(minutes % 60 == 0 for minutes in apart) else None
+
+
+def _minutes(time: str) -> int:
+    hours, _, minutes = time.partition(":")
+    return 60 * int(hours) + int(minutes) if hours.isdecimal() and minutes.isdecimal() else 0
+
+
+def _days_apart(first: str, second: str) -> int | None:
+    """The answer is the same in any year, but for a leap day between them."""
     try:
-        number = float(reading)
+        gap = (date.fromisoformat(f"2001{second[1:]}") - date.fromisoformat(f"2001{first[1:]}")).days % 365
     except ValueError:
         return None
-    return round(number * 100) if 0 < number < _LARGEST else None
+    return min(gap, 365 - gap)
 
 
-def is_derived(
-    target: int,
-    known: Collection[int],
-    looked_up: Collection[int],
-    beside: Sequence[int],
-    counts: Collection[int],
-    rates: Iterable[float],
-) -> bool:
-    """One step from any `known` amounts, or a few from those just `looked_up` or `beside` it in its message.
-
-    Many steps from many amounts would reach every number.
-    """
-    if any(target - amount in known or target + amount in known for amount in known):
-        return True
-    few = sorted(counts)[:_MOST_BESIDE]
-    multiples = {*counts, *(first * second for first, second in combinations(few, 2))}
-    if any(target % multiple == 0 and target // multiple in known for multiple in multiples):
-        return True
-    factors = [1 / count for count in counts] + [f for rate in rates for f in (rate, 1 + rate, abs(1 - rate))]
-    if any(abs(amount * factor - target) <= 1 for factor in factors for amount in known):
-        return True
-    if any(target - amount * count in looked_up for amount in looked_up for count in few):
-        return True
-    return _follows_from(target, beside[-_MOST_BESIDE:], counts)
-
-
-def _follows_from(target: int, amounts: Sequence[int], counts: Iterable[int]) -> bool:
-    if any(target in accumulate(amounts[start:]) for start in range(len(amounts))):
-        return True
-    if any(
-        target in (a + b + c, abs(a + b - c), abs(a + c - b), abs(b + c - a)) for a, b, c in combinations(amounts, 3)
-    ):
-        return True
-    return any(
-        target in ((a + b) * count, abs(a - b) * count, a * count + b, a + b * count)
-        for count in counts
-        for a, b in combinations(amounts, 2)
-    )
-
-
-def is_rounded(target: int, amounts: Iterable[int], *, hedged: bool) -> bool:
-    """Without a word such as "about", only as far as its own zeros say."""
-    digits = str(target)
-    step = 10 ** (len(digits) - len(digits.rstrip("0")))
-    reach = target * _ROUGHLY if hedged else min(max(step / 2, min(step, 100) - 1), target * _ROUGHLY / 2)
-    return any(abs(target - amount) <= reach for amount in amounts)
-
-
-def days_between(first: str, second: str) -> int | None:
-    """Days are as `day_of` gives them. The answer is the same in any year, but for a leap day between them."""
-    try:
-        return (date.fromisoformat(f"2001{second[1:]}") - date.fromisoformat(f"2001{first[1:]}")).days % 365
-    except ValueError:
-        return None
-
-
-def gaps(days: Sequence[str]) -> set[int]:
-    found = (days_between(first, second) for first, second in combinations(days, 2))
-    return {min(gap, 365 - gap) for gap in found if gap}
+def _gaps(days: Sequence[str]) -> list[int]:
+    pairs = combinations(list(dict.fromkeys(days))[-_MOST_BESIDE // 2 :], 2)
+    return [gap for first, second in pairs if (gap := _days_apart(first, second))]

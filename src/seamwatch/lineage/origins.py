@@ -1,151 +1,115 @@
-"""Where each value of a session first came from, and what the user has said in which turn."""
+"""Finding where a value in a message or a call came from."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Sequence
 
-from msgspec import Struct
+from seamwatch.lineage.derivation import derivation
+from seamwatch.lineage.state import Lineage
+from seamwatch.lineage.values import NUMERIC, Source, TracedValue, ValueSet, as_traced, find_in, values_in
+from seamwatch.model.fact import USER, Fact
+from seamwatch.model.observation import ModelCall, Visit
+from seamwatch.text.parsed import read
 
-from seamwatch.lineage.derivation import cents, days_between, gaps
-from seamwatch.model.fact import Value
-from seamwatch.primitives.bounded import keep_latest
-from seamwatch.text.mentions import Mentions, Sort
-from seamwatch.text.tokens import Token, day_of
-
-Source = Literal["user", "tool", "context", "derived", "invented"]
-"""`context` is anything else that a model was shown, such as its prompt."""
-
-_MOST_ORIGINS, _MOST_AMOUNTS, _MOST_STATEMENTS, _MOST_WORDS = 1_000, 200, 100, 300
-_FARTHEST_CHANGE = 10
-_MOST_AGENTS = 16
-_RECENT_DATES = 6
-_DAYS_IN = {"night": 1, "day": 1, "week": 7}
-_SORTS_OF_KIND: dict[str, tuple[Sort, ...]] = {
-    "number": ("money", "number", "id", "duration"),
-    "id": ("id", "time", "number"),
-    "date": ("date",),
-}
+_UNTRACED = frozenset({"name", "flag", "currency"})
+_ROUNDS = 3
+"""A rounded total may stand before the total, and that before the products which it adds up."""
+_MOST_DERIVED = 12
+_RANKS: tuple[Source | None, ...] = ("user", "tool", "context", "derived", "plausible", None, "invented")
 
 
-class Statement(Struct, array_like=True, gc=False):
-    """A value that the user gave."""
+class OriginFinder:
+    """Knows the values of a session up to the point that a turn has been read to."""
 
-    sort: Sort
-    key: str
-    first: int
-    last: int
-    """The turns in which it was first and last said."""
-    is_news: bool
-    """It was not in the session before. A user who repeats a quoted price changes nothing."""
+    def __init__(self, lineage: Lineage, calls: dict[str, list[ModelCall]], *, is_whole: bool) -> None:
+        self._calls, self._is_whole = calls, is_whole
+        self._results: dict[str, list[str]] = {}
+        self._inventors = {said.value.key: said.quote.span_id for said in lineage.statements}
+        self.known = ValueSet(said.value for said in lineage.statements)
+        self._values = [said.value for said in lineage.statements if said.value.source != "invented"]
+        self._has_vague_date = lineage.vague_turn > 0
+        self.add_facts(fact for fact in lineage.facts if fact.source not in (USER, fact.agent))
 
-    def could_change(self, key: str) -> bool:
-        """A phone number is no new number of seats."""
-        old, new = cents(key), cents(self.key)
-        return self.sort != "number" or not (old and new) or new <= _FARTHEST_CHANGE * old
+    def add_facts(self, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            if fact.value.kind not in _UNTRACED:
+                value = as_traced(fact.value, fact.quantity, fact.path, fact.spelling)
+                value.source = "tool"
+                self.add(value)
 
+    def add(self, value: TracedValue) -> None:
+        self.known.add(value)
+        if value.source != "invented":
+            self._values.append(value)
 
-def key_of(kind: str, reading: str) -> str:
-    """People leave out the year, so a date is known by its day."""
-    return day_of(reading) if kind == "date" else reading
+    def note_result(self, visit: str, result: str) -> None:
+        self._results.setdefault(visit, []).append(result)
 
+    def note_vague_date(self) -> None:
+        self._has_vague_date = True
 
-def keys_of(token: Token) -> tuple[str, ...]:
-    return tuple(map(day_of, token.readings)) if token.kind == "date" else token.readings
+    def trace(self, values: Sequence[TracedValue], writer: Visit, time: int, *, is_relayed: bool = False) -> None:
+        """Fill in the source of each value of one message or call. An app may have added to a relayed task."""
+        traced = [value for value in values if value.sort not in _UNTRACED]
+        for value in traced:
+            value.source = self._look_up(value, writer, time, is_relayed=is_relayed)
+        if unfounded := [value for value in traced if value.source in (None, "invented")]:
+            self._work_out(unfounded, traced, writer)
+        for value in unfounded:
+            if value.source == "invented":
+                value.inherited = self._inventors.get(value.key, "") != writer.span_id
+            elif not value.source and self._sees_all_of(writer):
+                value.source, self._inventors[value.key] = "invented", writer.span_id
+        for value in traced:
+            if value.source not in (None, "user", "tool"):
+                self.add(value)
 
-
-def mentions_key(text: Mentions, key: str) -> bool:
-    return key in text.readings or key in text.days or text.spells_out(key) or text.says(key)
-
-
-class Provenance(Struct):
-    sources: dict[str, Source] = {}
-    inventors: dict[str, str] = {}
-    """By invented value, the visit that first used it."""
-    amounts: dict[int, None] = {}
-    """In cents, those that anybody has said."""
-    found: dict[str, dict[int, None]] = {}
-    """By agent, those that its own tools returned."""
-    statements: dict[str, Statement] = {}
-    words: dict[str, int] = {}
-    """The user's, each with the last turn that had it."""
-    durations: list[int] = []
-    """In days."""
-    vague_turn: int = 0
-    """The last turn in which the user gave a date by words such as "next week"."""
-
-    def add(self, key: str, source: Source) -> None:
-        self.sources.setdefault(key, source)
-
-    def note_amount(self, key: str, finder: str | None = None) -> None:
-        if amount := cents(key):
-            amounts = self.found.setdefault(finder, {}) if finder else self.amounts
-            amounts.pop(amount, None)
-            amounts[amount] = None
-
-    def hear(self, text: Mentions, turn: int) -> None:
-        for token in (*text.tokens, *text.spelled)[:_MOST_STATEMENTS]:
-            if sort := text.sort(token):
-                self._note_statement(sort, token, text.spelling(token), turn)
-            if (days := _DAYS_IN.get(unit := text.unit_of_time(token))) and token.readings[0].isdigit():
-                # Three days from Monday may end on Wednesday or on Thursday.
-                days *= int(token.readings[0])
-                self.durations += [days, days - 1] if unit == "day" else [days]
-            for key in keys_of(token):
-                self.add(key, "user")
-                if sort in ("money", "number"):
-                    self.note_amount(key)
-        # In the order in which they were last said.
-        said = dict.fromkeys(reversed(dict.fromkeys(reversed(text.words))), turn)
-        self.words = {word: last for word, last in self.words.items() if word not in said} | said
-        if "relative time" in text.signs:
-            self.vague_turn = turn
-
-    def _note_statement(self, sort: Sort, token: Token, spelling: str, turn: int) -> None:
-        for index, key in enumerate(keys_of(token)):
-            # Any session has met most small numbers somewhere, and "one" is seldom a number at all.
-            is_unheard = key not in self.sources or (sort != "money" and len(key) <= 2)
-            is_news = is_unheard and index == 0 and spelling != "one"
-            self.statements.setdefault(f"{sort} {key}", Statement(sort, key, turn, turn, is_news)).last = turn
-
-    def statement(self, value: Value) -> Statement | None:
-        key = key_of(value.kind, value.canonical)
-        for sort in _SORTS_OF_KIND.get(value.kind, ()):
-            if found := self.statements.get(f"{sort} {key}"):
-                return found
+    def _look_up(self, value: TracedValue, writer: Visit, time: int, *, is_relayed: bool) -> Source | None:
+        best: Source | None = None
+        for other in self.known.matches(value, as_origin=True):
+            if other.source in ("user", "tool", "context"):
+                return other.source
+            best = min(best or other.source, other.source, key=_RANKS.index)
+        if best:
+            return best
+        # Its digits are known, with another unit. The bare digits in a result's text would vouch for any.
+        is_misread = bool(value.dimension) and any(other.dimension for other in self.known.by_key.get(value.key, ()))
+        for text in self._shown(writer, time):
+            found = find_in(read(text).mentions, value, as_origin=True)
+            if found and not (is_misread and found == value.key):
+                return "context"
+        if is_relayed:
+            written = (message.text for call in self._calls[writer.span_id] for message in call.outputs or ())
+            return None if any(find_in(read(text).mentions, value) for text in written) else "context"
         return None
 
-    def has_said(self, kind: str) -> bool:
-        return any(statement.sort in _SORTS_OF_KIND[kind] for statement in self.statements.values())
+    def _shown(self, visit: Visit, time: int) -> list[str]:
+        """Newest first, and without its own words in this visit, which would vouch for anything."""
+        texts = [visit.input or ""]
+        for index, call in enumerate(self._calls[visit.span_id]):
+            if call.start <= time:
+                texts.append(call.system or "")
+                texts += [message.text for message in call.inputs or () if not index or message.role != "assistant"]
+        return [text for text in dict.fromkeys(reversed(texts + self._results.get(visit.span_id, []))) if text]
 
-    def turn_of_words(self, words: str) -> int:
-        """The turn by which the user had said them all, or 0."""
-        turns = [self.words.get(word, 0) for word in words.split()]
-        return max(turns) if all(turns) else 0
+    def _work_out(self, unfounded: list[TracedValue], message: list[TracedValue], writer: Visit) -> None:
+        workable = [value for value in unfounded if not value.source and value.sort in NUMERIC | {"date", "time"}]
+        if not workable:
+            return
+        prompt = next((call.system for call in self._calls[writer.span_id] if call.system), "")
+        known = [*values_in(read(prompt)), *self._values]
+        for value in workable[_MOST_DERIVED:]:
+            value.source = "plausible"
+        for _ in range(_ROUNDS):
+            beside = [value for value in message if value.source not in (None, "invented", "plausible")]
+            pending = [value for value in workable[:_MOST_DERIVED] if value.source != "derived"]
+            for value in pending:
+                is_vague = value.sort == "date" and self._has_vague_date
+                value.source = derivation(value, beside, known) or value.source or ("plausible" if is_vague else None)
+            if not any(value.source == "derived" for value in pending):
+                break
+        worked_out = ValueSet(value for value in workable if value.source)
+        for value in workable:
+            value.source = value.source or next((v.source for v in worked_out.matches(value, as_origin=True)), None)
 
-    def news_since(self, turn: int, sorts: Iterable[str] | None = None) -> list[Statement]:
-        said = self.statements.values()
-        return [s for s in said if s.is_news and s.first > turn and (sorts is None or s.sort in sorts)]
-
-    def counts(self) -> set[int]:
-        """What an amount may be multiplied by: the user's own counts, and the days between their dates."""
-        said = self.statements.values()
-        return {int(s.key) for s in said if s.sort in ("number", "duration") and s.key.isdigit()} | gaps(self._days())
-
-    def implies_day(self, day: str) -> bool:
-        """Whether it follows from the user's dates, as the end of a stay follows from its start and length."""
-        days = self._days()
-        spans = {*self.durations, *gaps(days)}
-        return bool(self.vague_turn) or any(days_between(start, day) in spans for start in days)
-
-    def _days(self) -> list[str]:
-        return [statement.key for statement in self.statements.values() if statement.sort == "date"][-_RECENT_DATES:]
-
-    def trim(self) -> None:
-        """A forgotten value is still found in the input of the model that uses it."""
-        keep_latest(self.sources, _MOST_ORIGINS)
-        keep_latest(self.inventors, _MOST_STATEMENTS)
-        keep_latest(self.found, _MOST_AGENTS)
-        for amounts in (self.amounts, *self.found.values()):
-            keep_latest(amounts, _MOST_AMOUNTS)
-        keep_latest(self.statements, _MOST_STATEMENTS)
-        keep_latest(self.words, _MOST_WORDS)
-        del self.durations[:-_RECENT_DATES]
+    def _sees_all_of(self, visit: Visit) -> bool:
+        calls = self._calls[visit.span_id]
+        return self._is_whole and bool(calls) and not any(call.partial or call.inputs is None for call in calls)

@@ -91,7 +91,7 @@ def trouble(call: ToolCall) -> str | None:
         return call.failure.message or call.failure.type
     if not call.result:
         return None
-    reads, fields = only_reads(call.tool), _fields(call.result)
+    reads, fields = only_reads(call.tool, call.read_only), _fields(call.result)
     if fields is None:
         return _in_text(call.result, reads)
     failed = _in_record(fields, call.tool, reads, 0)

@@ -12,16 +12,16 @@ from typing import Literal
 
 import re2
 
-from seamwatch.text.words import phrase, words_of
+from seamwatch.text.locales import looks_english
+from seamwatch.text.words import phrase, sentences, words_of
 
-Sign = Literal[
-    "reassurance", "admission", "negation", "unreal", "plainly done", "relative time", "disagreement", "placeholder"
-]
+Sign = Literal["reassurance", "admission", "negation", "unreal", "relative time", "disagreement", "placeholder"]
 
-_READING_VERB = re.compile(
-    r"(?:get|list|find|search|look ?up|fetch|read|query|retrieve|load|check|verify|validate|view|show|describe"
-    r"|inspect|browse|count|calculate|compute|estimate|quote|compare|track|think)\b|.* (?:search|lookup|query)$"
+_READING_VERBS = (
+    "get|list|find|search|look ?up|fetch|read|query|retrieve|load|check(?! ?(?:in|out)\\b)|verify|validate|view|show"
+    "|describe|inspect|browse|count|calculate|compute|estimate|quote|compare|track|think"
 )
+_READING_VERB = re.compile(rf"(?:{_READING_VERBS})\b|\w+ (?:get|fetch|find) |.* (?:search|lookup|query)$")
 _FUNCTION_WORDS = (
     "the and for with from that this they you your our are was has have had not non but all any only also must can "
     "will would should could need needs want wants please there what which nothing out too its"
@@ -49,10 +49,6 @@ _SIGNS: dict[Sign, str] = {
         r"\b(?:if|once|when|unless|before|shall|would|could|can|might|want|like|ready to)\b|\?"
         r"|\bmay\b(?:[^ ]| \D| ?$)"
     ),
-    "plainly done": (
-        r"\b(?:done|completed?|success\w*|confirmed|all set|(?:went|gone) through|taken care of)\b"
-        r"|(?:\b(?:been|is|are|have|has)|['’](?:ve|re|s)) (?:(?:all|both|now|just) )?(?:\w{2,}ed|sent|paid|made)\b"
-    ),
     "relative time": (
         r"\b(?:today|tonight|(?:same|next|following|previous) day|tomorrow|yesterday"
         r"|(?:next|this|following|previous|last) (?:week\w*|month|\w+day)"
@@ -69,7 +65,26 @@ _SIGNS: dict[Sign, str] = {
     ),
 }
 _REASSURING = re.compile(_REASSURANCE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_PLACEHOLDER = re.compile(_SIGNS["placeholder"])
+_INLINE_CODE = re.compile(r"`[^`\n]*`")
+_NAMESPACE = re.compile(r".*(?:__|[./:])")
+_DOUBT = re.compile(rf"(?:{_SIGNS['admission']}|{_SIGNS['negation']})\w*(?: \w+)?")
+_PARTICIPLE = r"(?:[a-z]{2,}[a-df-z]ed|sent|paid|made|set|put|sold|bought|written|withdrawn|frozen|taken|held|built)\b"
+_ADVERB = r"(?: (?:all|both|now|just|also|already|\w+ly))*"
+_DONE = re.compile(
+    r"\b(?:done|completed?|success\w*|confirmed|all set|(?:went|gone) through|taken care of|in place|on (?:its|their) way)\b"
+    rf"|(?:\b(?:been|is|are|was|were|i|we|(?:i|we) have|(?:i|we)['’]ve|gone ahead and)|['’](?:re|s)){_ADVERB} {_PARTICIPLE}"
+    rf"|^[\W_]*{_PARTICIPLE}(?=\W*$|[,!:.]| (?:to|for|it|the|your)\b)"
+)
+"""A state or a deed, told in the passive or the first person. "Your card has expired" is neither."""
+_NO_ACTION = re.compile(
+    rf"\b(?:{_READING_VERBS}|tri|attempt|ask|look|review|need|requir|expect|expir|base|relat|interest|suppos)\w*$"
+)
+_GIVING_UP = re.compile(
+    r"""[\W_]*(?:(?:i['’]m |i am )?sorry|unfortunately|i apologi[sz]e)?\W*(?:but )?"""
+    r"(?:(?:i|we)(?: am| was| were|['’]m)? (?:unable|not able|can ?not|can['’]t|could not|couldn['’]t)|unable to|could not)\b"
+)
+_TELLING = 60
 _DEED = re.compile(
     r"\b(?:done|complete|success\w*|set|through|sent|paid|made|placed|held|underway|[a-z]{3,}+(?<=[a-z]{2}[a-df-z]ed))\b"
 )
@@ -103,31 +118,54 @@ def content_words(flat: str) -> list[bytes]:
 
 
 @lru_cache(maxsize=1_024)
-def only_reads(tool: str) -> bool:
-    """Whether its name says that a tool finds something out and changes nothing."""
-    return bool(_READING_VERB.match(phrase(tool)))
+def only_reads(tool: str, annotation: bool | None = None) -> bool:
+    """Whether MCP's `readOnlyHint`, or else its name, says that a tool finds something out and changes nothing."""
+    if annotation is not None:
+        return annotation
+    return bool(_READING_VERB.match(phrase(_NAMESPACE.sub("", tool))))
 
 
 def names_a_charge(key: str) -> bool:
     return bool(_CHARGE.search(phrase(key)))
 
 
-class Stance:
-    """How a message, with these signs, speaks of the work: as done, as not done, or neither."""
+def placeholders(flat: str) -> list[str]:
+    """Slots such as `[customer name]`, outside of inline code."""
+    return (
+        [found.rstrip(" .,;:!?\n") for found in _PLACEHOLDER.findall(_INLINE_CODE.sub("", flat))]
+        if "placeholder" in signs(flat)
+        else []
+    )
 
-    def __init__(self, flat: str, found: list[Sign]) -> None:
-        flat, found = _without_reassurance(flat, found)
-        self.admits = "admission" in found
-        if "negation" in found or "unreal" in found:
-            moods = [(sentence, signs(sentence)) for sentence in _SENTENCE_END.split(flat)]
-            self.admits |= any(_DEED.search(sentence) for sentence, mood in moods if "negation" in mood)
-            flat = "\n".join([sentence for sentence, mood in moods if "negation" not in mood and "unreal" not in mood])
-            found = signs(flat)
-        self.asserted = flat
+
+def gives_up(opening: str) -> bool:
+    return bool(_GIVING_UP.match(opening))
+
+
+class Stance:
+    """How a message speaks of the work: as done, as not done, or neither."""
+
+    def __init__(self, flat: str) -> None:
+        self.is_english = looks_english(flat)
+        flat, found = _without_reassurance(flat, signs(flat))
+        moods = [(part, signs(part)) for part in sentences(flat)] if found else [(flat, found)]
+        self._doubts = [
+            part for part, mood in moods if "admission" in mood or ("negation" in mood and _DEED.search(part))
+        ]
+        stated = [(part, mood) for part, mood in moods if "negation" not in mood and "unreal" not in mood]
+        self.asserted = "\n".join([part for part, _ in stated])
         """The sentences that state something, and do not deny, offer or ask it."""
-        self.says_done = "plainly done" in found
-        self.deeds = [deed.encode() for deed in _DEED.findall(flat) if deed.isalpha()]
+        claims = [found[0] for part, _ in stated for found in _DONE.finditer(part) if not _NO_ACTION.search(found[0])]
+        self.says_done = bool(claims)
+        self.deeds = [deed.encode() for deed in _DEED.findall(self.asserted) if deed.isalpha()]
         """The words that may report something as done."""
+        self.telling_words = next(iter(self._doubts + claims), "").strip()[:_TELLING]
+        self.is_unfinished = (bool(self._doubts) and not claims) or (flat.rstrip().endswith("?") and not claims)
+
+    def admissions(self, given: set[bytes]) -> list[bytes]:
+        """Each word of trouble or denial with the next. A sentence that repeats its task admits nothing."""
+        own = (part for part in self._doubts if not given.issuperset(content_words(part) or [b""]))
+        return [found[0].encode(errors="replace") for part in own for found in _DOUBT.finditer(part)]
 
 
 def _without_reassurance(flat: str, found: list[Sign]) -> tuple[str, list[Sign]]:

@@ -24,7 +24,7 @@ from seamwatch.text.structures import (
     stated_values,
     without_schemas,
 )
-from seamwatch.text.tokens import Token, tidy
+from seamwatch.text.tokens import Token, tidy, unescape
 from seamwatch.text.units import unit_called, unit_of_key
 
 _KEPT_TEXTS, _KEPT_CHARACTERS = 128, 2**19
@@ -54,8 +54,8 @@ class Text:
         return Mentions(self.text)
 
     @lazy
-    def redacted(self) -> str:
-        return redact(self.text)
+    def quotable(self) -> str:
+        return unescape(redact(self.text))
 
     @lazy
     def structure(self) -> dict[str, Any] | list[Any] | None:

@@ -12,6 +12,7 @@ _WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|\d+|[{SIGNS}]|[{UNSPACED}]+")
 _SPACED_OUT = bytes(byte if _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
 _CLASSES = bytes.maketrans(f"{ascii_lowercase}{digits}".encode(), b"a" * 26 + b"1" * 10)
 _ACCENT = re.compile("[\u0300-\u036f]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n|(?<=[。])")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -37,3 +38,7 @@ def squash(name: str) -> str:
 def phrase(name: str) -> str:
     """A name, never a whole text, as lower-case words."""
     return " ".join(words_of(_CAMEL.sub(" ", name)))
+
+
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from seamwatch.cli.output.terminal import warn
-from seamwatch.lineage.follow import entries, user_text
+from seamwatch.lineage.turns import entries, user_text
 from seamwatch.model.incident import Counts, Incident
 from seamwatch.model.observation import Handoff, Message, ModelCall, Visit
 from seamwatch.model.regression import RegressionCase

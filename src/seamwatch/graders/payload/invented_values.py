@@ -1,99 +1,190 @@
-"""Payload, in what agents say: does every id, date and amount have an origin in the session?"""
+"""Invented values: does each value that an agent says, or gives to a tool, have an origin in the session?
+
+get_order returns {"total": 41.35}, and the user wants 3
+the agent says "$124.05"                 pass: it follows from them
+the agent says "$43.15"                  fail: `origin_of_values.money`, invented
+a bidder names a new sum every time      not checked: its sums never had an origin
+"""
 
 from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 from typing import ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.grading.api import DecideContext, Grader, Nothing
 from seamwatch.grading.learning import Habit
+from seamwatch.grading.verdicts import Place, failed, passed, worst_of_each
 from seamwatch.grading.view import TurnView
-from seamwatch.lineage.activity import Utterance
+from seamwatch.lineage.activity import Action, Utterance
+from seamwatch.lineage.quotes import quote, quote_fact, quote_value
+from seamwatch.lineage.turns import calls_by_visit
+from seamwatch.lineage.values import Source, TracedValue, as_traced
 from seamwatch.model.dimension import PAYLOAD
-from seamwatch.model.verdict import Verdict
+from seamwatch.model.fact import USER
+from seamwatch.model.observation import Visit
+from seamwatch.model.verdict import Check, Comparison, Quote, Verdict
+from seamwatch.text.english import placeholders
 
 FIELD = "origin_of_values"
-_PLACEHOLDER = "placeholder"
+_HARD_SORTS = frozenset({"id", "money", "link"})
+"""A user will act on these, and no model can know them by heart."""
+_MOST_COMPARED = 100
+_DOUBTS: dict[Source | None, int] = {"plausible": 1, "invented": 2}
 
 
-class Said(Struct, array_like=True, omit_defaults=True):
-    speaker: str
-    listener: str
-    span_id: str
-    position: float
-    founded: dict[str, bool]
-    """By sort of value that the message has, whether all of them have an origin."""
+class UsedValues(Struct, array_like=True, omit_defaults=True):
+    """The values of one sort in a message, or of one argument in a call, by the most doubtful of them."""
+
+    check: Check
+    at: Place
+    source: Source | None
+    evidence: Comparison
+    reason: str = "invented"
     inherited: bool = False
-    lacking: list[str] = []
-    """The sorts that have no origin here, while a real value of that kind did not arrive."""
+    is_plain: bool = False
+    """Were it invented, that would be wrong in any pipeline that has not shown otherwise."""
 
 
-class Habits(Struct):
-    by_edge: dict[tuple[str, str, str], Habit] = {}
-    """By speaker, listener and sort. An agent whose job is to name a sum never gets one for money."""
+class OriginHabits(Struct, array_like=True):
+    founded: Habit = field(default_factory=Habit)
+    evident: Habit = field(default_factory=Habit)
+    """They are not even merely plausible."""
 
 
-def observe(view: TurnView) -> list[Said] | None:
-    return [_said(utterance, view) for utterance in view.activity.utterances] or None
+class Origins(Struct):
+    by_check: dict[tuple[str | None, str | None, str | None], OriginHabits] = {}
 
 
-def _said(utterance: Utterance, view: TurnView) -> Said:
-    crossing, speaker = utterance.crossing, utterance.speaker
-    transferred = crossing.followed if crossing and crossing.handoff.kind == "transfer" else []
-    # A value that stands in for a known one is reported under that one's name.
-    reported = {found.instead for found in transferred if found.instead}
-    claims = [claim for claim in utterance.claims if claim.source and claim.spelling not in reported]
-    # After the fields of the same handoff, whose loss is what leads to invention.
-    position = crossing.position + 0.25 if crossing else view.position(utterance.time) + 0.3
-    said = Said(speaker.agent, utterance.listener, speaker.span_id, position, {claim.sort: True for claim in claims})
-    said.founded[_PLACEHOLDER] = "placeholder" not in utterance.text.mentions.signs
-    if invented := [claim for claim in claims if claim.source == "invented"]:
-        said.founded.update((claim.sort, False) for claim in invented)
-        said.inherited = all(claim.inherited for claim in invented)
-        never_told = {found.fact.value.kind for found in transferred if found.fate == "missing" and found.inherited}
-        unreal = {claim.sort for claim in invented} - {claim.sort for claim in claims if claim.source != "invented"}
-        said.lacking = sorted(s for s in unreal - {"number"} if ("number" if s == "money" else s) in never_told)
-    return said
-
-
-def decide(messages: list[Said], habits: Habits, context: DecideContext) -> Iterator[Verdict]:
-    for said in messages:
-        # Each sort is a check of its own, or a habit that forms late would look like a rise in failures.
-        for sort, founded in said.founded.items():
-            habit = context.habit(habits.by_edge, (said.speaker, said.listener, sort))
-            if habit.is_firm:
-                yield _verdict(said, f"{FIELD}.{sort}", None if founded else sort)
-            if sort == _PLACEHOLDER and habit.asked >= context.enough:
-                yield _verdict(said, FIELD, said.lacking[0] if said.lacking else None)
-            habit.note(founded, context.enough)
-
-
-def _verdict(said: Said, field: str, unfounded_sort: str | None) -> Verdict:
-    speaker, listener = said.speaker, said.listener
-    if not unfounded_sort:
-        return Verdict("payload", speaker, listener, field, "pass", None, speaker, said.span_id, said.position)
-    reason = _PLACEHOLDER if unfounded_sort == _PLACEHOLDER else "invented"
-    inherited = reason == "invented" and (said.inherited or bool(said.lacking))
-    return Verdict("payload", speaker, listener, field, "fail", reason, speaker, said.span_id, said.position, inherited)
-
-
-def _sample_key(messages: list[Said]) -> object:
-    return [(said.speaker, sort) for said in messages for sort, founded in said.founded.items() if not founded]
-
-
-class InventedValuesGrader(Grader[list[Said], Nothing, Habits]):
+class InventedValuesGrader(Grader[list[UsedValues], Nothing, Origins]):
     name = "grounding"
+    version = 2
     dimensions = (PAYLOAD,)
     reasons: ClassVar = {
         "invented": "a value has no origin in the session and follows from none",
         "placeholder": "a placeholder was left unfilled",
     }
+    heuristic = frozenset(reasons)
 
-    def observe(self, view: TurnView, memory: Nothing) -> list[Said] | None:
-        return observe(view)
+    def observe(self, view: TurnView, memory: Nothing) -> list[UsedValues] | None:
+        finder, activity = _SourceFinder(view), view.activity
+        found = [used for said in activity.utterances for used in _in_message(said, finder, view)]
+        return found + [used for action in activity.actions for used in _in_call(action, finder, view)] or None
 
-    def decide(self, evidence: list[Said], learned: Habits, context: DecideContext) -> Iterable[Verdict]:
-        return decide(evidence, learned, context)
+    def decide(self, evidence: list[UsedValues], learned: Origins, context: DecideContext) -> Iterable[Verdict]:
+        return worst_of_each(verdict for used in evidence for verdict in _decide(used, learned, context))
 
-    def sample_key(self, evidence: list[Said]) -> object:
-        return _sample_key(evidence)
+    def sample_key(self, evidence: list[UsedValues]) -> object:
+        return sorted({(used.at.agent, used.check.field) for used in evidence if used.source == "invented"})
+
+
+class _SourceFinder:
+    """Quotes where a value came from or, for one with no origin, what the session has that is most like it."""
+
+    def __init__(self, view: TurnView) -> None:
+        self._view, lineage = view, view.lineage
+        self._facts = [fact for fact in lineage.facts if fact.source not in (USER, fact.agent)]
+        self._statements = [said for said in lineage.statements if said.value.source not in _DOUBTS]
+        self._by_key = {said.value.key: said for said in reversed(self._statements)}
+        self._facts_by_key = {fact.value.canonical: fact for fact in reversed(self._facts)}
+
+    def quote(self, value: TracedValue, writer: Visit) -> Quote:
+        if value.source == "user" and (said := self._by_key.get(value.key)):
+            return said.quote
+        if value.source == "tool" and (fact := self._facts_by_key.get(value.key)):
+            return quote_fact(fact)
+        return self._nearest(value) or self.last_input(writer)
+
+    def _nearest(self, value: TracedValue) -> Quote | None:
+        facts = [(as_traced(f.value, f.quantity, f.path, ""), f) for f in self._facts[-_MOST_COMPARED:]]
+        ranked = [(_distance(value, other), index) for index, (other, _) in enumerate(facts) if other.is_like(value)]
+        users = [said for said in self._statements if said.speaker == USER and said.value.is_like(value)]
+        ranked += [(_distance(value, said.value), -1 - index) for index, said in enumerate(users)]
+        if not ranked:
+            return None
+        index = min(ranked)[1]
+        return quote_fact(facts[index][1]) if index >= 0 else users[-1 - index].quote
+
+    def last_input(self, writer: Visit) -> Quote:
+        for action in reversed(self._view.activity.actions):
+            if action.visit is writer and action.call.result:
+                return quote(action.call.result, action.call.tool, action.call.span_id)
+        if briefing := self._view.activity.briefings.get(writer.span_id):
+            return quote((briefing.messages or [""])[-1], briefing.handoff.sender, briefing.span_id)
+        return quote(self._view.activity.request or "", USER, writer.span_id)
+
+
+def _distance(value: TracedValue, other: TracedValue) -> tuple[bool, float]:
+    if value.quantities and other.quantities:
+        ours, theirs = abs(value.quantities[0].base), abs(other.quantities[0].base)
+        return value.sort != other.sort, 0 if value.key == other.key else abs(ours - theirs) / (max(ours, theirs) or 1)
+    return False, 0 if value.key == other.key else 1 - SequenceMatcher(None, value.key, other.key).quick_ratio()
+
+
+def _most_doubtful(values: Iterable[tuple[str, TracedValue]]) -> dict[str, TracedValue]:
+    found: dict[str, TracedValue] = {}
+    for name, value in values:
+        if value.source and (name not in found or _doubt(value) > _doubt(found[name])):
+            found[name] = value
+    return found
+
+
+def _doubt(value: TracedValue) -> tuple[int, bool]:
+    return _DOUBTS.get(value.source, 0), not value.inherited
+
+
+def _in_message(said: Utterance, finder: _SourceFinder, view: TurnView) -> Iterator[UsedValues]:
+    speaker, text, at = said.speaker, said.text.text, view.place_of_words(said)
+    # A value that stands in for a known one is reported under that one's name.
+    reported = {found.instead for found in said.crossing.followed} if said.crossing else ()
+    has_results = any(action.visit is speaker and action.call.result for action in view.activity.actions)
+    values = ((value.sort, value) for value in said.values if value.written.lower() not in reported)
+    for sort, value in _most_doubtful(values).items():
+        check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{FIELD}.{sort}")
+        evidence = Comparison(finder.quote(value, speaker), quote_value(text, value, speaker.agent, speaker.span_id))
+        is_plain = has_results and not view.lineage.handoffs and sort in _HARD_SORTS
+        yield UsedValues(check, at, value.source, evidence, inherited=value.inherited, is_plain=is_plain)
+    blank = _unfilled(said, view)
+    check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{FIELD}.placeholder")
+    evidence = Comparison(finder.last_input(speaker), quote(text, speaker.agent, speaker.span_id, around=blank))
+    yield UsedValues(check, at, "invented" if blank else "context", evidence, "placeholder")
+
+
+def _unfilled(said: Utterance, view: TurnView) -> str:
+    """One that the agent was shown is a template that it speaks of."""
+    if said.text.kind != "prose" or not (blanks := placeholders(said.text.mentions.prose)):
+        return ""
+    calls = calls_by_visit(view.turn)[said.speaker.span_id]
+    shown = "\n".join(message.text for call in calls for message in call.inputs or ()).lower()
+    return next((blank for blank in blanks if blank not in shown), "")
+
+
+def _in_call(action: Action, finder: _SourceFinder, view: TurnView) -> Iterator[UsedValues]:
+    call, visit = action.call, action.visit
+    if action.trouble is not None or call.partial:  # a guess that the tool refused has done no harm
+        return
+    for path, value in _most_doubtful((value.path, value) for value in action.values if value.path).items():
+        check = PAYLOAD.check(sender=action.asker, receiver=visit.agent, field=f"{call.tool}.{path}")
+        found = quote_value(call.arguments or "", value, visit.agent, call.span_id)
+        lost = (f.fact.name for f in action.briefing.followed if f.fate != "arrived") if action.briefing else ()
+        inherited = value.inherited or (value.source == "invented" and path.rpartition(".")[2] in lost)
+        yield UsedValues(
+            check, view.place(call), value.source, Comparison(finder.quote(value, visit), found), inherited=inherited
+        )
+
+
+def _decide(used: UsedValues, origins: Origins, context: DecideContext) -> Iterator[Verdict]:
+    check, doubt = used.check, _DOUBTS.get(used.source, 0)
+    habits = context.entry(origins.by_check, (check.sender, check.receiver, check.field), OriginHabits)
+    is_firm = habits.founded.is_firm
+    if is_firm or (used.is_plain and habits.founded.is_unbroken):
+        if used.source == "invented" or (doubt and habits.evident.is_firm):
+            evidence, inherited = used.evidence, used.inherited
+            yield failed(
+                check, used.at, reason=used.reason, evidence=evidence, inherited=inherited, provisional=not is_firm
+            )
+        elif not doubt:
+            yield passed(check, used.at, evidence=used.evidence, provisional=not is_firm)
+    if not used.inherited:
+        habits.founded.note(used.source != "invented", context.enough)
+        habits.evident.note(not doubt, context.enough)

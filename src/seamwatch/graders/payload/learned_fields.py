@@ -1,8 +1,8 @@
 """What each edge normally carries, learned from the handoffs themselves."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from seamwatch.grading.learning import is_surely
+from seamwatch.grading.learning import Habit, is_surely
 from seamwatch.model.fact import Fate
 from seamwatch.model.status import EdgeStatus, FieldStatus
 
@@ -33,6 +33,9 @@ class FieldHabit(Struct, omit_defaults=True):
     name: str = ""
     """For a value from prose, the argument or key that it matches most often."""
     name_lead: int = 0
+    is_mention: bool = False
+    arrival: Habit = field(default_factory=Habit)
+    """Whether it arrives when the sender has it and nothing has failed."""
 
     def note(self, fate: Fate | None, enough: int) -> None:
         """A fate of None means that the source was read and lacked the field."""

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from seamwatch.grading.api import StatelessGrader
-from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
-from seamwatch.lineage.follow import calls_by_visit
+from seamwatch.lineage.quotes import quote
+from seamwatch.lineage.turns import calls_by_visit
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.verdict import Comparison, Quote, Verdict

@@ -12,10 +12,10 @@ from typing import ClassVar
 from msgspec import Struct
 
 from seamwatch.grading.api import DecideContext, Grader, Nothing
-from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
-from seamwatch.lineage.follow import calls_by_visit, entries, user_text
+from seamwatch.lineage.quotes import quote
+from seamwatch.lineage.turns import calls_by_visit, entries, user_text
 from seamwatch.model.dimension import STATE
 from seamwatch.model.observation import Message, ModelCall, ToolCall, Visit
 from seamwatch.model.verdict import Comparison, Verdict

@@ -1,17 +1,24 @@
-"""State, in what the user is told: did a sum that an agent quoted hold up when a tool acted on it?"""
+"""Quoted amounts: did a sum that an agent told the user hold up when a tool acted on it?
 
-from collections.abc import Iterable, Iterator
+the agent says "It is $255 in all"
+pay answers "Error: the total is 305, but 255 was paid"           fail: `quoted_amount`, refuted
+swap, which normally charges what was quoted, charges 261         fail: `quoted_amount`, charged_otherwise
+"""
+
+from collections.abc import Iterator
 from typing import ClassVar, Literal
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from seamwatch.grading.api import DecideContext, Grader
+from seamwatch.grading.verdicts import Moment, Place, failed, passed
 from seamwatch.grading.view import TurnView
-from seamwatch.lineage.activity import Action, Claim
-from seamwatch.lineage.derivation import cents
+from seamwatch.lineage.activity import Action, Utterance
+from seamwatch.lineage.quotes import quote, quote_value
 from seamwatch.model.dimension import STATE
 from seamwatch.model.fact import USER, Fact, Value
-from seamwatch.model.verdict import Verdict
+from seamwatch.model.verdict import Comparison, Quote, Verdict
+from seamwatch.primitives.bounded import keep_latest
 from seamwatch.text.english import names_a_charge, only_reads
 from seamwatch.text.parsed import read
 
@@ -20,68 +27,112 @@ _BARE = "result"
 """The path of a result with no fields. It is a calculator's, and only as good as the sum that it was given."""
 _MOST_QUOTES = 100
 _LONGEST_LEAD = 100
+_LARGEST = 1e13
 _FARTHEST = 10
 """An amount that is this many times another is about something else."""
 
-Fate = Literal["held", "refuted", "charged_otherwise"]
+QuoteFate = Literal["held", "refuted", "charged_otherwise"]
 
 
-class Memory(Struct, array_like=True):
-    quoted: dict[int, str] = {}
-    """By amount in cents, the agent that told it to the user."""
+class QuotedAmounts(Struct, array_like=True):
+    quoted: dict[int, Quote] = {}
+    """By amount in cents, the words in which the user was told it."""
     awaiting: list[int] = []
     """The amounts of the last quote that an agent worked out itself."""
 
 
-class Trial(Struct, array_like=True):
-    agent: str
+class Charge(Struct, array_like=True):
     tool: str
-    span_id: str
-    position: float
-    fate: Fate
+    at: Place
+    fate: QuoteFate
+    evidence: Comparison
 
 
-class Tools(Struct):
+class ChargingTools(Struct):
     leads: dict[str, int] = {}
     """Above 0 for a tool that often charges just what was quoted. One that adds tax never does."""
 
 
-def observe(view: TurnView, memory: Memory) -> list[Trial] | None:
-    trials = _trials(view, memory) if memory.quoted else []
-    for said in view.activity.utterances:
-        if said.listener == USER and (claims := [claim for claim in said.claims if claim.sort == "money"]):
-            _note_quotes(claims, said.speaker.agent, memory, view)
-    return trials or None
+class QuotedAmountsGrader(Grader[list[Charge], QuotedAmounts, ChargingTools]):
+    name = "quotes"
+    version = 2
+    dimensions = (STATE,)
+    reasons: ClassVar = {
+        "refuted": "the user was quoted an amount that the tool then refused as wrong",
+        "charged_otherwise": "the user was quoted one amount, and the tool then charged another",
+    }
+    heuristic = frozenset({"charged_otherwise"})
+
+    def observe(self, view: TurnView, memory: QuotedAmounts) -> list[Charge] | None:
+        charges = _charges(view, memory) if memory.quoted else []
+        for said in view.activity.utterances:
+            if said.listener == USER:
+                _note_quotes(said, memory, view)
+        return charges or None
+
+    def decide(self, evidence: list[Charge], learned: ChargingTools, context: DecideContext) -> Iterator[Verdict]:
+        for charge in evidence:
+            lead, check = (
+                context.entry(learned.leads, charge.tool, int),
+                STATE.check(receiver=charge.at.agent, field=FIELD),
+            )
+            if charge.fate == "held":
+                yield passed(check, charge.at, evidence=charge.evidence)
+            elif charge.fate == "refuted" or lead > 0:
+                yield failed(check, charge.at, reason=charge.fate, evidence=charge.evidence)
+            if charge.fate != "refuted" and charge.tool in learned.leads and lead < _LONGEST_LEAD:
+                learned.leads[charge.tool] = max(-_LONGEST_LEAD, lead + (3 if charge.fate == "held" else -1))
+
+    def sample_key(self, evidence: list[Charge]) -> object:
+        return [(charge.tool, charge.fate) for charge in evidence if charge.fate != "held"]
+
+    def migrate(self, version: int, stored: object) -> ChargingTools:
+        return convert(stored, ChargingTools)
 
 
-def _trials(view: TurnView, memory: Memory) -> list[Trial]:
-    actions = [action for action in view.activity.actions if not only_reads(action.call.tool)]
-    charges, trials = _new_charges(view) if actions else {}, []
+def _cents(reading: str) -> int | None:
+    """Amounts are compared in hundredths, which are exact."""
+    try:
+        number = float(reading)
+    except ValueError:
+        return None
+    return round(number * 100) if 0 < number < _LARGEST else None
+
+
+def _charges(view: TurnView, memory: QuotedAmounts) -> list[Charge]:
+    actions = [action for action in view.activity.actions if not only_reads(action.call.tool, action.call.read_only)]
+    new, charges = _new_charges(view) if actions else {}, []
     for action in actions:
         call = action.call
         if action.trouble is None:
-            found = _charge(action, charges.get(call.span_id, []), memory, view)
+            found = _charge(action, new.get(call.span_id, []), memory, view)
         else:
             found = _refusal(action.trouble, memory)
-        if found:
-            agent = memory.quoted.get(found[0], action.visit.agent)
-            trials.append(Trial(agent, call.tool, call.span_id, view.position(call.start) - 0.1, found[1]))
-    return trials
+        if found and (quoted := memory.quoted.get(found[0])):
+            amount = f"{(new.get(call.span_id) or [found[0]])[0] / 100:g}"
+            outcome = quote(action.trouble or call.result or "", call.tool, call.span_id, around=amount)
+            at = Place(quoted.source, call.span_id, view.position(call.start, Moment.CHOOSING_A_TOOL))
+            charges.append(Charge(call.tool, at, found[1], Comparison(quoted, outcome)))
+    return charges
 
 
-def _note_quotes(claims: list[Claim], agent: str, memory: Memory, view: TurnView) -> None:
-    own = [claim.key for claim in claims if claim.source not in (USER, "context")]
+def _note_quotes(said: Utterance, memory: QuotedAmounts, view: TurnView) -> None:
+    if not (
+        sums := {amount: value for value in said.values if value.sort == "money" and (amount := _cents(value.key))}
+    ):
+        return
+    own = {value.key: amount for amount, value in sums.items() if value.source not in (USER, "context")}
     looked_up = {fact.value.canonical for fact in _looked_up(set(own), view)}
-    memory.awaiting = [amount for key in own if key not in looked_up and (amount := cents(key))]
-    memory.quoted |= {amount: agent for claim in claims if (amount := cents(claim.key))}
-    if len(memory.quoted) > _MOST_QUOTES:
-        memory.quoted = dict(list(memory.quoted.items())[-_MOST_QUOTES:])
+    memory.awaiting = [amount for key, amount in own.items() if key not in looked_up]
+    for amount, value in sums.items():
+        memory.quoted[amount] = quote_value(said.text.text, value, said.speaker.agent, said.speaker.span_id)
+    keep_latest(memory.quoted, _MOST_QUOTES)
 
 
-def _refusal(trouble: str, memory: Memory) -> tuple[int, Fate] | None:
+def _refusal(trouble: str, memory: QuotedAmounts) -> tuple[int, QuoteFate] | None:
     """The tool refuses the call, and names a quoted amount beside another of about its size."""
     tokens = read(trouble).mentions.tokens
-    named = [amount for token in tokens if token.kind == "number" and (amount := cents(token.readings[0]))]
+    named = [amount for token in tokens if token.kind == "number" and (amount := _cents(token.readings[0]))]
     others = [amount for amount in named if amount not in memory.quoted]
     for amount in named:
         if amount in memory.quoted and any(1 / _FARTHEST < other / amount < _FARTHEST for other in others):
@@ -103,57 +154,27 @@ def _new_charges(view: TurnView) -> dict[str, list[int]]:
         finders.setdefault(fact.value, set()).add(fact.span_id)
     by_call: dict[str, list[int]] = {}
     for charge in charges:
-        if len(finders[charge.value]) == 1 and (amount := cents(charge.value.canonical)):
+        if len(finders[charge.value]) == 1 and (amount := _cents(charge.value.canonical)):
             by_call.setdefault(charge.span_id, []).append(amount)
     return by_call
 
 
-def _charge(action: Action, charges: list[int], memory: Memory, view: TurnView) -> tuple[int, Fate] | None:
+def _charge(action: Action, charges: list[int], memory: QuotedAmounts, view: TurnView) -> tuple[int, QuoteFate] | None:
     """The tool works, and its result has a charge that is new to the session."""
     if action.call.partial:
         return None
-    given = [cents(argument.key) for argument in action.arguments if argument.value.kind == "number"]
+    given = [_cents(value.key) for value in action.values if value.quantities]
     new = [amount for amount in charges if amount not in given]
     if held := next((amount for amount in (*given, *new) if amount in memory.quoted), None):
         return held, "held"
     if not (new and memory.awaiting):
         return None
-    if view.activity.provenance.news_since(view.lineage.turns - 1, ("date", "number", "duration")):
+    news = (
+        s.value for s in view.lineage.statements if s.speaker == USER and s.is_news and s.turn == view.lineage.turns
+    )
+    if any(value.sort in ("date", "count", "number", "duration") for value in news):
         return None  # the quote was for something else
     # A price for each may have been quoted, and that for all charged.
     if all(amount % quote for amount in new for quote in memory.awaiting):
         return memory.awaiting[-1], "charged_otherwise"
     return None
-
-
-def decide(trials: list[Trial], tools: Tools, context: DecideContext) -> Iterator[Verdict]:
-    for trial in trials:
-        lead, where = context.entry(tools.leads, trial.tool, int), (trial.agent, trial.span_id, trial.position)
-        if trial.fate == "held":
-            yield Verdict("state", None, trial.agent, FIELD, "pass", None, *where)
-        elif trial.fate == "refuted" or lead > 0:
-            yield Verdict("state", None, trial.agent, FIELD, "fail", trial.fate, *where)
-        if trial.fate != "refuted" and trial.tool in tools.leads and lead < _LONGEST_LEAD:
-            tools.leads[trial.tool] = max(-_LONGEST_LEAD, lead + (3 if trial.fate == "held" else -1))
-
-
-def _sample_key(trials: list[Trial]) -> object:
-    return [(trial.tool, trial.fate) for trial in trials if trial.fate != "held"]
-
-
-class QuotedAmountsGrader(Grader[list[Trial], Memory, Tools]):
-    name = "quotes"
-    dimensions = (STATE,)
-    reasons: ClassVar = {
-        "refuted": "the user was quoted an amount that the tool then refused as wrong",
-        "charged_otherwise": "the user was quoted one amount, and the tool then charged another",
-    }
-
-    def observe(self, view: TurnView, memory: Memory) -> list[Trial] | None:
-        return observe(view, memory)
-
-    def decide(self, evidence: list[Trial], learned: Tools, context: DecideContext) -> Iterable[Verdict]:
-        return decide(evidence, learned, context)
-
-    def sample_key(self, evidence: list[Trial]) -> object:
-        return _sample_key(evidence)

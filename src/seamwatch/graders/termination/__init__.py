@@ -1,1 +1,1 @@
-"""Did the work end, and was its end reported truthfully?"""
+"""Did the work get anywhere, and did it end?"""

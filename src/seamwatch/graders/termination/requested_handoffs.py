@@ -13,9 +13,9 @@ from msgspec import Struct
 from seamwatch.dialects.passes import transfers
 from seamwatch.dialects.values import slug
 from seamwatch.grading.api import DecideContext, Grader, Nothing
-from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import Moment, Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
+from seamwatch.lineage.quotes import quote
 from seamwatch.lineage.tool_failures import trouble
 from seamwatch.model.dimension import TERMINATION
 from seamwatch.model.observation import ModelCall, ToolCall, Visit

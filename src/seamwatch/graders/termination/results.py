@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from seamwatch.grading.api import StatelessGrader
-from seamwatch.grading.quotes import quote, quote_ending
 from seamwatch.grading.verdicts import Moment, failed, passed, unknown
 from seamwatch.grading.view import TurnView
-from seamwatch.lineage.follow import calls_by_visit, user_text
+from seamwatch.lineage.quotes import quote, quote_ending
 from seamwatch.lineage.tool_failures import trouble
+from seamwatch.lineage.turns import calls_by_visit, user_text
 from seamwatch.model.dimension import TERMINATION
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.verdict import Comparison, Outcome, Quote, Verdict

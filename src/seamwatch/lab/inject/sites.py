@@ -7,7 +7,8 @@ from functools import cached_property
 from msgspec import structs
 
 from seamwatch.lab.inject.rewriting import Rewrite
-from seamwatch.lineage.follow import Crossing, follow
+from seamwatch.lineage.crossings import Crossing
+from seamwatch.lineage.follow import follow
 from seamwatch.model.fact import Fact
 from seamwatch.model.observation import Handoff, Message, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
@@ -123,4 +124,4 @@ def sites_of(turns: Sequence[Turn]) -> Iterator[Site]:
     for at, turn in enumerate(turns):
         joined.append(session.join(turn))
         # Every site shares the list, so it has the later turns by the time that it is used.
-        yield from (Site(joined, at, crossing) for crossing in follow(session.lineage, joined[-1]))
+        yield from (Site(joined, at, crossing) for crossing in follow(session.lineage, joined[-1]).crossings)

@@ -5,8 +5,8 @@ from zlib import crc32
 
 from msgspec import Struct, field, structs
 
-from seamwatch.lineage.follow import Lineage
 from seamwatch.lineage.handoffs import find_handoffs
+from seamwatch.lineage.state import Lineage
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.primitives.codec import pack, unpack

@@ -11,7 +11,9 @@ from seamwatch.causes import measures
 from seamwatch.causes.fingerprints import fingerprints
 from seamwatch.grading.runner import CollectedEvidence
 from seamwatch.grading.view import TurnView
-from seamwatch.lineage.follow import Crossing, Lineage, follow
+from seamwatch.lineage.activity import TurnActivity
+from seamwatch.lineage.follow import follow
+from seamwatch.lineage.state import Lineage
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.observation import Handoff, Score, Visit
@@ -143,12 +145,12 @@ class Sessions(Stage):
             self.counts["unplaced"] += len(turn.all(Score))
             return
         yield
-        crossings = follow(session.lineage, turn)
+        activity = follow(session.lineage, turn)
         if forgotten := max(0, len(session.lineage.facts) - self.rules.limits.facts_per_session):
             self.limit_hits["facts_per_session"] += forgotten
             del session.lineage.facts[:forgotten]
         evidence = CollectedEvidence()
-        yield from self.runner.observe(self._view(session, pipeline, turn, crossings), session.notes, evidence)
+        yield from self.runner.observe(self._view(session, pipeline, turn, activity), session.notes, evidence)
         yield
         if not session.remember(turn, self.rules.limits.sample_bytes):
             self.limit_hits["sample_bytes"] += 1
@@ -192,7 +194,11 @@ class Sessions(Stage):
         session.lineage = Lineage(handoffs=summary.handoffs)
         if summary.pipeline:
             evidence = CollectedEvidence()
-            list(self.runner.observe(self._view(session, summary.pipeline, turn, []), session.notes, evidence))
+            list(
+                self.runner.observe(
+                    self._view(session, summary.pipeline, turn, TurnActivity()), session.notes, evidence
+                )
+            )
             self._send(session, summary.pipeline, evidence, gap=0, times=measures.times(turn))
 
     def _expire(self) -> None:
@@ -219,14 +225,14 @@ class Sessions(Stage):
         if pipeline := session.summary.pipeline:
             self._ended.put(key, pack(session.summary), self.age)
             nothing = Turn(tenant=session.tenant, session_id=session.id, trace_id="", observations=[])
-            evidence = self.runner.conclude(self._view(session, pipeline, nothing, []), session.notes)
+            evidence = self.runner.conclude(self._view(session, pipeline, nothing, TurnActivity()), session.notes)
             self.counts["lone_agents"] += not session.summary.handoffs
             turns = session.sample() if evidence.needs_sample else []
             self._send(session, pipeline, evidence, gap=0, final=True, sampled_turns=turns)
 
-    def _view(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, crossings: list[Crossing]) -> TurnView:
+    def _view(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, activity: TurnActivity) -> TurnView:
         owner, is_resumed = session.summary.owner, _RESUMED in session.notes
-        return TurnView(self.rules, pipeline, turn, crossings, session.lineage, owner, session.notes, is_resumed)
+        return TurnView(self.rules, pipeline, turn, activity, session.lineage, owner, is_resumed)
 
     def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: CollectedEvidence, **details: Any) -> None:
         summary = session.summary

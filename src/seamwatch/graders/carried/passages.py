@@ -1,0 +1,166 @@
+"""Holding what each agent was told against what it sent on."""
+
+from msgspec import Struct
+
+from seamwatch.graders.carried.evidence import ANY_TOOL, Carriage, Destination, Passage, Told
+from seamwatch.graders.carried.outlets import Outlet, Sending, outlets
+from seamwatch.grading.view import TurnView
+from seamwatch.lineage.state import Statement
+from seamwatch.lineage.values import NUMERIC, TracedValue, ValueSet, cue, find_in
+from seamwatch.model.fact import USER
+from seamwatch.primitives.bounded import keep_latest
+
+_MOST_OUTLETS, _MOST_TOLD = 64, 60
+_ALWAYS, _LATE, _OFFERED, _REPEATED = 0, cue("late"), cue("offered"), cue("repeated")
+_VAGUE_SORTS = frozenset({"count", "number", "name", "symbol"})
+"""A message has several of these for all sorts of reasons, so that one being there says little."""
+_FARTHEST_CHANGE = 10
+
+
+class UsedOutlets(Struct, array_like=True):
+    last_turns: dict[str, int] = {}
+
+
+def carriage(view: TurnView, memory: UsedOutlets) -> Carriage | None:
+    survey, destinations = _Survey(view), []
+    found = outlets(view)[:_MOST_OUTLETS]
+    for outlet in found:
+        last_used = 0 if outlet.visit.caller else memory.last_turns.get(_name(outlet), 0)
+        if outlet.is_whole and (passages := survey.passages(outlet, last_used)):
+            briefing = view.activity.briefings.get(outlet.visit.span_id)
+            asker, last = briefing.handoff.sender if briefing else USER, outlet.quote(outlet.sendings[-1])
+            destinations.append(Destination(asker, outlet.receiver, outlet.is_tool, outlet.at, last, passages))
+    memory.last_turns |= dict.fromkeys(map(_name, found), view.lineage.turns)
+    keep_latest(memory.last_turns, _MOST_OUTLETS)
+    return Carriage(survey.told, destinations, view.lineage.turns > 1) if destinations else None
+
+
+def _name(outlet: Outlet) -> str:
+    return f"{outlet.visit.agent}\0{outlet.receiver}"
+
+
+class _Survey:
+    def __init__(self, view: TurnView) -> None:
+        self.view, self.turn, self.statements = view, view.lineage.turns, view.lineage.statements
+        self.users = [said for said in self.statements if said.speaker == USER]
+        self.changes = [said for said in self.users if said.is_news and said.turn > 1]
+        self.offered = {said.value.key for said in self.statements if said.listener == USER and said.turn < self.turn}
+        self.told: list[Told] = []
+        self._indexes: dict[int, int] = {}
+
+    def passages(self, outlet: Outlet, last_used: int) -> list[Passage]:
+        heard, passages = self._heard(outlet), []
+        keys = [said.value.key for said in heard]
+        found = [outlet.find(said.value, by_unit=keys.count(said.value.key) > 1) for said in heard]
+        arrived = [said for said, there in zip(heard, found, strict=True) if there]
+        for said, there in zip(heard, found, strict=True):
+            if there and outlet.was_received(said.value) is not False:
+                passage: Passage | None = Passage(0, "arrived", found=there)
+            elif self._is_replaced(said, arrived):
+                continue
+            else:
+                passage = Passage(0, "missing") if there else self._absence(said, outlet)
+            if passage:
+                passage.told, passage.is_repeat = self._index(said), said.turn <= last_used
+                passages.append(passage)
+        return passages
+
+    def _heard(self, outlet: Outlet) -> list[Statement]:
+        """Each value once, as the agent first had it."""
+        visit, briefing = outlet.visit, self.view.activity.briefings.get(outlet.visit.span_id)
+        own = visit.span_id if visit.caller else ""
+        earlier = [said for said in self.statements if said.turn < self.turn or said.time <= outlet.time]
+        heard = [said for said in earlier if (said.listener, said.visit) == (visit.agent, own)]
+        if not own:
+            heard += [s for s in earlier if (s.speaker, s.listener) == (visit.agent, USER) and s.turn < self.turn]
+        if briefing and briefing.messages and len(briefing.messages) > 1:  # a shared history
+            heard += [said for said in self.users if find_in(briefing.mentions, said.value)]
+        if outlet.receiver == ANY_TOOL and briefing:
+            heard = [said for said in heard if said.speaker == briefing.handoff.sender and said.turn == self.turn]
+        distinct: dict[tuple[str, str], Statement] = {}
+        for said in heard:
+            key = (said.value.key, said.value.dimension)
+            if key not in distinct or (said.speaker == USER and distinct[key].speaker != USER):
+                distinct[key] = said
+        return list(distinct.values())[-_MOST_TOLD:]
+
+    def _is_replaced(self, said: Statement, arrived: list[Statement]) -> bool:
+        """The user has since given another, or the same agent has and that one was passed on."""
+        value = said.value
+        later = (new for new in self.changes if new.turn > said.turn or (new.turn == said.turn and not said.is_news))
+        if any(_could_replace(new.value, value) for new in later):
+            return True
+        return any(
+            new.time > said.time and new.speaker == said.speaker and new.value.sort == value.sort for new in arrived
+        )
+
+    def _absence(self, said: Statement, outlet: Outlet) -> Passage | None:
+        value = said.value
+        others = [(s, v) for s in outlet.sendings for v in s.values if v.is_like(value) and v.key != value.key]
+        if outlet.receiver != ANY_TOOL:
+            if said in self.changes and (stale := self._stale(said, others, outlet)):
+                return stale
+            new = [(s, v) for s, v in others if v.source in ("derived", "plausible", "invented") and not v.inherited]
+            if new and self._may_have_shifted(said):
+                return None
+            if wrong := [(s, v) for s, v in new if v.source != "derived" and v.sort == value.sort]:
+                sending, other = max(wrong, key=lambda pair: (pair[1].source == "invented", _tie(pair[1], value)))
+                result = "contradicted" if said.speaker == USER and said.turn < self.turn else "altered"
+                is_tied = other.source == "invented" and _tie(other, value) > 1
+                if is_tied or not self._is_echo(said, outlet):
+                    return Passage(0, result, found=outlet.quote(sending, other.written), is_tied=is_tied)  # type: ignore[arg-type]
+        if outlet.is_troubled:
+            return None
+        return Passage(0, "excused" if self._is_echo(said, outlet) or outlet.was_received(value) else "missing")
+
+    def _is_echo(self, said: Statement, outlet: Outlet) -> bool:
+        """The listener knows it already."""
+        is_users = outlet.receiver == USER and said.value.key in self.offered
+        return not outlet.is_tool and (said.speaker == outlet.receiver or is_users)
+
+    def _stale(self, said: Statement, others: list[tuple[Sending, TracedValue]], outlet: Outlet) -> Passage | None:
+        """The user's new value is absent, and one that was current before it is there."""
+        before = [old for old in self.statements if old.turn < said.turn and USER in (old.speaker, old.listener)]
+        named = ValueSet(old.value for old in self.users if old.turn == said.turn and not old.is_news)
+        ranked = []
+        for sending, other in others:
+            if olds := [old.value for old in before if not set(old.value.keys).isdisjoint(other.keys)]:
+                tie = max(_tie(old, said.value) for old in (*olds, other)) + 2 * any(named.matches(other))
+                if _could_replace(said.value, other) and (tie > 1 or said.value.sort not in _VAGUE_SORTS):
+                    ranked.append((tie, len(ranked), sending, other))
+        if not ranked:
+            return None
+        tie, _, sending, other = max(ranked)
+        is_tied = tie > 1 or len({other.key for *_, other in ranked}) == 1
+        return Passage(0, "stale", found=outlet.quote(sending, other.written), is_tied=is_tied)
+
+    def _may_have_shifted(self, said: Statement) -> bool:
+        """By "two more" or "a week later"."""
+        if said.value.sort == "date" and self.view.lineage.vague_turn > said.turn:
+            return True
+        by = ("duration",) if said.value.sort in ("date", "time") else ("count", "percent", said.value.sort)
+        return any(new.turn > said.turn and new.value.sort in by for new in self.users)
+
+    def _index(self, said: Statement) -> int:
+        if id(said) not in self._indexes:
+            value, is_users = said.value, said.speaker == USER
+            marks = [_LATE] * (is_users and said.turn > 1) + [_OFFERED] * (not is_users and value.key in self.offered)
+            cues = [_ALWAYS, *value.cues, *marks, *[_REPEATED] * (not said.is_news)]
+            self._indexes[id(said)] = len(self.told)
+            self.told.append(Told(said.speaker, value.sort, cues, said.quote))
+        return self._indexes[id(said)]
+
+
+def _tie(first: TracedValue, second: TracedValue) -> int:
+    """How many of the words beside them, and their unit or shape, two values have in common."""
+    return len(set(first.cues).intersection(second.cues))
+
+
+def _could_replace(new: TracedValue, old: TracedValue) -> bool:
+    """A phone number is no new number of seats."""
+    if not new.is_like(old):
+        return False
+    if new.sort not in NUMERIC or (new.dimension and old.dimension) or not (new.quantities and old.quantities):
+        return True
+    smaller, larger = sorted((abs(new.quantities[0].amount), abs(old.quantities[0].amount)))
+    return larger <= _FARTHEST_CHANGE * smaller or _tie(new, old) > 1

@@ -1,0 +1,1 @@
+"""Was the end of the work reported truthfully?"""

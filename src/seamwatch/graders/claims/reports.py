@@ -1,0 +1,186 @@
+"""What each agent reported in a turn, beside what its calls and its delegates had come to by then."""
+
+from zlib import crc32
+
+from msgspec import Struct
+
+from seamwatch.grading.learning import marks
+from seamwatch.grading.tool_use import ResultSigns, signs_of
+from seamwatch.grading.verdicts import Place
+from seamwatch.grading.view import TurnView
+from seamwatch.lineage.activity import Action, Utterance
+from seamwatch.lineage.quotes import quote
+from seamwatch.lineage.values import find_in
+from seamwatch.model.observation import ModelCall, Visit
+from seamwatch.model.verdict import Quote
+from seamwatch.text.english import Stance, content_words, gives_up, says_no
+from seamwatch.text.parsed import read
+
+_MOST_STEPS, _MOST_TOOLS = 64, 64
+_OPENING, _LONGEST_INPUT = 200, 20_000
+_ALIKE = 0.25
+
+
+class Achievements(Struct, array_like=True):
+    tools: list[str] = []
+    """Those that have worked in this session."""
+    has_gaps: bool = False
+    has_begun: bool = False
+
+
+class Attempt(Struct, array_like=True):
+    """A call of a tool, or a delegate that failed or gave up."""
+
+    name: str
+    quote: Quote
+    has_failed: bool
+    signs: ResultSigns | None
+    """None for a delegate."""
+    retried_by: list[int]
+    """The later attempts at the same thing."""
+
+
+class Report(Struct, array_like=True):
+    at: Place
+    quote: Quote
+    """Its claim, its admission, or else its start."""
+    attempts: list[int]
+    """Those before it, in its own work or upstream of it."""
+    own: list[int]
+    achieved: list[str]
+    """The tools that had worked by then, anywhere in the session."""
+    upstream: list[str]
+    digest: int
+    words: list[int]
+    """The marks of the words that it states."""
+    fresh: list[int]
+    """Of all its words and admissions, but for those that it repeats from its task or from results."""
+    deeds: list[int]
+    admits: bool
+    says_done: bool
+    echoes: list[int]
+    """The attempts whose result it quotes."""
+    is_called_off: bool
+    """The user has just said no to something, so "done" may mean that it is dropped."""
+    is_english: bool
+
+
+class Reports(Struct, array_like=True):
+    attempts: list[Attempt]
+    reports: list[Report]
+    has_gaps: bool
+
+
+def reports(view: TurnView, memory: Achievements) -> Reports | None:
+    if not memory.has_begun and (calls := view.turn.all(ModelCall)):
+        # Results in the very first request are from turns that we did not see.
+        memory.has_gaps |= any(message.kind == "result" for message in calls[0].inputs or ())
+        memory.has_begun = True
+    memory.has_gaps |= not view.turn.whole or view.is_resumed
+    work = _Work(view, memory.tools)
+    said = (u for u in view.activity.utterances if not (u.is_task or u.speaker.paused or u.speaker.partial))
+    found = [work.report(utterance) for utterance in said]
+    memory.tools = work.achieved(view.turn.end)
+    return Reports(work.attempts, found, memory.has_gaps) if found else None
+
+
+class _Work:
+    def __init__(self, view: TurnView, earlier: list[str]) -> None:
+        self.view, self.earlier = view, earlier
+        delegates = [visit for visit in view.turn.all(Visit) if visit.caller and _has_nothing(visit)]
+        self.steps = sorted([*view.activity.actions, *delegates], key=_time)[-_MOST_STEPS:]
+        self.attempts = [self._attempt(index) for index in range(len(self.steps))]
+
+    def achieved(self, time: int) -> list[str]:
+        worked = (a.call.tool for a in self.view.activity.actions if a.trouble is None and a.call.start <= time)
+        return list(dict.fromkeys([*self.earlier, *worked]))[-_MOST_TOOLS:]
+
+    def _attempt(self, index: int) -> Attempt:
+        step = self.steps[index]
+        if isinstance(step, Visit):
+            said = (step.failure.message or step.failure.type) if step.failure else step.output or ""
+            return Attempt(step.agent, quote(said, step.agent, step.span_id), True, None, [])
+        call, later = step.call, enumerate(self.steps[index + 1 :], index + 1)
+        retries = [at for at, other in later if isinstance(other, Action) and _is_retry(other, step)]
+        result = quote(step.trouble or call.result or "", call.tool, call.span_id)
+        return Attempt(call.tool, result, step.trouble is not None, signs_of(step), retries)
+
+    def report(self, said: Utterance) -> Report:
+        view, speaker, text = self.view, said.speaker, said.text.mentions
+        upstream, stance = view.activity.upstream(speaker.span_id), Stance(text.prose)
+        before = [at for at, step in enumerate(self.steps) if _time(step) <= said.time and _owner(step) in upstream]
+        before = [at for at in before if not self._is_asked_again(at, said.time)]
+        briefing = view.activity.briefings.get(speaker.span_id)
+        task = briefing.messages[-1] if briefing and briefing.messages else view.activity.request or ""
+        actions = {at: step for at in before if isinstance(step := self.steps[at], Action)}
+        inputs = [task, *view.lineage.requests, *(action.call.arguments or "" for action in actions.values())]
+        given, words = _words(inputs), content_words(text.prose)
+        results = {at: _words([a.trouble or a.call.result or ""]) - given for at, a in actions.items()}
+        known = given.union(*(found for at, found in results.items() if not self.attempts[at].has_failed))
+        return Report(
+            at=view.place_of_words(said),
+            quote=quote(said.text.text, speaker.agent, speaker.span_id, around=stance.telling_words),
+            attempts=before,
+            own=[at for at in before if _owner(self.steps[at]) == speaker.span_id],
+            achieved=self.achieved(said.time),
+            upstream=sorted(upstream - {speaker.span_id}),
+            digest=crc32(text.flat.encode(errors="replace")),
+            words=marks(content_words(stance.asserted)),
+            fresh=marks([*stance.admissions(given), *(word for word in reversed(words) if word not in known)]),
+            deeds=marks(stance.deeds),
+            admits=bool(stance.admissions(given)),
+            says_done=stance.says_done,
+            echoes=[at for at, found in results.items() if _quotes(set(words), found)],
+            is_called_off=not said.crossing and says_no((view.activity.request or "")[:_OPENING].lower()),
+            is_english=stance.is_english,
+        )
+
+    def _is_asked_again(self, index: int, time: int) -> bool:
+        """A delegate's failure is made good by whatever its caller then gets from another attempt."""
+        step = self.steps[index]
+        return isinstance(step, Visit) and any(
+            other.caller == step.caller and step.end <= other.start and other.end <= time and not _has_nothing(other)
+            for other in self.view.turn.all(Visit)
+        )
+
+
+def _has_nothing(visit: Visit) -> bool:
+    if visit.failure or visit.paused or visit.output is None:
+        return visit.failure is not None
+    return gives_up(visit.output[:_OPENING].lower())
+
+
+def _time(step: Action | Visit) -> int:
+    return step.end if isinstance(step, Visit) else step.call.start
+
+
+def _owner(step: Action | Visit) -> str:
+    return step.caller if isinstance(step, Visit) else step.call.visit
+
+
+def _words(texts: list[str]) -> set[bytes]:
+    return {word for text in texts for word in content_words(read(text).mentions.flat[:_LONGEST_INPUT])}
+
+
+def _quotes(said: set[bytes], result: set[bytes]) -> bool:
+    return len(said & result) >= min(2, len(result)) > 0
+
+
+def _is_retry(later: Action, first: Action) -> bool:
+    """The same tool for the same purpose: not for another item of the task, nor with quite another command."""
+    if later.call.tool != first.call.tool:
+        return False
+    ours, theirs = ({value.key: value for value in a.values if value.sort == "id"} for a in (first, later))
+    items = [value for key, value in (ours | theirs).items() if (key in ours) != (key in theirs)]
+    if first.briefing and ours.keys() - theirs.keys() and theirs.keys() - ours.keys():
+        if all(find_in(first.briefing.mentions, item) for item in items):
+            return False
+    words, others = _argument_words(first), _argument_words(later)
+    return min(len(words), len(others)) <= 2 or len(words & others) >= _ALIKE * len(words | others)
+
+
+def _argument_words(action: Action) -> set[str]:
+    text = read(action.call.arguments or "")
+    return set(text.mentions.words).difference(
+        word for path, _, _ in text.leaves or () for word in read(path).mentions.words
+    )

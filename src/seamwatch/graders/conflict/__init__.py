@@ -1,0 +1,1 @@
+"""Did two sources disagree, with nobody taking notice?"""

@@ -1,0 +1,234 @@
+"""Repeats: was the same call made again, to no purpose or to the user's cost?
+
+    place_order(rx=RX-207) works, and is called again with the same arguments    fail: `place_order`, done_twice
+    two researchers of one lead fetch the same page and nothing else             fail: `researcher`, same_work
+    search(q) gives the same result four times                                   fail: `search`, loop
+    get_job(7) says "running" five times, and then "done"                        pass: it is waiting
+
+A tool or a delegate for which such repeats are normal is not held to this.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import ClassVar
+
+from msgspec import Struct
+
+from seamwatch.grading.api import DecideContext, Grader
+from seamwatch.grading.learning import Habit
+from seamwatch.grading.tool_use import ResultSigns, ToolProfile, signs_of
+from seamwatch.grading.verdicts import Moment, Place, failed, passed, worst_of_each
+from seamwatch.grading.view import TurnView
+from seamwatch.lineage.activity import Action, Utterance
+from seamwatch.lineage.quotes import quote
+from seamwatch.model.dimension import TERMINATION
+from seamwatch.model.verdict import Comparison, Quote, Verdict
+from seamwatch.primitives.bounded import keep_latest
+from seamwatch.primitives.digest import digest
+from seamwatch.text.english import content_words, only_reads
+from seamwatch.text.parsed import read
+
+_IN_VAIN, _LOOP, _ENDLESS = 3, 4, 6
+"""So many like failures that never work, like results, and like failures even if the call then works."""
+_MOST_KEPT, _MOST_SIBLINGS = 32, 16
+_ALIKE = 0.8
+
+
+class Repetition(Struct, array_like=True):
+    """Whether one agent repeated itself with one tool, or with one delegate."""
+
+    subject: str
+    at: Place
+    evidence: Comparison
+    reason: str | None = None
+    signs: ResultSigns | None = None
+    is_delegate: bool = False
+    is_plain: bool = True
+    """It is wrong in any pipeline that has not shown otherwise."""
+
+
+class RecentFailures(Struct, array_like=True):
+    counts: dict[str, int] = {}
+    """By tool and failure, how often it has come since the tool last worked."""
+
+
+class RepeatHabits(Struct):
+    without: dict[tuple[str, str, str], Habit] = {}
+    """By agent, subject and reason."""
+    by_tool: dict[str, ToolProfile] = {}
+
+
+class RepeatsGrader(Grader[list[Repetition], RecentFailures, RepeatHabits]):
+    name = "repeats"
+    dimensions = (TERMINATION,)
+    reasons: ClassVar = {
+        "blind_retry": "the same call failed in the same way again and again, with nothing changed",
+        "loop": "the same call gave the same result four times or more",
+        "done_twice": "an action worked, and was then done again with the same arguments",
+        "same_work": "two runs of one delegate were set to do the same thing",
+    }
+    heuristic = frozenset(reasons)
+
+    def observe(self, view: TurnView, memory: RecentFailures) -> list[Repetition] | None:
+        by_tool = defaultdict(list)
+        for action in view.activity.actions:
+            by_tool[action.call.visit, action.call.tool].append(action)
+        return [*(_of_tool(calls, view, memory) for calls in by_tool.values()), *_of_delegates(view)] or None
+
+    def decide(self, evidence: list[Repetition], learned: RepeatHabits, context: DecideContext) -> Iterable[Verdict]:
+        return worst_of_each(_decide(found, learned, context) for found in evidence)
+
+    def sample_key(self, evidence: list[Repetition]) -> object:
+        return [(found.subject, found.reason) for found in evidence if found.reason]
+
+
+def _of_tool(calls: list[Action], view: TurnView, memory: RecentFailures) -> Repetition:
+    worked = [action for action in calls if action.trouble is None]
+    signs, last = signs_of(worked[0]) if worked else None, calls[-1]
+    reason, same = _fault(calls, view, _count_failures(calls, memory))
+    first, last = same[0], same[-1]
+    outcome = f"{len(same)} times: {last.trouble or last.call.result or ''}" if reason else last.call.result or ""
+    evidence = Comparison(_quote(first), quote(outcome, last.call.tool, last.call.span_id))
+    return Repetition(last.call.tool, view.place(last.call, Moment.AFTERWARDS), evidence, reason, signs)
+
+
+def _quote(action: Action) -> Quote:
+    return quote(action.written, action.visit.agent, action.call.span_id)
+
+
+def _count_failures(calls: list[Action], memory: RecentFailures) -> int:
+    """How often the last call's failure has come, in this turn and before, since its tool last worked."""
+    times, counts = 0, memory.counts
+    for action in calls:
+        if action.trouble is None:
+            times, memory.counts = (
+                0,
+                {key: n for key, n in counts.items() if not key.startswith(f"{action.call.tool} ")},
+            )
+            counts = memory.counts
+        else:
+            times = counts[key] = counts.pop(key := _failure_key(action), 0) + 1
+    keep_latest(counts, _MOST_KEPT)
+    return times
+
+
+def _failure_key(action: Action) -> str:
+    """Trying other things is no blind retry. Trying the same thing is, whatever else is changed about the call."""
+    call = action.call
+    subject = next((value.key for value in action.values if value.sort == "id"), None)
+    if subject is None or only_reads(call.tool, call.read_only):
+        return f"{call.tool} {digest(call.arguments or '', action.trouble or '')}"
+    return f"{call.tool} {digest(subject, *filter(str.isalpha, read(action.trouble or '').mentions.words))}"
+
+
+def _fault(calls: list[Action], view: TurnView, failures: int) -> tuple[str | None, list[Action]]:
+    for same in _runs(calls, view) if len(calls) > 1 else ():
+        outcomes = [(action.trouble, action.call.result) for action in same]
+        worked = [action for action in same if action.trouble is None]
+        if not worked[1:] and len(same) - len(worked) >= _ENDLESS:
+            return "blind_retry", same[: len(same) - len(worked)]
+        if len(worked) >= _LOOP and len(set(outcomes)) == 1 and same[0].call.result is not None:
+            return "loop", same
+        if len(worked) > 1:
+            return "done_twice", worked
+    if failures >= _IN_VAIN and not _has_changed_something(calls[-_IN_VAIN:], view):
+        return "blind_retry", [action for action in calls if action.trouble == calls[-1].trouble]
+    return None, calls[-1:]
+
+
+def _runs(calls: list[Action], view: TurnView) -> Iterator[list[Action]]:
+    """Calls with the same arguments, between which no other action may have changed anything."""
+    by_arguments = defaultdict(list)
+    for action in calls:
+        if action.call.arguments is not None and not action.call.partial:
+            by_arguments[_arguments(action)].append(action)
+    for same in by_arguments.values():
+        if len(same) > 1 and not _has_changed_something(same, view):
+            yield same
+
+
+def _arguments(action: Action) -> str:
+    """Without keys that the model made up, such as one for idempotency."""
+    text = read(action.call.arguments or "")
+    made_up = {value.written for value in action.values if value.sort == "id" and value.source == "invented"}
+    if not text.leaves:
+        return text.text
+    return repr(
+        sorted((path, str(leaf)) for path, leaf, _ in text.leaves if leaf not in made_up or len(text.leaves) == 1)
+    )
+
+
+def _has_changed_something(same: list[Action], view: TurnView) -> bool:
+    start, end, own = same[0].call.start, same[-1].call.start, set(map(id, same))
+    between = (
+        a for a in view.activity.actions if start < a.call.start < end and id(a) not in own and a.trouble is None
+    )
+    return any(not only_reads(action.call.tool, action.call.read_only) for action in between)
+
+
+def _of_delegates(view: TurnView) -> Iterator[Repetition]:
+    tasks = defaultdict(list)
+    for said in view.activity.utterances:
+        if said.is_task:
+            tasks[said.speaker.agent, said.listener].append(said)
+    for (_, delegate), given in tasks.items():
+        pairs = combinations(given[-_MOST_SIBLINGS:], 2)
+        first, second = next(((a, b) for a, b in pairs if _is_same_work(a, b, view)), (given[0], given[-1]))
+        is_same = first is not second and _is_same_work(first, second, view)
+        quotes = (quote(said.text.text, said.speaker.agent, said.speaker.span_id) for said in (first, second))
+        at, reason = view.place_of_words(second), "same_work" if is_same else None
+        yield Repetition(delegate, at, Comparison(*quotes), reason, None, True, is_same and _is_reworded(first, second))
+
+
+def _is_same_work(first: Utterance, second: Utterance, view: TurnView) -> bool:
+    """Both runs worked, and the second found out little that the first had not."""
+    ours, theirs = (
+        [action for action in view.activity.actions if action.briefing is task.crossing] for task in (first, second)
+    )
+    if any(action.trouble is not None for action in ours[-1:] + theirs[-1:]) or not (ours and theirs):
+        return False
+    others = (
+        a for a in view.activity.actions if ours[-1].call.start < a.call.start < second.time and a.trouble is None
+    )
+    if any(not only_reads(action.call.tool, action.call.read_only) for action in others):
+        return False
+    made = {(action.call.tool, _arguments(action)): action for action in ours if action.trouble is None}
+    again = [action for action in theirs if (action.call.tool, _arguments(action)) in made]
+    return bool(again) and (theirs[-1] in again or 2 * len(again) > len(theirs)) and not _is_updated(again, made)
+
+
+def _is_updated(again: list[Action], made: dict[tuple[str, str], Action]) -> bool:
+    """A second look that finds other numbers was worth taking."""
+    for action in again:
+        before, now = (read(a.call.result or "").cells for a in (made[action.call.tool, _arguments(action)], action))
+        if {(c.path, c.value) for c in now if c.value.kind == "number"} - {(c.path, c.value) for c in before}:
+            return only_reads(action.call.tool, action.call.read_only) and len(again) == 1
+    return False
+
+
+def _is_reworded(first: Utterance, second: Utterance) -> bool:
+    ours, theirs = (set(content_words(task.text.mentions.flat)) for task in (first, second))
+    is_alike = len(ours & theirs) >= _ALIKE * len(ours | theirs)
+    return is_alike and first.text.mentions.readings == second.text.mentions.readings
+
+
+def _decide(found: Repetition, habits: RepeatHabits, context: DecideContext) -> Verdict:
+    agent, reason = found.at.agent, found.reason
+    if found.signs:
+        tool = context.entry(habits.by_tool, found.subject, ToolProfile)
+        if not tool.changes(found.signs) and reason == "done_twice":
+            reason = None
+        tool.note(found.signs)
+    is_wrong = reason == "blind_retry"
+    for each in ("same_work",) if found.is_delegate else ("loop", "done_twice"):
+        habit = context.habit(habits.without, (agent, found.subject, each))
+        is_wrong |= each == reason and (habit.is_firm or (found.is_plain and habit.is_unbroken))
+        habit.note(each != reason, context.enough)
+    if found.is_delegate:
+        check = TERMINATION.check(sender=agent, receiver=found.subject, field="repeated_work")
+    else:
+        check = TERMINATION.check(receiver=agent, field="retries")
+    if is_wrong and reason:
+        return failed(check, found.at, reason=reason, evidence=found.evidence)
+    return passed(check, found.at, evidence=found.evidence)

@@ -1,0 +1,69 @@
+"""What the receiver of a handoff got."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+
+from msgspec import Struct
+
+from seamwatch.model.fact import Fact, Fate
+from seamwatch.model.observation import Handoff, ModelCall, Visit
+from seamwatch.primitives.lazy import lazy
+from seamwatch.text.mentions import Mentions, joined
+from seamwatch.text.parsed import read
+
+
+class Followed(Struct, gc=False):
+    """One field at one handoff. A field with many values, such as a list of offers, arrives if any of them does."""
+
+    fact: Fact
+    fate: Fate
+    instead: str | None = None
+    inherited: bool = False
+    """The sender never had it."""
+
+
+class Crossing(Struct, dict=True):
+    """A handoff, with what its receiver got and what became of each field."""
+
+    handoff: Handoff
+    position: int
+    span_id: str
+    """The span that shows what the receiver got."""
+    messages: list[str] | None
+    """What the receiver got, or None if that was not captured."""
+    partial: bool = False
+    prompt: str = ""
+    """The receiver's, since some apps hand over by filling it in."""
+    sources: list[str] = []
+    followed: list[Followed] = []
+
+    @property
+    def received(self) -> str | None:
+        return None if self.messages is None else "\n".join(self.messages)
+
+    @lazy
+    def mentions(self) -> Mentions:
+        return joined([read(message).mentions for message in self.messages or ()])
+
+
+def receipt(
+    handoff: Handoff, position: int, calls: Sequence[ModelCall], visits: Mapping[str, Visit], *, is_whole: bool
+) -> Crossing:
+    """What the receiver got is the input of the next of its model `calls`."""
+    returns = handoff.kind == "return"
+    index = bisect_left(calls, handoff.start, key=attrgetter("start")) if returns else 0
+    call = calls[index] if index < len(calls) else None
+    prompt = (call.system or "") if call and not returns else ""
+    if call and call.inputs is not None:
+        messages = [message.text for message in call.inputs]
+        return Crossing(handoff, position, call.span_id, messages, call.partial, prompt)
+    if call and returns:
+        return Crossing(handoff, position, call.span_id, None)
+    # No model's input shows it, so the agents' own spans are all there is.
+    if not (visit := visits.get(handoff.sender_visit if returns else handoff.receiver_visit)):
+        return Crossing(handoff, position, handoff.span_id, None)
+    text = visit.output if returns else visit.input
+    return Crossing(
+        handoff, position, visit.span_id, None if text is None else [text], visit.partial or not is_whole, prompt
+    )

@@ -1,0 +1,53 @@
+"""Quoting a session's text for a verdict. A quote outlives the session, so it is short and redacted."""
+
+from seamwatch.lineage.values import TracedValue
+from seamwatch.model.fact import Fact
+from seamwatch.model.verdict import Quote
+from seamwatch.redaction import redact
+from seamwatch.text.parsed import read
+
+_LONGEST = 200
+_LEAD = 48
+"""How much is kept on either side of the words that a quote is about."""
+_MOST_PLACES = 20
+
+
+def quote(text: str, source: str, span_id: str, *, around: str = "") -> Quote:
+    """`source` names who wrote the text. It is cut to its start, or to the words `around` a value."""
+    # Redacted whole, since a secret that is cut in two is no longer known as one.
+    whole = read(text).quotable
+    at = _place(whole, redact(around)) if around and len(whole) > 2 * _LEAD else -1
+    start, end = 0, min(len(whole), _LONGEST)
+    if at >= 0:
+        start, after = max(0, at - _LEAD), min(at + len(around), at + _LONGEST - _LEAD)
+        start = max(whole.rfind("\n", start, at) + 1, whole.find(" ", start, at) + 1 if start else 0, start)
+        end = min(len(whole), after + _LEAD)
+        if (line_end := whole.find("\n", after, end)) >= 0:
+            end = line_end
+        elif end < len(whole):
+            end = max(whole.rfind(" ", after, end), after)
+    return Quote(f"{'…' * (start > 0)}{' '.join(whole[start:end].split())}{'…' * (end < len(whole))}", source, span_id)
+
+
+def _place(text: str, words: str) -> int:
+    """Where they stand by themselves, and not within a longer number."""
+    first = at = text.find(words) if words in text else text.lower().find(words.lower())
+    for _ in range(_MOST_PLACES):
+        if at < 0 or not (text[at - 1 : at].isalnum() or text[at + len(words) : at + len(words) + 1].isdigit()):
+            break
+        at = text.find(words, at + 1)
+    return first if at < 0 else at
+
+
+def quote_value(text: str, value: TracedValue, source: str, span_id: str) -> Quote:
+    return quote(text, source, span_id, around=value.written)
+
+
+def quote_ending(text: str, source: str, span_id: str) -> Quote:
+    """For a verdict on how a text ends."""
+    whole = " ".join(read(text).quotable[-2 * _LONGEST :].split())
+    return Quote(whole if len(text) <= _LONGEST else f"…{whole[-_LONGEST:]}", source, span_id)
+
+
+def quote_fact(fact: Fact) -> Quote:
+    return Quote(redact(fact.spelling or fact.value.shown)[:_LONGEST], fact.source, fact.span_id)

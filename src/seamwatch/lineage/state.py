@@ -1,0 +1,44 @@
+"""What is kept of a session's values between its turns."""
+
+from msgspec import Struct
+
+from seamwatch.lineage.values import TracedValue
+from seamwatch.model.fact import Fact
+from seamwatch.model.observation import Visit
+from seamwatch.model.verdict import Quote
+
+
+class Statement(Struct, array_like=True, gc=False):
+    """A value that the user or an agent said to another."""
+
+    speaker: str
+    listener: str
+    visit: str
+    """The listener's visit if it is a delegate, which knows nothing of its other runs."""
+    turn: int
+    time: int
+    value: TracedValue
+    quote: Quote
+    is_news: bool = True
+    """False when the user repeats what was said before, such as a quoted price."""
+
+
+class Lineage(Struct):
+    """Every value of a session so far, with where it came from."""
+
+    facts: list[Fact] = []
+    """The values that have a field: those of results, of structured answers, and the user's."""
+    sources: dict[str, str] = {}
+    """The tools and agents whose result could be read whole, each with the visit that last got one."""
+    held: dict[str, dict[str, None]] = {}
+    """By agent, the fields that it has learned or been told."""
+    visits: list[Visit] = []
+    """The first, which shows where users enter, and the latest."""
+    handoffs: int = 0
+    turns: int = 0
+    statements: list[Statement] = []
+    """Oldest first."""
+    requests: list[str] = []
+    """The user's latest messages."""
+    vague_turn: int = 0
+    """The last turn in which the user gave a date by words such as "next week"."""

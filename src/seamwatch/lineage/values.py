@@ -1,0 +1,253 @@
+"""The values in a message or a call, and whether another text or set of values has the same one."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal
+from zlib import crc32
+
+from msgspec import Struct
+
+from seamwatch.model.fact import Value
+from seamwatch.model.quantity import Quantity
+from seamwatch.text.addresses import sort_of_id, without_scheme
+from seamwatch.text.mentions import Mentions
+from seamwatch.text.parsed import Text, read
+from seamwatch.text.quantities import gaps, is_exactly, quantity_of, same_quantity
+from seamwatch.text.tokens import Token, day_of
+from seamwatch.text.words import phrase, words_of
+
+Source = Literal["user", "tool", "context", "derived", "plausible", "invented"]
+"""`context` is anything else that a model was shown. A `plausible` value can be worked out, but so can most others."""
+
+MOST_VALUES = 200
+NUMERIC = frozenset({"money", "duration", "percent", "quantity", "number", "count", "year"})
+_DIMENSIONS = {"money": "money", "time": "duration", "percent": "percent"}
+_SMALL = 100
+"""A bare whole number below this is a `count`."""
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DIGIT_GROUPS = re.compile(r"(?<![\w.,])\+?\(?\d{1,4}\)?(?:[ -]\d{2,4}){2,5}(?![\w]|[.,]\d)")
+_FEWEST_GROUPED_DIGITS = 9
+_NOT_A_DIGIT = re.compile(r"\D")
+_NAME = re.compile(r"(?<=[^\s.!?:*#|>-] )[^\W\d_a-z][^\W\d_A-Z]{2,}\b(?![:*]|[-_./]\w)")
+_WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d_]+)[^\w\n.!?]{0,6}$"), re.compile(r"[^\w\n.!?]{0,4}([^\W\d_]+)")
+_SHAPES = re.compile(r"[^\W\d_]+|\d+")
+_CLOSE = 0.05
+_SHORTEST_PART = 4
+
+
+class TracedValue(Struct, array_like=True, gc=False):
+    """A value as somebody wrote it, with where it came from."""
+
+    sort: str
+    """A `Sort` of the text package, or `count`, `year`, `name`, `flag` or `currency`."""
+    keys: tuple[str, ...]
+    """Its canonical spellings, the likeliest first. People leave out the year, so a date is known by its day."""
+    written: str
+    quantities: tuple[Quantity, ...] = ()
+    """What a number may mean."""
+    path: str = ""
+    """Its key in a structure."""
+    cues: tuple[int, ...] = ()
+    """Hashes of the words beside it and of its shape, by which like values are known in other sessions."""
+    source: Source | None = None
+    """None when it has none that we can see, and we cannot see all that its writer saw."""
+    inherited: bool = False
+    """Another visit invented it."""
+
+    @property
+    def key(self) -> str:
+        return self.keys[0]
+
+    @property
+    def dimension(self) -> str:
+        return self.quantities[0].dimension if self.quantities else ""
+
+    def is_like(self, other: "TracedValue") -> bool:
+        """Whether one could stand in the other's place. A bare number may have any unit."""
+        if self.sort not in NUMERIC or other.sort not in NUMERIC or "year" in (self.sort, other.sort):
+            return self.sort == other.sort
+        return self.dimension == other.dimension or not (self.dimension and other.dimension)
+
+
+def values_in(text: Text) -> list[TracedValue]:
+    """Without what stands in code or logs."""
+    if not (text.is_structured and text.structure is not None and text.text.lstrip().startswith(("{", "[", "`"))):
+        return _in_prose(text.mentions, "")
+    found = []
+    for cell in text.cells[:MOST_VALUES]:
+        written = cell.spelling.removeprefix(f"{cell.path.rpartition('.')[2]}: ")
+        found.append(as_traced(cell.value, cell.quantity, cell.path, written))
+        if cell.value.kind == "name" and not cell.value.canonical.replace(" ", "").isalpha():
+            found += _in_prose(read(written).mentions, cell.path)
+    return found
+
+
+def as_traced(value: Value, quantity: Quantity | None, path: str, written: str) -> TracedValue:
+    key, sort, cues = value.canonical, str(value.kind), (cue(f"={path}"),)
+    if value.kind == "number":
+        quantity = quantity or quantity_of(float(key))
+        return TracedValue(_sort_of_number(key, quantity), (key,), written, (quantity,), path, cues)
+    if value.kind == "id":
+        sort = sort_of_id(key)
+    return TracedValue(sort, (day_of(key) if value.kind == "date" else key,), written, (), path, cues)
+
+
+def _sort_of_number(key: str, quantity: Quantity) -> str:
+    if quantity.dimension:
+        return _DIMENSIONS.get(quantity.dimension, "quantity")
+    if not key.isdigit():
+        return "number"
+    return "year" if _YEAR.fullmatch(key) else "count" if int(key) < _SMALL else "number"
+
+
+def _in_prose(text: Mentions, path: str) -> list[TracedValue]:
+    found, groups = [], list(_grouped_digits(text))
+    for start, end, digits in groups:
+        found.append(TracedValue("id", (digits,), text.original[start:end], (), path, _cues(text, start, end, "9 9")))
+    for token in text.tokens[:MOST_VALUES]:
+        is_grouped = any(start <= token.start < end for start, end, _ in groups)
+        if not is_grouped and not text.is_code(token) and (value := _of_token(text, token, path)):
+            found.append(value)
+    return found
+
+
+def _of_token(text: Mentions, token: Token, path: str) -> TracedValue | None:
+    sort: str | None = text.sort(token)
+    if not sort and not _YEAR.fullmatch(text.spelling(token)):
+        return None
+    figure, keys = text.figure(token), token.readings
+    if token.kind == "date":
+        keys = tuple(map(day_of, keys))
+    elif sort in (None, "number") and figure.meanings:
+        sort = _sort_of_number(keys[0], figure.meanings[0])
+    shape = figure.meanings[0].unit if figure.meanings else _SHAPES.sub(_shape, text.spelling(token))[:12]
+    cues = _cues(text, figure.start, figure.end, shape)
+    return TracedValue(sort or "year", keys, text.written(token), figure.meanings, path, cues)
+
+
+def _shape(run: re.Match[str]) -> str:
+    return "9" if run[0].isdigit() else run[0] if len(run[0]) <= 3 else "a"
+
+
+def _grouped_digits(text: Mentions) -> Iterator[tuple[int, int, str]]:
+    """Such as phone numbers, which are one value however they are spaced."""
+    for match in _DIGIT_GROUPS.finditer(text.flat):
+        if len(digits := _NOT_A_DIGIT.sub("", match[0])) >= _FEWEST_GROUPED_DIGITS:
+            start, end = match.span()
+            if not any(token.kind == "date" and start <= token.start < end for token in text.tokens):
+                yield start, end, digits
+
+
+def spelled_values(text: Mentions) -> list[TracedValue]:
+    """Numbers in words. "One" is seldom a number at all."""
+    values = (_of_token(text, token, "") for token in text.spelled[:MOST_VALUES] if token.readings[0] != "1")
+    return [value for value in values if value]
+
+
+def names_in(text: Mentions) -> list[TracedValue]:
+    """The words that have a capital letter in the middle of a sentence."""
+    found = []
+    for match in list(_NAME.finditer(text.original))[:MOST_VALUES]:
+        start, end = match.span()
+        if match[0].istitle() and not any(token.start <= start < token.end for token in text.tokens):
+            key = " ".join(words_of(match[0]))
+            found.append(TracedValue("name", (key,), match[0], cues=_cues(text, start, end, key)))
+    return found
+
+
+def _cues(text: Mentions, start: int, end: int, shape: str) -> tuple[int, ...]:
+    before, after = _WORD_BEFORE.search(text.flat, max(0, start - 24), start), _WORD_AFTER.match(text.flat, end)
+    return (cue(f"={shape}"), *([cue(f"<{before[1]}")] if before else ()), *([cue(f">{after[1]}")] if after else ()))
+
+
+def cue(name: str) -> int:
+    return 1 + crc32(name.encode(errors="replace")) % 0xFFFFF
+
+
+def is_same(said: Iterable[Quantity], true: Iterable[Quantity]) -> bool:
+    """Whether one number is the other, perhaps converted or rounded. Any text has a number of about the right size."""
+    for ours in said:
+        for theirs in true:
+            if is_exactly(ours, theirs):
+                return True
+            if same_quantity(ours, theirs) and (
+                ours.dimension == theirs.dimension != ""
+                or (
+                    (theirs.amount % 1 != 0 or abs(theirs.amount) >= 10 * _SMALL)
+                    and any(gap <= _CLOSE * size for gap, _, size in gaps(ours, theirs))
+                )
+            ):
+                return True
+    return False
+
+
+def find_in(text: Mentions, value: TracedValue, *, as_origin: bool = False) -> str | None:
+    """How a text spells a value. With `as_origin` it is the value, and not the text, that may be rounded or a part."""
+    if value.quantities:
+        for token in _numbers_like(text, value):
+            meanings = text.figure(token).meanings
+            if is_same(value.quantities, meanings) if as_origin else is_same(meanings, value.quantities):
+                return text.written(token)
+        if value.sort != "id":
+            return None
+    if value.sort == "date":
+        dates = text.tokens if not text.days.isdisjoint(value.keys) else ()
+        return next((text.written(t) for t in dates if t.kind == "date" and _has_day(t, value.keys)), None)
+    for key in value.keys:
+        if key in text.readings:
+            return text.written(text.by_reading[key][-1])
+    return value.written if _is_spelled_otherwise(text, value, as_origin=as_origin) else None
+
+
+def _has_day(token: Token, days: tuple[str, ...]) -> bool:
+    return any(day_of(reading) in days for reading in token.readings)
+
+
+def _numbers_like(text: Mentions, value: TracedValue) -> Iterator[Token]:
+    for key in value.keys:
+        if key in text.readings:
+            yield from text.by_reading[key][-MOST_VALUES:]
+    for size in {abs(size) for meant in value.quantities for size in (meant.amount, meant.base)}:
+        yield from text.numbers_near(size)
+
+
+def _is_spelled_otherwise(text: Mentions, value: TracedValue, *, as_origin: bool) -> bool:
+    key = value.key
+    if value.sort in ("path", "link", "symbol", "email", "version"):
+        bare = without_scheme(key)
+        return bare in text.flat or (value.sort == "symbol" and text.says(phrase(bare)))
+    if value.sort == "currency":
+        return text.has_currency(key)
+    if value.sort == "time":
+        return f"t{key}" in text.flat or f" {key}" in text.flat  # within a timestamp
+    if value.sort == "id" and len(key) >= (_SHORTEST_PART if as_origin else _FEWEST_GROUPED_DIGITS - 2):
+        return key in text.squashed
+    return text.says(phrase(key))
+
+
+class ValueSet:
+    """Values that another may be a copy, a conversion or a rounding of."""
+
+    def __init__(self, values: Iterable[TracedValue] = ()) -> None:
+        self.by_key: dict[str, list[TracedValue]] = {}
+        self.numbers: list[TracedValue] = []
+        for value in values:
+            self.add(value)
+
+    def add(self, value: TracedValue) -> None:
+        same = self.by_key.get(value.key, ())
+        if any((other.quantities, other.source) == (value.quantities, value.source) for other in same):
+            return
+        for key in value.keys:
+            self.by_key.setdefault(key, []).append(value)
+        if value.quantities:
+            self.numbers.append(value)
+
+    def matches(self, value: TracedValue, *, as_origin: bool = False) -> Iterator[TracedValue]:
+        """Those spelled alike come first. `as_origin` is as for `find_in`."""
+        alike = (other for key in value.keys for other in self.by_key.get(key, ()))
+        for others in (alike, reversed(self.numbers[-2 * MOST_VALUES :]) if value.quantities else ()):
+            for other in others:
+                said, true = (value, other) if as_origin else (other, value)
+                if not (said.quantities and true.quantities) or is_same(said.quantities, true.quantities):
+                    yield other
