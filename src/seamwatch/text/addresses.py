@@ -25,8 +25,9 @@ _FILE = re.compile(
 )
 _ROOTED = re.compile(r"(?:~|\.\.?)/[\w.]|/[\w.-]++/[\w.]")
 _BRANCH = re.compile(r"[a-z]{2,}+/(?:v?\d++\.[\dx]|[a-z]++-\d|\d++-[a-z]|[a-z]++(?:-\w++){2})")
-_SEGMENTS = re.compile(r"[a-z][\w.-]{2,}+(?:/[\w.-]{2,}+)++")
+_SEGMENTS = re.compile(r"(?![a-z]++[-_]?\d\d)[a-z][\w.-]{2,}+(?:/[\w.-]{2,}+)++")
 _SYMBOL = re.compile(r"_*+[a-z][a-z\d]*+(?:(?:_++|\._*+|::_*+)[a-z\d]++)++_*+")
+_NUMBERED = re.compile(r"_\d|\d[a-z]*+$|\d{3}")
 _ABBREVIATION = re.compile(r"(?:[a-z]{1,2}\.)++[a-z]|[a-z]++\.\d.*")
 _CALL_ID = re.compile(r"(?:toolu|tooluse)_[\w-]+|call_(?:(?=[\w-]*?\d)(?=[\d_-]*+[a-z])[\w-]{6,}|[a-z]{20,})")
 _VERSION = re.compile(r"\d+\.\d")
@@ -91,7 +92,7 @@ def _readings(text: str, is_set_off: bool, is_counted: bool) -> tuple[str, ...]:
     if _SYMBOL.fullmatch(text) and not _ABBREVIATION.fullmatch(text):
         symbol = text.strip("_")
         # `card_4421` is an id like `card-4421`.
-        return (symbol,) if "." in symbol or ":" in symbol or symbol.rpartition("_")[2].isalpha() else ()
+        return (symbol,) if "." in symbol or ":" in symbol or not _NUMBERED.search(symbol) else ()
     return ()
 
 

@@ -51,7 +51,7 @@ def read_figure(flat: str, original: str, token: Token, is_english: bool) -> Fig
         return Figure((quantity_of(amounts[0], "second", step),), start, end)
     numeral = _NUMERAL.match(flat, start, end)
     first = before.start if before else start
-    sign = _SIGN.search(flat, max(0, start - 1), start) or _SIGN.search(flat, max(0, first - 1), first)
+    sign = _SIGN.match(flat, max(0, start - 1), start) or _SIGN.match(flat, max(0, first - 1), first)
     after = unit_after(flat, original, end, is_english=is_english)
     suffix = unit_after(flat, original, numeral.end(), is_english=True) if numeral and numeral.end() < end else None
     units = before.names if before else after.names if after else ("",)
@@ -64,7 +64,7 @@ def read_figure(flat: str, original: str, token: Token, is_english: bool) -> Fig
     end = max(end, after.end) if after and is_after else end
     digits = flat[start : token.end] if token.end - start > 1 and not flat[start : token.end].isascii() else ""
     digits = digits or (numeral[0] if numeral else token.readings[0])
-    is_rough, factor = is_hedged(flat, start, end), -1 if sign and sign[0] != "+" else 1
+    is_rough, factor = digits.endswith("0") and is_hedged(flat, start, end), -1 if sign and sign[0] != "+" else 1
     meanings = [
         quantity_of(factor * amount, unit, step_of(digits, amount, is_hedged=is_rough), is_signed=bool(sign))
         for amount, unit in pairs

@@ -24,7 +24,7 @@ from seamwatch.text.structures import (
     stated_values,
     without_schemas,
 )
-from seamwatch.text.tokens import Token, tidy
+from seamwatch.text.tokens import Token
 from seamwatch.text.units import unit_called, unit_of_key
 
 _KEPT_TEXTS, _KEPT_CHARACTERS = 128, 2**19
@@ -72,7 +72,7 @@ class Text:
             return self.leaves
         if self.structure is not None and self.text.lstrip().startswith(("{", "[")):
             return without_schemas(self.leaves) if "properties" in self.text or "paths" in self.text else self.leaves
-        if not (blocks := find_blocks(self.text)):
+        if not (blocks := find_blocks(self.text) if "\\" in self.text else self.mentions.blocks):
             return self.leaves
         rest = without_blocks(self.text, blocks)
         return placed_leaves(rest, parse_structure(rest))
@@ -90,9 +90,9 @@ class Text:
                 return "list"
             if self.structure is not None and self.text.lstrip().startswith(("{", "[")):
                 return "record"
-        text = tidy(self.text)
+        text = self.mentions.original
         sizes = Counter[Literal["code", "log"]]()
-        for block in find_blocks(text):
+        for block in self.mentions.blocks:
             sizes[block.kind] += block.end - block.start
         if 2 * sizes.total() > len(text):
             return sizes.most_common(1)[0][0]

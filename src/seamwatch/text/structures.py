@@ -198,7 +198,7 @@ def is_identifier(path: str, value: Value) -> bool:
 def stated_values(mentions: Mentions) -> Iterator[tuple[Sort, Value, Token]]:
     """Prose names nothing, so its values go by their sort, such as `date` or `money`. Code and logs state none."""
     for token in mentions.tokens[:MAX_LEAVES]:
-        if (sort := mentions.sort(token)) and not mentions.is_code(token):
+        if not mentions.is_code(token) and (sort := mentions.sort(token)):
             quantity = mentions.quantity(token)
             canonical = canonical_number(quantity.amount) if quantity and quantity.unit else token.readings[0]
             yield sort, Value(token.kind, canonical), token

@@ -17,7 +17,7 @@ _KEY_NAMES = {name: [name] for name in _UNITS} | _ENGLISH_NAMES | {"minor": ["ce
 _NOT_KEY_UNITS = re.compile("in|min|[^sg]|bar|bit|second|minute|hour|day|night|week|month|year")
 """`price_min`, `check_in`, `plan_b`. In the singular, a unit of time is a place in the calendar."""
 
-_GAP = r"[ \xa0\u202f-]?"
+_GAP = r"[*`]{0,2}[ \xa0\u202f-]?"
 _PIECE = rf"(?:°? ?{WORD}[²³]?)"
 _AFTER = re.compile(
     rf"{_GAP}(?:(?:more|extra|full|business|working|calendar|de|us) )?"
