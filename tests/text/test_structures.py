@@ -51,6 +51,10 @@ def test_a_number_too_long_to_print_is_only_text(form):
     assert Text(form % ("f" * 5_000)).leaves is None
 
 
+def test_a_lone_surrogate_is_only_text():
+    assert Text("{\ud800").leaves is None
+
+
 def test_size_and_depth_are_bounded():
     assert len(leaves(str(list(range(5 * MAX_LEAVES))))) == MAX_LEAVES
     assert leaves("[" * 50 + "1" + "]" * 50) == []

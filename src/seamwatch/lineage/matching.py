@@ -20,6 +20,7 @@ from seamwatch.text.words import phrase, squash
 
 _DECIMAL = re.compile(r"\d+(?:\.\d+)?(?:e[+-]\d+)?")
 _COUNT = re.compile(r"\b(?:count|quantity|qty)$|^(?:num|n|number of) ")
+_SUM = re.compile(r"\b(?:amount|price|fee|balance)$")
 _TOTAL = re.compile(r"\btotal\b")
 _RESCALINGS = (100, 1000, 0.01, 0.001)
 _MOST_SUSPECTS, _MOST_PLACES = 1_000, 50
@@ -128,7 +129,7 @@ def _is_the_value(text: Mentions, token: Token, fact: Fact, true: Quantity) -> b
         if is_exactly(said, true):
             if not _counts_something_else(text, token, said, fact):
                 return True
-        elif _is_evident_rounding(text, token, said, fact, true) and not _loses_cents(text, token, said, true):
+        elif _is_evident_rounding(text, token, said, fact, true) and not _loses_cents(text, token, said, fact, true):
             return True
     return False
 
@@ -163,16 +164,13 @@ def _is_evident_rounding(text: Mentions, token: Token, said: Quantity, fact: Fac
     return is_close and (drops_decimals or abs(true.base) >= _LARGE or text.spelling(token)[-1].isalpha())
 
 
-def _loses_cents(text: Mentions, token: Token, said: Quantity, true: Quantity) -> bool:
-    is_money = "money" in (said.dimension, true.dimension)
-    has_cents = abs(true.base) < _LARGE and round(true.base * 100) % 100 != 0
-    return (
-        is_money
-        and has_cents
-        and said.step >= 1
-        and not text.is_hedged(token)
-        and not text.spelling(token)[-1].isalpha()
-    )
+def _loses_cents(text: Mentions, token: Token, said: Quantity, fact: Fact, true: Quantity) -> bool:
+    """Rounding changes what is paid, unless a hedge or a scale such as `k` owns up to it."""
+    is_money = "money" in (said.dimension, true.dimension) or (not true.dimension and _SUM.search(phrase(fact.name)))
+    if not is_money or abs(true.base) >= _LARGE or is_exactly(said, true):
+        return False
+    has_cents = not true.base.is_integer() and abs(round(true.base, 2) - true.base) < 1e-9
+    return has_cents and not text.is_hedged(token) and not text.spelling(token)[-1].isalpha()
 
 
 def _label(text: Mentions, token: Token) -> Label:
@@ -277,7 +275,7 @@ def _other_number(text: Mentions, facts: list[Fact], explained: Explained) -> To
         if not is_labelled and not (len(facts) == 1 and _may_resemble(token.readings[0], true)):
             continue
         meanings = [said for said in text.figure(token).meanings if _is_comparable(said, true)]
-        if meanings and not text.is_code(token) and _is_wrong(text, token, meanings, true, is_labelled):
+        if meanings and not text.is_code(token) and _is_wrong(text, token, meanings[0], fact, true, is_labelled):
             return token
     return None
 
@@ -322,10 +320,11 @@ def _is_rescaled(said: float, true: float) -> bool:
     return any(abs(abs(true) * by - abs(said)) <= abs(said) * 1e-9 for by in _RESCALINGS)
 
 
-def _is_wrong(text: Mentions, token: Token, meanings: list[Quantity], true: Quantity, is_labelled: bool) -> bool:
-    said = _without_idle_minus(meanings[0], true)
-    if _loses_cents(text, token, said, true) and any(gap < step for gap, step, _ in gaps(said, true)):
-        return is_labelled or abs(true.base) >= 10
+def _is_wrong(text: Mentions, token: Token, said: Quantity, fact: Fact, true: Quantity, is_labelled: bool) -> bool:
+    said = _without_idle_minus(said, true)
+    if _loses_cents(text, token, said, fact, true) and any(gap < step for gap, step, _ in gaps(said, true)):
+        # A bare number of about the right size may be anything.
+        return is_labelled or (said.dimension == "money" and abs(true.base) >= 10)
     every = [_without_idle_minus(other, true) for other in text.figure(token).meanings]
     # A hedge may round up or down.
     reach = 1 if text.is_hedged(token) else 0

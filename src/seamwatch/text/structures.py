@@ -69,7 +69,7 @@ def _parse(text: str) -> Any:
 def _parse_json(text: str, *, cut: bool) -> Any:
     try:
         return from_json(text, allow_partial=cut, allow_inf_nan=False)
-    except ValueError:
+    except (ValueError, TypeError):  # the latter for a lone surrogate
         return None
 
 
