@@ -69,6 +69,7 @@ _COVERAGE = "The share of handoffs in which the receiver's input was captured."
 def _overview(scope: _Scope) -> list[Panel]:
     incidents = f"sum({scope.level(m.OPEN_INCIDENTS, f'namespace, {_KEY}')})"
     labels = "incident, pipeline, environment, dimension, sender, receiver, field, kind, agent, subject, confidence"
+    found = "finding, pipeline, environment, dimension, sender, receiver, field, state"
     urls = f"topk by (namespace) (1, {_SELF.level(m.SERVER, 'namespace, public_url')})"
     causes = f"{scope.level(m.CAUSE, f'namespace, {labels}')} * on (namespace) group_left (public_url) {urls}"
 
@@ -91,6 +92,12 @@ def _overview(scope: _Scope) -> list[Panel]:
                 "since": (beside(m.ONSET, 1000), "dateTimeFromNow"),
             },
             link=("incident", "${__data.fields.public_url:raw}/incidents/${__value.raw}"),
+        ),
+        listing(
+            "Standing findings",
+            "What has looked wrong from the start. Confirm or dismiss it on the overview page.",
+            found,
+            {"failing": (scope.level(m.STANDING, found, 'state!="dismissed"'), SHARE)},
         ),
     ]
 

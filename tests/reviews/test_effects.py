@@ -13,6 +13,7 @@ from seamwatch.model.span import as_datetime
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.reviews.amendments import Amendments
 from seamwatch.reviews.effects import ReviewEffects
+from seamwatch.reviews.standing import StandingFindings
 from tests.support.streams import Stream, field, own, prompt
 
 pytestmark = pytest.mark.parametrize("seed", range(2))
@@ -37,7 +38,7 @@ class RequestHandler(Stream):
 
     def rule(self, ruling):
         environment = Environment(Rules(), Counter(), lambda session_id: False, self.announced.append)
-        return ReviewEffects(self.monitor, BreachTracker(), Amendments(), [], environment).rule(
+        return ReviewEffects(self.monitor, BreachTracker(), Amendments(), StandingFindings(), [], environment).rule(
             self.incidents[0], ruling
         )[0]
 

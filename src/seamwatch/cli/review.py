@@ -18,6 +18,8 @@ def review(subject: str | None, answer: str | None, note: str, by: str, server: 
       expected     resolve it, and take the new behaviour as the baseline
       false-alarm  resolve it, and loosen its check
 
+    A standing finding is confirmed by real, and dismissed by any other answer.
+
     A verdict in the queue is real, meaning a fault, or fine.
     """
     from seamwatch.cli.output.reviews import show_outcome, show_waiting

@@ -94,6 +94,8 @@ class Limits(Section):
     """Versions of one prompt, model, tool or service. The one unused longest is forgotten."""
     incidents_per_pipeline: PositiveInt = 100
     """Resolved incidents of one pipeline. The oldest is forgotten."""
+    findings_per_pipeline: PositiveInt = 100
+    """Standing findings of one pipeline. A further check goes on failing, and a further field is not listed."""
     reviews_per_pipeline: PositiveInt = 1_000
     """Entries in one pipeline's audit log. The oldest is lost, and what it changed stays in force."""
 

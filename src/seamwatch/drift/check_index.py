@@ -12,6 +12,7 @@ from seamwatch.drift.series import Series
 from seamwatch.graders.registry import traits
 from seamwatch.model.dimension import COVERAGE
 from seamwatch.model.grading import Grading
+from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Outcome, Verdict
 
 _T = TypeVar("_T")
@@ -79,6 +80,11 @@ class CheckIndex(Struct):
 
     def number_of(self, check: Check) -> int:
         return self.numbers[check.dimension, check.sender, check.receiver, check.field]
+
+    def baseline(self, check: Check) -> Counts:
+        """Empty for a check that has no series."""
+        number = self.numbers.get((check.dimension, check.sender, check.receiver, check.field))
+        return Counts() if number is None else self.series[number].baseline
 
     def downstream(self, agent: str) -> list[Series]:
         """The series that a change in the agent could affect."""

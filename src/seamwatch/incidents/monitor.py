@@ -64,10 +64,16 @@ class Monitor(Struct):
         return self.tracker.resolved[-1], levels
 
     def add(
-        self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], environment: Environment
+        self,
+        grading: Grading,
+        verdicts: list[Verdict],
+        versions: dict[int, int],
+        environment: Environment,
+        published: list[Verdict] | None = None,
     ) -> None:
+        """Rates are those of the graders' own `verdicts`. An agent is blamed only for what is `published` as failed."""
         self._keep_time(grading)
-        turn = self.checks.row(grading, verdicts, versions, environment.rules.limits)
+        turn = self.checks.row(grading, published or verdicts, versions, environment.rules.limits)
         turn.began, turn.time = self.clock.believable(turn.began), self.clock.believable(turn.time)
         failures = self.checks.failures(verdicts, environment.rules.limits, environment.limit_hits)
         if grading.gap is None or turn.session_id in self.held:

@@ -76,6 +76,11 @@ CAUSE = _declare(
 FAILURE_RATIO = _declare("incident_failure_ratio", _INCIDENT, "The share of sessions that fail since the onset.")
 BASELINE_RATIO = _declare("incident_baseline_ratio", _INCIDENT, "The share that failed before.")
 ONSET = _declare("incident_onset_timestamp_seconds", _INCIDENT, "When the drop began, in the spans' own time.")
+STANDING = _declare(
+    "standing_finding_ratio",
+    f"{_PIPELINE} finding {_CHECK} state",
+    "For each standing finding, the share that has failed since its start. It is `open`, `confirmed` or `dismissed`.",
+)
 
 _ASSERTION = f"{_PIPELINE} assertion"
 ASSERTED = _declare("assertion_sessions_total", f"{_ASSERTION} outcome", "Sessions that an assertion has graded.")

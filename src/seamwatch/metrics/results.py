@@ -78,6 +78,9 @@ def _of_pipeline(pipeline: PipelineStatus) -> Iterator[_Point]:
     yield from _of_insights(key, pipeline)
     for incident in open_incidents:
         yield from _of_incident((*key, incident.id), incident)
+    for found in pipeline.standing:
+        check = (found.dimension, found.sender, found.receiver, found.field)
+        yield _Point(m.STANDING, (*key, found.id, *check, found.state), found.rate)
     for assertion in pipeline.assertions:
         yield from _of_assertion((*key, assertion.id), assertion)
 

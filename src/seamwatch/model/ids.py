@@ -17,6 +17,10 @@ def queue_item_id(pipeline: PipelineKey, session_id: str, check: Check) -> str:
     return digest(_spelled("PipelineKey", pipeline, "tenant name environment"), session_id, _check(check))[:10]
 
 
+def standing_id(pipeline: PipelineKey, check: Check) -> str:
+    return digest(*structs.astuple(pipeline), _check(check))[:9]
+
+
 def change_id(change: Change) -> str:
     return digest(_spelled("Change", change, "kind agent subject first_seen summary diff"))
 

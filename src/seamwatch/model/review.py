@@ -1,4 +1,4 @@
-"""A person's answer on an incident or a verdict, and what came of it."""
+"""A person's answer on an incident, a standing finding or a verdict, and what came of it."""
 
 from datetime import datetime
 from typing import Literal
@@ -10,18 +10,19 @@ from seamwatch.model.session import PipelineKey
 from seamwatch.model.verdict import Check, Outcome
 
 Answer = Ruling | Literal["fine"]
-"""A verdict in the queue is either `real`, a fault, or `fine`."""
+"""A verdict in the queue is either `real`, a fault, or `fine`. `real` confirms a standing finding, and any
+other answer dismisses it."""
 
 Offer = Literal["assertion", "severe", "borderline", "pass"]
 
 
 class Review(Struct, kw_only=True, tag=True):
-    """A person's answer on an incident or on an item in the review queue."""
+    """A person's answer on an incident, a standing finding or an item in the review queue."""
 
     id: str
     pipeline: PipelineKey
     subject: str
-    """The id of an incident, or of an item in the queue."""
+    """The id of one of those."""
     answer: Answer
     by: str = ""
     note: str = ""
@@ -61,7 +62,7 @@ class Precision(Struct):
 
     dimension: str
     flagged: int = 0
-    """Its incidents and failures that were reviewed. `upheld` counts those that were right."""
+    """Its incidents, standing findings and failures that were reviewed. `upheld` counts those that were right."""
     upheld: int = 0
     cleared: int = 0
     """Its other verdicts that were reviewed. `missed` counts those that were faults after all."""

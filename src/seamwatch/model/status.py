@@ -10,6 +10,7 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.review import ReviewStatus
 from seamwatch.model.session import PipelineKey
+from seamwatch.model.standing import StandingFinding
 from seamwatch.model.verdict import Outcome
 
 StageName = Literal["turns", "sessions", "trends"]
@@ -88,6 +89,7 @@ class PipelineStatus(Struct, kw_only=True):
     incidents: list[Incident]
     assertions: list[AssertionStatus] = []
     reviews: ReviewStatus = field(default_factory=ReviewStatus)
+    standing: list[StandingFinding] = []
 
     @property
     def key(self) -> PipelineKey:

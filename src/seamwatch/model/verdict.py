@@ -16,6 +16,9 @@ LEARNING = "learning"
 LEFT_OUT = "left_out"
 """The reason for an `unknown` on a field that did not arrive and may not have been needed. Its rate is watched."""
 
+STANDING = "standing"
+"""The reason for an `unknown` that a standing finding speaks for. It is no gap in coverage."""
+
 OTHER = "(other)"
 """Stands for the names past a limit."""
 

@@ -9,7 +9,7 @@ from seamwatch.config.patterns import names_field
 from seamwatch.contracts.declared import Declared
 from seamwatch.graders.registry import traits
 from seamwatch.model.status import EdgeStatus
-from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Verdict
 
 _ABSENT = ("missing", "missing_at_source", LEFT_OUT)
 _NEARLY_ALWAYS = 0.9
@@ -44,7 +44,7 @@ class Amendments(Struct):
 
     def _amended(self, verdict: Verdict, written: Declared) -> Verdict:
         check = verdict.check
-        if verdict.reason == LEFT_OUT and check in self.pinned:
+        if verdict.reason in (LEFT_OUT, LEARNING) and check in self.pinned:
             return structs.replace(verdict, outcome="fail", reason="pinned")
         if verdict.reason in self.waived.get(check, ()) and needs_of(check, written) is None:
             return structs.replace(verdict, outcome="pass", reason="waived", inherited=False)
@@ -59,10 +59,10 @@ class Amendments(Struct):
             if (check := places.get((edge.sender, edge.receiver)))
         ]
         config = {"contracts": [{"pipeline": pipeline, "edges": entries}]}
-        changes = dict.fromkeys(f"# {self._standing(check)}: {json.dumps(check.field)}\n" for check in checks)
+        changes = dict.fromkeys(f"# {self._label(check)}: {json.dumps(check.field)}\n" for check in checks)
         return "".join(changes) + yaml.safe_dump(config, sort_keys=False, allow_unicode=True) if entries else ""
 
-    def _standing(self, check: Check) -> str:
+    def _label(self, check: Check) -> str:
         return "Needed" if check in self.pinned else "No longer needed"
 
     def _needs(self, edge: EdgeStatus, written: tuple[str, ...] | None) -> list[str]:

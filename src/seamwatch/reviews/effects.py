@@ -1,4 +1,4 @@
-"""What each answer on an incident does to the baselines and to the contract, with a sentence that says so."""
+"""What each answer on an incident or a standing finding does to the pipeline, with a sentence that says so."""
 
 import math
 from dataclasses import dataclass
@@ -12,19 +12,22 @@ from seamwatch.incidents.breaches.tracker import BreachTracker
 from seamwatch.incidents.environment import Environment
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.incident import Incident, Ruling, Shift
+from seamwatch.model.standing import NEVER_ARRIVES, StandingFinding
 from seamwatch.model.status import EdgeStatus
 from seamwatch.primitives.phrases import percent
 from seamwatch.reviews.amendments import Amendments, is_about_a_field, needs_of
+from seamwatch.reviews.standing import StandingFindings
 from seamwatch.wording.sentences import subject
 
 
 @dataclass
 class ReviewEffects:
-    """Applies a reviewer's ruling on an incident to one pipeline's state."""
+    """Applies a reviewer's ruling on an incident or a standing finding to one pipeline's state."""
 
     monitor: Monitor
     assertions: BreachTracker
     amendments: Amendments
+    standing: StandingFindings
     edges: list[EdgeStatus]
     environment: Environment
 
@@ -42,6 +45,22 @@ class ReviewEffects:
         restored = "The earlier baseline is back, so a lasting drop opens a new incident. " if undone else ""
         return restored + effect, contract
 
+    def settle(self, finding: StandingFinding, is_real: bool) -> tuple[str, str]:
+        """Confirm or dismiss a standing finding, replacing any earlier answer. It returns what `rule` does."""
+        check, rules, pipeline = finding.check, self.environment.rules, self.monitor.key.name
+        self.standing.answer(check, "confirmed" if is_real else "dismissed", rules.limits.findings_per_pipeline)
+        if finding.reason != NEVER_ARRIVES:
+            if is_real:
+                return f"From now on {subject(check)} fails sessions again.", ""
+            return f"Its failures stay `unknown`, and the rate of {subject(check)} is still watched.", ""
+        if not is_real:
+            self.amendments.forget(check)
+            return f"`{check.field}` is taken as not needed here.", ""
+        self.amendments.pin(check)
+        effect = f"`{check.field}` is pinned, so a verdict that finds it missing fails."
+        contract = self.amendments.as_config(pipeline, [check], self.edges, declared(rules, pipeline))
+        return f"{effect} Declare it in a contract to have every handoff checked for it.", contract
+
     def _withdraw(self, incident: Incident) -> None:
         for shift, series in self._free_series(incident):
             self.amendments.waived.pop(shift.check, None)
@@ -51,6 +70,8 @@ class ReviewEffects:
     def _uphold(self, incident: Incident) -> tuple[str, str]:
         self.environment.announce(incident)
         kept = f"`gate --cases` holds {subject(incident)} to its earlier {percent(incident.before.rate)} failing."
+        if self.standing.keeps_back(incident.check):
+            kept += " Its failures stay `unknown` unless its standing finding is confirmed too."
         if not is_about_a_field(incident.check):
             return kept, ""
         self.amendments.pin(incident.check)

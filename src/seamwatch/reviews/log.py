@@ -6,10 +6,11 @@ from msgspec import Struct, field, structs
 
 from seamwatch.model.incident import Incident, Ruling
 from seamwatch.model.review import Precision, QueueItem, Review, Reviewed, ReviewStatus, regression_reviews
+from seamwatch.model.standing import StandingFinding
 from seamwatch.reviews.amendments import Amendments
 from seamwatch.reviews.effects import ReviewEffects
 from seamwatch.reviews.queue import Queue
-from seamwatch.wording.sentences import finding, verdict_line
+from seamwatch.wording.sentences import finding, standing_line, verdict_line
 
 _KEPT_CASES = 50
 
@@ -27,13 +28,17 @@ class Reviews(Struct):
         yield from (item.session_id for item in self.queue.items)
         yield from (entry.session_id for entry in regression_reviews(self.log)[-_KEPT_CASES:])
 
-    def take(self, review: Review, incidents: list[Incident], effects: ReviewEffects) -> bool:
+    def take(
+        self, review: Review, incidents: list[Incident], standing: list[StandingFinding], effects: ReviewEffects
+    ) -> bool:
         """Apply a review. False if it is a repeat, or its subject is gone, as when somebody else answered first."""
         if any(entry.id == review.id for entry in self.log):
             return False
         incident = next((incident for incident in incidents if incident.id == review.subject), None)
         if incident and review.answer != "fine":
             self.log.append(self._on_incident(review, incident, review.answer, effects))
+        elif found := next((found for found in standing if found.id == review.subject), None):
+            self.log.append(self._on_standing(review, found, effects))
         elif review.answer in ("real", "fine") and (item := self.queue.take(review.subject)):
             self.log.append(self._on_item(review, item))
         else:
@@ -63,6 +68,15 @@ class Reviews(Struct):
             contract=contract,
             before=incident.before,
             session_id=session_id,
+        )
+
+    def _on_standing(self, review: Review, found: StandingFinding, effects: ReviewEffects) -> Reviewed:
+        precision, is_real = self._precision(found.dimension), review.answer == "real"
+        precision.flagged += found.state == "open"
+        precision.upheld += is_real - (found.state == "confirmed")
+        effect, contract = effects.settle(found, is_real)
+        return Reviewed(
+            **structs.asdict(review), check=found.check, finding=standing_line(found), effect=effect, contract=contract
         )
 
     def _on_item(self, review: Review, item: QueueItem) -> Reviewed:

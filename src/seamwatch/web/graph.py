@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from seamwatch.model.incident import Incident, Shift
+from seamwatch.model.standing import StandingFinding
 from seamwatch.model.status import EdgeStatus, PipelineStatus
 
-Health = Literal["broken", "affected", "failing", "unseen", "learning", "steady"]
+Health = Literal["broken", "affected", "failing", "standing", "unseen", "learning", "steady"]
 
 WIDTH, NODE_WIDTH, NODE_HEIGHT = 320, 150, 32
 _PITCH, _MARGIN = 66, 4
 _MAX_AGENTS, _MAX_LABEL = 16, 18
-_WORST_FIRST: tuple[Health, ...] = ("broken", "affected", "failing", "unseen", "learning", "steady")
+_WORST_FIRST: tuple[Health, ...] = ("broken", "affected", "failing", "standing", "unseen", "learning", "steady")
 _OFTEN = 0.05
 
 
@@ -26,6 +27,8 @@ class Arrow:
     shift: Shift | None
     """The incident's check on this edge."""
     failed: int
+    findings: list[StandingFinding]
+    """Its standing findings, dismissed ones too."""
     path: str = ""
     """The SVG path. Empty for an edge that is listed and not drawn."""
 
@@ -60,16 +63,18 @@ def graph(pipeline: PipelineStatus) -> Graph:
     edges.sort(key=lambda edge: _WORST_FIRST.index(edge.health))
     urgent = list(dict.fromkeys(name for edge in edges for name in (edge.status.sender, edge.status.receiver)))
     drawn = [name for name in names if name in urgent[:_MAX_AGENTS]]
-    nodes = [
-        Box(name, _shortened(name), _MARGIN + row * _PITCH, _health(*_trouble(None, name, pipeline)) or "steady")
-        for row, name in enumerate(drawn)
-    ]
+    nodes = [_box(name, row, pipeline) for row, name in enumerate(drawn)]
     pairs = {(status.sender, status.receiver) for status in pipeline.edges}
     for edge in edges:
         sender, receiver = edge.status.sender, edge.status.receiver
         if sender in drawn and receiver in drawn:
             edge.path = _path(drawn.index(sender), drawn.index(receiver), len(drawn), (receiver, sender) in pairs)
     return Graph(nodes, edges, len(names) - len(drawn))
+
+
+def _box(name: str, row: int, pipeline: PipelineStatus) -> Box:
+    health = _health(*_trouble(None, name, pipeline)) or _lasting(_findings(None, name, pipeline))
+    return Box(name, _shortened(name), _MARGIN + row * _PITCH, health or "steady")
 
 
 def _edge(status: EdgeStatus, pipeline: PipelineStatus) -> Arrow:
@@ -81,8 +86,18 @@ def _edge(status: EdgeStatus, pipeline: PipelineStatus) -> Arrow:
     incident, shift = _trouble(status.sender, status.receiver, pipeline)
     # Until there can be an incident, the totals stand in for one. Later they say little about today.
     is_failing = not pipeline.watched and failed > _OFTEN * graded
-    health = _health(incident, shift) or ("failing" if is_failing else _calm(status))
-    return Arrow(status, health, incident, shift, failed)
+    findings = _findings(status.sender, status.receiver, pipeline)
+    health = _health(incident, shift) or ("failing" if is_failing else _lasting(findings) or _calm(status))
+    return Arrow(status, health, incident, shift, failed, findings)
+
+
+def _findings(sender: str | None, receiver: str, pipeline: PipelineStatus) -> list[StandingFinding]:
+    return [finding for finding in pipeline.standing if (finding.sender, finding.receiver) == (sender, receiver)]
+
+
+def _lasting(findings: list[StandingFinding]) -> Health | None:
+    states = {finding.state for finding in findings}
+    return "failing" if "confirmed" in states else "standing" if "open" in states else None
 
 
 def _trouble(sender: str | None, receiver: str, pipeline: PipelineStatus) -> tuple[Incident | None, Shift | None]:

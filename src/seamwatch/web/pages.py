@@ -39,7 +39,9 @@ class PageRoutes:
         ]
 
     async def _overview(self, request: web.Request) -> web.Response:
-        return _html(await asyncio.to_thread(self._pages.overview, self._published(request)))
+        return _html(
+            await asyncio.to_thread(self._pages.overview, self._published(request), request.query.get("given", ""))
+        )
 
     async def _incident(self, request: web.Request) -> web.Response:
         if not (found := await asyncio.to_thread(self._dossier, request)):
@@ -56,7 +58,8 @@ class PageRoutes:
         review = await submit(dict(await request.post()), lambda: self._published(request), self._intake())
         pipelines = await asyncio.to_thread(self._published(request).pipelines)
         is_incident = any(incident.id == review.subject for p in pipelines for incident in p.incidents)
-        page = f"incidents/{review.subject}" if is_incident else "review"
+        is_standing = any(finding.id == review.subject for p in pipelines for finding in p.standing)
+        page = f"incidents/{review.subject}" if is_incident else "./" if is_standing else "review"
         return web.Response(status=303, headers={"Location": f"{page}?given={review.id}"})
 
     async def _incident_as_json(self, request: web.Request) -> web.Response:

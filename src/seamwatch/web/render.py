@@ -13,6 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from seamwatch.model.review import Reviewed
+from seamwatch.model.standing import StandingFinding
+from seamwatch.model.status import PipelineStatus
 from seamwatch.primitives.phrases import many, percent, printable
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web import graph
@@ -49,11 +51,14 @@ class Pages:
             wording=sentences,
             graphs=graph,
             chart=chart,
+            standing_in=_standing_in,
             trace_link=self._trace_link,
         )
 
-    def overview(self, published: PublishedState) -> str:
-        return self._render("overview.html", report=published.report(), pipelines=published.pipelines())
+    def overview(self, published: PublishedState, awaited: str = "") -> str:
+        pipelines = published.pipelines()
+        receipt = _receipt(awaited, [entry for pipeline in pipelines for entry in pipeline.reviews.log])
+        return self._render("overview.html", report=published.report(), pipelines=pipelines, **receipt)
 
     def incident(self, found: IncidentView, awaited: str = "") -> str:
         """An incident's page. `awaited` is the id of a review that the reader has just given."""
@@ -84,6 +89,11 @@ class Pages:
 
     def _trace_link(self, trace_id: str, span_id: str = "") -> str:
         return self._trace_url.replace("{trace_id}", quote(trace_id, "")).replace("{span_id}", quote(span_id, ""))
+
+
+def _standing_in(pipelines: list[PipelineStatus], *states: str) -> list[tuple[StandingFinding, PipelineStatus]]:
+    found = [(finding, p) for p in pipelines for finding in p.standing if finding.state in states]
+    return sorted(found, key=lambda pair: (states.index(pair[0].state), -pair[0].failed))
 
 
 def _receipt(awaited: str, log: list[Reviewed]) -> dict[str, Any]:

@@ -35,7 +35,8 @@ async def submit(given: Any, published: Callable[[], PublishedState], intake: In
     The subject is looked up in the state that the caller may see, so one tenant cannot review for another.
     """
     body = checked(given, _PostedReview)
-    key = _owner(body, await asyncio.to_thread(published().pipelines)).key
+    owner = _owner(body, await asyncio.to_thread(published().pipelines))
+    key, is_queued = owner.key, any(item.id == body.subject for item in owner.reviews.queue)
     review = Review(
         id=secrets.token_hex(8),
         pipeline=key,
@@ -49,14 +50,14 @@ async def submit(given: Any, published: Callable[[], PublishedState], intake: In
     for _ in range(int(_PATIENCE / _POLL)):
         await asyncio.sleep(_POLL)
         entries = (entry for p in await asyncio.to_thread(published().pipelines) for entry in p.reviews.log)
-        if taken := next((entry for entry in entries if _settles(entry, review)), None):
+        if taken := next((entry for entry in entries if _settles(entry, review, is_queued)), None):
             return taken
     return review
 
 
-def _settles(entry: Reviewed, review: Review) -> bool:
+def _settles(entry: Reviewed, review: Review, is_queued: bool) -> bool:
     """Whether a log entry is this review, or an earlier answer on the same queued verdict, as after a double click."""
-    return entry.id == review.id or (entry.subject == review.subject and entry.before is None)
+    return entry.id == review.id or (is_queued and entry.subject == review.subject)
 
 
 def _owner(body: _PostedReview, pipelines: list[PipelineStatus]) -> PipelineStatus:
@@ -65,10 +66,14 @@ def _owner(body: _PostedReview, pipelines: list[PipelineStatus]) -> PipelineStat
             if body.answer == "fine":
                 raise web.HTTPBadRequest(text="an incident is real, expected or a false alarm\n")
             return pipeline
+        if any(finding.id == body.subject for finding in pipeline.standing):
+            return pipeline
         if any(item.id == body.subject for item in pipeline.reviews.queue):
             if body.answer not in ("real", "fine"):
                 raise web.HTTPBadRequest(text="a verdict in the queue is real or fine\n")
             return pipeline
         if any(entry.subject == body.subject for entry in pipeline.reviews.log):
             raise web.HTTPConflict(text=f"{body.subject!r} has been reviewed already\n")
-    raise web.HTTPNotFound(text=f"no incident or queued verdict has the id {body.subject!r}\n")
+    raise web.HTTPNotFound(
+        text=f"no incident or queued verdict has the id {body.subject!r}, nor any standing finding\n"
+    )

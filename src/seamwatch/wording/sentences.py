@@ -1,6 +1,7 @@
-"""Incidents and verdicts as sentences, the same in the terminal, the log and the pages."""
+"""Incidents, standing findings and verdicts as sentences, the same in the terminal, the log and the pages."""
 
 from seamwatch.model.incident import Cause, Incident, Shift, SideEffect
+from seamwatch.model.standing import NEVER_ARRIVES, StandingFinding
 from seamwatch.model.verdict import Check, Outcome, Verdict
 from seamwatch.primitives.phrases import percent
 
@@ -11,6 +12,7 @@ _SHARED_REASONS = {
     "input_incomplete": "part of the receiver's input was cut or not recorded",
     "content_missing": "content that it needs was cut or not captured",
     "spans_missing": "some of the session's spans never came",
+    "standing": "it has been so since the check began, and is part of a standing finding that nobody has confirmed",
     "pinned": "a review pinned it, and it did not arrive",
     "waived": "a review accepted this as expected",
 }
@@ -54,6 +56,15 @@ def finding(incident: Incident) -> str:
         demand = f" {incident.description}" if incident.description else ""
         return f"{pipeline}: {broken} sessions since {incident.onset:%b %d %H:%M} UTC, first by {where}.{demand}"
     return f"{pipeline}: {what} (was {percent(incident.before.rate)}) since {incident.onset:%b %d %H:%M} UTC."
+
+
+def standing_line(standing: StandingFinding) -> str:
+    if standing.reason == NEVER_ARRIVES:
+        missed = f"`{standing.field}` has arrived in 0 of {standing.checked:,} {place(standing.check)} handoffs"
+        return f"{missed}, although a later tool call takes it as an argument."
+    share = f"{percent(standing.rate)} of sessions ({standing.failed:,} of {standing.checked:,})"
+    line = f"{subject(standing.check)} has looked wrong from the start, in {share}: {why(standing.reason)}."
+    return f"T{line[1:]}" if line.startswith("the ") else line
 
 
 def cause_line(cause: Cause) -> str:

@@ -2,17 +2,19 @@
 
 from collections import Counter
 
+from seamwatch.cli.output.standing import show_standing
 from seamwatch.cli.output.terminal import Piece, say
 from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Composition
 from seamwatch.model.report import PipelineReport, Report
+from seamwatch.model.standing import StandingFinding
 from seamwatch.model.status import GRADER_ERRORS, EdgeStatus, FieldStatus
 from seamwatch.model.verdict import Check
 from seamwatch.primitives.phrases import many, percent
 from seamwatch.wording.sentences import cause_line, context_line, finding, pipeline_title, subject, symptom_line
 
-_PIPELINES, _EDGES, _FIELDS, _SYMPTOMS, _INCIDENTS = 5, 8, 6, 3, 5
+_PIPELINES, _EDGES, _FIELDS, _SYMPTOMS, _INCIDENTS, _STANDING = 5, 8, 6, 3, 5, 5
 _ENOUGH_TO_COMPOSE = 100
 
 _NOTEWORTHY = {
@@ -32,6 +34,7 @@ def show_report(report: Report) -> None:
         _show_pipeline(pipeline)
     _more(len(busiest) - _PIPELINES, "pipeline")
     say()
+    standing = _show_standing(busiest)
     for incident in report.incidents[-_INCIDENTS:]:
         _show_incident(incident)
         say()
@@ -40,7 +43,8 @@ def show_report(report: Report) -> None:
         say("No agent was recognised in these spans. `seamwatch doctor` says why.")
     elif not report.incidents:
         young = "" if any(p.watched for p in report.pipelines) else " Finding a drop takes a few hundred sessions."
-        say(("No incidents.", "green"), young)
+        calm = (f"No incidents, but {many(standing, 'standing finding')}.", "yellow")
+        say(calm if standing else ("No incidents.", "green"), young)
     show_troubles(report)
 
 
@@ -53,6 +57,19 @@ def show_troubles(report: Report) -> None:
             say((f"The grader `{event.removeprefix(GRADER_ERRORS)}` raised on {many(count, 'turn')}.", "yellow"))
     for limit, count in report.limit_hits.items():
         say((f"`limits.{limit}` was reached {many(count, 'time')}.", "yellow"))
+
+
+def _show_standing(pipelines: list[PipelineReport]) -> int:
+    """Gives how many there are."""
+    standing = [(found, pipeline) for pipeline in pipelines for found in pipeline.standing]
+    standing.sort(key=lambda pair: -pair[0].failed)
+    for found, pipeline in standing[:_STANDING]:
+        show_standing(found, pipeline_title(pipeline.name, pipeline.environment), from_files=True)
+    _more(len(standing) - _STANDING, "standing finding")
+    if standing:
+        say("A standing finding fails no further session until it is confirmed, with `seamwatch review` on a server.")
+        say()
+    return len(standing)
 
 
 def _show_incident(incident: Incident) -> None:
@@ -82,7 +99,7 @@ def _show_pipeline(pipeline: PipelineReport) -> None:
         if counted.outcome == "fail" and counted.count and counted.dimension != "assertion":
             failures[Check(counted.dimension, counted.sender, counted.receiver, None)] += counted.count
     for edge in pipeline.edges[:_EDGES]:
-        _show_edge(edge)
+        _show_edge(edge, pipeline.standing)
     _more(len(pipeline.edges) - _EDGES, "edge")
     if not pipeline.edges:
         say("No handoffs: each session has one agent.", indent=2)
@@ -118,7 +135,7 @@ def _show_composition(composition: Composition) -> None:
         say(f"End to end: {rates}.{advice}", indent=2)
 
 
-def _show_edge(edge: EdgeStatus) -> None:
+def _show_edge(edge: EdgeStatus, standing: list[StandingFinding]) -> None:
     notes = [many(edge.handoffs, "handoff")]
     if edge.readable < edge.handoffs:
         notes.append(f"{edge.handoffs - edge.readable:,} without content")
@@ -130,7 +147,8 @@ def _show_edge(edge: EdgeStatus) -> None:
     _show_fields("altered", [field for field in edge.fields if field.altered], edge)
     if edge.still_needed:
         _show_fields("dropped", [field for field in edge.fields if not field.arrived and not field.altered], edge)
-    for field in [field for field in edge.fields if field.wanted][:_SYMPTOMS]:
+    listed = {found.field for found in standing if (found.sender, found.receiver) == (edge.sender, edge.receiver)}
+    for field in [field for field in edge.fields if field.wanted and field.field not in listed][:_SYMPTOMS]:
         say((f"`{field.field}` never arrives, although a later tool call takes it as an argument.", "yellow"), indent=4)
 
 

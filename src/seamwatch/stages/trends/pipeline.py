@@ -28,6 +28,7 @@ from seamwatch.model.verdict import OTHER, Judged, Outcome, Verdict
 from seamwatch.primitives.codec import pack
 from seamwatch.reviews.effects import ReviewEffects
 from seamwatch.reviews.log import Reviews
+from seamwatch.reviews.standing import StandingContext, StandingFindings
 from seamwatch.stages.trends.samples import Samples
 
 _LISTED_CHANGES = 50
@@ -50,6 +51,7 @@ class PipelineState(Struct):
     """The version of each grader that wrote `learned`. Format 1 stores none, which means version 1."""
     setup: GradingSetup | None = None
     """What its latest turn was graded with."""
+    standing: StandingFindings = field(default_factory=StandingFindings)
 
 
 class Pipeline:
@@ -88,7 +90,9 @@ class Pipeline:
         rules = runner.rules
         context = DecideContext(rules, self.key, limit_hits)
         graded = runner.decide(grading, self._learned, context)
-        verdicts = self.state.reviews.amendments.apply(graded, declared(rules, self.key.name))
+        amended = self.state.reviews.amendments.apply(graded, declared(rules, self.key.name))
+        has_failed = grading.gap is not None and grading.session_id in self.state.failed_sessions.sessions
+        verdicts = self.state.standing.apply(grading, amended, has_failed, self._for_standing(runner), context)
         self.state.sessions += grading.final
         self.state.handoffs += len(grading.handoffs)
         self._tally(verdicts, grading.trace_id, context)
@@ -97,8 +101,8 @@ class Pipeline:
         else:
             self.samples.amend(grading.session_id, verdicts)
         environment = Environment(rules, limit_hits, self.samples.__contains__, announce)
-        # A waived field's rate is still watched, against its new baseline.
-        self.monitor.add(grading, graded, versions, environment)
+        # The rate of a waived field or a standing finding is still watched.
+        self.monitor.add(grading, graded, versions, environment, verdicts)
         origin, fault = self.state.failed_sessions.follow(grading, verdicts)
         return Judged(
             pipeline=self.key,
@@ -118,17 +122,27 @@ class Pipeline:
     ) -> bool:
         """Apply a review. False if it is a repeat, or its subject is gone."""
         environment, state = Environment(runner.rules, limit_hits, self.samples.__contains__, announce), self.state
-        effects = ReviewEffects(
-            self.monitor, state.assertions, state.reviews.amendments, runner.edges(self._learned), environment
+        edges, amendments = runner.edges(self._learned), state.reviews.amendments
+        effects = ReviewEffects(self.monitor, state.assertions, amendments, state.standing, edges, environment)
+        standing = state.standing.status(edges, self._for_standing(runner))
+        return state.reviews.take(review, self.incidents, standing, effects)
+
+    def _for_standing(self, runner: GraderRunner) -> StandingContext:
+        return StandingContext(
+            pipeline=self.key,
+            most=runner.rules.limits.findings_per_pipeline,
+            heuristics={grader.name: grader.heuristic for grader in runner.graders if grader.heuristic},
+            edges=lambda: runner.edges(self._learned),
+            baseline=self.monitor.checks.baseline,
+            is_sampled=self.samples.__contains__,
         )
-        return state.reviews.take(review, self.incidents, effects)
 
     def _keep(self, grading: Grading, verdicts: list[Verdict], rules: Rules) -> None:
         reviews, incidents = self.state.reviews, self.incidents
         paged = [shift.check for i in incidents if not i.resolved_at for shift in (i, *i.symptoms)]
         reviews.queue.offer(grading, verdicts, as_datetime(self.monitor.clock.believable(grading.end)), rules, paged)
         pinned = {example.session_id for incident in incidents for example in incident.examples}
-        pinned.update(reviews.sessions())
+        pinned.update(reviews.sessions(), self.state.standing.sessions())
         self.samples.keep(grading.session_id, grading.sampled_turns, verdicts, pinned)
 
     def _note_setup(self, runner: GraderRunner, grading: Grading) -> None:
@@ -160,7 +174,7 @@ class Pipeline:
         return tallies[dimension, sender, receiver, verdict.outcome]
 
     def status(self, partition: int, runner: GraderRunner) -> PipelineStatus:
-        rows = list(self.monitor.history.rows.values())
+        rows, edges = list(self.monitor.history.rows.values()), runner.edges(self._learned)
         return PipelineStatus(
             tenant=self.key.tenant,
             name=self.key.name,
@@ -169,7 +183,7 @@ class Pipeline:
             sessions=self.state.sessions,
             handoffs=self.state.handoffs,
             watched=sum(series.is_warm for series in self.monitor.checks.series),
-            edges=runner.edges(self._learned),
+            edges=edges,
             verdicts=list(self.state.tallies.values()),
             changes=self.monitor.ledger.changes()[-_LISTED_CHANGES:],
             structure=structure(rows, self.monitor.checks.edges),
@@ -178,4 +192,5 @@ class Pipeline:
             incidents=self.incidents,
             assertions=self.state.assertions.status(runner.rules, self.key.name),
             reviews=self.state.reviews.status(self.samples.__contains__),
+            standing=self.state.standing.status(edges, self._for_standing(runner)),
         )

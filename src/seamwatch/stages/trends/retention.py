@@ -10,6 +10,7 @@ from seamwatch.model.change import Change
 from seamwatch.model.ids import change_id
 from seamwatch.model.span import SECOND, as_datetime
 from seamwatch.reviews.queue import Queue
+from seamwatch.reviews.standing import StandingFindings
 from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
 
 _Expired = Callable[[str], bool]
@@ -50,6 +51,7 @@ class Ages(Struct):
         state, activity = pipeline.state, _activity(pipeline)
         self.since[activity] = known.get(activity, last_sweep)
         _forget_samples(pipeline, state.reviews.queue, lambda thing: is_older(thing, retention.samples))
+        _forget_standing(state.standing, lambda thing: is_older(thing, retention.samples), expired)
         for resolved in (state.monitor.tracker.resolved, state.assertions.resolved):
             resolved[:] = [incident for incident in resolved if not expired(f"incident {incident.id}")]
         _forget_texts(pipeline.monitor.ledger, expired)
@@ -70,6 +72,14 @@ def _forget_samples(pipeline: Pipeline, queue: Queue, expired: _Expired) -> None
         incident.examples = [
             structs.replace(e, sampled=False) if e.session_id in gone else e for e in incident.examples
         ]
+
+
+def _forget_standing(standing: StandingFindings, is_too_old_to_quote: _Expired, expired: _Expired) -> None:
+    for check, known in standing.heuristic.often().items():
+        if expired(f"standing {known.number} {known.probation.sessions}"):
+            standing.forget(check)
+    for examples in standing.examples.values():
+        examples[:] = [example for example in examples if not is_too_old_to_quote(f"example {example.trace_id}")]
 
 
 def _forget_texts(ledger: Ledger, expired: _Expired) -> None:
