@@ -62,6 +62,7 @@ def test_a_check_that_fires_from_the_start_is_one_finding_with_its_counts_and_ex
     assert (finding.failed, finding.checked, finding.rate) == (30, 60, 0.5)
     assert [example.evidence.found.text for example in finding.examples] == [CURT] * 3
     assert {e.session_id for e in finding.examples} <= {sample.session.id for sample in rig.published().samples()}
+    assert finding.check not in [item.check for item in rig.published().pipelines()[0].reviews.queue]
 
 
 def test_what_it_keeps_back_has_its_evidence_and_blames_nobody(rig):
@@ -189,3 +190,10 @@ def test_confirming_a_field_that_never_arrives_pins_it_and_gives_the_contract(ri
     assert [v.outcome for v in send(rig, [hunches.without_the_batch(5)]) if v.check == entry.check] == ["fail"]
     answer(rig, "fine")
     assert [v.outcome for v in send(rig, [hunches.without_the_batch(6)]) if v.check == entry.check] == ["unknown"]
+
+
+def test_a_declared_field_that_never_arrives_fails_and_is_no_finding():
+    edge = {"sender": "front", "receiver": "analyst", "needs": ["export.batch_id"]}
+    rig = Rig(sessions=QUICK, contracts=[{"pipeline": "desk", "edges": [edge]}])
+    verdicts = send(rig, map(hunches.without_the_batch, range(10)))
+    assert [v.outcome for v in verdicts if v.field == "export.batch_id"] == ["fail"] * 10 and not standing(rig)

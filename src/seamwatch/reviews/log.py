@@ -1,12 +1,13 @@
 """A pipeline's reviews: the queue, the audit log, and how often each grader was right."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from msgspec import Struct, field, structs
 
 from seamwatch.model.incident import Incident, Ruling
 from seamwatch.model.review import Precision, QueueItem, Review, Reviewed, ReviewStatus, regression_reviews
 from seamwatch.model.standing import StandingFinding
+from seamwatch.model.verdict import Check
 from seamwatch.reviews.amendments import Amendments
 from seamwatch.reviews.effects import ReviewEffects
 from seamwatch.reviews.queue import Queue
@@ -48,8 +49,9 @@ class Reviews(Struct):
             del self.log[:surplus]
         return True
 
-    def status(self, is_sampled: Callable[[str], bool]) -> ReviewStatus:
-        queue = [item for item in self.queue.items if is_sampled(item.session_id)]
+    def status(self, is_sampled: Callable[[str], bool], standing: Collection[Check]) -> ReviewStatus:
+        """A verdict on a `standing` check is left out of the queue, since its finding gets reviewed."""
+        queue = [item for item in self.queue.items if is_sampled(item.session_id) and item.check not in standing]
         return ReviewStatus(queue=queue, precision=list(self.precision.values()), log=self.log)
 
     def _on_incident(self, review: Review, incident: Incident, ruling: Ruling, effects: ReviewEffects) -> Reviewed:

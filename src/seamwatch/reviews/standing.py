@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct, field, structs
 
+from seamwatch.contracts.declared import Declared
 from seamwatch.drift.probation import is_often
 from seamwatch.grading.api import DecideContext
 from seamwatch.model.dimension import PAYLOAD
@@ -29,6 +30,7 @@ class StandingContext:
     """What standing findings read from the rest of their pipeline."""
 
     pipeline: PipelineKey
+    declared: Declared
     most: int
     heuristics: Heuristics
     edges: Callable[[], list[EdgeStatus]]
@@ -102,7 +104,7 @@ class StandingFindings(Struct):
                 (n, why) for (grader, why), n in known.reasons.items() if why in own.heuristics.get(grader, ())
             ]:
                 found[check] = max(live)[1], Counts(known.probation.sessions, known.probation.failed)
-        for check, counts in _never_arriving(edges).items():
+        for check, counts in _never_arriving(edges, own.declared).items():
             if len(found) < own.most:
                 found.setdefault(check, (NEVER_ARRIVES, counts))
         findings = [self._finding(check, reason, counts, own) for check, (reason, counts) in found.items()]
@@ -127,7 +129,8 @@ class StandingFindings(Struct):
         if self.turns < self.next_look:
             return
         self.next_look = self.turns + min(self.turns // 20, _MOST_TURNS_BETWEEN_LOOKS)
-        checks, room = list(_never_arriving(own.edges())), max(0, own.most - len(self.heuristic.often()))
+        checks = list(_never_arriving(own.edges(), own.declared))
+        room = max(0, own.most - len(self.heuristic.often()))
         if len(checks) > room:
             context.limit_hits["findings_per_pipeline"] += 1
         self.undelivered = dict.fromkeys(checks[:room])
@@ -159,8 +162,9 @@ class StandingFindings(Struct):
             del kept[_EXAMPLES:]
 
 
-def _never_arriving(edges: list[EdgeStatus]) -> dict[Check, Counts]:
-    """The most missed first."""
+def _never_arriving(edges: list[EdgeStatus], declared: Declared) -> dict[Check, Counts]:
+    """The most missed first. Where a contract says what is needed, there is nothing left to ask."""
+    edges = [edge for edge in edges if declared.needs(edge.sender, edge.receiver) is None]
     wanted = [(edge, f) for edge in edges for f in edge.fields if f.wanted and is_often(Counts(f.seen, f.seen))]
     wanted.sort(key=lambda pair: -pair[1].seen)
     return {

@@ -130,6 +130,7 @@ class Pipeline:
     def _for_standing(self, runner: GraderRunner) -> StandingContext:
         return StandingContext(
             pipeline=self.key,
+            declared=declared(runner.rules, self.key.name),
             most=runner.rules.limits.findings_per_pipeline,
             heuristics={grader.name: grader.heuristic for grader in runner.graders if grader.heuristic},
             edges=lambda: runner.edges(self._learned),
@@ -175,6 +176,7 @@ class Pipeline:
 
     def status(self, partition: int, runner: GraderRunner) -> PipelineStatus:
         rows, edges = list(self.monitor.history.rows.values()), runner.edges(self._learned)
+        standing = self.state.standing.status(edges, self._for_standing(runner))
         return PipelineStatus(
             tenant=self.key.tenant,
             name=self.key.name,
@@ -191,6 +193,6 @@ class Pipeline:
             cascades=self.state.failed_sessions.cascades(),
             incidents=self.incidents,
             assertions=self.state.assertions.status(runner.rules, self.key.name),
-            reviews=self.state.reviews.status(self.samples.__contains__),
-            standing=self.state.standing.status(edges, self._for_standing(runner)),
+            reviews=self.state.reviews.status(self.samples.__contains__, {finding.check for finding in standing}),
+            standing=standing,
         )
