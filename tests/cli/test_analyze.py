@@ -52,7 +52,10 @@ def test_five_traces_show_each_fate_and_what_is_still_to_learn(run, monkeypatch)
     output = run("analyze", traffic.spans([Release(brief_intake=True, rounding_model=True)] * 5)).output
     assert "still learning, 25 more needed" in output
     assert "altered  amount 5/5" in output
-    assert "`fetch_invoice.currency` never arrives, although a later tool call takes it as an argument." in output
+    assert (
+        "`fetch_invoice.currency` has arrived in 0 of 5 intake → approval handoffs, although a later tool call"
+        in output
+    )
 
 
 def test_text_from_spans_stays_text(run, monkeypatch):
