@@ -7,7 +7,7 @@ import pytest
 
 from seamwatch.config.rules import Rules
 from seamwatch.incidents.breaches.tracker import BreachTracker
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.model.incident import Incident
 from seamwatch.model.span import as_datetime
 from seamwatch.primitives.codec import pack, unpack
@@ -36,10 +36,10 @@ class RequestHandler(Stream):
             self.add(verdicts, {prompt("a"): version if exposed else "old"})
 
     def rule(self, ruling):
-        environment = Environment(Rules(), Counter(), lambda session_id: False, self.announced.append)
-        return ReviewEffects(self.monitor, BreachTracker(), Amendments(), [], environment).rule(
-            self.incidents[0], ruling
-        )[0]
+        context = IncidentContext(Rules(), Counter(), lambda session_id: False, self.announced.append)
+        return ReviewEffects(self.monitor, BreachTracker(), Amendments(), [], context).rule(self.incidents[0], ruling)[
+            0
+        ]
 
     def states(self):
         return [(incident.ruling, bool(incident.resolved_at)) for incident in self.incidents]

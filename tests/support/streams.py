@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from seamwatch.config.rules import Rules
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.change import Fingerprint, Part
 from seamwatch.model.grading import Grading
@@ -42,7 +42,7 @@ class Stream:
     def __init__(self, spacing=3.0, rules=None):
         self.monitor, self.spacing, self.sessions = Monitor(KEY), spacing, 0
         self.announced = []
-        self._environment = Environment(rules or Rules(), Counter(), lambda session_id: False, self.announced.append)
+        self._context = IncidentContext(rules or Rules(), Counter(), lambda session_id: False, self.announced.append)
 
     @property
     def incidents(self):
@@ -64,6 +64,6 @@ class Stream:
             "handoffs": [Hop("transfer", *edge) for edge in pairwise(path)],
             "efforts": dict.fromkeys(path, (1.0, 100)),
         }
-        met = self.monitor.ledger.identify(fingerprints, self._environment.rules.limits, self._environment.limit_hits)
-        self.monitor.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._environment)
+        met = self.monitor.ledger.identify(fingerprints, self._context.rules.limits, self._context.limit_hits)
+        self.monitor.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._context)
         self.sessions += 1

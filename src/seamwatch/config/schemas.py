@@ -8,7 +8,7 @@ import jsonschema_rs
 from seamwatch.config.expressions import cleaned
 
 
-class Breach(NamedTuple):
+class SchemaBreach(NamedTuple):
     path: str
     """Dotted, without list positions. For a missing property, its own path."""
     keyword: str
@@ -21,7 +21,7 @@ def check_schema(schema: str) -> None:
         raise ValueError(f"not a usable JSON Schema: {compiled}")
 
 
-def first_breach(schema: str, instance: Any) -> Breach | None:
+def first_breach(schema: str, instance: Any) -> SchemaBreach | None:
     """`schema` is JSON text. One that is itself unusable is never breached."""
     if isinstance(compiled := _compiled(schema), str):
         return None
@@ -35,7 +35,7 @@ def first_breach(schema: str, instance: Any) -> Breach | None:
     error = next(compiled.iter_errors(instance))
     keyword = str(error.schema_path[-1]) if error.schema_path else "false"
     path = [*error.instance_path, error.kind.property] if keyword == "required" else error.instance_path
-    return Breach(".".join(part for part in path if isinstance(part, str)), keyword)
+    return SchemaBreach(".".join(part for part in path if isinstance(part, str)), keyword)
 
 
 @lru_cache(maxsize=512)

@@ -9,7 +9,7 @@ from seamwatch.drift.confirmation import slice_of
 from seamwatch.drift.history import History, SessionRow
 from seamwatch.drift.series import FalseAlarmBudget, SessionContext
 from seamwatch.drift.span_clock import SpanClock
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.open_incident import PipelineFacts
 from seamwatch.incidents.tracker import IncidentTracker
 from seamwatch.model.change import Posted
@@ -53,31 +53,31 @@ class Monitor(Struct):
         for ongoing in self.tracker.open:
             ongoing.next_review = ongoing.age
 
-    def dismiss(self, incident: Incident, environment: Environment) -> tuple[Incident, dict[Check, Counts]]:
+    def dismiss(self, incident: Incident, context: IncidentContext) -> tuple[Incident, dict[Check, Counts]]:
         """Close an incident for a reviewer. Returns it and, if it was open, each check's counts since the onset."""
         if not (
             ongoing := next((ongoing for ongoing in self.tracker.open if ongoing.incident.id == incident.id), None)
         ):
             return incident, {}
-        facts = PipelineFacts(self.checks, self.history, self.ledger, environment.is_sampled)
-        levels = self.tracker.dismiss(ongoing, self.clock.not_before(self.clock.now), facts, environment)
+        facts = PipelineFacts(self.checks, self.history, self.ledger, context.is_sampled)
+        levels = self.tracker.dismiss(ongoing, self.clock.not_before(self.clock.now), facts, context)
         return self.tracker.resolved[-1], levels
 
     def add(
-        self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], environment: Environment
+        self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], context: IncidentContext
     ) -> None:
         self._keep_time(grading)
-        turn = self.checks.row(grading, verdicts, versions, environment.rules.limits)
+        turn = self.checks.row(grading, verdicts, versions, context.rules.limits)
         turn.began, turn.time = self.clock.believable(turn.began), self.clock.believable(turn.time)
-        failures = self.checks.failures(verdicts, environment.rules.limits, environment.limit_hits)
+        failures = self.checks.failures(verdicts, context.rules.limits, context.limit_hits)
         if grading.gap is None or turn.session_id in self.held:
             self._hold(turn, failures)
-            self._release(environment, turn.session_id if grading.final else None)
+            self._release(context, turn.session_id if grading.final else None)
         elif row := self.history.reopen(turn.session_id):
             fresh = {number: failed for number, failed in failures.items() if not row.outcome(number)}
             unmet = {part: version for part, version in versions.items() if part not in row.versions}
             row.absorb(turn)
-            self._count(row, fresh, unmet, environment, is_new=False)
+            self._count(row, fresh, unmet, context, is_new=False)
 
     def _keep_time(self, grading: Grading) -> None:
         if grading.efforts or grading.gap is None:
@@ -94,19 +94,19 @@ class Monitor(Struct):
             row.absorb(turn)
             so_far |= {number: failed or so_far.get(number, False) for number, failed in failures.items()}
 
-    def _release(self, environment: Environment, ended: str | None) -> None:
+    def _release(self, context: IncidentContext, ended: str | None) -> None:
         patience = min(sorted(self.gaps)[len(self.gaps) * 19 // 20], _MAX_PATIENCE) if self.gaps else 0
         while self.held:
             row, failures = self.held[ended] if ended in self.held else next(iter(self.held.values()))
             is_due = not patience or row.session_id == ended or not -_AHEAD < self.clock.now - row.time < patience
-            if not is_due and len(self.held) <= environment.rules.limits.waiting_records:
+            if not is_due and len(self.held) <= context.rules.limits.waiting_records:
                 return
             del self.held[row.session_id]
             self.history.add(row, self.clock.per_second, self.clock.sessions)
-            self._count(row, failures, row.versions, environment, is_new=True)
+            self._count(row, failures, row.versions, context, is_new=True)
 
     def _count(
-        self, row: SessionRow, fresh: dict[int, bool], versions: dict[int, int], environment: Environment, is_new: bool
+        self, row: SessionRow, fresh: dict[int, bool], versions: dict[int, int], context: IncidentContext, is_new: bool
     ) -> None:
         """Count a session. `fresh` and `versions` are those of its outcomes and versions that are not yet counted."""
         row.answer(fresh)
@@ -114,11 +114,11 @@ class Monitor(Struct):
         for version, agent in self.ledger.count(versions, row.began):
             for each in self.checks.downstream(agent):
                 each.meet(version, row.time)
-        facts = PipelineFacts(self.checks, self.history, self.ledger, environment.is_sampled)
-        self.tracker.follow(row, fresh, is_new, facts, environment)
+        facts = PipelineFacts(self.checks, self.history, self.ledger, context.is_sampled)
+        self.tracker.follow(row, fresh, is_new, facts, context)
         time, budget = min(row.time, self.clock.now), FalseAlarmBudget.of(self.clock.per_second * 3_600, len(series))
-        met, learning = set(row.versions.values()), environment.rules.learning
-        session = SessionContext(time, slice_of(time, environment.blip), met, budget, learning)
+        met, learning = set(row.versions.values()), context.rules.learning
+        session = SessionContext(time, slice_of(time, context.blip), met, budget, learning)
         for number, failed in fresh.items():
             if series[number].update(failed, session):
-                self.tracker.confirm(self.key, number, row, self.clock.not_before(row.time), facts, environment)
+                self.tracker.confirm(self.key, number, row, self.clock.not_before(row.time), facts, context)

@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct, field, structs
 
 from seamwatch.drift.history import SessionRow
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.open_incident import OpenIncident, PipelineFacts, may_merge
 from seamwatch.model.ids import change_id, incident_id
 from seamwatch.model.incident import Cause, Counts, Incident
@@ -24,18 +24,18 @@ class IncidentTracker(Struct):
     resolved: list[Incident] = []
 
     def follow(
-        self, row: SessionRow, fresh: dict[int, bool], is_new: bool, facts: PipelineFacts, environment: Environment
+        self, row: SessionRow, fresh: dict[int, bool], is_new: bool, facts: PipelineFacts, context: IncidentContext
     ) -> None:
         for ongoing in list(self.open):
             ongoing.follow(row, fresh, is_new)
-            if ongoing.is_over(row.time, environment.blip):
+            if ongoing.is_over(row.time, context.blip):
                 ongoing.leave_out_recovery()
-                self._resolve(ongoing, row.time, facts, environment)
+                self._resolve(ongoing, row.time, facts, context)
             elif ongoing.is_due_for_review:
-                self._review(ongoing, facts, environment)
+                self._review(ongoing, facts, context)
 
     def confirm(
-        self, key: PipelineKey, number: int, row: SessionRow, now: int, facts: PipelineFacts, environment: Environment
+        self, key: PipelineKey, number: int, row: SessionRow, now: int, facts: PipelineFacts, context: IncidentContext
     ) -> None:
         """Handle a series whose rise is confirmed: it joins an open incident, opens one, or gets a new baseline."""
         if ongoing := next((ongoing for ongoing in self.open if ongoing.adopts(number, facts)), None):
@@ -47,31 +47,31 @@ class IncidentTracker(Struct):
             self._take_as_baseline(ongoing, now, facts)
         elif sibling := next((other for other in self.open if _same_cause(other.incident, ongoing.incident)), None):
             sibling.members |= ongoing.members
-            self._review(sibling, facts, environment)
+            self._review(sibling, facts, context)
         else:
             self.open.append(ongoing)
-            environment.announce(ongoing.incident)
+            context.announce(ongoing.incident)
 
     def dismiss(
-        self, ongoing: OpenIncident, now: int, facts: PipelineFacts, environment: Environment
+        self, ongoing: OpenIncident, now: int, facts: PipelineFacts, context: IncidentContext
     ) -> dict[Check, Counts]:
         """Resolve an incident for a reviewer, along with any series that would reopen it. Returns their counts."""
         for number in sorted(set(range(len(facts.series))) - self._taken(ongoing)):
             ongoing.adopts(number, facts)
         levels = ongoing.levels(facts)
-        self._resolve(ongoing, now, facts, environment)
+        self._resolve(ongoing, now, facts, context)
         return levels
 
-    def _review(self, ongoing: OpenIncident, facts: PipelineFacts, environment: Environment) -> None:
+    def _review(self, ongoing: OpenIncident, facts: PipelineFacts, context: IncidentContext) -> None:
         before = _headline(ongoing.incident)
         ongoing.review(facts, self._taken(ongoing))
         if ongoing.incident.cause.kind == "grading":
             now = facts.table(ongoing.lead).rows[-1].time
             self.open.remove(ongoing)
             self._take_as_baseline(ongoing, now, facts)
-            environment.resolve(ongoing.incident, now, self.resolved)
+            context.resolve(ongoing.incident, now, self.resolved)
         elif _headline(ongoing.incident) != before:
-            environment.announce(ongoing.incident)
+            context.announce(ongoing.incident)
 
     def _take_as_baseline(self, ongoing: OpenIncident, now: int, facts: PipelineFacts) -> None:
         """Make a rise that a change to seamwatch caused the new baseline, and note that on the change in the ledger."""
@@ -81,12 +81,12 @@ class IncidentTracker(Struct):
             facts.series[number].recover(shift.after, now)
             entry.new_baselines = [*entry.new_baselines, symptom_line(shift)][-_LISTED_BASELINES:]
 
-    def _resolve(self, ongoing: OpenIncident, now: int, facts: PipelineFacts, environment: Environment) -> None:
+    def _resolve(self, ongoing: OpenIncident, now: int, facts: PipelineFacts, context: IncidentContext) -> None:
         for number, shift in ongoing.members.items():
             series = facts.series[number]
             series.recover(series.confirmed or shift.before, ongoing.recovering_since)
         self.open.remove(ongoing)
-        environment.resolve(ongoing.incident, now, self.resolved)
+        context.resolve(ongoing.incident, now, self.resolved)
 
     def _taken(self, ongoing: OpenIncident) -> set[int]:
         return {number for other in self.open if other is not ongoing for number in other.members}

@@ -23,7 +23,7 @@ _READERS = {_PROTOBUF: (screen_protobuf, 2 * 2**20), _JSON: (screen_json, 128 * 
 
 
 def make_runner(handler: RequestHandler) -> web.AppRunner:
-    async def codes(request: web.Request) -> web.Response:
+    async def handle(request: web.Request) -> web.Response:
         signal = _ROUTES.get(request.path)
         if signal is None or request.method != "POST":
             status = status_pb2.Status(code=code_pb2.UNIMPLEMENTED, message=f"POST to {' or '.join(_ROUTES)}")
@@ -38,7 +38,7 @@ def make_runner(handler: RequestHandler) -> web.AppRunner:
             return _reply(request, refusal.status(), refusal.codes.http, headers)
 
     app = web.Application()
-    app.router.add_route("*", "/{path:.*}", codes)
+    app.router.add_route("*", "/{path:.*}", handle)
     # aiohttp would inflate on the event loop, and answer corrupt gzip with a 500.
     return web.AppRunner(app, auto_decompress=False, access_log=None, shutdown_timeout=1)
 

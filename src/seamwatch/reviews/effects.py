@@ -9,7 +9,7 @@ from seamwatch.contracts.declared import declared
 from seamwatch.drift.series import Series
 from seamwatch.graders.registry import traits
 from seamwatch.incidents.breaches.tracker import BreachTracker
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.incident import Incident, Ruling, Shift
 from seamwatch.model.status import EdgeStatus
@@ -26,7 +26,7 @@ class ReviewEffects:
     assertions: BreachTracker
     amendments: Amendments
     edges: list[EdgeStatus]
-    environment: Environment
+    environment: IncidentContext
 
     def rule(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
         """Apply a ruling, replacing any earlier one. Returns its effect in words, and the equivalent YAML."""

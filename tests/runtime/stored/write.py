@@ -79,12 +79,12 @@ class InTopics:
 
     async def work(self):
         """The last stage first, which leaves unread records in every topic."""
-        for slot in reversed(self.topics.slots):
-            if slot not in self.states:
-                self.states[slot] = PartitionState(self, self.topics, slot, self.published, {})
-                await self.states[slot].begin()
-            state = self.states[slot]
-            for entry in self.entries[self.topics.input_of(slot)][state.position :]:
+        for stage_partition in reversed(self.topics.stage_partitions):
+            if stage_partition not in self.states:
+                self.states[stage_partition] = PartitionState(self, self.topics, stage_partition, self.published, {})
+                await self.states[stage_partition].begin()
+            state = self.states[stage_partition]
+            for entry in self.entries[self.topics.input_of(stage_partition)][state.position :]:
                 await state.take(entry)
             await state.checkpoint()
 

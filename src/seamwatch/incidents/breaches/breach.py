@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from seamwatch.causes.attribution import attribute
 from seamwatch.config.assertions import Assertion
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.assertion import Notice, Violation
 from seamwatch.model.dimension import ASSERTION
@@ -82,7 +82,7 @@ class Breach(Struct):
         )
 
     def follow(
-        self, assertion: Assertion, violation: Violation | None, monitor: Monitor, environment: Environment
+        self, assertion: Assertion, violation: Violation | None, monitor: Monitor, context: IncidentContext
     ) -> None:
         """Update the incident with the latest session and the current config, and announce it if there is news."""
         incident = self.incident
@@ -91,14 +91,14 @@ class Breach(Struct):
         incident.severity, incident.owner = assertion.severity, assertion.owner
         is_news = not self.announced
         if violation and len(incident.examples) < _EXAMPLES:
-            is_sampled = environment.is_sampled(violation.session_id)
+            is_sampled = context.is_sampled(violation.session_id)
             incident.examples.append(Example(violation.session_id, violation.trace_id, failed=True, sampled=is_sampled))
         if violation and self.counts.failed in _SEEK_CAUSE_AT:
             blamed, incident.cause = (incident.cause.kind, incident.cause.agent), self._cause(monitor)
             is_news |= blamed != (incident.cause.kind, incident.cause.agent)
         if is_news and "incident" in assertion.action and not self.dismissed:
             self.announced = True
-            environment.announce(incident)
+            context.announce(incident)
 
     def quarantine(self, assertion: Assertion, violation: Violation | None) -> list[Notice]:
         tool = violation.tool if violation and "quarantine" in assertion.action else ""

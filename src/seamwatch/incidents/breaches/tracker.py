@@ -8,7 +8,7 @@ from seamwatch.contracts.declared import assertions_for
 from seamwatch.graders.assertion import AssertionGrader, AssertionResult
 from seamwatch.incidents import timeline
 from seamwatch.incidents.breaches.totals import AssertionTotals
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.assertion import AssertionStatus, Notice, Violation
 from seamwatch.model.grading import Grading
@@ -25,26 +25,26 @@ class BreachTracker(Struct):
 
     @property
     def incidents(self) -> list[Incident]:
-        episodes = (totals.breach for totals in self.totals_by_id.values())
-        return [*self.resolved, *(e.incident for e in episodes if e and e.incident and e.announced)]
+        breaches = (totals.breach for totals in self.totals_by_id.values())
+        return [*self.resolved, *(b.incident for b in breaches if b and b.incident and b.announced)]
 
-    def add(self, grading: Grading, monitor: Monitor, environment: Environment) -> list[Notice]:
-        if not (self.totals_by_id or environment.rules.assertions):
+    def add(self, grading: Grading, monitor: Monitor, context: IncidentContext) -> list[Notice]:
+        if not (self.totals_by_id or context.rules.assertions):
             return []
-        declared = {assertion.id: assertion for assertion in assertions_for(environment.rules, monitor.key.name)}
+        declared = {assertion.id: assertion for assertion in assertions_for(context.rules, monitor.key.name)}
         now = monitor.clock.believable(grading.end)
         notices = []
         for name in [name for name in self.totals_by_id if name not in declared]:
-            notices += self._close(name, self.totals_by_id.pop(name), now, environment)
+            notices += self._close(name, self.totals_by_id.pop(name), now, context)
         for name in declared:
             self.totals_by_id.setdefault(name, AssertionTotals())
         evidence = grading.evidence.get(AssertionGrader.name)
         for finding in unpack(evidence, list[AssertionResult]) if evidence else ():
             if assertion := declared.get(finding.assertion):
-                notices += self._take(finding, assertion, grading, monitor, environment)
+                notices += self._take(finding, assertion, grading, monitor, context)
         return notices
 
-    def set_dismissed(self, incident: Incident, dismissed: bool, now: int, environment: Environment) -> None:
+    def set_dismissed(self, incident: Incident, dismissed: bool, now: int, context: IncidentContext) -> None:
         for breach in (totals.breach for totals in self.totals_by_id.values()):
             if breach and breach.incident and breach.incident.id == incident.id:
                 breach.dismissed, breach.announced = dismissed, not dismissed
@@ -54,7 +54,7 @@ class BreachTracker(Struct):
                     closed = unpack(pack(breach.incident), Incident)
                     closed.resolved_at = max(as_datetime(now), closed.detected_at)
                     self.resolved.append(closed)
-                environment.announce(self.resolved[-1] if dismissed else breach.incident)
+                context.announce(self.resolved[-1] if dismissed else breach.incident)
 
     def _take(
         self,
@@ -62,7 +62,7 @@ class BreachTracker(Struct):
         assertion: Assertion,
         grading: Grading,
         monitor: Monitor,
-        environment: Environment,
+        context: IncidentContext,
     ) -> list[Notice]:
         totals, now = self.totals_by_id[assertion.id], monitor.clock.believable(grading.end)
         violation = _violation(finding, grading)
@@ -84,19 +84,19 @@ class BreachTracker(Struct):
         if breach.incident:
             if belongs:
                 timeline.record(breach.incident, grading.session_id, grading.trace_id, now, violation is not None)
-            breach.follow(assertion, violation, monitor, environment)
+            breach.follow(assertion, violation, monitor, context)
             notices += breach.quarantine(assertion, violation)
         if breach.is_over(assertion, min(now, monitor.clock.now)):
-            notices += self._close(assertion.id, totals, now, environment)
+            notices += self._close(assertion.id, totals, now, context)
         return notices
 
-    def _close(self, name: str, totals: AssertionTotals, now: int, environment: Environment) -> list[Notice]:
+    def _close(self, name: str, totals: AssertionTotals, now: int, context: IncidentContext) -> list[Notice]:
         breach, totals.breach = totals.breach, None
         if not (breach and breach.incident):
             return []
         totals.calm_since = now
         if breach.announced:
-            environment.resolve(breach.incident, now, self.resolved)
+            context.resolve(breach.incident, now, self.resolved)
         return [Notice("release", name, tool) for tool in breach.quarantined]
 
     def status(self, rules: Rules, pipeline: str) -> list[AssertionStatus]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from seamwatch.lab.document import title
 from seamwatch.lab.gate import statistics
-from seamwatch.lab.gate.result import Comparison, GateFinding
+from seamwatch.lab.gate.result import CheckResult, GateFinding
 from seamwatch.lab.gate.tally import Answers, RunTally, counts
 from seamwatch.lab.gate.wording import example, share, trouble
 from seamwatch.model.verdict import Check
@@ -34,14 +34,14 @@ class Compared:
         sizes = [(ours.sessions, theirs.sessions) for ours, theirs in self._tally.strata(self._tally.everyone())]
         return statistics.smallest_drop(sizes, self.threshold)
 
-    def rows(self) -> list[Comparison]:
+    def rows(self) -> list[CheckResult]:
         """A comparison for each check, the most significant drop first."""
         rows = [self._row(check, answers) for check, answers in self._tally.answers.items()]
         return sorted(rows, key=lambda row: (1 if row.p_value is None else row.p_value, -row.candidate.failed))
 
-    def _row(self, check: Check, answers: Answers) -> Comparison:
+    def _row(self, check: Check, answers: Answers) -> CheckResult:
         before, after = counts(answers.baseline), counts(answers.candidate)
-        row = Comparison(
+        row = CheckResult(
             check=check, baseline=before, candidate=after, reason=answers.reason, worse_than=answers.worse_than
         )
         if check in self._tests:

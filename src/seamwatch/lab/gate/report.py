@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from seamwatch.lab.document import Block, Heading, Line, Table, Tone, title
-from seamwatch.lab.gate.result import Comparison, GateFinding, GateResult, PipelineResult, Status
+from seamwatch.lab.gate.result import CheckResult, GateFinding, GateResult, PipelineResult, Status
 from seamwatch.model.incident import Counts
 from seamwatch.primitives.phrases import many, percent, printable
 
@@ -56,7 +56,7 @@ def _checks(pipeline: PipelineResult) -> Iterator[Block]:
         yield Line(f"{many(clean, 'other check' if troubled else 'check')} never failed.")
 
 
-def _cells(row: Comparison) -> list[str]:
+def _cells(row: CheckResult) -> list[str]:
     change = p_value = ""
     if row.change is not None and row.interval and row.p_value is not None:
         change = "{:+.0f} ({:+.0f} to {:+.0f})".format(*(round(100 * rate) for rate in (row.change, *row.interval)))

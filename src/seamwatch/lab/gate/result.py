@@ -26,7 +26,7 @@ class GateFinding(Struct, kw_only=True):
     message: str
 
 
-class Comparison(Struct, kw_only=True):
+class CheckResult(Struct, kw_only=True):
     """One check's results in the baseline and in the candidate."""
 
     check: Check
@@ -72,7 +72,7 @@ class PipelineResult(Struct, kw_only=True):
     findings: list[GateFinding]
     changes: list[str] = []
     """How the candidate's prompts, models, tools and versions differ from the baseline's."""
-    checks: list[Comparison] = []
+    checks: list[CheckResult] = []
     divergences: list[Divergence] = []
 
 

@@ -91,7 +91,7 @@ class _Runner:
     """Injects each fault on each edge of one pipeline, and grades the tampered sessions."""
 
     def __init__(self, name: str, recordings: list[Recording], subjects: Subjects, rules: Rules) -> None:
-        self._examiner, self._replayer = FrozenGrading(rules, name, recordings), Replayer(rules)
+        self._grading, self._replayer = FrozenGrading(rules, name, recordings), Replayer(rules)
         self._edges: dict[tuple[str, str], list[Site]] = {}
         for turns in filter(None, (subjects.of(recording.id) for recording in recordings)):
             for site in list(sites_of(turns)):
@@ -126,4 +126,4 @@ class _Runner:
 
     def _failed(self, turns: list[Turn]) -> set[Check]:
         recording = self._replayer.replay(turns)
-        return self._examiner.grade(recording).failed if recording else set()
+        return self._grading.grade(recording).failed if recording else set()

@@ -7,7 +7,7 @@ from opentelemetry.trace import Span, StatusCode
 
 from seamwatch.lab.inject.faults import FaultName
 from seamwatch.lab.scripted import agents
-from seamwatch.lab.scripted.agents import Case, Release
+from seamwatch.lab.scripted.agents import InvoiceFields, Release
 from seamwatch.lab.scripted.workflow import Workflow, says
 
 _RETRIES = 0.6
@@ -36,7 +36,7 @@ class SabotagedWorkflow(Workflow):
     def __init__(self, processor: SpanProcessor, *, seed: int, depth: int) -> None:
         super().__init__(processor, seed=seed, depth=depth)
         self._fault: FaultName | None = None
-        self._invoice: Case = {}
+        self._invoice: InvoiceFields = {}
         self._truth = Truth()
 
     def run_with(self, fault: FaultName | None, start: int) -> Truth:
@@ -44,7 +44,7 @@ class SabotagedWorkflow(Workflow):
         self.run(start, Release())
         return self._truth
 
-    def _intake(self, root: Span, invoice: Case) -> str:
+    def _intake(self, root: Span, invoice: InvoiceFields) -> str:
         self._invoice, asked = invoice, {"invoice_id": invoice["invoice_id"]}
         with self._agent("intake", root) as visit:
             history = [says("user", f"Please settle invoice {invoice['invoice_id']}.")]
@@ -65,7 +65,7 @@ class SabotagedWorkflow(Workflow):
             call.set_status(StatusCode.ERROR, "the ledger did not answer")
         self._truth.fault_time = self._now
 
-    def _first_note(self, known: Case) -> str:
+    def _first_note(self, known: InvoiceFields) -> str:
         dice, other = self._dice, agents.new_invoice(self._dice)
         match self._fault:
             case "dropped_field":
@@ -76,36 +76,36 @@ class SabotagedWorkflow(Workflow):
             case "premature_action":
                 known = other | {"invoice_id": known["invoice_id"]}
             case "context_pollution":
-                return "\n".join(agents.write_note(case, dice) for case in dice.sample([known, other], 2))
+                return "\n".join(agents.write_note(fields, dice) for fields in dice.sample([known, other], 2))
             case "ambiguous_delegation":
                 return f"Could someone look at {known['invoice_id']}?"
         return agents.write_note(known, dice)
 
     def _review(self, agent: str, root: Span, note: str) -> str:
-        case, is_first = self._take_up(note), agent == agents.REVIEWERS[0]
+        fields, is_first = self._take_up(note), agent == agents.REVIEWERS[0]
         agent = "helpdesk" if is_first and self._fault == "ambiguous_delegation" else agent
         found = None
         if is_first and self._fault == "conflicting_outputs":
             found = self._invoice | {"amount": round(self._invoice["amount"] * self._dice.uniform(1.03, 1.12), 2)}
-        elif self._dice.random() < (_SPOT_CHECKS if all(name in case for name in _NEEDED) else _NOTICES_GAP):
+        elif self._dice.random() < (_SPOT_CHECKS if all(name in fields for name in _NEEDED) else _NOTICES_GAP):
             # With another invoice's id in hand, there is no way back to the right one.
-            found = self._invoice if case.get("invoice_id") == self._invoice["invoice_id"] else case
+            found = self._invoice if fields.get("invoice_id") == self._invoice["invoice_id"] else fields
         with self._agent(agent, root) as visit:
             history = [says("user", note)]
             if found:
-                self._use_tool(agent, visit, history, "fetch_invoice", {"invoice_id": case["invoice_id"]}, found)
-            answer = agents.write_note(found or case, self._dice)
+                self._use_tool(agent, visit, history, "fetch_invoice", {"invoice_id": fields["invoice_id"]}, found)
+            answer = agents.write_note(found or fields, self._dice)
             self._chat(agent, visit, history, says("assistant", answer))
         if is_first and self._fault == "conflicting_outputs":
             self._truth.fault_time = self._now
         return answer
 
-    def _payment(self, root: Span, note: str, invoice: Case) -> bool:
+    def _payment(self, root: Span, note: str, invoice: InvoiceFields) -> bool:
         self._take_up(note)
         self._truth.recovered = super()._payment(root, note, invoice)
         return self._truth.recovered
 
-    def _take_up(self, note: str) -> Case:
-        case = agents.read_note(note)
-        self._truth.misled += any(case.get(name) != self._invoice[name] for name in _NEEDED)
-        return case
+    def _take_up(self, note: str) -> InvoiceFields:
+        fields = agents.read_note(note)
+        self._truth.misled += any(fields.get(name) != self._invoice[name] for name in _NEEDED)
+        return fields

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-Case = dict[str, Any]
+InvoiceFields = dict[str, Any]
+"""An invoice, or as much of it as a note or a tool call has."""
 
 REVIEWERS = ("approval", "compliance", "budget", "audit", "treasury")
 MAX_DEPTH = len(REVIEWERS) + 2
@@ -68,7 +69,7 @@ def model(agent: str, release: Release) -> str:
     return "scripted-2026-09" if is_new else "scripted-2026-03"
 
 
-def new_invoice(dice: Random) -> Case:
+def new_invoice(dice: Random) -> InvoiceFields:
     return {
         "invoice_id": f"INV-{dice.randrange(10**5, 10**6)}",
         "supplier": dice.choice(_SUPPLIERS),
@@ -79,40 +80,42 @@ def new_invoice(dice: Random) -> Case:
     }
 
 
-def fetch_invoice(invoice: Case, release: Release) -> Case:
+def fetch_invoice(invoice: InvoiceFields, release: Release) -> InvoiceFields:
     if not release.cents_from_tool:
         return invoice
     rest = {name: value for name, value in invoice.items() if name != "amount"}
     return rest | {"amount_cents": round(invoice["amount"] * 100)}
 
 
-def intake(record: Case, release: Release, dice: Random) -> str:
-    case = record | {"amount": record.get("amount") or record["amount_cents"]}
+def intake(record: InvoiceFields, release: Release, dice: Random) -> str:
+    fields = record | {"amount": record.get("amount") or record["amount_cents"]}
     if dice.random() > (_UNASKED if "currency" not in prompt("intake", release) else 1 - _SLIPS):
-        del case["currency"]
-    return write_note(case, dice)
+        del fields["currency"]
+    return write_note(fields, dice)
 
 
 def review(agent: str, note: str, release: Release, dice: Random) -> str:
-    case = read_note(note)
-    if agent == REVIEWERS[0] and release.rounding_model and "amount" in case and dice.random() < _ROUNDS:
-        case["amount"] = round(case["amount"])
-    return write_note(case, dice)
+    fields = read_note(note)
+    if agent == REVIEWERS[0] and release.rounding_model and "amount" in fields and dice.random() < _ROUNDS:
+        fields["amount"] = round(fields["amount"])
+    return write_note(fields, dice)
 
 
-def payment_order(note: str) -> Case:
+def payment_order(note: str) -> InvoiceFields:
     """The payment tool's arguments. Like a real model, it guesses a currency that the note lacks."""
-    case = {"currency": "USD"} | read_note(note)
-    return {name: case.get(name) for name in ("invoice_id", "amount", "currency")}
+    fields = {"currency": "USD"} | read_note(note)
+    return {name: fields.get(name) for name in ("invoice_id", "amount", "currency")}
 
 
-def write_note(case: Case, dice: Random) -> str:
-    words = {name: case.get(name, "") for name in _READINGS}
-    if "amount" in case:
-        words["amount"] = f"{case['amount']:,.2f}"
+def write_note(fields: InvoiceFields, dice: Random) -> str:
+    words = {name: fields.get(name, "") for name in _READINGS}
+    if "amount" in fields:
+        words["amount"] = f"{fields['amount']:,.2f}"
     return re.sub(r" +(?=[ ,\n])", "", dice.choice(_NOTES).format(**words))
 
 
-def read_note(note: str) -> Case:
-    case: Case = {name: found[0] for name, pattern in _READINGS.items() if (found := re.search(pattern, note))}
-    return case | ({"amount": float(case["amount"].replace(",", ""))} if "amount" in case else {})
+def read_note(note: str) -> InvoiceFields:
+    fields: InvoiceFields = {
+        name: found[0] for name, pattern in _READINGS.items() if (found := re.search(pattern, note))
+    }
+    return fields | ({"amount": float(fields["amount"].replace(",", ""))} if "amount" in fields else {})

@@ -14,7 +14,7 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, Tracer, set_span_in_context
 
 from seamwatch.lab.scripted import agents
-from seamwatch.lab.scripted.agents import Case, Release
+from seamwatch.lab.scripted.agents import InvoiceFields, Release
 from seamwatch.model.span import SECOND
 
 PIPELINE = "invoice-desk"
@@ -61,7 +61,7 @@ class Workflow:
             paid_right = self._payment(root, note, invoice)
             self._score(root, "invoice_settled", paid_right and dice.random() > _BANK_DECLINES)
 
-    def _intake(self, root: Span, invoice: Case) -> str:
+    def _intake(self, root: Span, invoice: InvoiceFields) -> str:
         with self._agent("intake", root) as visit:
             history = [says("user", f"Please settle invoice {invoice['invoice_id']}.")]
             record = agents.fetch_invoice(invoice, self._release)
@@ -76,7 +76,7 @@ class Workflow:
             self._chat(agent, visit, [says("user", note)], says("assistant", answer))
         return answer
 
-    def _payment(self, root: Span, note: str, invoice: Case) -> bool:
+    def _payment(self, root: Span, note: str, invoice: InvoiceFields) -> bool:
         with self._agent("payment", root) as visit:
             history = [says("user", note)]
             order = agents.payment_order(note)
@@ -89,7 +89,7 @@ class Workflow:
         return right
 
     def _use_tool(
-        self, agent: str, visit: Span, history: list[_Json], tool: str, arguments: Case, result: Case
+        self, agent: str, visit: Span, history: list[_Json], tool: str, arguments: InvoiceFields, result: InvoiceFields
     ) -> None:
         call_id = f"call_{self._dice.getrandbits(48):012x}"
         call = {

@@ -55,12 +55,12 @@ class Scanner:
     def __init__(self) -> None:
         self._chunks: list[Chunk] = []
 
-    def take(self, entry: IncomingRecord) -> Checkpoint | None:
+    def take(self, incoming: IncomingRecord) -> Checkpoint | None:
         try:
-            placed = unpack(entry.value or b"", _PlacedChunk)
+            placed = unpack(incoming.value or b"", _PlacedChunk)
         except msgspec.DecodeError:
             return None
-        if placed.offset != entry.offset:
+        if placed.offset != incoming.offset:
             return None
         check_format(chunk := placed.chunk)
         if not self._chunks or self._chunks[0].whole != chunk.whole:
@@ -87,11 +87,11 @@ class Checkpoints:
     async def load(self) -> dict[str, bytes]:
         self._end = await self._client.end(self._topic, self._partition)
         scanner, chain = Scanner(), []
-        async with aclosing(self._client.read(self._topic, self._partition, range(self._end))) as entries:
-            async for entry in entries:
-                if entry.key:
-                    (self._keys.discard if entry.value is None else self._keys.add)(entry.key)
-                if checkpoint := scanner.take(entry):
+        async with aclosing(self._client.read(self._topic, self._partition, range(self._end))) as records:
+            async for incoming in records:
+                if incoming.key:
+                    (self._keys.discard if incoming.value is None else self._keys.add)(incoming.key)
+                if checkpoint := scanner.take(incoming):
                     if checkpoint.full:
                         chain = [checkpoint]
                     elif chain:

@@ -43,11 +43,13 @@ class Cluster:
         """Why spans are refused, while the workers are so far behind that retention may delete unread ones."""
         self.ends: dict[StagePartition, int] = {}
         """The end offset of each stage partition's input, at the last survey."""
-        self._shown: dict[StagePartition, set[str]] = {slot: set() for slot in self.topics.slots}
-        self._times = dict.fromkeys(self.topics.slots, 0.0)
-        self._lags = dict.fromkeys(self.topics.slots, 1)
-        self._scanners = [Scanner() for _ in self.topics.slots]
-        self._followed = [0] * len(self.topics.slots)
+        self._shown: dict[StagePartition, set[str]] = {
+            stage_partition: set() for stage_partition in self.topics.stage_partitions
+        }
+        self._times = dict.fromkeys(self.topics.stage_partitions, 0.0)
+        self._lags = dict.fromkeys(self.topics.stage_partitions, 1)
+        self._scanners = [Scanner() for _ in self.topics.stage_partitions]
+        self._followed = [0] * len(self.topics.stage_partitions)
         health.set(KAFKA_UP, to=0)
 
     async def prepare(self) -> None:
@@ -70,9 +72,13 @@ class Cluster:
         self.unreachable = unreachable
         self.health.set(KAFKA_UP, to=not unreachable)
 
-    def slowest_beside(self, slot: StagePartition) -> float:
+    def slowest_beside(self, stage_partition: StagePartition) -> float:
         """The least log time among the stage's other partitions. One with nothing to read is not waited for."""
-        others = (other for other, lag in self._lags.items() if lag and other.stage == slot.stage and other != slot)
+        others = (
+            other
+            for other, lag in self._lags.items()
+            if lag and other.stage == stage_partition.stage and other != stage_partition
+        )
         return min((self._times[other] for other in others), default=math.inf)
 
     async def persist(self, job: Callable[[], Awaitable[None]]) -> None:
@@ -99,7 +105,7 @@ class Cluster:
 
     async def follow(self) -> None:
         """Read the status topic for ever, to keep `published` as the workers last saved it."""
-        partitions = [TopicPartition(self.topics.status, number) for number in range(len(self.topics.slots))]
+        partitions = [TopicPartition(self.topics.status, number) for number in range(len(self.topics.stage_partitions))]
         async with self.client.consumer(fetch_max_wait_ms=2_000) as consumer:
             ends = await consumer.end_offsets(partitions)
             consumer.assign(partitions)
@@ -110,18 +116,18 @@ class Cluster:
                 for where, records in (await consumer.getmany(timeout_ms=2_000)).items():
                     for record in records:
                         if checkpoint := self._scanners[where.partition].take(IncomingRecord.of(record)):
-                            self._show(self.topics.slots[where.partition], checkpoint)
+                            self._show(self.topics.stage_partitions[where.partition], checkpoint)
                         self._followed[where.partition] = record.offset + 1
 
-    def _show(self, slot: StagePartition, checkpoint: Checkpoint) -> None:
+    def _show(self, stage_partition: StagePartition, checkpoint: Checkpoint) -> None:
         changes = checkpoint.changes()
         if checkpoint.full:
-            changes = dict.fromkeys(self._shown[slot]) | changes
-            self._shown[slot] = set()
-        self._shown[slot].update(name for name, part in changes.items() if part is not None)
-        self.published.post(*slot, changes)
+            changes = dict.fromkeys(self._shown[stage_partition]) | changes
+            self._shown[stage_partition] = set()
+        self._shown[stage_partition].update(name for name, part in changes.items() if part is not None)
+        self.published.post(*stage_partition, changes)
         if status := changes.get(STATUS):
-            self._times[slot] = unpack(status, StageStatus).time
+            self._times[stage_partition] = unpack(status, StageStatus).time
 
     async def _check_reach(self) -> None:
         try:
@@ -132,17 +138,21 @@ class Cluster:
             self.note(None)
 
     async def _measure(self, admin: AIOKafkaAdminClient, consumer: AIOKafkaConsumer) -> None:
-        inputs = {self.topics.input_of(slot): slot for slot in self.topics.slots}
+        inputs = {
+            self.topics.input_of(stage_partition): stage_partition for stage_partition in self.topics.stage_partitions
+        }
         committed = await admin.list_consumer_group_offsets(self.topics.workers)
         starts = await consumer.beginning_offsets(list(inputs))
         ends = await consumer.end_offsets(list(inputs))
         half_gone = int((time.time() - self.settings.retention / 2) * 1000)
         recent = await consumer.offsets_for_times(dict.fromkeys(inputs, max(half_gone, 0)))
         behind = None
-        for where, slot in inputs.items():
+        for where, stage_partition in inputs.items():
             unread = max(starts[where], committed[where].offset if where in committed else 0)
-            self.ends[slot], self._lags[slot] = ends[where], max(0, ends[where] - unread)
-            self.health.set(KAFKA_LAG, slot.stage, str(slot.partition), to=self._lags[slot])
+            self.ends[stage_partition], self._lags[stage_partition] = ends[where], max(0, ends[where] - unread)
+            self.health.set(
+                KAFKA_LAG, stage_partition.stage, str(stage_partition.partition), to=self._lags[stage_partition]
+            )
             if unread < (recent[where].offset if recent[where] else ends[where]):
                 behind = behind or f"the workers are more than half of kafka.retention behind on {where.topic}"
         self.behind = behind

@@ -59,8 +59,8 @@ class FaustApp:
                 self._app = self._committing = None
                 await _stop(app)
 
-    def set_paused(self, slot: StagePartition, paused: bool) -> None:
-        where = TP(*self._cluster.topics.input_of(slot))
+    def set_paused(self, stage_partition: StagePartition, paused: bool) -> None:
+        where = TP(*self._cluster.topics.input_of(stage_partition))
         if self._app and not self._app.rebalancing:
             consumer = self._app.consumer
             (consumer.pause_partitions if paused else consumer.resume_partitions)({where})
@@ -102,11 +102,15 @@ class FaustApp:
             datadir=folder,
         )
         app.boot_strategy = _ConsumerOnly(app)
-        slots = {tuple(topics.input_of(slot)): slot for slot in topics.slots}
+        stage_partitions = {
+            tuple(topics.input_of(stage_partition)): stage_partition for stage_partition in topics.stage_partitions
+        }
 
         async def on_assigned(sender: Any, assigned: set[TP], **_: Any) -> None:
             if app is self._app:
-                self._on_assigned({slots[tuple(where)] for where in assigned if tuple(where) in slots})
+                self._on_assigned(
+                    {stage_partitions[tuple(where)] for where in assigned if tuple(where) in stage_partitions}
+                )
 
         app.on_partitions_assigned.connect(on_assigned)
         for stage in STAGES:
@@ -119,8 +123,8 @@ class FaustApp:
         async def deliver(stream: Any) -> None:
             async for event in stream.events():
                 message = event.message
-                entry = IncomingRecord(message.offset, message.timestamp, message.value)
-                self._on_record(StagePartition(stage, message.partition), entry)
+                incoming = IncomingRecord(message.offset, message.timestamp, message.value)
+                self._on_record(StagePartition(stage, message.partition), incoming)
 
         return deliver
 

@@ -70,16 +70,16 @@ class Unwrapper:
         self._unfinished: dict[bytes, _Unfinished] = {}
         self.overflows = 0
 
-    def take(self, entry: IncomingRecord) -> RecordBatch | None:
+    def take(self, incoming: IncomingRecord) -> RecordBatch | None:
         """Add one Kafka record. Returns the batch that it completes, if any."""
-        self._forget(entry)
+        self._forget(incoming)
         try:
-            chunk = unpack(entry.value or b"", Chunk)
+            chunk = unpack(incoming.value or b"", Chunk)
             check_format(chunk)
             if not 0 <= chunk.index < chunk.count:
                 raise Unreadable(f"it claims to be piece {chunk.index + 1} of {chunk.count}")
-            chunks = self._unfinished.setdefault(chunk.whole, _Unfinished(entry._replace(value=None))).chunks
-            chunks[chunk.index] = (entry.offset, chunk.data)
+            chunks = self._unfinished.setdefault(chunk.whole, _Unfinished(incoming._replace(value=None))).chunks
+            chunks[chunk.index] = (incoming.offset, chunk.data)
             if len(chunks) < chunk.count:
                 return None
             del self._unfinished[chunk.whole]

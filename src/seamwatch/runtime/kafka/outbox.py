@@ -21,8 +21,8 @@ _QUOTED_BYTES = 512 * 2**10
 class Outbox:
     """Holds one stage partition's outputs, and encodes them as Kafka records."""
 
-    def __init__(self, topics: Topics, slot: StagePartition) -> None:
-        self._topics, self._slot = topics, slot
+    def __init__(self, topics: Topics, stage_partition: StagePartition) -> None:
+        self._topics, self._stage_partition = topics, stage_partition
         self._onward: defaultdict[tuple[str, int], list[msgspec.Raw]] = defaultdict(list)
         self._public: list[OutgoingRecord] = []
         self.size = 0
@@ -53,7 +53,7 @@ class Outbox:
 
     def _announce(self, output: Output, unread: bytes | None) -> Iterator[OutgoingRecord]:
         topics, (_, partition, record) = self._topics, output
-        name = f"{self._slot.stage}-{record.source}-{record.sequence}"
+        name = f"{self._stage_partition.stage}-{record.source}-{record.sequence}"
         match message := record.message:
             case Judged():
                 for value in _verdicts(name, record.time, message):

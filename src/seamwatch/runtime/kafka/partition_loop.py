@@ -25,8 +25,10 @@ log = logging.getLogger(__name__)
 class PartitionLoop:
     """Feeds one stage partition from its mailbox, and decides when to save a checkpoint."""
 
-    def __init__(self, cluster: Cluster, slot: StagePartition, mailbox: Mailbox, own_published: PublishedState) -> None:
-        self.slot, self.mailbox = slot, mailbox
+    def __init__(
+        self, cluster: Cluster, stage_partition: StagePartition, mailbox: Mailbox, own_published: PublishedState
+    ) -> None:
+        self.stage_partition, self.mailbox = stage_partition, mailbox
         self.saved_position: int | None = None
         self._cluster, self._published = cluster, own_published
         self._poison: Poison = {}
@@ -49,18 +51,20 @@ class PartitionLoop:
         while not self._leaving:
             try:
                 await self._work(
-                    PartitionState(cluster.client, cluster.topics, self.slot, self._published, self._poison)
+                    PartitionState(cluster.client, cluster.topics, self.stage_partition, self._published, self._poison)
                 )
                 return
             except Unsound as error:
-                log.error("%s raised %s; going back to its checkpoint to set that record aside", self.slot, error)
+                log.error(
+                    "%s raised %s; going back to its checkpoint to set that record aside", self.stage_partition, error
+                )
                 continue
             except Superseded:
-                log.info("another worker has written to %s; loading its checkpoint again", self.slot)
+                log.info("another worker has written to %s; loading its checkpoint again", self.stage_partition)
             except TROUBLE as error:
                 if not cluster.unreachable:
-                    log.warning("%s goes back to its checkpoint: %s", self.slot, describe(error))
-            self._published.withdraw(*self.slot)
+                    log.warning("%s goes back to its checkpoint: %s", self.stage_partition, describe(error))
+            self._published.withdraw(*self.stage_partition)
             await asyncio.sleep(1)
 
     async def _work(self, state: PartitionState) -> None:
@@ -68,13 +72,13 @@ class PartitionLoop:
         self.saved_position = state.saved_position
         self._heard_at = time.monotonic()
         while not self._leaving:
-            end = self._cluster.ends.get(self.slot, 0)
+            end = self._cluster.ends.get(self.stage_partition, 0)
             # Faust drops records when it pauses or rebalances, so its deliveries are only the quick way to get them.
-            if entry := await self.mailbox.get(within=min(_GLANCE_SECONDS, self._save_at - time.monotonic())):
+            if incoming := await self.mailbox.get(within=min(_GLANCE_SECONDS, self._save_at - time.monotonic())):
                 self._heard_at = time.monotonic()
-                await self._catch_up(state, entry.offset)
-                if entry.offset == state.position:
-                    await state.take(entry)
+                await self._catch_up(state, incoming.offset)
+                if incoming.offset == state.position:
+                    await state.take(incoming)
             elif end <= state.position:
                 self.excuse()
             elif time.monotonic() - self._heard_at > _SILENCE_SECONDS:
@@ -87,10 +91,10 @@ class PartitionLoop:
     async def _catch_up(self, state: PartitionState, end: int) -> None:
         if end <= state.position:
             return
-        topic, partition = self._cluster.topics.input_of(self.slot)
-        async with aclosing(self._cluster.client.read(topic, partition, range(state.position, end))) as entries:
-            async for entry in entries:
-                await state.take(entry)
+        topic, partition = self._cluster.topics.input_of(self.stage_partition)
+        async with aclosing(self._cluster.client.read(topic, partition, range(state.position, end))) as records:
+            async for incoming in records:
+                await state.take(incoming)
                 await self._save_if_due(state)
                 if self._leaving:
                     return
@@ -104,7 +108,7 @@ class PartitionLoop:
             await self._save(state)
         # A worker that is short of CPU must spend it on its backlog, not on saving.
         breather = min(_WORK_PER_SAVE * (time.monotonic() - began), _MAX_BREATHER_SECONDS)
-        while state.is_ahead_of(self._cluster.slowest_beside(self.slot)) and not self._leaving:
+        while state.is_ahead_of(self._cluster.slowest_beside(self.stage_partition)) and not self._leaving:
             self.excuse()
             await asyncio.sleep(_PACE_SECONDS)
         self._save_at = self._beat_after(time.monotonic() + breather)
@@ -112,7 +116,7 @@ class PartitionLoop:
     def _beat_after(self, moment: float) -> float:
         """The next time to save. A stage's partitions save together, to share requests, just after the stage before."""
         period = self._cluster.settings.checkpoint_every
-        phase = period * STAGES.index(self.slot.stage) / _PHASES
+        phase = period * STAGES.index(self.stage_partition.stage) / _PHASES
         return moment + period - (moment - phase) % period
 
     async def _save(self, state: PartitionState) -> None:

@@ -56,24 +56,24 @@ class PartitionState:
     """A stage with its checkpoints and unsent outputs. After any error it is discarded, and a new one is loaded."""
 
     def __init__(
-        self, client: Client, topics: Topics, slot: StagePartition, own_published: PublishedState, poison: Poison
+        self,
+        client: Client,
+        topics: Topics,
+        stage_partition: StagePartition,
+        own_published: PublishedState,
+        poison: Poison,
     ) -> None:
-        self._client, self._topics, self._slot, self._published, self._poison = (
-            client,
-            topics,
-            slot,
-            own_published,
-            poison,
-        )
-        self._topic = topics.inputs[slot.stage]
-        self._state = Checkpoints(client, topics.state, topics.slots.index(slot))
-        self._status = Checkpoints(client, topics.status, topics.slots.index(slot))
+        self._client, self._topics, self._stage_partition = client, topics, stage_partition
+        self._published, self._poison = own_published, poison
+        self._topic = topics.inputs[stage_partition.stage]
+        self._state = Checkpoints(client, topics.state, topics.stage_partitions.index(stage_partition))
+        self._status = Checkpoints(client, topics.status, topics.stage_partitions.index(stage_partition))
         self._unwrapper = Unwrapper()
         self._chunks: dict[int, list[int]] = {}
         """For each batch, by the offset that completed it, the offsets of all its chunks."""
-        self._outbox = Outbox(topics, slot)
+        self._outbox = Outbox(topics, stage_partition)
         self._alignment = Alignment(topics.partitions)
-        self.stage = _STAGES[slot.stage](slot.partition, Layout(*[topics.partitions] * 3))
+        self.stage = _STAGES[stage_partition.stage](stage_partition.partition, Layout(*[topics.partitions] * 3))
         self.position = self.saved_position = 0
 
     async def begin(self) -> None:
@@ -81,10 +81,10 @@ class PartitionState:
         shown = await self._status.load()
         parts = await self._state.load()
         if shown and not parts:
-            raise UnusableInput(f"{self._topics.state} has lost the state of {self._slot}. {_AFRESH}")
+            raise UnusableInput(f"{self._topics.state} has lost the state of {self._stage_partition}. {_AFRESH}")
         progress = unpack(parts[_PROGRESS], _Progress) if parts else _Progress()
-        if await self._client.end(self._topic, self._slot.partition) < progress.position:
-            raise UnusableInput(f"{self._topic} has lost records that {self._slot} has processed. {_AFRESH}")
+        if await self._client.end(self._topic, self._stage_partition.partition) < progress.position:
+            raise UnusableInput(f"{self._topic} has lost records that {self._stage_partition} has processed. {_AFRESH}")
         records, lost = await self._read_again(progress)
         await asyncio.to_thread(self.stage.restore, parts, records)
         self.position = self.saved_position = progress.position
@@ -92,23 +92,23 @@ class PartitionState:
         await self._client.write(progress.outgoing_records)
         if parts:
             await self._status.replace({name: part for name, part in parts.items() if name.startswith(PUBLIC)})
-            self._published.post(*self._slot, parts)
+            self._published.post(*self._stage_partition, parts)
 
-    async def take(self, entry: IncomingRecord) -> None:
+    async def take(self, incoming: IncomingRecord) -> None:
         """Apply the next Kafka record. Any offsets that it skips are counted as lost."""
-        self.skip_to(entry.offset)
+        self.skip_to(incoming.offset)
         try:
-            batch = self._unwrap(entry)
+            batch = self._unwrap(incoming)
         except Unreadable as error:
-            self._set_aside(entry.offset, f"unreadable record: {error}", entry.value)
+            self._set_aside(incoming.offset, f"unreadable record: {error}", incoming.value)
             batch = None
         yielded_at = 0.0
         for place, record in enumerate(batch.records if batch else ()):
-            self._apply(record, entry.offset, place)
+            self._apply(record, incoming.offset, place)
             if time.monotonic() - yielded_at > _SLICE_SECONDS:
                 await asyncio.sleep(0)
                 yielded_at = time.monotonic()
-        self.position = entry.offset + 1
+        self.position = incoming.offset + 1
 
     def skip_to(self, offset: int) -> None:
         self._count_lost(offset - self.position)
@@ -122,7 +122,7 @@ class PartitionState:
         return self._alignment.must_wait(slowest, self._room)
 
     async def checkpoint(self) -> None:
-        outbox, self._outbox = self._outbox, Outbox(self._topics, self._slot)
+        outbox, self._outbox = self._outbox, Outbox(self._topics, self._stage_partition)
         snapshot = self.stage.snapshot()
         self._chunks = {offset: self._chunks[offset] for offset in snapshot.needs if offset in self._chunks}
         needs = [chunk for chunks in self._chunks.values() for chunk in chunks]
@@ -132,7 +132,7 @@ class PartitionState:
             log_output(output)
         await self._client.write(progress.outgoing_records)
         await self._status.save(public := _public(snapshot.parts))
-        self._published.post(*self._slot, public)
+        self._published.post(*self._stage_partition, public)
         self._alignment.sent(self.stage.time, outbox.longest_run, outbox.size)
         self.saved_position = progress.position
 
@@ -144,26 +144,26 @@ class PartitionState:
         """The records that the stage needs, and how many of them are gone or damaged."""
         records, missing = [], set(progress.needs)
         offsets = sorted(progress.needs + progress.unfinished)
-        async with aclosing(self._client.read(self._topic, self._slot.partition, offsets)) as entries:
-            async for entry in entries:
+        async with aclosing(self._client.read(self._topic, self._stage_partition.partition, offsets)) as reader:
+            async for incoming in reader:
                 with suppress(Unreadable):
-                    if batch := self._unwrap(entry):
-                        records += [(entry.offset, record) for record in batch.records]
-                    missing.discard(entry.offset)
+                    if batch := self._unwrap(incoming):
+                        records += [(incoming.offset, record) for record in batch.records]
+                    missing.discard(incoming.offset)
         return records, len(missing)
 
-    def _unwrap(self, entry: IncomingRecord) -> RecordBatch | None:
-        batch = self._unwrapper.take(entry)
+    def _unwrap(self, incoming: IncomingRecord) -> RecordBatch | None:
+        batch = self._unwrapper.take(incoming)
         if overflows := self._unwrapper.overflows:
             self._unwrapper.overflows = 0
             self._count_lost(overflows)
         if not batch:
             return None
-        self._chunks[entry.offset] = batch.offsets
-        if self._slot.stage != "turns":
+        self._chunks[incoming.offset] = batch.offsets
+        if self._stage_partition.stage != "turns":
             return batch
         # The broker's clock is the only one that all receivers share.
-        return batch._replace(records=[structs.replace(record, time=entry.time) for record in batch.records])
+        return batch._replace(records=[structs.replace(record, time=incoming.time) for record in batch.records])
 
     def _apply(self, record: Record, offset: int, place: int) -> None:
         if reason := self._poison.get((offset, place)):
@@ -177,14 +177,16 @@ class PartitionState:
             raise Unsound(reason) from error
 
     def _set_aside(self, offset: int, reason: str, unread: bytes | None = None) -> None:
-        aside = SetAside(self._slot.stage, f"{self._topic}/{self._slot.partition}@{offset}", reason)
+        aside = SetAside(
+            self._stage_partition.stage, f"{self._topic}/{self._stage_partition.partition}@{offset}", reason
+        )
         for output in self.stage.apply(Record(0, aside)):
             self._outbox.add(output, unread)
 
     def _count_lost(self, records: int) -> None:
         self.stage.counts["lost_records"] += records
         if records:
-            where = f"{self._topic}/{self._slot.partition}"
+            where = f"{self._topic}/{self._stage_partition.partition}"
             log.error("%d records of %s were deleted before they were graded, and are skipped", records, where)
 
 

@@ -73,11 +73,13 @@ class Topics:
         self.dead_letters = f"{prefix}.dead-letters"
         self.workers, self.receivers = f"{prefix}.workers", f"{prefix}.receivers"
         """Consumer groups."""
-        self.slots = [StagePartition(stage, partition) for stage in STAGES for partition in range(self.partitions)]
+        self.stage_partitions = [
+            StagePartition(stage, partition) for stage in STAGES for partition in range(self.partitions)
+        ]
         """Every stage partition. Its index here is its partition in the `state` and `status` topics."""
 
-    def input_of(self, slot: StagePartition) -> TopicPartition:
-        return TopicPartition(self.inputs[slot.stage], slot.partition)
+    def input_of(self, stage_partition: StagePartition) -> TopicPartition:
+        return TopicPartition(self.inputs[stage_partition.stage], stage_partition.partition)
 
     async def ensure(self, admin: AIOKafkaAdminClient) -> None:
         """Create those that are missing, and check them all."""
@@ -99,7 +101,7 @@ class Topics:
         kept = {"retention.ms": retention, "segment.ms": max(1, retention // 12)}
         log = [size, _exactly("cleanup.policy", "delete"), _at_least("retention.ms", retention)]
         log += [_exactly("retention.bytes", -1), _exactly("message.timestamp.type", "LogAppendTime")]
-        compacted = _Plan(len(self.slots), [size, _exactly("cleanup.policy", "compact")], _COMPACT_SOON)
+        compacted = _Plan(len(self.stage_partitions), [size, _exactly("cleanup.policy", "compact")], _COMPACT_SOON)
         return {
             **dict.fromkeys(self.inputs.values(), _Plan(self.partitions, log, kept)),
             **dict.fromkeys((self.state, self.status), compacted),
@@ -133,11 +135,11 @@ async def _partitions(admin: AIOKafkaAdminClient, names: list[str]) -> dict[str,
 async def _configs(admin: AIOKafkaAdminClient, names: list[str]) -> dict[str, dict[str, str]]:
     configs = {}
     for response in await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name) for name in names]):
-        for code, reason, _, name, entries in response.resources:
+        for code, reason, _, name, settings in response.resources:
             if (error := errors.for_code(code)) is not errors.NoError:
                 trouble = UnusableInput if error is errors.TopicAuthorizationFailedError else Unavailable
                 raise trouble(f"Kafka would not describe the topic {name}: {reason or error.__name__}")
-            configs[name] = {setting: value for setting, value, *_ in entries}
+            configs[name] = {setting: value for setting, value, *_ in settings}
     return configs
 
 

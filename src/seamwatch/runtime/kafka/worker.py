@@ -31,9 +31,9 @@ class KafkaWorker:
         self._leaving = False
 
     def why_not_healthy(self) -> str | None:
-        for slot, (partition, _) in self._working.items():
+        for stage_partition, (partition, _) in self._working.items():
             if (stalled := partition.stalled_for()) > STALLED_SECONDS and not self._cluster.unreachable:
-                return f"the input of {slot} has waited for {stalled:.0f} s"
+                return f"the input of {stage_partition} has waited for {stalled:.0f} s"
         return None
 
     async def run(self) -> None:
@@ -69,27 +69,31 @@ class KafkaWorker:
 
     async def _commit(self) -> None:
         offsets = {
-            self._cluster.topics.input_of(slot): partition.saved_position
-            for slot, (partition, _) in self._working.items()
+            self._cluster.topics.input_of(stage_partition): partition.saved_position
+            for stage_partition, (partition, _) in self._working.items()
             if partition.saved_position is not None
         }
         if offsets:
             await self._faust.commit(offsets)
 
-    def _assign(self, slots: set[StagePartition]) -> None:
+    def _assign(self, stage_partitions: set[StagePartition]) -> None:
         """Start and cancel loops to match. A kept partition is not reloaded: its next save detects any other writer."""
-        if slots and slots != self._working.keys():
-            log.info("working on %s", ", ".join(str(slot) for slot in self._cluster.topics.slots if slot in slots))
-        for slot in self._working.keys() - slots:
-            _, task = self._working.pop(slot)
+        if stage_partitions and stage_partitions != self._working.keys():
+            in_order = sorted(stage_partitions, key=self._cluster.topics.stage_partitions.index)
+            log.info("working on %s", ", ".join(map(str, in_order)))
+        for stage_partition in self._working.keys() - stage_partitions:
+            _, task = self._working.pop(stage_partition)
             task.cancel()
-            self._published.withdraw(*slot)
-        for slot in () if self._leaving else slots - self._working.keys():
+            self._published.withdraw(*stage_partition)
+        for stage_partition in () if self._leaving else stage_partitions - self._working.keys():
             partition = PartitionLoop(
-                self._cluster, slot, Mailbox(partial(self._faust.set_paused, slot)), self._published
+                self._cluster,
+                stage_partition,
+                Mailbox(partial(self._faust.set_paused, stage_partition)),
+                self._published,
             )
-            self._working[slot] = (partition, asyncio.create_task(partition.run()))
+            self._working[stage_partition] = (partition, asyncio.create_task(partition.run()))
 
-    def _deliver(self, slot: StagePartition, entry: IncomingRecord) -> None:
-        if slot in self._working:
-            self._working[slot][0].mailbox.put(entry)
+    def _deliver(self, stage_partition: StagePartition, incoming: IncomingRecord) -> None:
+        if stage_partition in self._working:
+            self._working[stage_partition][0].mailbox.put(incoming)

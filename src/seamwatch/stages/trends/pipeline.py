@@ -13,7 +13,7 @@ from seamwatch.grading.api import DecideContext
 from seamwatch.grading.learned_states import LearnedStates
 from seamwatch.grading.runner import GraderRunner
 from seamwatch.incidents.breaches.tracker import BreachTracker
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.insights.call_graph import structure
 from seamwatch.insights.cascades import FailedSessions
@@ -96,9 +96,9 @@ class Pipeline:
             self._keep(grading, verdicts, rules)
         else:
             self.samples.amend(grading.session_id, verdicts)
-        environment = Environment(rules, limit_hits, self.samples.__contains__, announce)
+        incident_context = IncidentContext(rules, limit_hits, self.samples.__contains__, announce)
         # A waived field's rate is still watched, against its new baseline.
-        self.monitor.add(grading, graded, versions, environment)
+        self.monitor.add(grading, graded, versions, incident_context)
         origin, fault = self.state.failed_sessions.follow(grading, verdicts)
         return Judged(
             pipeline=self.key,
@@ -110,16 +110,17 @@ class Pipeline:
             fault=fault,
             opens=grading.gap is None,
             final=grading.final,
-            notices=self.state.assertions.add(grading, self.monitor, environment),
+            notices=self.state.assertions.add(grading, self.monitor, incident_context),
         )
 
     def review(
         self, review: Review, runner: GraderRunner, limit_hits: Counter[str], announce: Callable[[Incident], None]
     ) -> bool:
         """Apply a review. False if it is a repeat, or its subject is gone."""
-        environment, state = Environment(runner.rules, limit_hits, self.samples.__contains__, announce), self.state
+        state = self.state
+        incident_context = IncidentContext(runner.rules, limit_hits, self.samples.__contains__, announce)
         effects = ReviewEffects(
-            self.monitor, state.assertions, state.reviews.amendments, runner.edges(self._learned), environment
+            self.monitor, state.assertions, state.reviews.amendments, runner.edges(self._learned), incident_context
         )
         return state.reviews.take(review, self.incidents, effects)
 

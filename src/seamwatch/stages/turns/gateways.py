@@ -25,7 +25,7 @@ class Gateways(Struct):
         self.misses[service] = min(_PATIENCE, self.misses.pop(service, 0) + 1)
         keep_latest(self.misses, _MAX_SERVICES)
 
-    def hide(self, services: list[str]) -> bool:
+    def are_in_front_of(self, services: list[str]) -> bool:
         """Whether `services` is not empty, and all of them are behind a gateway."""
         return bool(services) and all(service in self for service in services)
 

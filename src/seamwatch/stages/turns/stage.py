@@ -79,7 +79,7 @@ class Turns(Stage):
         state.kept, state.touched = state.kept + added, self.age
         state.offsets.append(offset)
         services = trace.called_services()
-        if trace.has_root or self._gateways.hide(services):
+        if trace.has_root or self._gateways.are_in_front_of(services):
             self._open.put(trace, "rooted", size * added)
         else:
             self._open.put(trace, "called" if services else "rootless", size * added)
@@ -163,7 +163,7 @@ class Turns(Stage):
             self._gateways.did_not_come(service)
         learned = any(service in self._gateways for service in unlearned)
         for waiting in self._open.quiet("rootless", self.age, 0) if learned else [trace]:
-            if self._gateways.hide(waiting.called_services()):
+            if self._gateways.are_in_front_of(waiting.called_services()):
                 self._close(waiting)
 
     def _close(self, trace: OpenTrace) -> None:

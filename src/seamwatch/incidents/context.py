@@ -11,7 +11,7 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.span import SECOND, as_datetime
 
 
-class Environment(Struct):
+class IncidentContext(Struct):
     """The rules, counters and callbacks that the trends stage passes in with each grading or review. Never stored."""
 
     rules: Rules
