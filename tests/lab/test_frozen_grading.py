@@ -47,3 +47,13 @@ def test_the_case_comes_from_a_span_or_the_resource_or_else_is_the_session_id():
     sessions = recordings.recorded([*on_span, *on_resource, *plain])
     unnamed = plain[-1].attributes["gen_ai.conversation.id"]
     assert {session.case for session in sessions} == {"7", "late fee", unnamed}
+
+
+def test_a_session_that_is_replayed_again_starts_afresh():
+    rules = Rules.model_validate({"assertions": [{"id": "paid", "require": {"tool": "no_such_tool"}}]})
+    turns = []
+    record(recordings.invoice_spans(), rules, on_turn=turns.append)
+    frozen, replayer = FrozenGrading(rules, "invoice-desk", []), Replayer(rules)
+    first, second = (frozen.grade(replayer.replay(turns[:1])) for _ in range(2))
+    assert Check("assertion", None, None, "paid") in first.failed
+    assert second.verdicts == first.verdicts

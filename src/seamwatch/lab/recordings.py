@@ -98,8 +98,10 @@ class Replayer:
             # The stage finds the handoffs itself.
             observations = [seen for seen in turn.observations if not isinstance(seen, Handoff)]
             emitted += self._apply(structs.replace(turn, observations=observations))
-        self._time += self._pause
-        emitted += self._apply(Tick())
+        # One pause ends the session. After another it is forgotten, so its next replay does not resume it.
+        for _ in range(2):
+            self._time += self._pause
+            emitted += self._apply(Tick())
         gradings = [message for message in emitted if isinstance(message, Grading)]
         is_whole = gradings and not any(isinstance(message, SetAside) for message in emitted)
         return Recording(gradings) if is_whole else None

@@ -12,8 +12,10 @@ from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.redaction import redact
 from seamwatch.runtime.kafka.alignment import Alignment
-from seamwatch.runtime.kafka.checkpoints import Checkpoints
+from seamwatch.runtime.kafka.checkpoints import Checkpoints, Superseded
 from seamwatch.runtime.kafka.client import Client, IncomingRecord, OutgoingRecord
+from seamwatch.runtime.kafka.connection import TROUBLE
+from seamwatch.runtime.kafka.deaths import MemoryDeaths
 from seamwatch.runtime.kafka.framing import RecordBatch, Unreadable, Unwrapper
 from seamwatch.runtime.kafka.outbox import Outbox
 from seamwatch.runtime.kafka.topics import StagePartition, Topics
@@ -26,7 +28,7 @@ from seamwatch.stages.trends.stage import Trends
 from seamwatch.stages.turns.stage import Turns
 
 _STAGES: dict[str, type[Stage]] = {"turns": Turns, "sessions": Sessions, "trends": Trends}
-_PROGRESS = "kafka/progress"
+_PROGRESS, _DEATHS = "kafka/progress", "kafka/deaths"
 _SLICE_SECONDS = 0.003
 """How long a stage works before the other partitions and the ports get their turn."""
 _AFRESH = "Restore the topics, or start afresh under another kafka.prefix."
@@ -68,7 +70,7 @@ class PartitionState:
         self._topic = topics.inputs[stage_partition.stage]
         self._state = Checkpoints(client, topics.state, topics.stage_partitions.index(stage_partition))
         self._status = Checkpoints(client, topics.status, topics.stage_partitions.index(stage_partition))
-        self._unwrapper = Unwrapper()
+        self._unwrapper, self._deaths = Unwrapper(), MemoryDeaths()
         self._chunks: dict[int, list[int]] = {}
         """For each batch, by the offset that completed it, the offsets of all its chunks."""
         self._outbox = Outbox(topics, stage_partition)
@@ -80,6 +82,7 @@ class PartitionState:
         # The status is loaded first, so that one written from an outdated state is always superseded.
         shown = await self._status.load()
         parts = await self._state.load()
+        self._deaths = MemoryDeaths(parts.pop(_DEATHS, None))
         if shown and not parts:
             raise UnusableInput(f"{self._topics.state} has lost the state of {self._stage_partition}. {_AFRESH}")
         progress = unpack(parts[_PROGRESS], _Progress) if parts else _Progress()
@@ -87,6 +90,7 @@ class PartitionState:
             raise UnusableInput(f"{self._topic} has lost records that {self._stage_partition} has processed. {_AFRESH}")
         records, lost = await self._read_again(progress)
         await asyncio.to_thread(self.stage.restore, parts, records)
+        self.stage.on_work = self._deaths.on_work
         self.position = self.saved_position = progress.position
         self._count_lost(lost)
         await self._client.write(progress.outgoing_records)
@@ -95,7 +99,7 @@ class PartitionState:
             self._published.post(*self._stage_partition, parts)
 
     async def take(self, incoming: IncomingRecord) -> None:
-        """Apply the next Kafka record. Any offsets that it skips are counted as lost."""
+        """Apply the next Kafka record. Any offsets that it skips are counted as lost. `MemoryError` ends the worker."""
         self.skip_to(incoming.offset)
         try:
             batch = self._unwrap(incoming)
@@ -104,7 +108,12 @@ class PartitionState:
             batch = None
         yielded_at = 0.0
         for place, record in enumerate(batch.records if batch else ()):
-            self._apply(record, incoming.offset, place)
+            try:
+                self._apply(record, incoming.offset, place)
+            except MemoryError:
+                with suppress(Superseded, *TROUBLE):
+                    await self._state.save({_DEATHS: self._deaths.with_this_one(self.saved_position)})
+                raise
             if time.monotonic() - yielded_at > _SLICE_SECONDS:
                 await asyncio.sleep(0)
                 yielded_at = time.monotonic()
@@ -166,12 +175,14 @@ class PartitionState:
         return batch._replace(records=[structs.replace(record, time=incoming.time) for record in batch.records])
 
     def _apply(self, record: Record, offset: int, place: int) -> None:
-        if reason := self._poison.get((offset, place)):
+        if reason := self._deaths.begin(offset, place) or self._poison.get((offset, place)):
             self._set_aside(offset, reason)
             return
         try:
             for output in self.stage.apply(record, offset):
                 self._outbox.add(output)
+        except MemoryError:
+            raise
         except Exception as error:
             self._poison[offset, place] = reason = redact(f"{type(error).__name__}: {error}")[:500]
             raise Unsound(reason) from error
