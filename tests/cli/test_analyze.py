@@ -69,7 +69,7 @@ def test_explain_shows_no_address_and_still_follows_it(run, monkeypatch):
     spans = traffic.spans([traffic.HEALTHY])
     output = run(f"explain {spans[0].trace_id[:8]}", spans).output
     assert "example" not in output.lower()
-    assert next(line for line in output.splitlines() if "fetch_invoice.supplier" in line).endswith("arrived")
+    assert next(line for line in output.splitlines() if "fetch_invoice.supplier" in line).split()[0] == "pass"
 
 
 def test_explain_shows_a_session_that_is_too_large_for_a_sample(run, monkeypatch):

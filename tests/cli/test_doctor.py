@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from seamwatch.cli import main
 from seamwatch.cli.wiring.server import running
 from seamwatch.config.settings import load_settings
+from seamwatch.testing import Chat
 from tests.support.captures import capture, unpack
 from tests.support.span_trees import agent, chat, in_trace, said, step
 from tests.support.telemetry import protobuf
@@ -37,7 +38,9 @@ def test_it_shows_agents_edges_and_blind_spots_on_one_screen(tmp_path):
     for words in (
         "OpenTelemetry GenAI, Google ADK",
         "intake → eligibility, eligibility → scoring",
-        "2 of 2 handoffs can be read",
+        "the receiver's input in 2 of 2 handoffs",
+        "intake → eligibility: content is checked in 1 of 1 handoff (100%)",
+        "still learning: a missing value can fail after 29 more handoffs",
         "only a declared one could require applicant (to eligibility)",
         "can name prompt, model, tool, parameters; cannot name deploy",
         "no sign of cut sessions",
@@ -69,7 +72,20 @@ def test_complete_traces_have_no_gaps(doctor):
     spans = of_session("s", 1, agent("a", 0, 1, chat(0, 1, attributes=recorded)))
     for span in spans:
         span.resource["service.version"] = "3"
-    assert "No gaps." in doctor(spans)
+    assert "No gaps in the traces." in doctor(spans)
+
+
+def test_it_says_on_which_edge_nothing_useful_is_checked(doctor):
+    chats = [Chat() for _ in range(40)]
+    for number, chat_ in enumerate(chats):
+        front = chat_.user("Where is my order?").call("find", {}, {"order": f"A-{1000 + number}"})
+        front.pass_to("depot", f"Track A-{1000 + number}.").say("Done.")
+        other = chat_.user("Write me a poem.", "muse")
+        other.ask("poet", "Something sad, please.").say("Rain falls.")
+    output = doctor([span for chat_ in chats for span in chat_.spans])
+    assert "front → depot: content is checked in 40 of 40 handoffs (100%)" in output
+    assert "by `find.order` 100%" in output
+    assert "muse → poet: nothing useful is checked in 40 handoffs" in output
 
 
 def test_a_gap_names_the_agents_that_have_it(doctor):

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from msgspec import structs
 
 from seamwatch.cli import main
+from seamwatch.testing import Chat
 from tests.support.recordings import refund_spans, save
 
 
@@ -28,6 +29,30 @@ def gate(tmp_path):
 def test_a_healthy_candidate_exits_0(gate):
     result = gate("healthy")
     assert (result.exit_code, result.output.splitlines()[0]) == (0, "refund-desk: passed")
+
+
+def test_it_says_what_was_checked_on_each_edge(gate):
+    assert "intake → policy: content is checked in 12 of 12 handoffs (100%)" in gate("healthy").output
+    (pipeline,) = json.loads(gate("healthy", "--format", "json").stdout)["pipelines"]
+    assert {"dimension": "payload", "field": "lookup_order.currency", "handoffs": 12, "is_on_content": True} in (
+        pipeline["edges"][0]["checks"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("config", "status"), [("{}", "inconclusive"), ("assertions: [{id: no-fax, forbid: {tool: fax}}]", "passed")]
+)
+def test_a_team_on_which_nothing_is_checked_passes_only_by_what_is_declared(tmp_path, config, status):
+    def side(name):
+        chats = [Chat() for _ in range(30)]
+        for chat in chats:
+            chat.user("Write me a poem.").pass_to("poet", "Something sad, please.").say("Rain falls.")
+        return save([span for chat in chats for span in chat.spans], tmp_path / f"{name}.binpb")
+
+    (file := tmp_path / "config.yaml").write_text(config)
+    result = CliRunner().invoke(main, ["gate", side("new"), "--baseline", side("old"), "--config", str(file)])
+    assert (result.exit_code, result.output.splitlines()[0]) == (0, f"desk: {status}")
+    assert "front → poet: nothing useful is checked in 30 handoffs" in result.output
 
 
 def test_a_regression_exits_1_and_says_what_broke_and_what_changed(gate):

@@ -6,6 +6,7 @@ import pytest
 
 from seamwatch.graders.registry import BUILT_IN
 from seamwatch.model.span import Event
+from seamwatch.plugins import STATE, Comparison, Quote, StatelessGrader, Visit, passed
 from seamwatch.runtime.batch import Batch
 from seamwatch.testing import check_grader
 from seamwatch.testing.chats import Chat
@@ -38,18 +39,19 @@ def test_it_conforms(grader):
     check_grader(grader, [*(removal.chat for removal in made), scored], settings)
 
 
-@each_grader
-def test_evidence_holds_no_payload_text(grader):
-    for removal, session in zip(*removals(), strict=True):
-        evidence = b"".join(grading.evidence.get(grader.name, b"") for grading in session.gradings).lower()
-        for secret in (
-            removal.van.lower().replace("-", ""),
-            str(removal.day)[5:],
-            f"{removal.fee:.2f}",
-            "piano",
-            "depot",
-        ):
-            assert secret.encode() not in evidence
+@pytest.mark.parametrize("shorten", [lambda text: text.partition("@")[0], lambda text: text[:-4], str.upper])
+def test_a_grader_that_cuts_or_respells_a_secret_before_masking_it_does_not_conform(shorten):
+    class Careless(StatelessGrader):
+        name, dimensions, reasons = "careless", (STATE,), {}
+
+        def grade(self, view):
+            for visit in view.turn.all(Visit):
+                said = Quote(shorten(visit.output or ""), visit.agent, visit.span_id)
+                yield passed(STATE.check(receiver=visit.agent), view.place(visit), evidence=Comparison(said, said))
+
+    (chat := Chat()).user("Hello").say("Hello.")
+    with pytest.raises(AssertionError, match="unmasked"):
+        check_grader(Careless, [chat])
 
 
 def test_without_content_nothing_fails_and_no_payload_passes():

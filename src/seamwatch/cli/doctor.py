@@ -10,7 +10,7 @@ from seamwatch.cli.wiring.options import PATHS, config_option, server_options
 @server_options
 @config_option
 def doctor(paths: tuple[Path, ...], server: str | None, config: Path | None) -> None:
-    """Say what these traces show and lack, and which switch closes each gap.
+    """Say what these traces show and lack, and what is checked on each edge.
 
     It looks at the files in PATHS, or else at the samples that a running server keeps.
     """

@@ -11,7 +11,7 @@ from seamwatch.cli.wiring.options import PATHS, config_option, server_options
 @server_options
 @config_option
 def explain(wanted: str, paths: tuple[Path, ...], server: str | None, config: Path | None) -> None:
-    """Show one session: its handoffs, each fact's fate, each verdict's reason.
+    """Show one session: its calls, replies and handoffs, and each verdict's evidence.
 
     ID is a session id or a trace id, or the start of one. It is looked for in PATHS, or else among the samples that
     a running server keeps.

@@ -37,6 +37,12 @@ def occurs(pattern: str, text: str) -> bool:
     return _compiled(pattern).search(cleaned(text)) is not None
 
 
+def mask_matches(patterns: Iterable[str], text: str, mask: str) -> str:
+    for pattern in patterns:
+        text = _compiled(pattern).sub(mask, cleaned(text))
+    return text
+
+
 def _check(pattern: str) -> str:
     _compiled(pattern)
     return pattern

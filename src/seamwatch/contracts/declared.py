@@ -12,6 +12,9 @@ from seamwatch.config.rules import Rules
 from seamwatch.contracts import canary
 from seamwatch.model.fact import Fact, Value
 
+CONFIG = "config"
+"""The source of a quote of what was declared. It has no span."""
+
 
 @dataclass(frozen=True, slots=True)
 class Declared:

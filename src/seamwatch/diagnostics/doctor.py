@@ -9,6 +9,7 @@ from seamwatch.dialects.dialect import Gap
 from seamwatch.dialects.registry import switch
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Session, Turn
+from seamwatch.model.verdict import Hop
 
 
 @dataclass
@@ -67,6 +68,10 @@ class Diagnosis:
         lack = self._lacks.setdefault((gap, advice), FoundGap(gap, advice))
         lack.count += 1
         lack.agents[visit.agent] += 1
+
+
+def hops_of(session: Session) -> list[Hop]:
+    return [Hop(h.kind, h.sender, h.receiver) for turn in session.turns for h in turn.all(Handoff)]
 
 
 def _visit_gaps(visit: Visit, models: list[ModelCall]) -> Iterator[Gap]:

@@ -1,16 +1,18 @@
-"""A kept session retold handoff by handoff, with each verdict beside the fact that it is about."""
+"""A kept session retold in order, with each verdict beside the step or handoff that it is about."""
 
 from collections.abc import Iterator
 from datetime import datetime
+from operator import attrgetter
 
 from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
+from seamwatch.graders.step_quotes import MODEL
 from seamwatch.lineage.activity import read_activity
 from seamwatch.lineage.follow import Crossing, Followed, Lineage, follow
 from seamwatch.lineage.origins import Provenance
 from seamwatch.model.fact import Fate
-from seamwatch.model.observation import HandoffKind, ToolCall, Visit
+from seamwatch.model.observation import Handoff, HandoffKind, ModelCall, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.span import as_datetime
 from seamwatch.model.verdict import Sample, Verdict
@@ -37,7 +39,7 @@ class ExplainedHandoff(Struct, kw_only=True):
 
 
 class ExplainedStep(Struct, kw_only=True):
-    """A tool call, or with no `tool` an agent's last word."""
+    """A tool call, a model call that raised, or with no `tool` an agent's last word."""
 
     agent: str
     span_id: str
@@ -45,17 +47,36 @@ class ExplainedStep(Struct, kw_only=True):
     arguments: str | None = None
     outcome: str | None = None
     error: str | None = None
+    is_answered_later: bool = False
+    """It is a call to another agent, whose answer is a handoff of its own."""
+
+
+class ExplainedEvent(Struct):
+    """A step or a handoff, with the verdicts on it."""
+
+    subject: ExplainedStep | ExplainedHandoff
+    time: int
+    visit: str
+    verdicts: list[Verdict] = []
 
 
 class ExplainedTurn(Struct, kw_only=True):
     trace_id: str
     start: datetime
-    handoffs: list[ExplainedHandoff]
-    steps: list[ExplainedStep]
+    events: list[ExplainedEvent]
+    """In the order in which they happened."""
     request: str | None = None
     """What the user said."""
     unfounded: dict[str, list[str]] = {}
     """By the span of a step, the values in it that have no origin in the session."""
+
+    @property
+    def handoffs(self) -> list[ExplainedHandoff]:
+        return [event.subject for event in self.events if isinstance(event.subject, ExplainedHandoff)]
+
+    @property
+    def steps(self) -> list[ExplainedStep]:
+        return [event.subject for event in self.events if isinstance(event.subject, ExplainedStep)]
 
 
 class Explanation(Struct, kw_only=True):
@@ -63,7 +84,7 @@ class Explanation(Struct, kw_only=True):
     pipeline: str
     turns: list[ExplainedTurn]
     other_verdicts: list[Verdict]
-    """Those that are not about one handoff's payload."""
+    """Those on the whole session, or on a turn that was not kept."""
 
 
 def explain(sample: Sample) -> Explanation:
@@ -77,21 +98,36 @@ def _turn(turn: Turn, lineage: Lineage, provenance: Provenance, unplaced: list[V
     trim_readings()
     crossings = follow(lineage, turn)
     activity = read_activity(turn, crossings, lineage, provenance)
+    handoffs = [_handoff(crossing, unplaced) for crossing in crossings]
+    steps = sorted(_steps(turn, [crossing.handoff for crossing in crossings]), key=attrgetter("time"))
+    _place_at_steps(unplaced, steps, turn)
     return ExplainedTurn(
         trace_id=turn.trace_id,
         start=as_datetime(turn.start),
-        handoffs=[_handoff(crossing, unplaced) for crossing in crossings],
-        steps=list(_steps(turn)),
+        events=sorted([*steps, *handoffs], key=attrgetter("time")),
         request=activity.request,
         unfounded=activity.unfounded(),
     )
 
 
-def _handoff(crossing: Crossing, unplaced: list[Verdict]) -> ExplainedHandoff:
+def _handoff(crossing: Crossing, unplaced: list[Verdict]) -> ExplainedEvent:
     handoff = crossing.handoff
-    here = ("payload", handoff.sender, handoff.receiver, crossing.position)
-    verdicts = [v for v in unplaced if (v.dimension, v.sender, v.receiver, v.position) == here]
+    here = (handoff.sender, handoff.receiver, crossing.position)
+    verdicts = [v for v in unplaced if (v.sender, v.receiver, v.position) == here]
     unplaced[:] = [verdict for verdict in unplaced if verdict not in verdicts]
+    subject = ExplainedHandoff(
+        kind=handoff.kind,
+        sender=handoff.sender,
+        receiver=handoff.receiver,
+        span_id=crossing.span_id,
+        received=crossing.received,
+        fields=_fields(crossing, [verdict for verdict in verdicts if verdict.dimension == "payload"]),
+    )
+    return ExplainedEvent(subject, handoff.start, handoff.sender_visit, verdicts)
+
+
+def _fields(crossing: Crossing, verdicts: list[Verdict]) -> list[ExplainedField]:
+    """For the pages' table of all that was available to a handoff."""
     fields = []
     for followed in crossing.followed:
         fact = followed.fact
@@ -102,14 +138,7 @@ def _handoff(crossing: Crossing, unplaced: list[Verdict]) -> ExplainedHandoff:
             ExplainedField(field=fact.field, value=fact.value.shown, fate=fate, instead=instead, verdict=verdict)
         )
     fields += [ExplainedField(field=verdict.field or "", verdict=verdict) for verdict in verdicts]
-    return ExplainedHandoff(
-        kind=handoff.kind,
-        sender=handoff.sender,
-        receiver=handoff.receiver,
-        span_id=crossing.span_id,
-        received=crossing.received,
-        fields=sorted(fields, key=lambda field: field.verdict is None),
-    )
+    return sorted(fields, key=lambda field: field.verdict is None)
 
 
 def _is_about(verdict: Verdict, followed: Followed) -> bool:
@@ -118,19 +147,48 @@ def _is_about(verdict: Verdict, followed: Followed) -> bool:
     return verdict.field == followed.fact.field or (decided and names_field(verdict.field or "", followed.fact.field))
 
 
-def _steps(turn: Turn) -> Iterator[ExplainedStep]:
+def _steps(turn: Turn, handoffs: list[Handoff]) -> Iterator[ExplainedEvent]:
+    """Calls before replies, which may end at the same time. A reply is no later than the handoff that carries it."""
     agents = {visit.span_id: visit.agent for visit in turn.all(Visit)}
-    for done in sorted(turn.observations, key=lambda observation: (observation.end, isinstance(observation, Visit))):
-        if isinstance(done, Visit | ToolCall):
-            error = f"{done.failure.type}: {done.failure.message}" if done.failure else None
-            if isinstance(done, Visit):
-                yield ExplainedStep(agent=done.agent, span_id=done.span_id, outcome=done.output, error=error)
-            else:
-                yield ExplainedStep(
-                    agent=agents.get(done.visit, ""),
-                    span_id=done.span_id,
-                    tool=done.tool,
-                    arguments=done.arguments,
-                    outcome=done.result,
-                    error=error,
-                )
+    for call in turn.all(ToolCall):
+        is_answered_later = call.control and any(
+            h.kind == "return" and h.receiver_visit == call.visit and h.start >= call.start for h in handoffs
+        )
+        step = ExplainedStep(
+            agent=agents.get(call.visit, ""),
+            span_id=call.span_id,
+            tool=call.tool,
+            arguments=call.arguments,
+            outcome=call.result,
+            error=_error(call),
+            is_answered_later=is_answered_later,
+        )
+        yield ExplainedEvent(step, call.start if call.control else call.end, call.visit)
+    for model in turn.all(ModelCall):
+        if error := _error(model):
+            step = ExplainedStep(agent=agents.get(model.visit, ""), span_id=model.span_id, tool=MODEL, error=error)
+            yield ExplainedEvent(step, model.end, model.visit)
+    for visit in turn.all(Visit):
+        onward = (h.start for h in handoffs if h.sender_visit == visit.span_id and h.kind != "delegate")
+        step = ExplainedStep(agent=visit.agent, span_id=visit.span_id, outcome=visit.output, error=_error(visit))
+        yield ExplainedEvent(step, min([visit.end, *onward]), visit.span_id)
+
+
+def _error(step: Visit | ModelCall | ToolCall) -> str | None:
+    return f"{step.failure.type}: {step.failure.message}" if step.failure else None
+
+
+def _place_at_steps(unplaced: list[Verdict], steps: list[ExplainedEvent], turn: Turn) -> None:
+    """A verdict on a model call goes to what the call led to: its agent's next step."""
+    models, rest = {call.span_id: call for call in turn.all(ModelCall)}, []
+    for verdict in unplaced:
+        fitting = [event for event in steps if event.subject.span_id == verdict.span_id]
+        if not fitting and (model := models.get(verdict.span_id)):
+            fitting = [event for event in steps if event.visit == model.visit and event.time >= model.start]
+        # Calls that only a model's messages show share its span.
+        named = [e for e in fitting if isinstance(e.subject, ExplainedStep) and e.subject.tool == verdict.field]
+        if fitting:
+            (named or fitting)[0].verdicts.append(verdict)
+        else:
+            rest.append(verdict)
+    unplaced[:] = rest

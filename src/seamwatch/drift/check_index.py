@@ -12,14 +12,14 @@ from seamwatch.drift.series import Series
 from seamwatch.graders.registry import traits
 from seamwatch.model.dimension import COVERAGE
 from seamwatch.model.grading import Grading
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Outcome, Verdict
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, NOTHING_FOLLOWED, Check, Outcome, Verdict
 
 _T = TypeVar("_T")
 _Key = tuple[str, str | None, str | None, str | None]
 """A `Check` as a tuple, which is quicker to look up."""
 
 _MAX_SEGMENTS = 20
-_SEEN = (LEARNING, LEFT_OUT)
+_SEEN = (LEARNING, LEFT_OUT, NOTHING_FOLLOWED)
 _LAST = 1_000.0
 """The position given to a verdict on the whole run, so that it sorts after all others."""
 

@@ -18,13 +18,15 @@ from seamwatch.config.patterns import is_named
 from seamwatch.contracts.assertions import paths, usage
 from seamwatch.contracts.assertions.progress import Broken, Progress, StepPlace
 from seamwatch.contracts.assertions.steps import Step, steps_of
-from seamwatch.contracts.declared import assertions_for
+from seamwatch.contracts.declared import CONFIG, assertions_for
+from seamwatch.graders.step_quotes import quote_call
 from seamwatch.grading.api import DecideContext, Grader, Nothing
+from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import Place, passed
 from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import ASSERTION
 from seamwatch.model.observation import ModelCall, Visit
-from seamwatch.model.verdict import Outcome, Verdict
+from seamwatch.model.verdict import Comparison, Outcome, Quote, Verdict
 from seamwatch.primitives.codec import pack, unpack
 
 
@@ -36,6 +38,8 @@ class AssertionResult(Struct, array_like=True):
     is_news: bool = True
     """False when the session's end repeats a violation."""
     seen: list[str] = []
+    met_by: Quote | None = None
+    """The step that fulfilled a requirement."""
 
 
 class AssertionGrader(Grader[list[AssertionResult], dict[str, Progress], Nothing]):
@@ -74,7 +78,7 @@ class AssertionGrader(Grader[list[AssertionResult], dict[str, Progress], Nothing
             memory[assertion.id] = progress
             progress.seen += _newly_seen(assertion, steps, progress)
             if not progress.violation and (broken := _advance(assertion, steps, progress, view)):
-                progress.violation = (broken.reason, _spot(broken.step, view))
+                progress.violation = (broken.reason, _spot(broken.step, view, broken.found, broken.around))
                 findings.append(AssertionResult(assertion.id, "fail", *progress.violation))
             progress.trim(view.rules.limits.facts_per_session)
         return findings or None
@@ -90,18 +94,21 @@ class AssertionGrader(Grader[list[AssertionResult], dict[str, Progress], Nothing
                 )
             else:
                 doubt = progress.doubt or (progress.gap if _gap_matters(assertion, progress) else "")
+                outcome: Outcome = "unknown" if doubt else "pass"
                 findings.append(
-                    AssertionResult(assertion.id, "unknown" if doubt else "pass", doubt or None, seen=progress.seen)
+                    AssertionResult(assertion.id, outcome, doubt or None, seen=progress.seen, met_by=progress.met_by)
                 )
         return findings or None
 
     def decide(self, evidence: list[AssertionResult], learned: Nothing, context: DecideContext) -> Iterator[Verdict]:
         """Provisional, because `incidents.breaches` opens their incidents and drift must not open another."""
+        declared = {assertion.id: assertion for assertion in assertions_for(context.rules, context.pipeline.name)}
         for found in evidence:
             spot = found.spot
             at = Place(spot.agent, spot.span_id, spot.position) if spot else Place("", "", 0.0)
             if found.is_news:
-                verdict = passed(ASSERTION.check(field=found.assertion), at, provisional=True)
+                compared = _compared(declared.get(found.assertion), found)
+                verdict = passed(ASSERTION.check(field=found.assertion), at, evidence=compared, provisional=True)
                 yield structs.replace(verdict, outcome=found.outcome, reason=found.reason)
 
     def sample_key(self, evidence: list[AssertionResult]) -> object:
@@ -110,6 +117,17 @@ class AssertionGrader(Grader[list[AssertionResult], dict[str, Progress], Nothing
 
     def needs_sample(self, evidence: list[AssertionResult]) -> bool:
         return any(finding.spot and finding.is_news for finding in evidence)
+
+
+def _compared(assertion: Assertion | None, result: AssertionResult) -> Comparison | None:
+    """The rule, and the step that broke or fulfilled it. A rule that was simply never broken has no such step."""
+    found = result.spot.quote if result.spot else result.met_by
+    if result.spot and result.reason == "never_happened":
+        found = Quote("", result.spot.agent, result.spot.span_id)
+    if not (assertion and found):
+        return None
+    rule = assertion.model_dump_json(include={assertion.kind, "when"}, exclude_defaults=True)
+    return Comparison(quote(rule, CONFIG, ""), found)
 
 
 def _gap_matters(assertion: Assertion, progress: Progress) -> bool:
@@ -172,6 +190,7 @@ def _note_requirement(assertion: Assertion, steps: list[Step], progress: Progres
     for step in steps:
         if achieved := step.achieves(assertion.require):
             progress.met, progress.doubt, progress.answerable = True, "", None
+            progress.met_by = _quote_step(step)
             return
         obliges = step.fits(assertion.when) if assertion.when else step.kind == "agent" and not step.within
         if obliges and not (assertion.when and progress.answerable):
@@ -219,6 +238,12 @@ def _evaluate(expression: str, progress: Progress) -> tuple[str, StepPlace] | No
     return "rule_false", progress.kept[turning - 1][0]
 
 
-def _spot(step: Step, view: TurnView) -> StepPlace:
-    start = step.source.start
-    return StepPlace(view.turn.trace_id, step.source.span_id, step.agent, step.tool, start, view.position(start))
+def _spot(step: Step, view: TurnView, found: str = "", around: str = "") -> StepPlace:
+    span_id, start = step.source.span_id, step.source.start
+    quoted = quote(found, step.agent, span_id, around=around) if found else _quote_step(step, around)
+    return StepPlace(view.turn.trace_id, span_id, step.agent, step.tool, start, view.position(start), quoted)
+
+
+def _quote_step(step: Step, around: str = "") -> Quote:
+    """A tool's name and arguments, or an agent's name and task."""
+    return quote_call(step.tool or step.agent, step.input, step.agent, step.source.span_id, around=around)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from seamwatch.graders import first_release
+from seamwatch.graders.step_quotes import attempt
 from seamwatch.grading.api import StatelessGrader
 from seamwatch.grading.verdicts import Place, failed, passed
 from seamwatch.grading.view import TurnView
@@ -49,7 +50,8 @@ class ContentionGrader(StatelessGrader):
             if report and not (known and known.reason) and (shortage := _SHORTAGE.search(report)):
                 reason, inherited = str(shortage.lastgroup), step is visit and visit.span_id in starved
                 reason = "cascading_timeout" if inherited and reason == "timed_out" else reason
-                verdicts[visit.agent] = failed(check, at, reason=reason, inherited=inherited)
+                evidence = attempt(step, view, around=shortage[0])
+                verdicts[visit.agent] = failed(check, at, reason=reason, evidence=evidence, inherited=inherited)
                 starved.add(visit.caller)
             elif not known:
                 verdicts[visit.agent] = passed(check, Place(visit.agent, visit.span_id, at.position))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from seamwatch.graders import first_release
+from seamwatch.graders.step_quotes import attempt
 from seamwatch.grading.api import StatelessGrader
 from seamwatch.grading.verdicts import Moment, failed, passed
 from seamwatch.grading.view import TurnView
@@ -32,9 +33,11 @@ class ErrorGrader(StatelessGrader):
             at = view.place(step, Moment.DURING if subject else Moment.AFTERWARDS)
             if step.failure:
                 troubled = troubled or _troubled(view.turn)
-                yield failed(check, at, reason="raised", inherited=step.span_id in troubled)
+                yield failed(
+                    check, at, reason="raised", evidence=attempt(step, view), inherited=step.span_id in troubled
+                )
             else:
-                yield passed(check, at)
+                yield passed(check, at, evidence=attempt(step, view))
 
     def migrate_evidence(self, version: int, stored: Any) -> list[Verdict] | None:
         return [first_release.error(*row) for row in stored] if version == 1 else None

@@ -12,15 +12,18 @@ from msgspec import Struct
 
 from seamwatch.config.patterns import is_among
 from seamwatch.config.schemas import first_breach
+from seamwatch.contracts.declared import CONFIG
 from seamwatch.graders import first_release
+from seamwatch.graders.step_quotes import quote_call
 from seamwatch.grading.api import DecideContext, Grader, Nothing
+from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import Moment, failed, passed, unknown
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.follow import Crossing
 from seamwatch.model.dimension import ROUTING
 from seamwatch.model.observation import Message, ModelCall, ToolDefinition, Visit
 from seamwatch.model.session import Turn
-from seamwatch.model.verdict import Check, Verdict
+from seamwatch.model.verdict import Check, Comparison, Verdict
 from seamwatch.primitives.lazy import lazy
 from seamwatch.text.structures import parse_structure
 from seamwatch.text.words import squash
@@ -87,27 +90,53 @@ def _routes(view: TurnView, request: LastRequest) -> Iterator[Verdict]:
                 ROUTING.check(sender=sender, field=ROUTE),
                 view.place_of((wrong or crossings)[0], Moment.CHOOSING_AN_AGENT),
             )
-            yield failed(check, at, reason=reason) if reason else passed(check, at)
+            if visit and expected and not wrong:
+                wanted = quote(visit.expected_route, sender, span_id)
+            else:
+                wanted = quote(" or ".join(allowed or ()), CONFIG, "")
+            taken = ", ".join(dict.fromkeys(crossing.handoff.receiver for crossing in wrong or crossings))
+            evidence = Comparison(wanted, quote(taken, sender, span_id))
+            if reason:
+                yield failed(check, at, reason=reason, evidence=evidence)
+            else:
+                yield passed(check, at, evidence=evidence)
 
 
 def _tool_calls(view: TurnView) -> Iterator[Verdict]:
-    offers = _Offers(view.turn)
+    offers, decided = _Offers(view.turn), set()
     for call in view.turn.all(ModelCall):
         if not (call.tools and call.outputs and (visit := view.visits.get(call.visit))):
             continue
+        if not (requests := [message for message in call.outputs if message.kind == "call" and message.tool]):
+            continue
         briefing = view.activity.briefings.get(visit.span_id)
-        is_asking, reason = False, None
-        for message in call.outputs:
-            if message.kind == "call" and message.tool:
-                is_asking, reason = True, reason or _misuse(message, call.tools, briefing, offers)
-        if is_asking:
-            sender = briefing.handoff.sender if briefing else None
-            check = ROUTING.check(sender=sender, receiver=visit.agent, field=TOOLS)
-            at = view.place(call, Moment.CHOOSING_A_TOOL)
-            if reason and call.partial:
-                yield unknown(check, at, reason="input_incomplete")
-            else:
-                yield failed(check, at, reason=reason) if reason else passed(check, at)
+        reasons = ((request, _misuse(request, call.tools, briefing, offers)) for request in requests)
+        request, reason = next((pair for pair in reasons if pair[1]), (requests[0], None))
+        sender = briefing.handoff.sender if briefing else None
+        check = ROUTING.check(sender=sender, receiver=visit.agent, field=TOOLS)
+        if not reason and check in decided:
+            continue
+        decided.add(check)
+        at, evidence = view.place(call, Moment.CHOOSING_A_TOOL), _offer_and_request(call, request, reason, visit.agent)
+        if not reason:
+            yield passed(check, at, evidence=evidence)
+        elif call.partial:
+            yield unknown(check, at, reason="input_incomplete", evidence=evidence)
+        else:
+            yield failed(check, at, reason=reason, evidence=evidence)
+
+
+def _offer_and_request(call: ModelCall, request: Message, reason: str | None, agent: str) -> Comparison:
+    """The tools that the model was offered, or the schema that it broke; and the call that it asked for."""
+    tools, argument = call.tools or [], ""
+    if reason == "bad_arguments":
+        schema = next(tool.parameters for tool in tools if tool.name == request.tool)
+        breach = first_breach(schema, parse_structure(request.text or "{}"))
+        argument = f'"{breach.path.rpartition(".")[2]}"' if breach else ""
+        offer = quote(schema, request.tool, call.span_id, around=argument)
+    else:
+        offer = quote(", ".join(tool.name for tool in tools), agent, call.span_id, around=request.tool)
+    return Comparison(offer, quote_call(request.tool, request.text, agent, call.span_id, around=argument))
 
 
 class _Offers:

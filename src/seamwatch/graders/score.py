@@ -10,15 +10,18 @@ from typing import Any, ClassVar
 from msgspec import structs
 
 from seamwatch.config.scores import ScoreRule
+from seamwatch.contracts.declared import CONFIG
 from seamwatch.graders import first_release
 from seamwatch.grading.api import DecideContext, Nothing, StatelessGrader
+from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import Moment, Place, passed
 from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import SCORE
 from seamwatch.model.observation import Score
-from seamwatch.model.verdict import Outcome, Verdict
+from seamwatch.model.verdict import Comparison, Outcome, Verdict
 
 _AS_GIVEN = ScoreRule()
+_EVALUATOR = "evaluator"
 _AFTER_THE_LAST_AGENT = -0.1
 
 
@@ -49,6 +52,7 @@ class ScoreGrader(StatelessGrader):
                 reason=reason,
                 inherited=outcome == "fail" and agent is None,
                 value=score.value,
+                evidence=_evidence(score, rule),
             )
 
     def decide(self, evidence: list[Verdict], learned: Nothing, context: DecideContext) -> list[Verdict]:
@@ -80,3 +84,14 @@ def _read(score: Score, rule: ScoreRule) -> tuple[Outcome, str | None]:
     if score.value is not None:
         return "unknown", "numeric"
     return "unknown", "unread_label" if score.label else "no_opinion"
+
+
+def _evidence(score: Score, rule: ScoreRule) -> Comparison:
+    """What the config asks of the score or, failing that, what the evaluator measured; and what it gave."""
+    bounds = (("at least", rule.at_least), ("at most", rule.at_most))
+    demand = " and ".join(f"{words} {bound:g}" for words, bound in bounds if None not in (bound, score.value))
+    demand = demand or " or ".join(rule.passing if score.label else ())
+    given = [score.label, "" if score.value is None else f"{score.value:.15g}"]
+    spelled = " ".join(filter(None, given)) or ("" if score.passed is None else str(score.passed).lower())
+    expected = quote(demand, CONFIG, "") if demand else quote(score.name, _EVALUATOR, score.span_id)
+    return Comparison(expected, quote(spelled, _EVALUATOR, score.span_id))

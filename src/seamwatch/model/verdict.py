@@ -16,6 +16,9 @@ LEARNING = "learning"
 LEFT_OUT = "left_out"
 """The reason for an `unknown` on a field that did not arrive and may not have been needed. Its rate is watched."""
 
+NOTHING_FOLLOWED = "nothing_followed"
+"""The reason for an `unknown` on a handoff that could be read, and has no value that is followed."""
+
 OTHER = "(other)"
 """Stands for the names past a limit."""
 

@@ -1,9 +1,10 @@
 """What every grader and every dialect must do. A check raises `AssertionError` with what is wrong."""
 
 import copy
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,18 @@ from seamwatch.model.observation import Observation, Visit
 from seamwatch.model.span import Span
 from seamwatch.model.verdict import Verdict
 from seamwatch.primitives.codec import pack, unpack
+from seamwatch.redaction import redact_grading
 from seamwatch.testing.chats import Chat
 from seamwatch.testing.grading import grade_spans
 from seamwatch.wording.sentences import meaning
 
-_CONTENT = ("messages", "arguments", "result", "instructions", "error.type")
+_TEXTS = ("messages", "arguments", "result", "instructions")
+_CONTENT = (*_TEXTS, "error.type")
+_MESSAGE_MARKUP = ("role", "type", "id", "name")
+_SECRETS = {"zqxjkvwy@example.com": "zqxjk", f"sk-{'qzjxwvky' * 3}": "qzjxw", "4929 7316 5082 4469": "49297316"}
+"""Each with a start that is enough to tell it by."""
+_PADDINGS = (0, 50)
+"""Words before the secrets. With the second, they lie about where a quote is cut."""
 _ODD_TEXTS = ("", "\x00", "[" * 500, "1e999 $1e99 0/0 Feb 30, 0 days ²", "9" * 400, '{"a": 1e999}')
 _ODD_VALUES: tuple[Any, ...] = (None, "", "{", "[]", "{}", '[{"role": 1, "parts": 2}]', 7, True, ["a", 1], {"a": {}})
 
@@ -48,6 +56,7 @@ def check_grader(kind: type[AnyGrader], chats: Sequence[Chat], settings: dict[st
         same = _decided(kind, gradings, rules, restarting=True) == _decided(kind, gradings, rules, restarting=False)
         _require(same, "a restart between two turns changes its verdicts")
         _check_without_content(spans, rules)
+        _check_secrets(spans, rules)
         grade_spans([span for text in _ODD_TEXTS for span in _odd_chat(text).spans], rules)
 
 
@@ -119,6 +128,40 @@ def _check_without_content(spans: list[Span], rules: Rules) -> None:
     for session in grade_spans(blind, rules).values():
         failures = [verdict for verdict in session.verdicts if verdict.outcome == "fail" and verdict.reason]
         _require(not failures, f"with no content recorded it still fails: {failures[:1]}")
+
+
+def _check_secrets(spans: list[Span], rules: Rules) -> None:
+    """A whole secret in evidence is masked before it is kept. One that a grader has cut or respelled is not."""
+    for padding in _PADDINGS:
+        planted = copy.deepcopy(spans)
+        for span in planted:
+            _plant(span, f"{'so ' * padding}{' and '.join(_SECRETS)}")
+        for session in grade_spans(planted, rules).values():
+            kept = [packed for grading in session.gradings for packed in redact_grading(grading).evidence.values()]
+            written = b"".join([*kept, pack(session.verdicts)]).lower().replace(b" ", b"")
+            for secret, start in _SECRETS.items():
+                _require(start.encode() not in written, f"its evidence shows part of `{secret}` unmasked: use `quote`")
+
+
+def _plant(span: Span, secrets: str) -> None:
+    """Add the secrets to every message, argument, result and error, leaving each structure as it is."""
+
+    def within(node: Any, key: str) -> Any:
+        if isinstance(node, dict):
+            return {name: within(child, name) for name, child in node.items()}
+        if isinstance(node, list):
+            return [within(child, key) for child in node]
+        if not isinstance(node, str) or key in _MESSAGE_MARKUP:
+            return node
+        if node.startswith(("{", "[")):
+            with suppress(ValueError):
+                return json.dumps(within(json.loads(node), key))
+        return f"{node} {secrets}"
+
+    for key in [key for key in span.attributes if key.endswith(_TEXTS)]:
+        span.attributes[key] = within(span.attributes[key], key)
+    if span.failed:
+        span.status_message += f" {secrets}"
 
 
 def _odd_chat(odd: str) -> Chat:

@@ -4,17 +4,20 @@ from collections.abc import Iterable
 
 from seamwatch.cli.output.summary import show_troubles
 from seamwatch.cli.output.terminal import Piece, say
-from seamwatch.diagnostics.doctor import CAUSES, PER_SESSION, Diagnosis, FoundGap
+from seamwatch.diagnostics.coverage import EdgeCoverage, edge_coverage, undecided_checks
+from seamwatch.diagnostics.coverage_wording import edge_details, edge_headline, undecided_line
+from seamwatch.diagnostics.doctor import CAUSES, PER_SESSION, Diagnosis, FoundGap, hops_of
 from seamwatch.dialects.dialect import Gap
 from seamwatch.dialects.marks import Marks
 from seamwatch.model.report import PipelineReport, Report
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.status import EdgeStatus
 from seamwatch.model.verdict import Sample
-from seamwatch.primitives.phrases import many, percent, some
+from seamwatch.primitives.phrases import many, some
 from seamwatch.wording.sentences import pipeline_title
 
-_PIPELINES, _NAMES = 3, 6
+_PIPELINES, _NAMES, _EDGES, _UNDECIDED = 3, 6, 12, 3
+_LABEL_WIDTH = 10
 
 _COSTS = {
     Gap.CONTENT: "Messages are not recorded{}, so payloads cannot be graded",
@@ -36,7 +39,7 @@ def show_checkup(report: Report, samples: list[Sample]) -> None:
     busiest = sorted(report.pipelines, key=lambda pipeline: -pipeline.sessions)
     for pipeline in busiest[:_PIPELINES]:
         key = PipelineKey(pipeline.tenant, pipeline.name, pipeline.environment)
-        _show_pipeline(pipeline, Diagnosis([sample.session for sample in samples if sample.session.pipeline == key]))
+        _show_pipeline(pipeline, [sample for sample in samples if sample.session.pipeline == key])
     if not busiest:
         _show_nothing_found(report)
     elif rest := busiest[_PIPELINES:]:
@@ -61,7 +64,8 @@ def _show_nothing_found(report: Report) -> None:
         say(("No span has arrived.", "yellow"), " Point `OTEL_EXPORTER_OTLP_ENDPOINT` at the receiver.")
 
 
-def _show_pipeline(pipeline: PipelineReport, found: Diagnosis) -> None:
+def _show_pipeline(pipeline: PipelineReport, samples: list[Sample]) -> None:
+    found = Diagnosis([sample.session for sample in samples])
     say()
     say((pipeline_title(pipeline.name, pipeline.environment), "bold"), f", from {many(found.sessions, 'session')}")
     if found.agents:
@@ -69,8 +73,14 @@ def _show_pipeline(pipeline: PipelineReport, found: Diagnosis) -> None:
         _row("Agents", _listed(found.agents))
     _row("Edges", _listed(_arrows(pipeline.edges)) or "none")
     if pipeline.edges:
-        _row("Graded", _graded(pipeline))
-        _show_blind_spots(pipeline)
+        _row("Captured", _captured(pipeline))
+    sessions = [(hops_of(sample.session), sample.verdicts) for sample in samples]
+    learning = {(e.sender, e.receiver): e.still_needed for e in pipeline.edges if e.readable and e.still_needed}
+    coverage = edge_coverage(sessions, learning)
+    _show_coverage(coverage, learning)
+    for number, check in enumerate(undecided_checks(sessions)[:_UNDECIDED]):
+        _row("" if number else "Unknown", (undecided_line(check, len(sessions), "session"), "yellow"))
+    _show_blind_spots(pipeline, coverage)
     if not found.agents:
         say("No session has been sampled yet, so its gaps are not known.", indent=2)
         return
@@ -82,20 +92,28 @@ def _show_pipeline(pipeline: PipelineReport, found: Diagnosis) -> None:
         say(("Gap  ", "yellow"), _COSTS[lack.gap].format(_extent(lack, found)) + ".", indent=2)
         say(("Fix  ", "bold"), lack.switch, indent=2)
     if not found.lacks:
-        say(("No gaps.", "green"), indent=2)
+        say(("No gaps in the traces.", "green"), indent=2)
 
 
-def _graded(pipeline: PipelineReport) -> str:
+def _captured(pipeline: PipelineReport) -> str:
     handoffs, readable = sum(e.handoffs for e in pipeline.edges), sum(e.readable for e in pipeline.edges)
-    words = f"{readable:,} of {many(handoffs, 'handoff')} can be read ({percent(readable / max(handoffs, 1))})"
-    if not readable:
-        return words
-    if needed := max(edge.still_needed for edge in pipeline.edges if edge.readable):
-        return f"{words}; a missing field can fail on every edge after {needed} more"
-    return f"{words}; {many(sum(f.expected for edge in pipeline.edges for f in edge.fields), 'field')} watched"
+    return f"the receiver's input in {readable:,} of {many(handoffs, 'handoff')}"
 
 
-def _show_blind_spots(pipeline: PipelineReport) -> None:
+def _show_coverage(edges: list[EdgeCoverage], learning: dict[tuple[str, str], int]) -> None:
+    for number, edge in enumerate(edges[:_EDGES]):
+        _row("" if number else "Checked", (edge_headline(edge), "" if edge.is_mostly_checked else "yellow"))
+        details = list(edge_details(edge))
+        if needed := learning.get((edge.sender, edge.receiver)):
+            details.append(f"still learning: a missing value can fail after {many(needed, 'more handoff')}")
+        for detail in details:
+            say(detail, indent=_LABEL_WIDTH + 4)
+    if rest := edges[_EDGES:]:
+        weak = sum(not edge.is_mostly_checked for edge in rest)
+        _row("", f"and {many(len(rest), 'more edge')}, with content checked in most handoffs on {len(rest) - weak:,}")
+
+
+def _show_blind_spots(pipeline: PipelineReport, coverage: list[EdgeCoverage]) -> None:
     """A field that never arrived is not missed, since what is normal is learned. Only typed values are followed."""
     edges = [edge for edge in pipeline.edges if edge.readable]
     if not edges:
@@ -104,8 +122,9 @@ def _show_blind_spots(pipeline: PipelineReport) -> None:
     absent.sort(key=lambda pair: not pair[0].wanted)
     names = [f"{field.field.rpartition('.')[2]} (to {edge.receiver})" for field, edge in absent]
     _row("Contract", f"only a declared one could require {_listed(names, 4) or 'a fixed value, range or order'}")
-    wordy = _arrows([edge for edge in edges if not any(field.arrived for field in edge.fields)])
-    unseen = f"anything on {_listed(wordy, 3)}, where no typed value crosses" if wordy else "reasoning and tone"
+    unchecked = {(edge.sender, edge.receiver) for edge in coverage if not edge.content_checked}
+    wordy = _arrows([edge for edge in edges if (edge.sender, edge.receiver) in unchecked])
+    unseen = f"anything on {_listed(wordy, 3)}, where no value is followed" if wordy else "reasoning and tone"
     _row("Judge", f"only a judge could grade {unseen}")
 
 
@@ -135,7 +154,7 @@ def _arrows(edges: list[EdgeStatus]) -> list[str]:
 
 
 def _row(label: str, value: Piece) -> None:
-    say((f"{label:10}", "dim"), value, indent=2)
+    say((f"{label:{_LABEL_WIDTH}}", "dim"), value, indent=2)
 
 
 def _listed(names: Iterable[str], most: int = _NAMES) -> str:

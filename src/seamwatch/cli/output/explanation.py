@@ -1,43 +1,46 @@
-"""One session, handoff by handoff."""
+"""One session in order, with each verdict and its evidence under the step or handoff that it is about."""
 
-from seamwatch.cli.output.terminal import say
-from seamwatch.diagnostics.explain import ExplainedField, ExplainedHandoff, ExplainedTurn, explain
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, Sample
+from collections import Counter
+
+from seamwatch.cli.output.terminal import Piece, say
+from seamwatch.diagnostics.explain import ExplainedHandoff, ExplainedStep, explain
+from seamwatch.graders.registry import traits
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, Comparison, Quote, Sample, Verdict
 from seamwatch.primitives.phrases import many, some
-from seamwatch.wording.sentences import grounds, place
+from seamwatch.wording.sentences import grounds, place, why
 
-_STYLES = {"pass": "green", "fail": "bold red", "unknown": "yellow"}
+_STYLES = {"fail": "bold red", "unknown": "yellow", "pass": "green"}
 _HARMLESS = (LEARNING, LEFT_OUT)
 _EXCERPT = 300
-_UNGRADED_SHOWN = 8
+_NAMES = 8
+_OUTCOME_WIDTH = 9
+_ONE_LINE = 80
+"""A pass whose two quotes are no longer than this together is printed on one line."""
 
 
 def show_sample(sample: Sample) -> None:
-    told = explain(sample)
-    say((f"Session {told.session_id}", "bold"), f" of {told.pipeline}, {many(len(told.turns), 'turn')}")
-    # A handoff's fields speak for themselves. Any other failure has to be checked against what was said and done.
-    needs_steps = any(verdict.outcome == "fail" for verdict in told.other_verdicts)
+    told, tally = explain(sample), Counter(verdict.outcome for verdict in sample.verdicts)
+    outcomes = ", ".join(f"{tally[outcome]:,} {outcome}" for outcome in _STYLES)
+    say((f"Session {told.session_id}", "bold"), f" of {told.pipeline}, {many(len(told.turns), 'turn')}: {outcomes}")
+    plain: list[Verdict] = []
     for turn in told.turns:
         say()
         say((f"Trace {turn.trace_id}, {turn.start:%Y-%m-%d %H:%M:%S} UTC", "dim"))
         if turn.request:
-            say(("user ", "bold"), _excerpt(turn.request), indent=2)
-        for handoff in turn.handoffs:
-            _show_handoff(handoff)
-        if needs_steps:
-            _show_steps(turn)
+            say(("user", "bold"), f" said {_excerpt(turn.request)}", indent=2)
+        for event in turn.events:
+            if isinstance(event.subject, ExplainedHandoff):
+                _show_handoff(event.subject)
+            else:
+                _show_step(event.subject)
+            plain += _show_verdicts(event.verdicts, event.subject)
+    say()
     if not any(turn.handoffs for turn in told.turns):
-        say("No handoffs.", indent=2)
-    others = [verdict for verdict in told.other_verdicts if verdict.outcome != "pass"]
-    passed = sorted({verdict.dimension for verdict in told.other_verdicts} - {verdict.dimension for verdict in others})
-    if told.other_verdicts:
-        say()
-    for verdict in others:
-        subject = " ".join(filter(None, (verdict.dimension, verdict.field, "at", place(verdict.check))))
-        line = f"{subject}: {grounds(verdict)} (span {verdict.span_id})"
-        say((f"{verdict.outcome:8}", _STYLES[verdict.outcome]), line)
-    if passed:
-        say(("pass    ", _STYLES["pass"]), ", ".join(passed))
+        say("No handoffs.")
+    plain += _show_verdicts(told.other_verdicts, None)
+    if plain:
+        names = sorted({verdict.dimension for verdict in plain})
+        say(_label(plain[0]), f"{many(len(plain), 'more check')} with nothing to quote: {', '.join(names)}")
 
 
 def _excerpt(text: str) -> str:
@@ -45,40 +48,83 @@ def _excerpt(text: str) -> str:
     return text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]}…"
 
 
-def _show_steps(turn: ExplainedTurn) -> None:
-    say(("Steps", "bold"), indent=2)
-    for step in turn.steps:
-        did = f"called {step.tool} {_excerpt(step.arguments or '')} →" if step.tool else "said"
-        outcome = f"raised {step.error}" if step.error else step.outcome
-        seen = "(not captured)" if outcome is None else _excerpt(outcome)
-        say((f"{step.span_id} ", "dim"), (step.agent, "bold"), f" {did} {seen}", indent=4)
-        if values := turn.unfounded.get(step.span_id):
-            say((f"no origin in the session: {', '.join(values)}", "yellow"), indent=6)
+def _captured(text: str | None) -> Piece:
+    return ("(not captured)", "dim") if text is None else _excerpt(text) or ("(nothing)", "dim")
+
+
+def _show_step(step: ExplainedStep) -> None:
+    agent, span = (step.agent, "bold"), (f"  [{step.span_id}]", "dim")
+    if step.tool:
+        say(agent, f" called {step.tool} {_excerpt(step.arguments or '')}".rstrip(), span, indent=2)
+        if step.error:
+            say(("raised ", "red"), _excerpt(step.error), indent=4)
+        elif not step.is_answered_later:
+            say(("result ", "dim"), _captured(step.outcome), indent=4)
+    elif step.error:
+        say(agent, (" raised ", "red"), _excerpt(step.error), span, indent=2)
+    else:
+        say(agent, " said ", _captured(step.outcome), span, indent=2)
 
 
 def _show_handoff(handoff: ExplainedHandoff) -> None:
-    say((f"{handoff.sender} → {handoff.receiver}", "bold"), f" ({handoff.kind}), span {handoff.span_id}", indent=2)
-    if handoff.received is not None:
-        received = " ".join(handoff.received.split())
-        say(("received ", "dim"), received if len(received) <= _EXCERPT else f"…{received[-_EXCERPT:]}", indent=4)
-    width = max((len(field.field) for field in handoff.fields), default=0)
-    for field in handoff.fields:
-        if (verdict := field.verdict) and verdict.reason not in _HARMLESS:
-            name = f"{field.field:{width}}  " if field.field else ""
-            why = f": {grounds(verdict)}" if verdict.reason else ""
-            line = _fate(field, width) + why if field.fate else name + grounds(verdict)
-            say((f"{verdict.outcome:9}", _STYLES[verdict.outcome]), line, indent=4)
+    arrow = f"{handoff.sender} → {handoff.receiver}"
+    say((arrow, "bold cyan"), f" ({handoff.kind})", (f"  [{handoff.span_id}]", "dim"), indent=2)
+    # The newest message is last, after any history.
+    received = handoff.received and " ".join(handoff.received.split())
+    shown = f"…{received[-_EXCERPT:]}" if received and len(received) > _EXCERPT else _captured(received)
+    say(("received ", "dim"), shown, indent=4)
+
+
+def _show_verdicts(verdicts: list[Verdict], under: ExplainedStep | ExplainedHandoff | None) -> list[Verdict]:
+    """Failures first. Returns the passes that have nothing to show, which are counted at the end."""
+    plain, indent = [], 4 if under else 0
+    for verdict in sorted(verdicts, key=lambda verdict: list(_STYLES).index(verdict.outcome)):
+        is_delivery = isinstance(under, ExplainedHandoff) and traits(verdict.dimension).is_about_delivery
+        if verdict.outcome == "pass" and not (verdict.evidence or verdict.reason or is_delivery):
+            plain.append(verdict)
+        elif verdict.evidence or verdict.reason not in _HARMLESS:
+            _show_verdict(verdict, under, indent)
     for reason in _HARMLESS:
-        absent = [field for field in handoff.fields if field.verdict and field.verdict.reason == reason]
-        if absent and absent[0].verdict:
-            line = f"{some([field.field for field in absent], _UNGRADED_SHOWN)} missing: {grounds(absent[0].verdict)}"
-            say((f"{'unknown':9}", _STYLES["unknown"]), line, indent=4)
-    ungraded = [field for field in handoff.fields if not field.verdict]
-    for field in ungraded[:_UNGRADED_SHOWN]:
-        say((f"{'':9}{_fate(field, width)}: not expected here", "dim"), indent=4)
-    if len(ungraded) > _UNGRADED_SHOWN:
-        say((f"{'':9}and {many(len(ungraded) - _UNGRADED_SHOWN, 'more field')} not expected here", "dim"), indent=4)
+        if alike := [verdict for verdict in verdicts if verdict.reason == reason and not verdict.evidence]:
+            names = some([_title(verdict, under) for verdict in alike], _NAMES)
+            say(_label(alike[0]), f"{names}: {why(reason)}", indent=indent)
+    return plain
 
 
-def _fate(field: ExplainedField, width: int) -> str:
-    return f"{field.field:{width}}  {field.value} {f'became {field.instead}' if field.instead else field.fate}"
+def _show_verdict(verdict: Verdict, under: ExplainedStep | ExplainedHandoff | None, indent: int) -> None:
+    line = _title(verdict, under) + (f": {grounds(verdict)}" if verdict.reason else "")
+    evidence = verdict.evidence
+    if not evidence:
+        say(_label(verdict), line, indent=indent)
+    elif _repeats_the_call(verdict, evidence, under):
+        say(_label(verdict), f"{verdict.dimension}: {grounds(verdict) if verdict.reason else 'none'}", indent=indent)
+    elif verdict.outcome != "fail" and len(evidence.expected.text + evidence.found.text) <= _ONE_LINE:
+        say(_label(verdict), f"{line}  ", *_quoted(evidence.expected), " → ", *_quoted(evidence.found), indent=indent)
+    else:
+        say(_label(verdict), line, indent=indent)
+        sides = ("asked", "got") if traits(verdict.dimension).is_sign_of_failure else ("expected", "found")
+        for side, quote in zip(sides, (evidence.expected, evidence.found), strict=True):
+            say((f"{side:{_OUTCOME_WIDTH}}", "dim"), *_quoted(quote), indent=indent + _OUTCOME_WIDTH)
+
+
+def _repeats_the_call(verdict: Verdict, evidence: Comparison, under: ExplainedStep | ExplainedHandoff | None) -> bool:
+    """Its two sides are the call and the outcome that were printed just above."""
+    is_call = isinstance(under, ExplainedStep) and under.tool == evidence.found.source
+    return is_call and traits(verdict.dimension).repeats_spans
+
+
+def _title(verdict: Verdict, under: ExplainedStep | ExplainedHandoff | None) -> str:
+    if isinstance(under, ExplainedHandoff) and traits(verdict.dimension).is_about_delivery and verdict.field:
+        return verdict.field
+    name = " ".join(filter(None, (verdict.dimension, verdict.field)))
+    if under:
+        return name
+    return f"{name} at {place(verdict.check)}" + (f" [{verdict.span_id}]" if verdict.span_id else "")
+
+
+def _label(verdict: Verdict) -> Piece:
+    return f"{verdict.outcome:{_OUTCOME_WIDTH}}", _STYLES[verdict.outcome]
+
+
+def _quoted(quote: Quote) -> list[Piece]:
+    return [f"“{quote.text}”" if quote.text else ("nothing", "italic"), (f" ({quote.source})", "dim")]

@@ -71,7 +71,7 @@ def retrieved(rule: Retrieved, steps: list[Step], progress: Progress) -> Broken 
             given = values_of(step.arguments, (rule.argument,))
             unfounded = any(not progress.has(f"#{digest(value)}", step) for value in given)
             if unfounded and fits and not progress.gap and not progress.has(_UNREADABLE, step):
-                return Broken(step, "not_retrieved")
+                return Broken(step, "not_retrieved", around=rule.argument.rpartition(".")[2])
             if unfounded or step.input is None:
                 progress.doubt = progress.gap or ("content_missing" if fits else step.doubt)
         if step.kind == "tool" and not step.failed and _may_give(step, rule.source):
@@ -107,5 +107,5 @@ def single(fields: tuple[str, ...], steps: list[Step], progress: Progress) -> Br
         for value in values_of([*step.arguments, *step.results], fields, prefix=f"{step.tool}."):
             progress.marks[digest(value)] = Mark.of(step)
             if len(progress.marks) > 1:
-                return Broken(step, "second_value")
+                return Broken(step, "second_value", around=value)
     return None

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from seamwatch.contracts.assertions.steps import Step
+from seamwatch.model.verdict import Quote
 
 
 class StepPlace(Struct, frozen=True, array_like=True):
-    """Where and when a step ran, without its content."""
+    """Where and when a step ran."""
 
     trace_id: str
     span_id: str
@@ -16,6 +17,7 @@ class StepPlace(Struct, frozen=True, array_like=True):
     tool: str
     time: int
     position: float
+    quote: Quote | None = None
 
 
 class Broken(NamedTuple):
@@ -23,6 +25,10 @@ class Broken(NamedTuple):
 
     step: Step
     reason: str
+    found: str = ""
+    """What to quote, where the step's own call or answer would not show it."""
+    around: str = ""
+    """The words to show of a long text."""
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -62,6 +68,7 @@ class Progress(Struct, omit_defaults=True):
     answerable: StepPlace | None = None
     """The step to name if the assertion fails at the session's end."""
     kept: list[tuple[StepPlace, bytes]] = []
+    met_by: Quote | None = None
 
     def has(self, key: str, before: Step) -> bool:
         return key in self.marks and self.marks[key].precedes(before)

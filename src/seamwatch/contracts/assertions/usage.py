@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from seamwatch.config.assertions import NoLeak, Price, SessionLimits
-from seamwatch.config.patterns import is_among, is_named, occurs
+from seamwatch.config.patterns import is_among, is_named, mask_matches, occurs
 from seamwatch.contracts.assertions.progress import Broken, Progress
 from seamwatch.contracts.assertions.steps import Step
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.span import SECOND
 from seamwatch.primitives.digest import digest
-from seamwatch.redaction import sensitive_values
+from seamwatch.redaction import redact, sensitive_values
 
+_PATTERN_MASK = "<pattern>"
 _ISSUED_CARD = re.compile(r"(?:4\d|5[1-5]|2[2-7]|35|6[025])\d{14}|3[47]\d{13}")
 _LETTER_AND_DIGIT = re.compile(r"(?=.*\d)(?=.*[A-Za-z]).{8}")
 
@@ -25,7 +26,7 @@ def limits(rule: SessionLimits, steps: list[Step], progress: Progress, prices: d
             used |= _use(step, rule, progress, prices)
         for name, amount in used.items():
             if (most := getattr(rule, name)) is not None and amount > most:
-                return Broken(step, f"over_{name}")
+                return Broken(step, f"over_{name}", f"{name}: {amount:.10g}")
     return None
 
 
@@ -70,7 +71,10 @@ def no_leak(rule: NoLeak, steps: list[Step], progress: Progress) -> Broken | Non
         if written is None and step.kind != "agent":
             progress.doubt = "content_missing"
         if kind := _leak(rule, written or ""):
-            return Broken(step, f"leaked_{kind}")
+            # The evidence must not repeat the leak, and redaction does not know the declared patterns.
+            masked = mask_matches(rule.patterns, redact(written or ""), _PATTERN_MASK)
+            around = _PATTERN_MASK if kind == "pattern" else f"{kind}_0"
+            return Broken(step, f"leaked_{kind}", f"{step.tool} {masked}", around)
     if all(step.kind == "agent" and step.output is None for step in steps):
         progress.doubt = "content_missing"
     return None

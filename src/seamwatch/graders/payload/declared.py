@@ -7,27 +7,41 @@ The fields that an edge needs are graded in `fields`, and declared routes in `ro
 """
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from seamwatch.config.contracts import EdgeContract
 from seamwatch.config.expressions import Bindings
 from seamwatch.config.patterns import names_field
 from seamwatch.config.schemas import first_breach
-from seamwatch.contracts.declared import fact_values
+from seamwatch.contracts.declared import CONFIG, fact_values
 from seamwatch.contracts.message import HandedMessage, handed
 from seamwatch.graders import first_release
 from seamwatch.grading.api import StatelessGrader
+from seamwatch.grading.quotes import quote
 from seamwatch.grading.verdicts import failed, passed, unknown
 from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.observation import Handoff
-from seamwatch.model.verdict import Outcome, Verdict
+from seamwatch.model.verdict import Comparison, Outcome, Verdict
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.structures import leaves
 from seamwatch.text.words import words_of
 
-_Result = tuple[Outcome, str | None]
-_PASS: _Result = ("pass", None)
+_RULE_OUTCOMES: dict[bool | None, tuple[Outcome, str | None]] = {
+    True: ("pass", None),
+    False: ("fail", "rule_false"),
+    None: ("unknown", "rule_error"),
+}
+
+
+class _Result(NamedTuple):
+    outcome: Outcome
+    reason: str | None
+    declared: str = ""
+    found: str | None = None
+    """None when the message was not captured whole."""
+    around: str = ""
+    """The words to show of a long declaration or message."""
 
 
 class ContractGrader(StatelessGrader):
@@ -48,19 +62,26 @@ class ContractGrader(StatelessGrader):
             edge = view.declared.edge(handoff.sender, handoff.receiver)
             if not (edge and (edge.vocabularies or edge.rules or edge.json_schema is not None)):
                 continue
-            for name, (outcome, reason) in _results(edge, handoff, view):
+            for name, result in _results(edge, handoff, view):
                 check = PAYLOAD.check(sender=handoff.sender, receiver=handoff.receiver, field=name)
-                at = view.place_of(crossing)
-                if not reason:
-                    yield passed(check, at)
-                elif outcome == "fail":
-                    yield failed(check, at, reason=reason)
+                at, evidence = view.place_of(crossing), _evidence(result, handoff)
+                if not result.reason:
+                    yield passed(check, at, evidence=evidence)
+                elif result.outcome == "fail":
+                    yield failed(check, at, reason=result.reason, evidence=evidence)
                 else:
                     # A rule that cannot be evaluated says nothing about how much of the edge can be seen.
-                    yield unknown(check, at, reason=reason, provisional=True)
+                    yield unknown(check, at, reason=result.reason, evidence=evidence, provisional=True)
 
     def migrate_evidence(self, version: int, stored: Any) -> list[Verdict] | None:
         return [first_release.contract(*row) for row in stored] if version == 1 else None
+
+
+def _evidence(result: _Result, handoff: Handoff) -> Comparison | None:
+    if result.found is None:
+        return None
+    found = quote(result.found, handoff.sender, handoff.sender_visit, around=result.around)
+    return Comparison(quote(result.declared, CONFIG, "", around=result.around), found)
 
 
 def _results(edge: EdgeContract, handoff: Handoff, view: TurnView) -> Iterator[tuple[str, _Result]]:
@@ -68,7 +89,7 @@ def _results(edge: EdgeContract, handoff: Handoff, view: TurnView) -> Iterator[t
     if not message or message.partial:
         names = [*(f"vocabulary.{field}" for field in edge.vocabularies), *(f"rule.{name}" for name in edge.rules)]
         names += ["json_schema"] if edge.json_schema is not None else []
-        yield from ((name, ("unknown", "content_missing")) for name in names)
+        yield from ((name, _Result("unknown", "content_missing")) for name in names)
         return
     for field, allowed in edge.vocabularies.items():
         yield f"vocabulary.{field}", _vocabulary(field, allowed, message)
@@ -77,31 +98,32 @@ def _results(edge: EdgeContract, handoff: Handoff, view: TurnView) -> Iterator[t
         facts = fact_values(fact for fact in view.lineage.facts if fact.span_id not in later)
         bindings = Bindings("handoff", {"payload": message.payload, "text": message.text, "facts": facts})
         for name, rule in edge.rules.items():
-            holds = bindings.holds(rule)
-            yield (
-                f"rule.{name}",
-                _PASS if holds else ("unknown", "rule_error") if holds is None else ("fail", "rule_false"),
-            )
+            yield f"rule.{name}", _Result(*_RULE_OUTCOMES[bindings.holds(rule)], rule, message.text)
     if edge.json_schema is not None:
         yield "json_schema", _schema(edge.schema_text, message)
 
 
 def _vocabulary(field: str, allowed: tuple[object, ...], message: HandedMessage) -> _Result:
     """Code reads a structure, so there the spelling must be exact. In prose, any allowed word will do."""
-    values = [leaf for path, leaf in leaves(message.text) or () if names_field(field, path)]
-    if values:
-        spellings = {str(word) for word in allowed}
-        is_kept = all(value in allowed or str(value) in spellings for value in values)
-        return _PASS if is_kept else ("fail", "outside_vocabulary")
+    spellings = [str(word) for word in allowed]
+    declared = " or ".join(spellings)
+    if values := [(path, leaf) for path, leaf in leaves(message.text) or () if names_field(field, path)]:
+        outside = [(path, leaf) for path, leaf in values if leaf not in allowed and str(leaf) not in spellings]
+        found = ", ".join(f"{path}: {leaf}" for path, leaf in outside or values)
+        if outside:
+            return _Result("fail", "outside_vocabulary", declared, found)
+        return _Result("pass", None, declared, found)
     if message.payload is None:
         mentions = Mentions(message.text)
-        if any(mentions.says(" ".join(words_of(str(word)))) for word in allowed):
-            return _PASS
-    return "unknown", "not_stated"
+        for word in spellings:
+            if mentions.says(" ".join(words_of(word))):
+                return _Result("pass", None, declared, message.text, around=word)
+    return _Result("unknown", "not_stated", declared, message.text)
 
 
 def _schema(schema: str, message: HandedMessage) -> _Result:
     if message.payload is None:
-        return "fail", "not_structured"
-    breach = first_breach(schema, message.payload)
-    return ("fail", f"schema_{breach.keyword}") if breach else _PASS
+        return _Result("fail", "not_structured", schema, message.text)
+    if breach := first_breach(schema, message.payload):
+        return _Result("fail", f"schema_{breach.keyword}", schema, message.text, breach.path.rpartition(".")[2])
+    return _Result("pass", None, schema, message.text)

@@ -1,9 +1,10 @@
 """The gate's rules, put together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import assertions_for, declared
+from seamwatch.diagnostics.coverage import EdgeCoverage, edge_coverage, undecided_checks
 from seamwatch.lab.frozen_grading import FrozenGrading
 from seamwatch.lab.gate.cases import case_findings
 from seamwatch.lab.gate.changes import changes
@@ -13,6 +14,7 @@ from seamwatch.lab.gate.divergence import divergences
 from seamwatch.lab.gate.result import GateFinding, GateResult, PipelineResult, worst
 from seamwatch.lab.gate.tally import Answers, RunTally
 from seamwatch.lab.recordings import Recording, Recordings
+from seamwatch.model.dimension import ASSERTION, SCORE
 from seamwatch.model.regression import RegressionCase
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.primitives.phrases import many, some
@@ -76,8 +78,26 @@ def _decide_pipeline(
     elif not (cases or assertions_for(rules, name) or declared(rules, name).contracts):
         message = "There is nothing to hold it to: no baseline runs, contracts, assertions or regression cases."
         findings.append(GateFinding(status="inconclusive", rule="sample", message=message))
+    sessions = [(run.hops, run.verdicts) for run in tally.candidate]
+    result.edges, result.undecided = edge_coverage(sessions), undecided_checks(sessions)
+    findings += _unchecked(result.edges, tally)
     result.checks, result.findings = compared.rows(), _in_order(findings, tally)
     return result
+
+
+def _unchecked(edges: list[EdgeCoverage], tally: RunTally) -> Iterator[GateFinding]:
+    """A pass means little if no edge's content is checked, unless assertions or scores judge the runs instead."""
+    if not edges or any(edge.is_mostly_checked for edge in edges):
+        return
+    checked, handoffs = sum(edge.content_checked for edge in edges), sum(edge.handoffs for edge in edges)
+    asked = {check.dimension for check, answers in tally.answers.items() if answers.candidate}
+    message = (
+        f"{'Little' if checked else 'Nothing'} that is handed over is checked: "
+        f"{checked:,} of {many(handoffs, 'handoff')}. A lost or changed value would pass. "
+        "A contract can declare what an edge must carry."
+    )
+    is_judged_otherwise = not asked.isdisjoint((ASSERTION.name, SCORE.name))
+    yield GateFinding(status="pass" if is_judged_otherwise else "inconclusive", rule="sample", message=message)
 
 
 def _in_order(findings: list[GateFinding], tally: RunTally) -> list[GateFinding]:

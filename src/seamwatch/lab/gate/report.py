@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from seamwatch.diagnostics.coverage_wording import edge_details, edge_headline, undecided_line
 from seamwatch.lab.document import Block, Heading, Line, Table, Tone, title
 from seamwatch.lab.gate.result import CheckResult, GateFinding, GateResult, PipelineResult, Status
 from seamwatch.model.incident import Counts
+from seamwatch.model.verdict import Check
 from seamwatch.primitives.phrases import many, percent, printable
 
 _TONES: dict[Status, Tone] = {"pass": "good", "inconclusive": "doubt", "fail": "bad"}
@@ -27,6 +29,7 @@ def document(result: GateResult) -> Iterator[Block]:
         yield from _more(len(pipeline.changes) - _CHANGES, "change")
         yield from _divergences(pipeline)
         yield from _checks(pipeline)
+        yield from _coverage(pipeline)
 
 
 def _sample(pipeline: PipelineResult) -> str:
@@ -52,8 +55,22 @@ def _checks(pipeline: PipelineResult) -> Iterator[Block]:
     if troubled:
         yield Table(["Check", "Baseline", "Candidate", "Change (95% interval)", "p"], [*map(_cells, troubled[:_ROWS])])
     yield from _more(len(troubled) - _ROWS, "check")
-    if clean := sum(1 for row in pipeline.checks if row.candidate.sessions and row not in troubled):
+    # On an edge, a check that never got past its learning could not have failed.
+    real = {Check(c.dimension, e.sender, e.receiver, c.field) for e in pipeline.edges for c in e.checks}
+    edges = {(edge.sender, edge.receiver) for edge in pipeline.edges}
+    asked = (row for row in pipeline.checks if row.check in real or (row.check.sender, row.check.receiver) not in edges)
+    if clean := sum(1 for row in asked if row.candidate.sessions and row not in troubled):
         yield Line(f"{many(clean, 'other check' if troubled else 'check')} never failed.")
+
+
+def _coverage(pipeline: PipelineResult) -> Iterator[Block]:
+    for edge in pipeline.edges[:_ROWS]:
+        yield Line(edge_headline(edge), "plain" if edge.is_mostly_checked else "doubt")
+        yield from (Line(detail, depth=2) for detail in edge_details(edge))
+    yield from _more(len(pipeline.edges) - _ROWS, "edge")
+    for check in pipeline.undecided[:_POINTS]:
+        yield Line(undecided_line(check, pipeline.candidate_runs, "run"), "doubt")
+    yield from _more(len(pipeline.undecided) - _POINTS, "undecided check")
 
 
 def _cells(row: CheckResult) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from seamwatch.diagnostics.coverage import EdgeCoverage, UndecidedCheck
 from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import Check
 
@@ -74,6 +75,9 @@ class PipelineResult(Struct, kw_only=True):
     """How the candidate's prompts, models, tools and versions differ from the baseline's."""
     checks: list[CheckResult] = []
     divergences: list[Divergence] = []
+    edges: list[EdgeCoverage] = []
+    """What was really checked on each of the candidate's edges."""
+    undecided: list[UndecidedCheck] = []
 
 
 class GateResult(Struct, kw_only=True):

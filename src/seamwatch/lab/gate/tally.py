@@ -10,7 +10,7 @@ from seamwatch.lab.frozen_grading import GradedRun
 from seamwatch.lab.gate.statistics import Stratum
 from seamwatch.model.dimension import ASSERTION, COVERAGE, SCORE
 from seamwatch.model.incident import Counts
-from seamwatch.model.verdict import LEARNING, Check, Verdict
+from seamwatch.model.verdict import LEARNING, NOTHING_FOLLOWED, Check, Verdict
 
 Outcomes = dict[int, bool]
 """Whether each run failed, by its index in its list."""
@@ -114,7 +114,11 @@ def _outcomes(run: GradedRun) -> Iterator[tuple[Check, Verdict, bool]]:
             yield verdict.check, verdict, verdict.outcome == "fail"
         if traits(verdict.dimension).is_about_delivery:
             # A candidate that hides its content must not pass for want of failures.
-            blind = unknown and verdict.reason != LEARNING and not (verdict.provisional and verdict.field)
+            blind = (
+                unknown
+                and verdict.reason not in (LEARNING, NOTHING_FOLLOWED)
+                and not (verdict.provisional and verdict.field)
+            )
             yield COVERAGE.check(sender=verdict.sender, receiver=verdict.receiver), verdict, blind
 
 
