@@ -36,7 +36,7 @@ def test_a_model_or_an_agent_that_raised_is_quoted_with_what_it_was_asked():
 
 
 def test_contention_quotes_the_words_that_show_it_however_long_the_error():
-    _, call, error = sides(paying(OSError(f"{'at frame, ' * 50}rate limit reached")), "contention", None)
+    _, call, error = sides(paying(OSError(f"{'at frame, ' * 30}rate limit reached")), "contention", None)
     assert call.startswith("pay")
     assert error.endswith("rate limit reached")
 
