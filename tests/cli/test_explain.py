@@ -58,7 +58,7 @@ def test_each_failure_stands_under_its_step_with_both_sides(explain):
     assert is_in_order(
         explain(claim("approved", OSError("the bank is closed"))),
         "clerk → payer",
-        "fail vocabulary.decision: its value is not among the declared ones",
+        "fail vocabulary.decision outside vocabulary: its value is not among the declared ones",
         "expected “approve or deny” (config) found “decision: approved” (clerk)",
         "payer called pay",
         "raised OSError: the bank is closed",

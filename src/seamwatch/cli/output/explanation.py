@@ -92,7 +92,11 @@ def _show_verdicts(verdicts: list[Verdict], under: ExplainedStep | ExplainedHand
 
 
 def _show_verdict(verdict: Verdict, under: ExplainedStep | ExplainedHandoff | None, indent: int) -> None:
-    line = _title(verdict, under) + (f": {grounds(verdict)}" if verdict.reason else "")
+    line = _title(verdict, under)
+    if verdict.reason:
+        # What became of a field is in its reason's name, which the reason's meaning takes for granted.
+        is_fate = verdict.outcome == "fail" and traits(verdict.dimension).is_about_delivery
+        line += f" {verdict.reason.replace('_', ' ')}: {grounds(verdict)}" if is_fate else f": {grounds(verdict)}"
     evidence = verdict.evidence
     if not evidence:
         say(_label(verdict), line, indent=indent)
