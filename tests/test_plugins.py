@@ -22,7 +22,8 @@ def python(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
 
     def run(*arguments, path=(), **env):
-        env = os.environ | env | {"PYTHONPATH": os.pathsep.join(map(str, [target, *path]))}
+        folders = [target, *path, *filter(None, [os.environ.get("PYTHONPATH")])]
+        env = os.environ | env | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
         return subprocess.run([sys.executable, *arguments], env=env, capture_output=True, text=True, cwd=target)
 
     return run

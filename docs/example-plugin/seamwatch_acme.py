@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from seamwatch.plugins import (
     AgentClaim,
+    Comparison,
     Dialect,
     Dimension,
     Node,
@@ -16,6 +17,7 @@ from seamwatch.plugins import (
     Visit,
     failed,
     passed,
+    quote,
     unknown,
 )
 
@@ -37,10 +39,13 @@ class LengthGrader(StatelessGrader):
             check, at = STYLE.check(receiver=visit.agent, field="length"), view.place(visit)
             if visit.output is None:
                 yield unknown(check, at, reason="content_missing")
-            elif len(visit.output.split()) > self.options.most_words:
-                yield failed(check, at, reason="too_long")
+                continue
+            limit = quote(f"at most {self.options.most_words} words", "config", "")
+            evidence = Comparison(limit, quote(visit.output, visit.agent, visit.span_id))
+            if len(visit.output.split()) > self.options.most_words:
+                yield failed(check, at, reason="too_long", evidence=evidence)
             else:
-                yield passed(check, at)
+                yield passed(check, at, evidence=evidence)
 
 
 class Acme(Dialect):
