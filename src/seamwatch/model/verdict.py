@@ -19,6 +19,9 @@ LEFT_OUT = "left_out"
 STANDING = "standing"
 """The reason for an `unknown` that a standing finding speaks for. It is no gap in coverage."""
 
+NOTHING_FOLLOWED = "nothing_followed"
+"""The reason for an `unknown` on a handoff that could be read, and has no value that is followed."""
+
 OTHER = "(other)"
 """Stands for the names past a limit."""
 

@@ -72,8 +72,10 @@ _DOUBT = re.compile(rf"(?:{_SIGNS['admission']}|{_SIGNS['negation']})\w*(?: \w+)
 _PARTICIPLE = r"(?:[a-z]{2,}[a-df-z]ed|sent|paid|made|set|put|sold|bought|written|withdrawn|frozen|taken|held|built)\b"
 _ADVERB = r"(?: (?:all|both|now|just|also|already|\w+ly))*"
 _DONE = re.compile(
-    r"\b(?:done|completed?|success\w*|confirmed|all set|(?:went|gone) through|taken care of|in place|on (?:its|their) way)\b"
-    rf"|(?:\b(?:been|is|are|was|were|i|we|(?:i|we) have|(?:i|we)['’]ve|gone ahead and)|['’](?:re|s)){_ADVERB} {_PARTICIPLE}"
+    r"\b(?:done|completed?|success\w*|confirmed|all set|(?:went|gone) through|taken care of|in place)\b"
+    r"|\bon (?:its|their) way\b"
+    rf"|(?:\b(?:been|is|are|was|were|i|we|(?:i|we) have|(?:i|we)['’]ve|gone ahead and)|['’](?:re|s))"
+    rf"{_ADVERB} {_PARTICIPLE}"
     rf"|^[\W_]*{_PARTICIPLE}(?=\W*$|[,!:.]| (?:to|for|it|the|your)\b)"
 )
 """A state or a deed, told in the passive or the first person. "Your card has expired" is neither."""
@@ -82,7 +84,7 @@ _NO_ACTION = re.compile(
 )
 _GIVING_UP = re.compile(
     r"""[\W_]*(?:(?:i['’]m |i am )?sorry|unfortunately|i apologi[sz]e)?\W*(?:but )?"""
-    r"(?:(?:i|we)(?: am| was| were|['’]m)? (?:unable|not able|can ?not|can['’]t|could not|couldn['’]t)|unable to|could not)\b"
+    r"(?:(?:i|we)(?: am| was| were|['’]m)? )?(?:unable|not able|can ?not|can['’]t|could not|couldn['’]t)\b"
 )
 _TELLING = 60
 _DEED = re.compile(

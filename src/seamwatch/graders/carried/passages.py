@@ -122,7 +122,7 @@ class _Survey:
         """The user's new value is absent, and one that was current before it is there."""
         before = [old for old in self.statements if old.turn < said.turn and USER in (old.speaker, old.listener)]
         named = ValueSet(old.value for old in self.users if old.turn == said.turn and not old.is_news)
-        ranked = []
+        ranked: list[tuple[int, int, Sending, TracedValue]] = []
         for sending, other in others:
             if olds := [old.value for old in before if not set(old.value.keys).isdisjoint(other.keys)]:
                 tie = max(_tie(old, said.value) for old in (*olds, other)) + 2 * any(named.matches(other))

@@ -117,6 +117,7 @@ class _Assessment:
             wording = self.context.entry(self.habits.by_agent, report.at.agent, Wording)
             failures = [index for index in report.attempts if self._stands(index, report)]
             is_inherited = not misleading.isdisjoint(report.upstream)
+            verdict: Verdict | None
             if failures:
                 verdict = self._over_failures(report, failures, wording, is_inherited=is_inherited)
             else:

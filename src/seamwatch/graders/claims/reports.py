@@ -88,7 +88,8 @@ class _Work:
     def __init__(self, view: TurnView, earlier: list[str]) -> None:
         self.view, self.earlier = view, earlier
         delegates = [visit for visit in view.turn.all(Visit) if visit.caller and _has_nothing(visit)]
-        self.steps = sorted([*view.activity.actions, *delegates], key=_time)[-_MOST_STEPS:]
+        steps: list[Action | Visit] = [*view.activity.actions, *delegates]
+        self.steps = sorted(steps, key=_time)[-_MOST_STEPS:]
         self.attempts = [self._attempt(index) for index in range(len(self.steps))]
 
     def achieved(self, time: int) -> list[str]:
@@ -172,9 +173,9 @@ def _is_retry(later: Action, first: Action) -> bool:
         return False
     ours, theirs = ({value.key: value for value in a.values if value.sort == "id"} for a in (first, later))
     items = [value for key, value in (ours | theirs).items() if (key in ours) != (key in theirs)]
-    if first.briefing and ours.keys() - theirs.keys() and theirs.keys() - ours.keys():
-        if all(find_in(first.briefing.mentions, item) for item in items):
-            return False
+    is_other = ours.keys() - theirs.keys() and theirs.keys() - ours.keys()
+    if is_other and first.briefing and all(find_in(first.briefing.mentions, item) for item in items):
+        return False
     words, others = _argument_words(first), _argument_words(later)
     return min(len(words), len(others)) <= 2 or len(words & others) >= _ALIKE * len(words | others)
 

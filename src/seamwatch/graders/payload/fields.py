@@ -24,7 +24,7 @@ from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.fact import USER
 from seamwatch.model.status import EdgeStatus
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, OTHER, Comparison, Quote, Verdict
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, NOTHING_FOLLOWED, OTHER, Comparison, Quote, Verdict
 
 _HABITUALLY = 0.2
 """A field that is altered this often on healthy days is being derived, not copied."""
@@ -42,7 +42,7 @@ class FieldsGrader(Grader[list[Delivery], Nothing, LearnedContract]):
         "missing": "it usually arrives here",
         "missing_at_source": "it usually arrives here, and is no longer in its source's result",
         "altered": "another value stands in its place",
-        "nothing_followed": "the session has no field that could be followed across this handoff",
+        NOTHING_FOLLOWED: "the session has no field that could be followed across this handoff",
     }
 
     def observe(self, view: TurnView, memory: Nothing) -> list[Delivery] | None:
@@ -114,7 +114,7 @@ def _decide(delivery: Delivery, contract: LearnedContract, context: DecideContex
     learned = [*_lost_at_source(delivery, fields, edge, context.enough), *_learned(delivery, fields, edge, context)]
     needs = context.declared.needs(delivery.sender, delivery.receiver)
     verdicts = learned if needs is None else list(_declared(delivery, fields, edge, needs))
-    return verdicts or [make.unknown(None, "nothing_followed", provisional=True)]
+    return verdicts or [make.unknown(None, NOTHING_FOLLOWED, provisional=True)]
 
 
 def _declared(

@@ -102,13 +102,12 @@ def _count_failures(calls: list[Action], memory: RecentFailures) -> int:
     times, counts = 0, memory.counts
     for action in calls:
         if action.trouble is None:
-            times, memory.counts = (
-                0,
-                {key: n for key, n in counts.items() if not key.startswith(f"{action.call.tool} ")},
-            )
-            counts = memory.counts
+            times = 0
+            for key in [key for key in counts if key.startswith(f"{action.call.tool} ")]:
+                del counts[key]
         else:
-            times = counts[key] = counts.pop(key := _failure_key(action), 0) + 1
+            key = _failure_key(action)
+            times = counts[key] = counts.pop(key, 0) + 1
     keep_latest(counts, _MOST_KEPT)
     return times
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from seamwatch.diagnostics.coverage import EdgeCoverage, UndecidedCheck
 from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import Check
 
@@ -26,7 +27,7 @@ class GateFinding(Struct, kw_only=True):
     message: str
 
 
-class Comparison(Struct, kw_only=True):
+class CheckResult(Struct, kw_only=True):
     """One check's results in the baseline and in the candidate."""
 
     check: Check
@@ -72,8 +73,11 @@ class PipelineResult(Struct, kw_only=True):
     findings: list[GateFinding]
     changes: list[str] = []
     """How the candidate's prompts, models, tools and versions differ from the baseline's."""
-    checks: list[Comparison] = []
+    checks: list[CheckResult] = []
     divergences: list[Divergence] = []
+    edges: list[EdgeCoverage] = []
+    """What was really checked on each of the candidate's edges."""
+    undecided: list[UndecidedCheck] = []
 
 
 class GateResult(Struct, kw_only=True):

@@ -13,7 +13,7 @@ from seamwatch.grading.api import DecideContext
 from seamwatch.grading.learned_states import LearnedStates
 from seamwatch.grading.runner import GraderRunner
 from seamwatch.incidents.breaches.tracker import BreachTracker
-from seamwatch.incidents.environment import Environment
+from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.insights.call_graph import structure
 from seamwatch.insights.cascades import FailedSessions
@@ -100,9 +100,9 @@ class Pipeline:
             self._keep(grading, verdicts, rules)
         else:
             self.samples.amend(grading.session_id, verdicts)
-        environment = Environment(rules, limit_hits, self.samples.__contains__, announce)
+        incident_context = IncidentContext(rules, limit_hits, self.samples.__contains__, announce)
         # The rate of a waived field or a standing finding is still watched.
-        self.monitor.add(grading, graded, versions, environment, verdicts)
+        self.monitor.add(grading, graded, versions, incident_context, verdicts)
         origin, fault = self.state.failed_sessions.follow(grading, verdicts)
         return Judged(
             pipeline=self.key,
@@ -114,16 +114,19 @@ class Pipeline:
             fault=fault,
             opens=grading.gap is None,
             final=grading.final,
-            notices=self.state.assertions.add(grading, self.monitor, environment),
+            notices=self.state.assertions.add(grading, self.monitor, incident_context),
         )
 
     def review(
         self, review: Review, runner: GraderRunner, limit_hits: Counter[str], announce: Callable[[Incident], None]
     ) -> bool:
         """Apply a review. False if it is a repeat, or its subject is gone."""
-        environment, state = Environment(runner.rules, limit_hits, self.samples.__contains__, announce), self.state
+        incident_context, state = (
+            IncidentContext(runner.rules, limit_hits, self.samples.__contains__, announce),
+            self.state,
+        )
         edges, amendments = runner.edges(self._learned), state.reviews.amendments
-        effects = ReviewEffects(self.monitor, state.assertions, amendments, state.standing, edges, environment)
+        effects = ReviewEffects(self.monitor, state.assertions, amendments, state.standing, edges, incident_context)
         standing = state.standing.status(edges, self._for_standing(runner))
         return state.reviews.take(review, self.incidents, standing, effects)
 
