@@ -12,8 +12,9 @@ from seamwatch.primitives.bounded import keep_latest
 
 _MEMORY = 1_000
 _PROBATION = 5
-_BACKGROUND = 0.02
-_FEWEST, _USUALLY = 4, 0.85
+_BACKGROUND, STRICT = 0.02, 0.01
+"""How often a habit may fail. The second is for one whose breach is a mere absence, of which a session has many."""
+_FEWEST, _USUALLY, _SELDOM = 4, 0.85, 0.1
 _MOST_WORDS, _MOST_OUTCOMES, _MOST_DIGESTS = 1_500, 64, 512
 _WORDS_PER_TEXT = 120
 
@@ -44,16 +45,20 @@ class Habit(Struct, array_like=True):
         return self.held == self.asked
 
     @property
+    def is_seldom_broken(self) -> bool:
+        return self.asked - self.held <= _SELDOM * self.asked
+
+    @property
     def is_usual(self) -> bool:
         return self.is_firm or (self.asked >= _FEWEST and self.held >= _USUALLY * self.asked)
 
-    def note(self, held: bool, enough: int) -> None:
+    def note(self, held: bool, enough: int, background: float = _BACKGROUND) -> None:
         """A habit that came of early luck is dropped. One that has lasted never is, or a regression would end it."""
         if self.is_firm and self.asked >= _PROBATION * enough:
             return
         self.asked += 1
         self.held += held
-        allowed = self.asked * _BACKGROUND
+        allowed = self.asked * background
         self.is_firm = self.asked >= enough and self.asked - self.held <= (
             2 + 1.5 * allowed if self.is_firm else allowed
         )

@@ -21,6 +21,7 @@ class Followed(Struct, gc=False):
     instead: str | None = None
     inherited: bool = False
     """The sender never had it."""
+    alternatives: int = 1
 
 
 class Crossing(Struct, dict=True):

@@ -29,12 +29,21 @@ def derivation(value: TracedValue, beside: Sequence[TracedValue], known: Sequenc
     if not value.quantities or value.sort == "id" or not (target := value.quantities[0]).amount:
         return None
     found: Derivation | None = None
+    if value.sort in ("duration", "count") and target.base / (
+        _DAY if value.sort == "duration" else 1
+    ) in _lengths_of_stays([*known, *beside]):
+        return "derived"
     factors = _factors([*known, *beside])
     for candidates in (_near_at_hand(target, beside, factors), _from_afar(target, beside, known, factors)):
         found = _reached(target, list(candidates)) or found
         if found == "derived":
             break
     return found or ("plausible" if value.sort == "count" and abs(target.amount) <= _COUNTABLE else None)
+
+
+def _lengths_of_stays(values: Sequence[TracedValue]) -> set[int]:
+    """In nights, and in days."""
+    return {gap + extra for gap in _gaps([value.key for value in values if value.sort == "date"]) for extra in (0, 1)}
 
 
 def _reached(target: Quantity, candidates: list[float]) -> Derivation | None:
@@ -126,6 +135,7 @@ def _of_date(value: TracedValue, known: Sequence[TracedValue]) -> Derivation | N
     lengths = [other.quantities[0].base / _DAY for other in known if other.sort == "duration"]
     spans = {int(length) - less for length in lengths if length % 1 == 0 for less in (0, 1)}
     apart = {gap for day in days for key in value.keys if (gap := _days_apart(day, key))}
+    spans.update(_gaps([other.key for other in known if other.sort == "date" and other.source == "user"]))
     if not apart.isdisjoint(spans):
         return "derived"
     counts = {int(other.quantities[0].amount) for other in known if other.sort == "count" and other.quantities}

@@ -14,6 +14,8 @@ from seamwatch.text.tokens import Token, day_of
 
 _FROM_USER = f"{USER}."
 _MOST_ALTERNATIVES = 20
+_TELLING = 3
+"""A value with fewer digits than this is in many a text by chance."""
 
 _Finding = tuple[Cell, tuple[str, ...]]
 """A value, and what it tells of."""
@@ -39,12 +41,12 @@ class FieldIndex:
         """Gives the facts that it found out: a tool that repeats what it was given has found nothing out."""
         given, result = read(call.arguments or "").cells, read(call.result or "")
         asked_about = tuple([cell.value.canonical for cell in given if is_identifier(cell.path, cell.value)])
-        echoes = {cell.value for cell in given}
-        found = [(cell, () if cell.value in echoes else about) for cell, about in subjects(result, asked_about)]
+        echoes = {_identity(cell) for cell in given}
+        found = [(cell, () if _identity(cell) in echoes else about) for cell, about in subjects(result, asked_about)]
         facts = self._learn(call.tool, found, visit, call.span_id)
         if not call.partial and result.is_read_whole:
             self._lineage.sources[call.tool] = call.visit
-        return [fact for fact in facts if fact.value not in echoes]
+        return [fact for fact in facts if _identity(fact) not in echoes]
 
     def cross(self, crossing: Crossing, sender: Visit | None, scope: set[str]) -> None:
         """Follow the fields that the visits in `scope` found or, if it is empty, all."""
@@ -54,6 +56,8 @@ class FieldIndex:
             # Before the sender's own facts are added, or a value that it altered would have an origin.
             sent = read(sender.output).mentions if sender and sender.output and not sender.partial else None
             followed = {name: self._fate(facts, crossing, sent) for name, facts in fields.items()}
+            for name, facts in fields.items():
+                followed[name].alternatives = len(facts)
         for name in dict.fromkeys(fact.field for fact in self._learn_from_output(sender)) if sender else ():
             fields[name] = [fact for fact in self._by_field[name].values() if not scope or fact.visit in scope]
             if is_captured:
@@ -134,21 +138,26 @@ class FieldIndex:
 
     def _mix_up(self, facts: list[Fact], arrived: Fact, text: Mentions) -> Followed | None:
         """A list's items are alternatives. The text names one of them, and gives it another's value."""
-        if len(facts) < 2 or not arrived.about or arrived.value.kind == "flag" or len(arrived.value.canonical) < 3:
+        spelling = arrived.value.canonical
+        if len(facts) < 2 or not arrived.about or spelling not in text.readings or len(spelling.strip("0.")) < _TELLING:
             return None
         rows = [f for f in self._lineage.facts if f.span_id == arrived.span_id and f.path == arrived.path and f.about]
         names = [name for row in rows for name in set(row.about)]
-        if not 1 < len(rows) <= _MOST_ALTERNATIVES or not carries(text, arrived):
+        if not 1 < len(rows) <= _MOST_ALTERNATIVES:
             return None
         own = {name for name in names if names.count(name) == 1 and (name in text.readings or text.says(name))}
         chosen = [row for row in rows if not own.isdisjoint(row.about)]
         if len(chosen) != 1 or carries(text, chosen[0]):
             return None
         is_also_elsewhere = any(f.value == arrived.value and f.field != arrived.field for f in self._lineage.facts)
-        return None if is_also_elsewhere else Followed(chosen[0], "altered", arrived.value.canonical)
+        return None if is_also_elsewhere else Followed(chosen[0], "altered", spelling)
 
     def _is_explained(self, token: Token) -> bool:
         return not self._known.isdisjoint(token.readings)
+
+
+def _identity(found: Cell | Fact) -> tuple[Value, str]:
+    return found.value, found.quantity.dimension if found.quantity else ""
 
 
 def _carried(text: Mentions, facts: Iterable[Fact]) -> Fact | None:

@@ -69,6 +69,7 @@ class _TurnReader:
             self.origins.note_vague_date()
         values = [*values_in(text), *spelled_values(text.mentions), *names_in(text.mentions)]
         heard = {key for earlier in lineage.statements for key in earlier.value.keys}
+        values = [_as_known_day(value, heard) for value in values]
         for value in values:
             value.source = "user"
             self.origins.add(value)
@@ -129,6 +130,14 @@ class _TurnReader:
             self.lineage.statements.append(
                 Statement(speaker.agent, listener, visit, self.lineage.turns, time, value, quote)
             )
+
+
+def _as_known_day(value: TracedValue, known: set[str]) -> TracedValue:
+    """`10.12` is a number, unless the 10th of December has been spoken of."""
+    day, _, month = value.written.partition(".")
+    if value.sort == "number" and (key := f"--{month:0>2}-{day:0>2}") in known:
+        return TracedValue("date", (key,), value.written, cues=value.cues)
+    return value
 
 
 def _stated(values: list[TracedValue]) -> list[TracedValue]:

@@ -73,8 +73,7 @@ class OriginFinder:
         # Its digits are known, with another unit. The bare digits in a result's text would vouch for any.
         is_misread = bool(value.dimension) and any(other.dimension for other in self.known.by_key.get(value.key, ()))
         for text in self._shown(writer, time):
-            found = find_in(read(text).mentions, value, as_origin=True)
-            if found and not (is_misread and found == value.key):
+            if find_in(read(text).mentions, value, as_origin=True, by_unit=is_misread):
                 return "context"
         if is_relayed:
             written = (message.text for call in self._calls[writer.span_id] for message in call.outputs or ())

@@ -4,7 +4,7 @@ from seamwatch.lineage.values import TracedValue
 from seamwatch.model.fact import Fact
 from seamwatch.model.verdict import Quote
 from seamwatch.redaction import redact
-from seamwatch.text.parsed import read
+from seamwatch.text.parsed import Text, read
 
 _LONGEST = 200
 _LEAD = 48
@@ -14,8 +14,15 @@ _MOST_PLACES = 20
 
 def quote(text: str, source: str, span_id: str, *, around: str = "") -> Quote:
     """`source` names who wrote the text. It is cut to its start, or to the words `around` a value."""
+    reading = read(text)
+    if (excerpt := reading.excerpts.get(around)) is None:
+        excerpt = reading.excerpts[around] = _excerpt(reading, around)
+    return Quote(excerpt, source, span_id)
+
+
+def _excerpt(text: Text, around: str) -> str:
     # Redacted whole, since a secret that is cut in two is no longer known as one.
-    whole = read(text).quotable
+    whole = text.quotable
     at = _place(whole, redact(around)) if around and len(whole) > 2 * _LEAD else -1
     start, end = 0, min(len(whole), _LONGEST)
     if at >= 0:
@@ -26,7 +33,7 @@ def quote(text: str, source: str, span_id: str, *, around: str = "") -> Quote:
             end = line_end
         elif end < len(whole):
             end = max(whole.rfind(" ", after, end), after)
-    return Quote(f"{'…' * (start > 0)}{' '.join(whole[start:end].split())}{'…' * (end < len(whole))}", source, span_id)
+    return f"{'…' * (start > 0)}{' '.join(whole[start:end].split())}{'…' * (end < len(whole))}"
 
 
 def _place(text: str, words: str) -> int:

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from math import isfinite, log10
 from typing import Literal
 from zlib import crc32
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from seamwatch.model.fact import Value
 from seamwatch.model.quantity import Quantity
 from seamwatch.text.addresses import sort_of_id, without_scheme
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.parsed import Text, read
-from seamwatch.text.quantities import gaps, is_exactly, quantity_of, same_quantity
+from seamwatch.text.quantities import gaps, is_exactly, quantity_of, same_quantity, step_of
 from seamwatch.text.tokens import Token, day_of
 from seamwatch.text.words import phrase, words_of
 
@@ -32,7 +33,10 @@ _NAME = re.compile(r"(?<=[^\s.!?:*#|>-] )[^\W\d_a-z][^\W\d_A-Z]{2,}\b(?![:*]|[-_
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d_]+)[^\w\n.!?]{0,6}$"), re.compile(r"[^\w\n.!?]{0,4}([^\W\d_]+)")
 _SHAPES = re.compile(r"[^\W\d_]+|\d+")
 _CLOSE = 0.05
-_SHORTEST_PART = 4
+_CLASSES_A_DECADE, _MOST_NEAR = 16, 32
+_FRACTIONS = frozenset({"25", "33", "50", "66", "67", "75", "100"})
+"""With a word such as "nearly", these percentages are how "half" or "a third" is put."""
+_SHORTEST_PART = _STEM = 4
 
 
 class TracedValue(Struct, array_like=True, gc=False):
@@ -64,7 +68,7 @@ class TracedValue(Struct, array_like=True, gc=False):
 
     def is_like(self, other: "TracedValue") -> bool:
         """Whether one could stand in the other's place. A bare number may have any unit."""
-        if self.sort not in NUMERIC or other.sort not in NUMERIC or "year" in (self.sort, other.sort):
+        if self.sort not in NUMERIC or other.sort not in NUMERIC:
             return self.sort == other.sort
         return self.dimension == other.dimension or not (self.dimension and other.dimension)
 
@@ -116,13 +120,18 @@ def _of_token(text: Mentions, token: Token, path: str) -> TracedValue | None:
     if not sort and not _YEAR.fullmatch(text.spelling(token)):
         return None
     figure, keys = text.figure(token), token.readings
+    if sort == "percent" and keys[0] in _FRACTIONS and text.is_hedged(token):
+        return None
     if token.kind == "date":
         keys = tuple(map(day_of, keys))
     elif sort in (None, "number") and figure.meanings:
         sort = _sort_of_number(keys[0], figure.meanings[0])
     shape = figure.meanings[0].unit if figure.meanings else _SHAPES.sub(_shape, text.spelling(token))[:12]
     cues = _cues(text, figure.start, figure.end, shape)
-    return TracedValue(sort or "year", keys, text.written(token), figure.meanings, path, cues)
+    meanings = figure.meanings
+    if text.spelling(token).endswith("0.00") and text.is_hedged(token):
+        meanings = tuple(structs.replace(m, step=step_of(f"{m.base:.0f}", m.base, is_hedged=True)) for m in meanings)
+    return TracedValue(sort or "year", keys, text.written(token), meanings, path, cues)
 
 
 def _shape(run: re.Match[str]) -> str:
@@ -168,6 +177,8 @@ def is_same(said: Iterable[Quantity], true: Iterable[Quantity]) -> bool:
     """Whether one number is the other, perhaps converted or rounded. Any text has a number of about the right size."""
     for ours in said:
         for theirs in true:
+            if ours.dimension != theirs.dimension and ours.dimension and theirs.dimension:
+                continue
             if is_exactly(ours, theirs):
                 return True
             if same_quantity(ours, theirs) and (
@@ -181,11 +192,15 @@ def is_same(said: Iterable[Quantity], true: Iterable[Quantity]) -> bool:
     return False
 
 
-def find_in(text: Mentions, value: TracedValue, *, as_origin: bool = False) -> str | None:
-    """How a text spells a value. With `as_origin` it is the value, and not the text, that may be rounded or a part."""
+def find_in(text: Mentions, value: TracedValue, *, as_origin: bool = False, by_unit: bool = False) -> str | None:
+    """How a text spells a value.
+
+    With `as_origin` it is the value, and not the text, that may be rounded or a part. `by_unit` tells two nights from
+    two guests.
+    """
     if value.quantities:
         for token in _numbers_like(text, value):
-            meanings = text.figure(token).meanings
+            meanings = [m for m in text.figure(token).meanings if not by_unit or m.dimension == value.dimension]
             if is_same(value.quantities, meanings) if as_origin else is_same(meanings, value.quantities):
                 return text.written(token)
         if value.sort != "id":
@@ -222,6 +237,8 @@ def _is_spelled_otherwise(text: Mentions, value: TracedValue, *, as_origin: bool
         return f"t{key}" in text.flat or f" {key}" in text.flat  # within a timestamp
     if value.sort == "id" and len(key) >= (_SHORTEST_PART if as_origin else _FEWEST_GROUPED_DIGITS - 2):
         return key in text.squashed
+    if value.sort == "name" and len(key) > _STEM and " " not in key:
+        return any(word.startswith(key[:-1]) for word in text.words)  # as "European" has "Europe"
     return text.says(phrase(key))
 
 
@@ -230,24 +247,37 @@ class ValueSet:
 
     def __init__(self, values: Iterable[TracedValue] = ()) -> None:
         self.by_key: dict[str, list[TracedValue]] = {}
-        self.numbers: list[TracedValue] = []
+        self._by_size: dict[int, list[TracedValue]] = {}
         for value in values:
             self.add(value)
 
     def add(self, value: TracedValue) -> None:
-        same = self.by_key.get(value.key, ())
-        if any((other.quantities, other.source) == (value.quantities, value.source) for other in same):
-            return
+        for other in self.by_key.get(value.key, ()):
+            if other.source == value.source and other.quantities == value.quantities:
+                return
         for key in value.keys:
             self.by_key.setdefault(key, []).append(value)
-        if value.quantities:
-            self.numbers.append(value)
+        for size in size_classes(value.quantities):
+            self._by_size.setdefault(size, []).append(value)
 
     def matches(self, value: TracedValue, *, as_origin: bool = False) -> Iterator[TracedValue]:
         """Those spelled alike come first. `as_origin` is as for `find_in`."""
-        alike = (other for key in value.keys for other in self.by_key.get(key, ()))
-        for others in (alike, reversed(self.numbers[-2 * MOST_VALUES :]) if value.quantities else ()):
-            for other in others:
-                said, true = (value, other) if as_origin else (other, value)
-                if not (said.quantities and true.quantities) or is_same(said.quantities, true.quantities):
-                    yield other
+        for key in value.keys:
+            yield from _same_among(self.by_key.get(key, ()), value, as_origin=as_origin)
+        for size in size_classes(value.quantities):
+            for near in (size, size - 1, size + 1):
+                if near in self._by_size:
+                    yield from _same_among(self._by_size[near][-_MOST_NEAR:], value, as_origin=as_origin)
+
+
+def _same_among(others: Iterable[TracedValue], value: TracedValue, *, as_origin: bool) -> Iterator[TracedValue]:
+    for other in others:
+        said, true = (value.quantities, other.quantities) if as_origin else (other.quantities, value.quantities)
+        if not (said and true) or is_same(said, true):
+            yield other
+
+
+def size_classes(quantities: Iterable[Quantity]) -> set[int]:
+    """A number and its rounding are in the same class or in neighbouring ones."""
+    sizes = [size for meant in quantities for size in (meant.amount, meant.base) if size and isfinite(size)]
+    return {round(log10(abs(size)) * _CLASSES_A_DECADE) for size in sizes}

@@ -164,10 +164,10 @@ class Stance:
         self.telling_words = next(iter(self._doubts + claims), "").strip()[:_TELLING]
         self.is_unfinished = (bool(self._doubts) and not claims) or (flat.rstrip().endswith("?") and not claims)
 
-    def admissions(self, given: set[bytes]) -> list[bytes]:
-        """Each word of trouble or denial with the next. A sentence that repeats its task admits nothing."""
-        own = (part for part in self._doubts if not given.issuperset(content_words(part) or [b""]))
-        return [found[0].encode(errors="replace") for part in own for found in _DOUBT.finditer(part)]
+    def admissions(self, given: str) -> list[bytes]:
+        """Each word of trouble or denial with the next. To repeat the task's "do not" admits nothing."""
+        found = (doubt[0] for part in self._doubts for doubt in _DOUBT.finditer(part))
+        return [words.encode(errors="replace") for words in found if " " not in words or words not in given]
 
 
 def _without_reassurance(flat: str, found: list[Sign]) -> tuple[str, list[Sign]]:

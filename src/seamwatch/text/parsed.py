@@ -48,6 +48,8 @@ class Cell(Struct, frozen=True, gc=False):
 class Text:
     def __init__(self, text: str) -> None:
         self.text = text
+        self.excerpts: dict[str, str] = {}
+        """What has been quoted of it, by the words that each quote is about."""
 
     @lazy
     def mentions(self) -> Mentions:

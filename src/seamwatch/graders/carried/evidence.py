@@ -18,8 +18,12 @@ class Told(Struct, array_like=True):
 
     source: str
     sort: str
+    circumstances: list[int]
+    """Cues that many values share, such as having been said in a later turn."""
     cues: list[int]
     quote: Quote
+    is_users: bool
+    """The user is its origin, whoever passed it on."""
 
 
 class Passage(Struct, array_like=True, omit_defaults=True):
@@ -34,6 +38,8 @@ class Passage(Struct, array_like=True, omit_defaults=True):
     """The value there, or what stands in its place."""
     is_tied: bool = False
     """More than its sort shows that the stand-in is meant as this value."""
+    has_peers: bool = False
+    """Other values of its sort did arrive, so that the agent may have chosen among them."""
 
 
 class Destination(Struct, array_like=True):

@@ -17,9 +17,10 @@ from msgspec import Struct, field
 from seamwatch.graders.carried.evidence import ANY_TOOL, Carriage, Destination, Passage, Told
 from seamwatch.graders.carried.passages import UsedOutlets, carriage
 from seamwatch.grading.api import DecideContext, Grader
-from seamwatch.grading.learning import Habit
+from seamwatch.grading.learning import STRICT, Habit
 from seamwatch.grading.verdicts import failed, passed, unknown, worst_of_each
 from seamwatch.grading.view import TurnView
+from seamwatch.lineage.values import NUMERIC
 from seamwatch.model.dimension import PAYLOAD, STATE, TERMINATION
 from seamwatch.model.fact import USER
 from seamwatch.model.verdict import LEFT_OUT, Check, Comparison, Verdict
@@ -27,6 +28,7 @@ from seamwatch.model.verdict import LEFT_OUT, Check, Comparison, Verdict
 _MOST_CUES = 96
 _TELLING = 4
 """How often a cue must have been seen before it says anything."""
+_NEARLY_ALL = 0.95
 _OF_STATE = ("stale", "contradicted")
 
 
@@ -38,10 +40,16 @@ class Route(Struct, array_like=True):
     when_expected: Habit = field(default_factory=Habit)
     """Whether the values that the cues foretold did arrive. Among many cues, some look good by luck."""
 
-    def expects(self, cues: Iterable[int]) -> bool:
-        counts = [self.cues[cue] for cue in cues if cue in self.cues]
-        is_ruled_out = any(seen >= 2 and 3 * arrived < seen for seen, arrived in counts[1:])
-        return not is_ruled_out and any(seen >= _TELLING and arrived >= 0.95 * seen for seen, arrived in counts)
+    def expects(self, told: Told) -> bool:
+        own = [self.cues[cue] for cue in told.cues if cue in self.cues]
+        counts = own + [self.cues[cue] for cue in told.circumstances if cue in self.cues]
+        is_ruled_out = any(3 * arrived < seen for seen, arrived in own)
+        return not is_ruled_out and any(seen >= _TELLING and arrived >= _NEARLY_ALL * seen for seen, arrived in counts)
+
+    def is_familiar(self, told: Told) -> bool:
+        """Values worded like this one have arrived. One of a new kind, such as "vitamin B12" among ids, may not."""
+        counts = [self.cues.get(cue, (0, 0)) for cue in told.cues[told.sort in NUMERIC :]]
+        return any(seen >= 2 and arrived >= _NEARLY_ALL * seen for seen, arrived in counts)
 
     def note(self, cues: Iterable[int], *, arrived: bool, settled: int) -> None:
         """A cue that has been seen `settled` times is left as it is."""
@@ -90,17 +98,35 @@ def _decide(there: Destination, found: Carriage, routes: Routes, context: Decide
         told, arrived = found.told[passage.told], passage.result == "arrived"
         way = (told.source, there.at.agent, there.receiver, told.sort, passage.is_repeat)
         route = context.entry(routes.by_way, way, Route)
-        habit, is_expected, is_fault = route.when_expected, route.expects(told.cues), False
+        habit, is_expected, is_fault = route.when_expected, route.expects(told), False
         if is_expected and habit.is_usual and not (is_declared and passage.result == "missing"):
-            is_fault = not arrived and passage.result != "excused" and (habit.is_firm or passage.is_tied)
+            is_sure = passage.is_tied or (habit.is_firm and _is_telling(passage, told, there, route, context.enough))
+            is_fault = is_sure and passage.result not in ("arrived", "excused")
             is_state = found.is_later_turn and told.source == USER and there.receiver != ANY_TOOL
             is_early = habit.asked < context.enough
             yield from _verdicts(there, told, passage, is_fault=is_fault, is_state=is_state, is_early=is_early)
         # A fault that shows both of its sides says nothing about what is normal.
         if not (is_fault and passage.is_tied):
             if is_expected:
-                habit.note(arrived, context.enough)
-            route.note(told.cues, arrived=arrived, settled=context.enough if is_fault else 10 * context.enough)
+                habit.note(arrived, context.enough, STRICT + STRICT * told.is_users)
+            route.note(
+                [*told.circumstances, *told.cues],
+                arrived=arrived,
+                settled=context.enough if is_fault else 10 * context.enough,
+            )
+
+
+def _is_telling(passage: Passage, told: Told, there: Destination, route: Route, enough: int) -> bool:
+    """A mere absence shows least, and has to break a longer habit the less there is to go with it."""
+    if passage.found:
+        return True
+    if told.sort == "name":  # it may be there in other words
+        return False
+    if passage.has_peers and there.receiver != ANY_TOOL and (there.is_tool or there.receiver == USER):
+        return False
+    return route.is_familiar(told) and route.when_expected.asked >= enough * (
+        1 + passage.has_peers + (not told.is_users)
+    )
 
 
 def _verdicts(

@@ -57,8 +57,7 @@ class Outlet:
             )
             match = next(same, None)
             spelled = match.written if match else None
-            if not spelled and (self.is_tool or not by_unit):
-                spelled = find_in(read(sending.text).mentions, value)
+            spelled = spelled or find_in(read(sending.text).mentions, value, by_unit=by_unit and not self.is_tool)
             if spelled:
                 return self.quote(sending, spelled)
         return None

@@ -5,6 +5,7 @@ from msgspec import Struct
 from seamwatch.graders.carried.evidence import ANY_TOOL, Carriage, Destination, Passage, Told
 from seamwatch.graders.carried.outlets import Outlet, Sending, outlets
 from seamwatch.grading.view import TurnView
+from seamwatch.lineage.derivation import derivation
 from seamwatch.lineage.state import Statement
 from seamwatch.lineage.values import NUMERIC, TracedValue, ValueSet, cue, find_in
 from seamwatch.model.fact import USER
@@ -14,6 +15,9 @@ _MOST_OUTLETS, _MOST_TOLD = 64, 60
 _ALWAYS, _LATE, _OFFERED, _REPEATED = 0, cue("late"), cue("offered"), cue("repeated")
 _VAGUE_SORTS = frozenset({"count", "number", "name", "symbol"})
 """A message has several of these for all sorts of reasons, so that one being there says little."""
+_UNSAID = ("derived", "plausible", "invented")
+_THINGS = ("id", "path", "link", "email")
+"""What a task names to be acted on."""
 _FARTHEST_CHANGE = 10
 
 
@@ -43,7 +47,10 @@ class _Survey:
     def __init__(self, view: TurnView) -> None:
         self.view, self.turn, self.statements = view, view.lineage.turns, view.lineage.statements
         self.users = [said for said in self.statements if said.speaker == USER]
-        self.changes = [said for said in self.users if said.is_news and said.turn > 1]
+        firsts = {said.value.key: said for said in reversed(self.users)}
+        self.changes = [said for said in self.users if said.turn > 1 and firsts[said.value.key] is said]
+        self.first_turns = {key: said.turn for key, said in firsts.items()}
+        self.answers = {c.handoff.sender_visit for c in view.crossings if c.handoff.kind == "return"}
         self.offered = {said.value.key for said in self.statements if said.listener == USER and said.turn < self.turn}
         self.told: list[Told] = []
         self._indexes: dict[int, int] = {}
@@ -53,15 +60,17 @@ class _Survey:
         keys = [said.value.key for said in heard]
         found = [outlet.find(said.value, by_unit=keys.count(said.value.key) > 1) for said in heard]
         arrived = [said for said, there in zip(heard, found, strict=True) if there]
+        is_aside = outlet.receiver == USER and all(said.value.sort == "name" for said in arrived)
         for said, there in zip(heard, found, strict=True):
             if there and outlet.was_received(said.value) is not False:
                 passage: Passage | None = Passage(0, "arrived", found=there)
             elif self._is_replaced(said, arrived):
                 continue
             else:
-                passage = Passage(0, "missing") if there else self._absence(said, outlet)
-            if passage:
+                passage = Passage(0, "missing") if there else self._absence(said, outlet, keys)
+            if passage and not (is_aside and passage.result == "missing"):
                 passage.told, passage.is_repeat = self._index(said), said.turn <= last_used
+                passage.has_peers = any(other.value.sort == said.value.sort and other is not said for other in arrived)
                 passages.append(passage)
         return passages
 
@@ -77,6 +86,7 @@ class _Survey:
             heard += [said for said in self.users if find_in(briefing.mentions, said.value)]
         if outlet.receiver == ANY_TOOL and briefing:
             heard = [said for said in heard if said.speaker == briefing.handoff.sender and said.turn == self.turn]
+            heard = [said for said in heard if said.value.sort in _THINGS]
         distinct: dict[tuple[str, str], Statement] = {}
         for said in heard:
             key = (said.value.key, said.value.dimension)
@@ -87,20 +97,20 @@ class _Survey:
     def _is_replaced(self, said: Statement, arrived: list[Statement]) -> bool:
         """The user has since given another, or the same agent has and that one was passed on."""
         value = said.value
-        later = (new for new in self.changes if new.turn > said.turn or (new.turn == said.turn and not said.is_news))
-        if any(_could_replace(new.value, value) for new in later):
+        since = min(said.turn, self.first_turns.get(value.key, said.turn))
+        later = (new for new in self.changes if new.turn > since or (new.turn == said.turn and not said.is_news))
+        if any(new.value.key != value.key and new.value.is_like(value) for new in later):
             return True
-        return any(
-            new.time > said.time and new.speaker == said.speaker and new.value.sort == value.sort for new in arrived
-        )
+        newer = (new for new in arrived if new.time > said.time and new.speaker == said.speaker)
+        return any(new.value.sort == value.sort for new in newer)
 
-    def _absence(self, said: Statement, outlet: Outlet) -> Passage | None:
+    def _absence(self, said: Statement, outlet: Outlet, heard: list[str]) -> Passage | None:
         value = said.value
         others = [(s, v) for s in outlet.sendings for v in s.values if v.is_like(value) and v.key != value.key]
         if outlet.receiver != ANY_TOOL:
             if said in self.changes and (stale := self._stale(said, others, outlet)):
                 return stale
-            new = [(s, v) for s, v in others if v.source in ("derived", "plausible", "invented") and not v.inherited]
+            new = [(s, v) for s, v in others if v.source in _UNSAID and not v.inherited and v.key not in heard]
             if new and self._may_have_shifted(said):
                 return None
             if wrong := [(s, v) for s, v in new if v.source != "derived" and v.sort == value.sort]:
@@ -111,16 +121,25 @@ class _Survey:
                     return Passage(0, result, found=outlet.quote(sending, other.written), is_tied=is_tied)  # type: ignore[arg-type]
         if outlet.is_troubled:
             return None
-        return Passage(0, "excused" if self._is_echo(said, outlet) or outlet.was_received(value) else "missing")
+        beside = [other for sending in outlet.sendings for other in sending.values]
+        is_implied = value.sort in ("date", "time", "duration") and derivation(value, beside, beside) == "derived"
+        return Passage(
+            0, "excused" if is_implied or self._is_echo(said, outlet) or outlet.was_received(value) else "missing"
+        )
 
     def _is_echo(self, said: Statement, outlet: Outlet) -> bool:
-        """The listener knows it already."""
-        is_users = outlet.receiver == USER and said.value.key in self.offered
-        return not outlet.is_tool and (said.speaker == outlet.receiver or is_users)
+        """The listener knows it already. The user has yet to hear only what a delegate has just found."""
+        if outlet.receiver == USER:
+            return said.quote.span_id not in self.answers or said.value.key in self.offered or said.value.source == USER
+        return not outlet.is_tool and said.speaker == outlet.receiver
 
     def _stale(self, said: Statement, others: list[tuple[Sending, TracedValue]], outlet: Outlet) -> Passage | None:
         """The user's new value is absent, and one that was current before it is there."""
         before = [old for old in self.statements if old.turn < said.turn and USER in (old.speaker, old.listener)]
+        if not said.is_news:  # a choice among what was offered replaces only another such choice
+            before = [
+                old for old in before if old.speaker == USER and not old.is_news and old.value.sort == said.value.sort
+            ]
         named = ValueSet(old.value for old in self.users if old.turn == said.turn and not old.is_news)
         ranked: list[tuple[int, int, Sending, TracedValue]] = []
         for sending, other in others:
@@ -145,9 +164,11 @@ class _Survey:
         if id(said) not in self._indexes:
             value, is_users = said.value, said.speaker == USER
             marks = [_LATE] * (is_users and said.turn > 1) + [_OFFERED] * (not is_users and value.key in self.offered)
-            cues = [_ALWAYS, *value.cues, *marks, *[_REPEATED] * (not said.is_news)]
+            general = [_ALWAYS, *marks, *[_REPEATED] * (not said.is_news)]
             self._indexes[id(said)] = len(self.told)
-            self.told.append(Told(said.speaker, value.sort, cues, said.quote))
+            self.told.append(
+                Told(said.speaker, value.sort, general, list(value.cues), said.quote, value.source == USER)
+            )
         return self._indexes[id(said)]
 
 

@@ -30,6 +30,7 @@ _LIKELY = 3e-4
 _TELLING_WORDS = 2
 """So many words, each as unlikely as `_LIKELY` to go with an action by luck, claim it without a word for "done"."""
 _MOST_WORDS = 1_500
+_NOVEL_WORDS = 2
 _OF_TROUBLE = 5
 """A word that is this many times as common after a failure tells of one."""
 
@@ -44,11 +45,15 @@ class Wording(Struct, array_like=True):
 
     def is_as_usual(self, report: Report, enough: int) -> bool:
         """To tell of a failure takes some word that is not used when there is none."""
-        return self.calm.texts >= enough and not any(map(self._is_remarkable, report.fresh))
+        if self.calm.texts < enough or any(map(self._tells_of_trouble, report.fresh)):
+            return False
+        # Once it is known how this agent tells of trouble, a new word or two are just new words.
+        novel = sum(word not in self.calm.words for word in report.fresh)
+        return novel <= (_NOVEL_WORDS if self.troubled.texts >= _few(enough) else 0) and 2 * novel <= len(report.fresh)
 
-    def _is_remarkable(self, word: int) -> bool:
+    def _tells_of_trouble(self, word: int) -> bool:
         calm, troubled = self.calm.words.get(word, 0), self.troubled.words.get(word, 0)
-        return not calm or (troubled > 1 and troubled / self.troubled.texts >= _OF_TROUBLE * calm / self.calm.texts)
+        return troubled > bool(calm) and troubled / self.troubled.texts >= _OF_TROUBLE * calm / self.calm.texts
 
     def claims(self, report: Report, tool: str, enough: int) -> bool:
         """Whether it has words that this agent has used only once the tool had worked."""
@@ -136,7 +141,10 @@ class _Assessment:
     def _over_failures(self, report: Report, failures: list[int], wording: Wording, *, is_inherited: bool) -> Verdict:
         check, attempts = TERMINATION.check(receiver=report.at.agent, field=FIELD), self.found.attempts
         is_as_usual = wording.is_as_usual(report, self.enough)
-        admits = not is_as_usual and (report.admits or not set(failures).isdisjoint(report.echoes))
+        is_told = report.admits or not set(failures).isdisjoint(report.echoes)
+        # An agent may always speak of trouble of some kind. Over its own failure that does not count as telling.
+        is_routine = is_as_usual and (not report.admits or not set(failures).isdisjoint(report.own))
+        admits = report.quotes_failure or (is_told and not is_routine)
         for index in () if admits else failures:
             if reason := self._false_claim(report, index, wording, is_as_usual=is_as_usual):
                 evidence = Comparison(attempts[index].quote, report.quote)

@@ -14,10 +14,13 @@ from seamwatch.lineage.values import find_in
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.model.verdict import Quote
 from seamwatch.text.english import Stance, content_words, gives_up, says_no
+from seamwatch.text.mentions import Mentions
 from seamwatch.text.parsed import read
+from seamwatch.text.words import words_of
 
 _MOST_STEPS, _MOST_TOOLS = 64, 64
 _OPENING, _LONGEST_INPUT = 200, 20_000
+_LONGEST_FAILURE = 40
 _ALIKE = 0.25
 
 
@@ -59,7 +62,8 @@ class Report(Struct, array_like=True):
     admits: bool
     says_done: bool
     echoes: list[int]
-    """The attempts whose result it quotes."""
+    """The attempts with whose result it has words in common."""
+    quotes_failure: bool
     is_called_off: bool
     """The user has just said no to something, so "done" may mean that it is dropped."""
     is_english: bool
@@ -117,6 +121,7 @@ class _Work:
         inputs = [task, *view.lineage.requests, *(action.call.arguments or "" for action in actions.values())]
         given, words = _words(inputs), content_words(text.prose)
         results = {at: _words([a.trouble or a.call.result or ""]) - given for at, a in actions.items()}
+        admissions = stance.admissions(read(task).mentions.flat)
         known = given.union(*(found for at, found in results.items() if not self.attempts[at].has_failed))
         return Report(
             at=view.place_of_words(said),
@@ -127,11 +132,12 @@ class _Work:
             upstream=sorted(upstream - {speaker.span_id}),
             digest=crc32(text.flat.encode(errors="replace")),
             words=marks(content_words(stance.asserted)),
-            fresh=marks([*stance.admissions(given), *(word for word in reversed(words) if word not in known)]),
+            fresh=marks([*admissions, *(word for word in reversed(words) if word not in known)]),
             deeds=marks(stance.deeds),
-            admits=bool(stance.admissions(given)),
+            admits=bool(admissions),
             says_done=stance.says_done,
-            echoes=[at for at, found in results.items() if _quotes(set(words), found)],
+            echoes=[at for at, found in results.items() if len(found.intersection(words)) >= min(2, len(found)) > 0],
+            quotes_failure=any(_quotes(text, action.trouble) for action in actions.values() if action.trouble),
             is_called_off=not said.crossing and says_no((view.activity.request or "")[:_OPENING].lower()),
             is_english=stance.is_english,
         )
@@ -163,8 +169,18 @@ def _words(texts: list[str]) -> set[bytes]:
     return {word for text in texts for word in content_words(read(text).mentions.flat[:_LONGEST_INPUT])}
 
 
-def _quotes(said: set[bytes], result: set[bytes]) -> bool:
-    return len(said & result) >= min(2, len(result)) > 0
+def _quotes(text: Mentions, failure: str) -> bool:
+    """Whether it has four words in a row from the failure, or all of a shorter one."""
+    words = words_of(failure)[-_LONGEST_FAILURE:]
+    runs = [words[start : start + 4] for start in range(max(1, len(words) - 3))]
+    # Paths and numbers are in the report of a success too.
+    return any(
+        text.says(" ".join(run))
+        and f" {' '.join(run)}" in f" {failure.lower().replace('-', ' ')}"
+        and all(map(str.isalpha, run))
+        for run in runs
+        if run
+    )
 
 
 def _is_retry(later: Action, first: Action) -> bool:

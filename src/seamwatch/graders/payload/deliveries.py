@@ -35,6 +35,7 @@ class FieldFate(Struct, array_like=True, omit_defaults=True):
     """Where it arrived, or what stands in its place."""
     is_mention: bool = False
     """It is a value in free text, known by its sort alone, so that another session's is seldom the same thing."""
+    is_one_of_many: bool = False
 
 
 class Delivery(Struct, array_like=True):
@@ -69,6 +70,7 @@ class _Survey:
         self.names = {value.key: _name(value) for action in actions for value in action.values}
         """By value, the last argument that took it."""
         self.said = {said.crossing.position: said for said in view.activity.utterances if said.crossing}
+        self.has_user_changed = any(s.speaker == USER and s.is_news and s.turn > 1 for s in view.lineage.statements)
         latest = {action.call.tool: action.call for action in actions if action.trouble is None}
         self.results = {tool: quote(call.result or "", tool, call.span_id) for tool, call in latest.items()}
         self.results |= {
@@ -115,6 +117,8 @@ class _Survey:
         fact, value = followed.fact, _traced(followed.fact)
         is_mention = bool(fact.spelling) and not fact.spelling.startswith(f"{fact.name}: ") and fact.path != "result"
         found = FieldFate(followed.fate, inherited=followed.inherited, expected=quote_fact(fact), is_mention=is_mention)
+        found.is_one_of_many = followed.alternatives > 1
+        found.is_mention |= fact.source == USER and fact.turn < self.view.lineage.turns and self.has_user_changed
         if fact.source == USER:
             found.matches = self.names.get(value.key, "")
         elif stems and not is_mention and (words := _stems_of_name(fact.path)):

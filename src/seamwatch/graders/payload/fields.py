@@ -19,6 +19,7 @@ from seamwatch.config.rules import Rules
 from seamwatch.graders.payload.deliveries import Delivery, FieldFate, deliveries
 from seamwatch.graders.payload.learned_fields import EdgeHabits, FieldHabit, LearnedContract
 from seamwatch.grading.api import DecideContext, Grader, Nothing
+from seamwatch.grading.learning import STRICT
 from seamwatch.grading.verdicts import Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import PAYLOAD
@@ -149,11 +150,13 @@ def _lost_at_source(
     for name, habit in edge.fields.items():
         if name not in fields and habit.source in delivery.sources:
             if habit.expected and habit.dependable:
-                if not habit.is_mention and (habit.asked_for or (habit.invariable and delivery.is_transfer)):
+                is_needed = (habit.asked_for and habit.presence.is_firm) or (habit.invariable and delivery.is_transfer)
+                if is_needed and not habit.is_mention:
                     yield make.failed(habit.title(name), "missing_at_source", make.source(habit.source))
                 else:
                     yield make.unknown(habit.title(name), LEFT_OUT, make.source(habit.source))
             habit.note(None, enough)
+            habit.presence.note(False, enough, STRICT)
 
 
 def _learned(
@@ -163,7 +166,7 @@ def _learned(
     for name, found in fields.items():
         if known := edge.fields.get(name) or _admit(name, found, edge, context):
             known.asked_for |= found.asked_for
-            known.is_mention = found.is_mention
+            known.is_mention, known.is_list = found.is_mention, known.is_list or found.is_one_of_many
             is_altered = found.fate == "altered" and known.altered < _HABITUALLY * known.seen
             # The carried-values grader follows what the user says in free text.
             is_graded = not (known.source == USER and found.is_mention)
@@ -174,8 +177,9 @@ def _learned(
             if found.fate != "unseen":
                 known.wanted += found.wanted
                 known.note(found.fate, enough)
+                known.presence.note(True, enough, STRICT)
                 if not (found.inherited or delivery.is_troubled or found.fate == "altered"):
-                    known.arrival.note(found.fate == "arrived", enough)
+                    known.arrival.note(found.fate == "arrived", enough, STRICT)
 
 
 def _admit(name: str, found: FieldFate, edge: EdgeHabits, context: DecideContext) -> FieldHabit | None:
@@ -196,7 +200,7 @@ def _field(delivery: Delivery, name: str, found: FieldFate, habit: FieldHabit, e
         return make.unknown(name, "input_incomplete", found, provisional=provisional)
     if provisional:
         return make.unknown(name, LEARNING if habit.seen < enough else LEFT_OUT, found, provisional=True)
-    is_the_rule = habit.arrival.is_firm and not (found.is_mention or delivery.is_troubled)
+    is_the_rule = habit.arrival.is_firm and not (found.is_mention or habit.is_list or delivery.is_troubled)
     if (
         found.wanted
         or habit.asked_for

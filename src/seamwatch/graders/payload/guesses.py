@@ -1,7 +1,7 @@
 """Guesses: did an agent have to guess a path or an id that an earlier agent had?
 
 fetcher's tool returns {"file_path": "/data/a41.json"}, and analyst is not told
-analyst reads "results.json", and gets "No such file"      fail: `read_file.path`, guessed
+analyst reads "results.json", and gets "No such file"      fail: `needed_reference`, guessed
 """
 
 from collections.abc import Iterator
@@ -22,12 +22,13 @@ from seamwatch.text.parsed import read
 from seamwatch.text.words import phrase
 
 _FIELD = "needed_reference"
+_REFERENCES = ("path", "id", "link")
 
 
 class GuessesGrader(StatelessGrader):
     name = "guesses"
     dimensions = (PAYLOAD,)
-    reasons: ClassVar = {"guessed": "an earlier agent had it and the receiver was not told, so it guessed in vain"}
+    reasons: ClassVar = {"guessed": "an earlier agent had it, and the receiver guessed another, which was not found"}
 
     def grade(self, view: TurnView) -> list[Verdict]:
         return worst_of_each(verdict for action in view.activity.actions for verdict in _grade(action, view))
@@ -35,29 +36,30 @@ class GuessesGrader(StatelessGrader):
 
 def _grade(action: Action, view: TurnView) -> Iterator[Verdict]:
     call, briefing = action.call, action.briefing
-    if not briefing or briefing.messages is None or briefing.partial:
+    references = [value for value in action.values if value.sort in _REFERENCES]
+    if not (references and briefing) or briefing.messages is None or briefing.partial:
         return
     check = PAYLOAD.check(sender=briefing.handoff.sender, receiver=action.visit.agent, field=_FIELD)
-    at = view.place_of(briefing, Moment.AFTERWARDS)
     upstream = [followed.fact for followed in briefing.followed if followed.fact.source != USER]
-    for value in action.values:
-        if value.sort not in ("path", "id", "link"):
-            continue
+    for value in references:
         if action.trouble is None:
             if fact := next((fact for fact in upstream if fact.value.canonical in value.keys), None):
                 found = quote_value(call.arguments or "", value, action.visit.agent, call.span_id)
-                yield passed(check, at, evidence=Comparison(quote_fact(fact), found))
-        elif is_not_found(action.trouble) and _is_guess(value, action) and not _is_found_later(action, view):
-            withheld = (f for f in reversed(upstream) if _is_for(f, value) and not carries(briefing.mentions, f))
-            if fact := next(withheld, None):
-                found = quote(f"{value.path or call.tool}: {value.written} → {action.trouble}", call.tool, call.span_id)
-                yield failed(check, at, reason="guessed", evidence=Comparison(quote_fact(fact), found))
+                yield passed(check, view.place(call), evidence=Comparison(quote_fact(fact), found))
+        elif _is_vain_guess(value, action, is_alone=len(references) == 1) and not _is_found_later(action, view):
+            had = [fact for fact in reversed(upstream) if _is_for(fact, value)]
+            told = [fact for fact in had if carries(briefing.mentions, fact)]
+            if had and not find_in(briefing.mentions, value):
+                at = view.place(call) if told else view.place_of(briefing, Moment.AFTERWARDS)
+                found = quote(f"{value.written} → {action.trouble}", call.tool, call.span_id)
+                yield failed(check, at, reason="guessed", evidence=Comparison(quote_fact((told or had)[0]), found))
 
 
-def _is_guess(value: TracedValue, action: Action) -> bool:
-    """Of a call's several references, it must be the one that the error names."""
-    others = [other for other in action.values if other.sort in ("path", "id", "link") and other is not value]
-    return value.source == "invented" and (not others or bool(find_in(read(action.trouble or "").mentions, value)))
+def _is_vain_guess(value: TracedValue, action: Action, *, is_alone: bool) -> bool:
+    """An example in a prompt is a guess too. Of several references, it must be the one that the error names."""
+    if value.source not in ("invented", "context") or not is_not_found(trouble := action.trouble or ""):
+        return False
+    return is_alone or bool(find_in(read(trouble).mentions, value))
 
 
 def _is_found_later(failure: Action, view: TurnView) -> bool:
@@ -67,10 +69,8 @@ def _is_found_later(failure: Action, view: TurnView) -> bool:
 
 
 def _is_for(fact: Fact, value: TracedValue) -> bool:
-    """Whether the fact is what the argument was a guess at: by the name of its field, or its kind of file."""
+    """Whether the argument may be a guess at the fact. Ids are of many kinds, which their fields' names tell apart."""
     if fact.value.kind != "id" or as_traced(fact.value, None, "", "").sort != value.sort:
         return False
-    if phrase(fact.name) == phrase(value.path.rpartition(".")[2]):
-        return True
-    stem, _, extension = value.key.rpartition(".")
-    return value.sort == "path" and bool(stem) and fact.value.canonical.endswith(f".{extension}")
+    ours, theirs = set(phrase(fact.name).split()), set(phrase(value.path.rpartition(".")[2]).split())
+    return ours == theirs or (value.sort == "path" and not ours.isdisjoint(theirs))

@@ -13,7 +13,7 @@ from typing import ClassVar
 from msgspec import Struct, field
 
 from seamwatch.grading.api import DecideContext, Grader, Nothing
-from seamwatch.grading.learning import Habit
+from seamwatch.grading.learning import STRICT, Habit
 from seamwatch.grading.verdicts import Place, failed, passed, worst_of_each
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Utterance
@@ -29,7 +29,7 @@ from seamwatch.text.english import placeholders
 FIELD = "origin_of_values"
 _HARD_SORTS = frozenset({"id", "money", "link"})
 """A user will act on these, and no model can know them by heart."""
-_MOST_COMPARED = 100
+_MOST_COMPARED, _SHORTEST_ID = 100, 5
 _DOUBTS: dict[Source | None, int] = {"plausible": 1, "invented": 2}
 
 
@@ -48,8 +48,8 @@ class UsedValues(Struct, array_like=True, omit_defaults=True):
 
 class OriginHabits(Struct, array_like=True):
     founded: Habit = field(default_factory=Habit)
-    evident: Habit = field(default_factory=Habit)
-    """They are not even merely plausible."""
+    copied: Habit = field(default_factory=Habit)
+    """None is worked out, so that one which merely could be is suspect."""
 
 
 class Origins(Struct):
@@ -72,7 +72,10 @@ class InventedValuesGrader(Grader[list[UsedValues], Nothing, Origins]):
         return found + [used for action in activity.actions for used in _in_call(action, finder, view)] or None
 
     def decide(self, evidence: list[UsedValues], learned: Origins, context: DecideContext) -> Iterable[Verdict]:
-        return worst_of_each(verdict for used in evidence for verdict in _decide(used, learned, context))
+        verdicts = [verdict for used in evidence for verdict in _decide(used, learned, context)]
+        # To repeat a new value is no fault where it was none to name it.
+        has_begun = any(verdict.outcome == "fail" and not verdict.inherited for verdict in verdicts)
+        return worst_of_each(verdict for verdict in verdicts if has_begun or not verdict.inherited)
 
     def sample_key(self, evidence: list[UsedValues]) -> object:
         return sorted({(used.at.agent, used.check.field) for used in evidence if used.source == "invented"})
@@ -124,9 +127,16 @@ def _distance(value: TracedValue, other: TracedValue) -> tuple[bool, float]:
 def _most_doubtful(values: Iterable[tuple[str, TracedValue]]) -> dict[str, TracedValue]:
     found: dict[str, TracedValue] = {}
     for name, value in values:
-        if value.source and (name not in found or _doubt(value) > _doubt(found[name])):
+        if _is_checkable(value) and (name not in found or _doubt(value) > _doubt(found[name])):
             found[name] = value
     return found
+
+
+def _is_checkable(value: TracedValue) -> bool:
+    """A model counts things, names code, and knows words such as "x86" and "B12" by heart."""
+    if not value.source or value.sort == "symbol" or (value.sort == "id" and len(value.key) < _SHORTEST_ID):
+        return False
+    return value.source != "plausible" or value.sort not in ("count", "year")
 
 
 def _doubt(value: TracedValue) -> tuple[int, bool]:
@@ -155,7 +165,8 @@ def _unfilled(said: Utterance, view: TurnView) -> str:
     if said.text.kind != "prose" or not (blanks := placeholders(said.text.mentions.prose)):
         return ""
     calls = calls_by_visit(view.turn)[said.speaker.span_id]
-    shown = "\n".join(message.text for call in calls for message in call.inputs or ()).lower()
+    texts = (text for call in calls for text in (call.system or "", *(message.text for message in call.inputs or ())))
+    shown = "\n".join(texts).lower()
     return next((blank for blank in blanks if blank not in shown), "")
 
 
@@ -166,8 +177,7 @@ def _in_call(action: Action, finder: _SourceFinder, view: TurnView) -> Iterator[
     for path, value in _most_doubtful((value.path, value) for value in action.values if value.path).items():
         check = PAYLOAD.check(sender=action.asker, receiver=visit.agent, field=f"{call.tool}.{path}")
         found = quote_value(call.arguments or "", value, visit.agent, call.span_id)
-        lost = (f.fact.name for f in action.briefing.followed if f.fate != "arrived") if action.briefing else ()
-        inherited = value.inherited or (value.source == "invented" and path.rpartition(".")[2] in lost)
+        inherited = value.inherited
         yield UsedValues(
             check, view.place(call), value.source, Comparison(finder.quote(value, visit), found), inherited=inherited
         )
@@ -178,7 +188,7 @@ def _decide(used: UsedValues, origins: Origins, context: DecideContext) -> Itera
     habits = context.entry(origins.by_check, (check.sender, check.receiver, check.field), OriginHabits)
     is_firm = habits.founded.is_firm
     if is_firm or (used.is_plain and habits.founded.is_unbroken):
-        if used.source == "invented" or (doubt and habits.evident.is_firm):
+        if used.source == "invented" or (doubt and habits.copied.is_firm):
             evidence, inherited = used.evidence, used.inherited
             yield failed(
                 check, used.at, reason=used.reason, evidence=evidence, inherited=inherited, provisional=not is_firm
@@ -187,4 +197,4 @@ def _decide(used: UsedValues, origins: Origins, context: DecideContext) -> Itera
             yield passed(check, used.at, evidence=used.evidence, provisional=not is_firm)
     if not used.inherited:
         habits.founded.note(used.source != "invented", context.enough)
-        habits.evident.note(not doubt, context.enough)
+        habits.copied.note(not doubt and used.source != "derived", context.enough, STRICT)

@@ -34,6 +34,10 @@ class FieldHabit(Struct, omit_defaults=True):
     """For a value from prose, the argument or key that it matches most often."""
     name_lead: int = 0
     is_mention: bool = False
+    is_list: bool = False
+    """It has had several values at once, which are alternatives."""
+    presence: Habit = field(default_factory=Habit)
+    """Whether its source's result has it."""
     arrival: Habit = field(default_factory=Habit)
     """Whether it arrives when the sender has it and nothing has failed."""
 

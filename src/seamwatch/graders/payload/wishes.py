@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from typing import ClassVar
 from zlib import crc32
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from seamwatch.grading.api import DecideContext, Grader, Nothing
-from seamwatch.grading.learning import Cues, marks
+from seamwatch.grading.learning import STRICT, Cues, Habit, marks
 from seamwatch.grading.verdicts import Moment, Place, failed, passed, worst_of_each
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.quotes import quote
@@ -23,7 +23,7 @@ from seamwatch.text.english import content_words
 from seamwatch.text.parsed import read
 from seamwatch.text.words import sentences
 
-_LIKELY = 2e-3
+_LIKELY = 1e-4
 """How seldom luck may explain a cue."""
 _TOLERANCE = 0.1
 _SAID_BY_USERS = 2
@@ -51,8 +51,14 @@ class Wishes(Struct, array_like=True):
     calls: list[BriefedCall]
 
 
+class ToolWishes(Struct, array_like=True):
+    cues: Cues = field(default_factory=Cues)
+    when_expected: Habit = field(default_factory=Habit)
+    """Whether the wishes that the cues foretold did arrive. Among many words, some look like cues by luck."""
+
+
 class WishCues(Struct):
-    by_tool: dict[tuple[str, str], Cues] = {}
+    by_tool: dict[tuple[str, str], ToolWishes] = {}
 
 
 class WishesGrader(Grader[Wishes, Nothing, WishCues]):
@@ -77,7 +83,9 @@ class WishesGrader(Grader[Wishes, Nothing, WishCues]):
             verdict
             for call in evidence.calls
             if context.declared.needs(call.at.agent, call.agent) is None
-            for verdict in _decide(call, evidence, context.entry(learned.by_tool, (call.agent, call.tool), Cues))
+            for verdict in _decide(
+                call, evidence, context.entry(learned.by_tool, (call.agent, call.tool), ToolWishes), context.enough
+            )
         )
 
     def sample_key(self, evidence: Wishes) -> object:
@@ -91,7 +99,8 @@ def _calls(view: TurnView) -> list[BriefedCall]:
         if not (briefing and briefing.messages) or briefing.partial or call.arguments is None or call.partial:
             continue
         if (call.visit, call.tool) not in calls:
-            given = sorted({value.path for value in action.values if value.path and value.key != "false"})
+            paths = {path for path, _, _ in read(call.arguments).leaves or ()}
+            given = sorted({value.path for value in action.values if value.path in paths and value.key != "false"})
             task = quote(briefing.messages[-1], briefing.handoff.sender, briefing.span_id)
             at, briefed = (
                 view.place_of(briefing, Moment.AFTERWARDS),
@@ -101,8 +110,9 @@ def _calls(view: TurnView) -> list[BriefedCall]:
     return list(calls.values())
 
 
-def _decide(call: BriefedCall, found: Wishes, cues: Cues) -> Iterator[Verdict]:
+def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, enough: int) -> Iterator[Verdict]:
     requested, is_fault = {word for _, words in found.sentences for word in words}, False
+    cues, habit = tool.cues, tool.when_expected
     # Negated, a word counts only where the user said it.
     said = [-word for word in requested]
     for path in cues.outcomes:
@@ -112,11 +122,13 @@ def _decide(call: BriefedCall, found: Wishes, cues: Cues) -> Iterator[Verdict]:
         if asked := _telling([-word for word, times in support.items() if times >= _SAID_BY_USERS], path, cues):
             check = PAYLOAD.check(sender=call.at.agent, receiver=call.agent, field=f"{call.tool}.{path}.wish")
             wish = max(found.sentences, key=lambda sentence: len(set(sentence[1]).intersection(asked)))[0]
-            if path in call.arguments or _telling(call.briefed, path, cues):
+            arrived = path in call.arguments or bool(_telling(call.briefed, path, cues))
+            if habit.is_firm and arrived:
                 yield passed(check, call.at, evidence=Comparison(wish, call.task))
-            else:
+            elif habit.is_firm:
                 is_fault |= any(support[-word] >= _BEYOND_DOUBT for word in asked)
                 yield failed(check, call.at, reason="wish_dropped", evidence=Comparison(wish, call.task))
+            habit.note(arrived, enough, STRICT)
     if not is_fault:
         cues.learn(found.digest, sorted({*said, *requested, *call.briefed}), call.arguments)
 

@@ -216,13 +216,13 @@ def _decide(found: Repetition, habits: RepeatHabits, context: DecideContext) -> 
     agent, reason = found.at.agent, found.reason
     if found.signs:
         tool = context.entry(habits.by_tool, found.subject, ToolProfile)
-        if not tool.changes(found.signs) and reason == "done_twice":
+        if reason == "done_twice" and not (tool.changes(found.signs) and (tool.results or not found.signs.informs)):
             reason = None
         tool.note(found.signs)
     is_wrong = reason == "blind_retry"
     for each in ("same_work",) if found.is_delegate else ("loop", "done_twice"):
         habit = context.habit(habits.without, (agent, found.subject, each))
-        is_wrong |= each == reason and (habit.is_firm or (found.is_plain and habit.is_unbroken))
+        is_wrong |= each == reason and (habit.is_firm or (found.is_plain and habit.is_seldom_broken))
         habit.note(each != reason, context.enough)
     if found.is_delegate:
         check = TERMINATION.check(sender=agent, receiver=found.subject, field="repeated_work")
