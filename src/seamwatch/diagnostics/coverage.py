@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from msgspec import Struct
 
 from seamwatch.graders.registry import traits
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, Check, Hop, Verdict
+from seamwatch.model.verdict import LEARNING, STANDING, WATCHED, Check, Hop, Verdict
 
 GradedHops = tuple[Sequence[Hop], Sequence[Verdict]]
 """One session's handoffs in order, and its verdicts."""
@@ -129,4 +129,4 @@ def _is_on_content(verdict: Verdict) -> bool:
 
 
 def _is_gap(verdict: Verdict) -> bool:
-    return verdict.outcome == "unknown" and verdict.reason not in (LEARNING, LEFT_OUT)
+    return verdict.outcome == "unknown" and verdict.reason not in (LEARNING, STANDING, *WATCHED)

@@ -13,14 +13,14 @@ from seamwatch.graders.registry import traits
 from seamwatch.model.dimension import COVERAGE
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Counts
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, NOTHING_FOLLOWED, Check, Outcome, Verdict
+from seamwatch.model.verdict import LEARNING, NOTHING_FOLLOWED, WATCHED, Check, Outcome, Verdict
 
 _T = TypeVar("_T")
 _Key = tuple[str, str | None, str | None, str | None]
 """A `Check` as a tuple, which is quicker to look up."""
 
 _MAX_SEGMENTS = 20
-_SEEN = (LEARNING, LEFT_OUT, NOTHING_FOLLOWED)
+_SEEN = (LEARNING, *WATCHED, NOTHING_FOLLOWED)
 _LAST = 1_000.0
 """The position given to a verdict on the whole run, so that it sorts after all others."""
 
@@ -57,7 +57,7 @@ class CheckIndex(Struct):
         """By series number, whether the verdicts fail it. A check that is new gets a series."""
         failures: dict[int, bool] = {}
         for verdict in verdicts + _coverage(verdicts):
-            is_unknown = verdict.outcome == "unknown" and verdict.reason != LEFT_OUT
+            is_unknown = verdict.outcome == "unknown" and verdict.reason not in WATCHED
             if verdict.provisional or (is_unknown and verdict.value is None):
                 continue
             key = (verdict.dimension, verdict.sender, verdict.receiver, verdict.field)

@@ -35,6 +35,8 @@ class DecideContext:
     rules: Rules
     pipeline: PipelineKey
     limit_hits: Counter[str]
+    sessions: int = 0
+    """How many the pipeline has had."""
 
     def __post_init__(self) -> None:
         self.declared = declared(self.rules, self.pipeline.name)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
+from typing import Protocol
 from zlib import crc32
 
 from msgspec import Struct, field
@@ -11,9 +12,8 @@ from msgspec import Struct, field
 from seamwatch.primitives.bounded import keep_latest
 
 _MEMORY = 1_000
-_PROBATION = 5
-_BACKGROUND, STRICT = 0.02, 0.01
-"""How often a habit may fail. The second is for one whose breach is a mere absence, of which a session has many."""
+_PROBATION = 9
+_BACKGROUND = 0.008
 _FEWEST, _USUALLY, _SELDOM = 4, 0.85, 0.1
 _MOST_WORDS, _MOST_OUTCOMES, _MOST_DIGESTS = 1_500, 64, 512
 _WORDS_PER_TEXT = 120
@@ -33,12 +33,22 @@ def _at_least(hits: int, trials: int, z: float = 1.64) -> float:
     return (rate + z * z / trials / 2 - spread) / (1 + z * z / trials)
 
 
+class Pace(Protocol):
+    enough: int
+    sessions: int
+
+
 class Habit(Struct, array_like=True):
-    """Something that has held `enough` times, and failed no more often than real faults come on a healthy day."""
+    """Something that has held `enough` times, and is broken no more often than real faults come on a healthy day.
+
+    That is reckoned by the session, since a session meets dozens of habits and each false failure costs the same.
+    """
 
     asked: int = 0
     held: int = 0
     is_firm: bool = False
+    since: int = 0
+    """How many sessions the pipeline had had when this was first asked."""
 
     @property
     def is_unbroken(self) -> bool:
@@ -52,18 +62,19 @@ class Habit(Struct, array_like=True):
     def is_usual(self) -> bool:
         return self.is_firm or (self.asked >= _FEWEST and self.held >= _USUALLY * self.asked)
 
-    def note(self, held: bool, enough: int, background: float = _BACKGROUND) -> None:
+    def note(self, held: bool, pace: Pace) -> None:
         """A habit that came of early luck is dropped. One that has lasted never is, or a regression would end it."""
-        if self.is_firm and self.asked >= _PROBATION * enough:
+        self.since = self.since if self.asked else pace.sessions
+        age = max(pace.sessions - self.since, self.asked)
+        if self.is_firm and age >= _PROBATION * pace.enough:
+            self.asked, self.held = self.asked + held, self.held + held
             return
         self.asked += 1
         self.held += held
-        allowed = self.asked * background
-        self.is_firm = self.asked >= enough and self.asked - self.held <= (
-            2 + 1.5 * allowed if self.is_firm else allowed
-        )
-        if self.asked >= _MEMORY and self.asked >= 2 * _PROBATION * enough:
-            self.asked, self.held = self.asked // 2, self.held // 2
+        allowed = min(age * _BACKGROUND, self.asked * _SELDOM / 2)
+        self.is_firm = self.asked >= pace.enough and self.asked - self.held <= allowed
+        if age >= max(_MEMORY, 2 * _PROBATION * pace.enough) and self.asked >= 2 * pace.enough:
+            self.asked, self.held, self.since = self.asked // 2, self.held // 2, self.since + age // 2
 
 
 def marks(words: Iterable[bytes]) -> list[int]:

@@ -15,7 +15,7 @@ from seamwatch.grading.runner import GraderRunner
 from seamwatch.insights.cascades import FailedSessions
 from seamwatch.lab.recordings import Recording
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.verdict import LEFT_OUT, Check, Fault, Hop, Verdict
+from seamwatch.model.verdict import WATCHED, Check, Fault, Hop, Verdict
 from seamwatch.primitives.errors import UnusableInput
 
 _FEWEST_TO_REPEAT = 5
@@ -55,6 +55,7 @@ class FrozenGrading:
         pupil = LearnedStates(self._learned, self._versions)
         rounds = ceil(2 * rules.learning.sessions / len(teachers)) if len(teachers) >= _FEWEST_TO_REPEAT else 1
         for recording in [*teachers] * rounds:
+            self._context.sessions += 1
             for grading in recording.gradings:
                 self._runner.decide(grading, pupil, self._context)
         pupil.save(_refuse)
@@ -79,5 +80,5 @@ def _refuse(grader: str, error: Exception) -> None:
 
 
 def _as_watched(verdict: Verdict) -> Verdict:
-    """Count a `LEFT_OUT` verdict as a failure, as the live monitor does for the check's rate."""
-    return structs.replace(verdict, outcome="fail") if verdict.reason == LEFT_OUT else verdict
+    """Count a watched verdict as a failure, as the live monitor does for the check's rate."""
+    return structs.replace(verdict, outcome="fail") if verdict.reason in WATCHED else verdict

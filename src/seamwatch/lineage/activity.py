@@ -6,7 +6,10 @@ from seamwatch.lineage.crossings import Crossing
 from seamwatch.lineage.values import TracedValue
 from seamwatch.model.fact import USER
 from seamwatch.model.observation import ToolCall, Visit
-from seamwatch.text.parsed import Text
+from seamwatch.text.english import only_reads
+from seamwatch.text.parsed import Text, read
+
+_LONGEST_REFUSAL = 300
 
 
 class Utterance(Struct):
@@ -40,6 +43,19 @@ class Action(Struct):
     @property
     def asker(self) -> str:
         return self.briefing.handoff.sender if self.briefing else USER
+
+    @property
+    def looks_failed(self) -> bool:
+        """It failed, or its short result has an English word of trouble or a flag that is false."""
+        result = read(self.call.result or "")
+        if self.trouble is not None or len(result.text) > _LONGEST_REFUSAL:
+            return self.trouble is not None
+        given = {cell.path for cell in read(self.call.arguments or "").cells}
+        flags = (cell for cell in result.cells if "." not in cell.path and cell.path not in given)
+        is_denied = not only_reads(self.call.tool, self.call.read_only) and any(
+            c.value.canonical == "false" for c in flags
+        )
+        return is_denied or "admission" in result.mentions.signs
 
     @property
     def written(self) -> str:

@@ -1,8 +1,9 @@
 """Whether a number, a date or a time could have been worked out from known ones."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import accumulate, combinations, permutations
+from itertools import accumulate, combinations, pairwise, permutations
 from typing import Literal
 
 from seamwatch.lineage.values import TracedValue
@@ -12,8 +13,11 @@ Derivation = Literal["derived", "plausible"]
 
 _MOST_BESIDE, _MOST_KNOWN, _MOST_FACTORS = 10, 40, 12
 _CALENDAR = (7, 12, 24, 30, 52, 60, 365)
-_BY_CHANCE = 0.1
-"""If a number picked at random would be reached this often, to have reached one shows nothing."""
+_SCALES = (100, 1000)
+"""A bare number may be in milliseconds, or a fraction."""
+_BY_CHANCE = (0.25, 0.1)
+"""If a random number would be reached this often, from near or from far, to have reached one shows nothing."""
+_CLOCK = re.compile(r"\d\d:\d\d")
 _COUNTABLE = 12
 _DAY = 86_400
 
@@ -26,19 +30,33 @@ def derivation(value: TracedValue, beside: Sequence[TracedValue], known: Sequenc
         return _of_time(value, known)
     if value.sort == "year":
         return "plausible"
-    if not value.quantities or value.sort == "id" or not (target := value.quantities[0]).amount:
+    if value.sort == "id":
         return None
-    found: Derivation | None = None
-    if value.sort in ("duration", "count") and target.base / (
-        _DAY if value.sort == "duration" else 1
-    ) in _lengths_of_stays([*known, *beside]):
+    found = [_of_number(target, value.sort, beside, known) for target in value.quantities[:2] if target.amount]
+    return "derived" if "derived" in found else "plausible" if any(found) or (not found and value.quantities) else None
+
+
+def _of_number(
+    target: Quantity, sort: str, beside: Sequence[TracedValue], known: Sequence[TracedValue]
+) -> Derivation | None:
+    days = target.base / (_DAY if sort == "duration" else 1)
+    if sort in ("duration", "count") and days in _lengths_of_stays([*known, *beside]):
         return "derived"
+    times = [
+        _minutes(at[0])
+        for value in (*known, *beside)
+        if value.sort in ("time", "date") and (at := _CLOCK.search(value.key + value.written))
+    ]
+    if sort == "duration" and any(abs(a - b) * 60 == target.base for a, b in combinations(times[-_MOST_BESIDE:], 2)):
+        return "derived"
+    found: Derivation | None = None
     factors = _factors([*known, *beside])
-    for candidates in (_near_at_hand(target, beside, factors), _from_afar(target, beside, known, factors)):
-        found = _reached(target, list(candidates)) or found
+    searches = (_near_at_hand(target, beside, factors), _from_afar(target, beside, known, factors))
+    for candidates, by_chance in zip(searches, _BY_CHANCE, strict=True):
+        found = _reached(target, list(candidates), by_chance) or found
         if found == "derived":
             break
-    return found or ("plausible" if value.sort == "count" and abs(target.amount) <= _COUNTABLE else None)
+    return found or ("plausible" if sort == "count" and abs(target.amount) <= _COUNTABLE else None)
 
 
 def _lengths_of_stays(values: Sequence[TracedValue]) -> set[int]:
@@ -46,14 +64,14 @@ def _lengths_of_stays(values: Sequence[TracedValue]) -> set[int]:
     return {gap + extra for gap in _gaps([value.key for value in values if value.sort == "date"]) for extra in (0, 1)}
 
 
-def _reached(target: Quantity, candidates: list[float]) -> Derivation | None:
+def _reached(target: Quantity, candidates: list[float], by_chance: float) -> Derivation | None:
     size = abs(target.amount)
     step = target.step * size / abs(target.base or 1) or (1.0 if size % 1 == 0 else 0.01)
-    reach = min(step / 2, size / 20) * 1.001 if step > 0.01 else step
+    reach = min(step / 2, size / 5) * 1.001 if step > 0.01 else step
     near = {round(gap, 6) for candidate in candidates if abs(gap := abs(candidate) - size) <= size / 4}
     if not any(abs(gap) <= reach for gap in near):
         return None
-    return "derived" if (len(near) - 1) * 4 * reach / size < _BY_CHANCE else "plausible"
+    return "derived" if (len(near) - 1) * 4 * reach / size < by_chance else "plausible"
 
 
 def _amounts(target: Quantity, values: Sequence[TracedValue], most: int) -> list[float]:
@@ -92,6 +110,18 @@ def _near_at_hand(target: Quantity, beside: Sequence[TracedValue], factors: list
         for factor in (*factors, *_CALENDAR):
             yield from (amount * factor, amount / factor)
     yield from _products(target, beside[-_MOST_BESIDE:])
+    if len(lines := _line_totals(beside)) > 1:
+        yield from (sum(lines) * factor for factor in (1, *factors))
+
+
+def _line_totals(beside: Sequence[TracedValue]) -> list[float]:
+    """Each price times the count before it, as on an invoice."""
+    numbers = [value for value in beside if value.quantities and value.sort not in ("id", "percent")]
+    return [
+        count.quantities[0].amount * price.quantities[0].base
+        for count, price in pairwise(numbers)
+        if price.sort == "money" and count.sort != "money"
+    ]
 
 
 def _from_afar(
@@ -104,6 +134,9 @@ def _from_afar(
     for first, second in combinations([*amounts, *near], 2):
         yield from (first + second, first - second)
     few = factors[-_MOST_FACTORS:]
+    if target.dimension not in ("", "money"):
+        bare = (v.quantities[0].amount for v in known[-4 * _MOST_KNOWN :] if v.quantities and not v.dimension)
+        yield from (scaled for size in bare for scale in _SCALES for scaled in (size * scale, size / scale))
     for amount in amounts:
         for factor in (*factors, *_CALENDAR):
             yield from (amount * factor, amount / factor)

@@ -13,7 +13,7 @@ from seamwatch.text.structures import is_identifier
 from seamwatch.text.tokens import Token, day_of
 
 _FROM_USER = f"{USER}."
-_MOST_ALTERNATIVES = 20
+_MOST_ALTERNATIVES, _LONG_CODE = 20, 9
 _TELLING = 3
 """A value with fewer digits than this is in many a text by chance."""
 
@@ -161,7 +161,12 @@ def _identity(found: Cell | Fact) -> tuple[Value, str]:
 
 
 def _carried(text: Mentions, facts: Iterable[Fact]) -> Fact | None:
-    return next((fact for fact in facts if carries(text, fact)), None)
+    return next((fact for fact in facts if carries(text, fact) or _is_grouped(text, fact.value.canonical)), None)
+
+
+def _is_grouped(text: Mentions, spelling: str) -> bool:
+    """As a phone number or an IBAN is, with spaces."""
+    return len(spelling) >= _LONG_CODE and not spelling.isalpha() and spelling.isalnum() and spelling in text.squashed
 
 
 def _numbered(cells: Iterable[Cell]) -> Iterable[Cell]:

@@ -85,7 +85,7 @@ class _TurnReader:
         action = Action(call, visit, self.activity.briefings.get(call.visit), trouble(call), values_in(given))
         self.origins.trace(action.values, visit, call.start)
         self.activity.actions.append(action)
-        self.origins.note_result(call.visit, call.result or "")
+        self.origins.note_result(call.result or "")
         if call.result is not None and action.trouble is None:
             facts = self.fields.learn_from_tool(call, visit)
             self.origins.add_facts(facts)

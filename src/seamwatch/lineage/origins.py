@@ -12,7 +12,7 @@ from seamwatch.text.parsed import read
 _UNTRACED = frozenset({"name", "flag", "currency"})
 _ROUNDS = 3
 """A rounded total may stand before the total, and that before the products which it adds up."""
-_MOST_DERIVED = 12
+_MOST_DERIVED, _MOST_RESULTS = 12, 32
 _RANKS: tuple[Source | None, ...] = ("user", "tool", "context", "derived", "plausible", None, "invented")
 
 
@@ -21,7 +21,7 @@ class OriginFinder:
 
     def __init__(self, lineage: Lineage, calls: dict[str, list[ModelCall]], *, is_whole: bool) -> None:
         self._calls, self._is_whole = calls, is_whole
-        self._results: dict[str, list[str]] = {}
+        self._results: list[str] = []
         self._inventors = {said.value.key: said.quote.span_id for said in lineage.statements}
         self.known = ValueSet(said.value for said in lineage.statements)
         self._values = [said.value for said in lineage.statements if said.value.source != "invented"]
@@ -40,8 +40,8 @@ class OriginFinder:
         if value.source != "invented":
             self._values.append(value)
 
-    def note_result(self, visit: str, result: str) -> None:
-        self._results.setdefault(visit, []).append(result)
+    def note_result(self, result: str) -> None:
+        self._results = [*self._results[-_MOST_RESULTS:], result]
 
     def note_vague_date(self) -> None:
         self._has_vague_date = True
@@ -87,7 +87,7 @@ class OriginFinder:
             if call.start <= time:
                 texts.append(call.system or "")
                 texts += [message.text for message in call.inputs or () if not index or message.role != "assistant"]
-        return [text for text in dict.fromkeys(reversed(texts + self._results.get(visit.span_id, []))) if text]
+        return [text for text in dict.fromkeys(reversed(self._results + texts)) if text]
 
     def _work_out(self, unfounded: list[TracedValue], message: list[TracedValue], writer: Visit) -> None:
         workable = [value for value in unfounded if not value.source and value.sort in NUMERIC | {"date", "time"}]

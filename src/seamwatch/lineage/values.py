@@ -20,20 +20,24 @@ from seamwatch.text.words import phrase, words_of
 Source = Literal["user", "tool", "context", "derived", "plausible", "invented"]
 """`context` is anything else that a model was shown. A `plausible` value can be worked out, but so can most others."""
 
-MOST_VALUES = 200
+MOST_VALUES, SHORTEST_ID = 200, 5
 NUMERIC = frozenset({"money", "duration", "percent", "quantity", "number", "count", "year"})
 _DIMENSIONS = {"money": "money", "time": "duration", "percent": "percent"}
 _SMALL = 100
 """A bare whole number below this is a `count`."""
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_DIGIT_GROUPS = re.compile(r"(?<![\w.,])\+?\(?\d{1,4}\)?(?:[ -]\d{2,4}){2,5}(?![\w]|[.,]\d)")
+_DIGIT_GROUPS = re.compile(
+    r"(?<![\w.,])(?:[a-z]{2}\d\d(?: [a-z]{4}(?= \d))?(?: (?=[a-z]*\d)[a-z\d]{4}){2,7}(?: \d{1,3})?"
+    r"|\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,6}|\(?\d{1,4}\)?(?:[ -]\d{2,4}){2,5})(?!\w|[.,]\d)"
+)
+"""An IBAN, an international phone number, or any other long number in groups."""
 _FEWEST_GROUPED_DIGITS = 9
-_NOT_A_DIGIT = re.compile(r"\D")
+_SEPARATORS = re.compile(r"\W")
 _NAME = re.compile(r"(?<=[^\s.!?:*#|>-] )[^\W\d_a-z][^\W\d_A-Z]{2,}\b(?![:*]|[-_./]\w)")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d_]+)[^\w\n.!?]{0,6}$"), re.compile(r"[^\w\n.!?]{0,4}([^\W\d_]+)")
 _SHAPES = re.compile(r"[^\W\d_]+|\d+")
 _CLOSE = 0.05
-_CLASSES_A_DECADE, _MOST_NEAR = 16, 32
+_CLASSES_A_DECADE, _MOST_NEAR = 10, 32
 _FRACTIONS = frozenset({"25", "33", "50", "66", "67", "75", "100"})
 """With a word such as "nearly", these percentages are how "half" or "a third" is put."""
 _SHORTEST_PART = _STEM = 4
@@ -141,7 +145,7 @@ def _shape(run: re.Match[str]) -> str:
 def _grouped_digits(text: Mentions) -> Iterator[tuple[int, int, str]]:
     """Such as phone numbers, which are one value however they are spaced."""
     for match in _DIGIT_GROUPS.finditer(text.flat):
-        if len(digits := _NOT_A_DIGIT.sub("", match[0])) >= _FEWEST_GROUPED_DIGITS:
+        if len(digits := _SEPARATORS.sub("", match[0])) >= _FEWEST_GROUPED_DIGITS:
             start, end = match.span()
             if not any(token.kind == "date" and start <= token.start < end for token in text.tokens):
                 yield start, end, digits
@@ -173,7 +177,7 @@ def cue(name: str) -> int:
     return 1 + crc32(name.encode(errors="replace")) % 0xFFFFF
 
 
-def is_same(said: Iterable[Quantity], true: Iterable[Quantity]) -> bool:
+def is_same(said: Iterable[Quantity], true: Iterable[Quantity], *, is_lenient: bool = False) -> bool:
     """Whether one number is the other, perhaps converted or rounded. Any text has a number of about the right size."""
     for ours in said:
         for theirs in true:
@@ -181,8 +185,10 @@ def is_same(said: Iterable[Quantity], true: Iterable[Quantity]) -> bool:
                 continue
             if is_exactly(ours, theirs):
                 return True
+            is_rounding = is_lenient and (ours.amount % 1 != 0 or ours.step >= _SMALL or ours.dimension == "percent")
             if same_quantity(ours, theirs) and (
                 ours.dimension == theirs.dimension != ""
+                or is_rounding
                 or (
                     (theirs.amount % 1 != 0 or abs(theirs.amount) >= 10 * _SMALL)
                     and any(gap <= _CLOSE * size for gap, _, size in gaps(ours, theirs))
@@ -201,8 +207,14 @@ def find_in(text: Mentions, value: TracedValue, *, as_origin: bool = False, by_u
     if value.quantities:
         for token in _numbers_like(text, value):
             meanings = [m for m in text.figure(token).meanings if not by_unit or m.dimension == value.dimension]
-            if is_same(value.quantities, meanings) if as_origin else is_same(meanings, value.quantities):
+            if (
+                is_same(value.quantities, meanings, is_lenient=True)
+                if as_origin
+                else is_same(meanings, value.quantities)
+            ):
                 return text.written(token)
+        if as_origin and len(value.written) == _SHORTEST_PART and value.written.isdigit():
+            return value.written if value.written in text.squashed else None  # "the card ending in 0083"
         if value.sort != "id":
             return None
     if value.sort == "date":
@@ -273,7 +285,7 @@ class ValueSet:
 def _same_among(others: Iterable[TracedValue], value: TracedValue, *, as_origin: bool) -> Iterator[TracedValue]:
     for other in others:
         said, true = (value.quantities, other.quantities) if as_origin else (other.quantities, value.quantities)
-        if not (said and true) or is_same(said, true):
+        if not (said and true) or is_same(said, true, is_lenient=as_origin):
             yield other
 
 

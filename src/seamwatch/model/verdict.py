@@ -16,6 +16,11 @@ LEARNING = "learning"
 LEFT_OUT = "left_out"
 """The reason for an `unknown` on a field that did not arrive and may not have been needed. Its rate is watched."""
 
+DOUBTFUL = "doubtful"
+"""The reason for an `unknown` on something that is unusual, but not so rare here as to fail. Its rate is watched."""
+
+WATCHED = (LEFT_OUT, DOUBTFUL)
+
 STANDING = "standing"
 """The reason for an `unknown` that a standing finding speaks for. It is no gap in coverage."""
 

@@ -10,7 +10,7 @@ from seamwatch.graders.registry import traits
 from seamwatch.model.grading import Grading
 from seamwatch.model.ids import queue_item_id
 from seamwatch.model.review import Offer, QueueItem
-from seamwatch.model.verdict import LEFT_OUT, Check, Verdict
+from seamwatch.model.verdict import WATCHED, Check, Verdict
 
 _ROOM: dict[Offer, int] = {"assertion": 20, "severe": 5, "borderline": 5, "pass": 3}
 _STALE = timedelta(days=1)
@@ -45,7 +45,7 @@ class Queue(Struct):
         spread = len({verdict.position for verdict in failures}) > 1
         if first := next((verdict for verdict in failures if not verdict.inherited), None):
             yield "severe" if spread and not first.provisional else "borderline", first
-        doubts = [verdict for verdict in verdicts if verdict.reason == LEFT_OUT and not verdict.inherited]
+        doubts = [verdict for verdict in verdicts if verdict.reason in WATCHED and not verdict.inherited]
         yield from (("borderline", verdict) for verdict in doubts)
         passes = [
             v for v in verdicts if v.outcome == "pass" and not v.provisional and not traits(v.dimension).repeats_spans

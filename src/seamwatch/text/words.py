@@ -42,3 +42,7 @@ def phrase(name: str) -> str:
 
 def sentences(text: str) -> list[str]:
     return _SENTENCE_END.split(text)
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip(" \n*_").endswith(("?", "\uff1f", "\u061f"))

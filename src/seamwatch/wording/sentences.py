@@ -7,6 +7,7 @@ from seamwatch.primitives.phrases import percent
 
 _SHARED_REASONS = {
     "left_out": "it often arrives here, but nothing shows that it was needed, so only its rate is watched",
+    "doubtful": "it is unusual here, but not so rare that it must be wrong, so only its rate is watched",
     "learning": "too few sessions yet to know whether it should arrive",
     "no_content": "the receiver's input was not captured",
     "input_incomplete": "part of the receiver's input was cut or not recorded",
@@ -24,6 +25,7 @@ _PAYLOAD_TROUBLE = {
     "altered": "arrives altered in",
     "left_out": "is missing from",
     "pinned": "is missing from",
+    "doubtful": "has no origin in",
     "invented": "is replaced by a value with no origin in",
     "placeholder": "is replaced by an unfilled placeholder in",
 }

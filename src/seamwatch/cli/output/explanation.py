@@ -5,12 +5,12 @@ from collections import Counter
 from seamwatch.cli.output.terminal import Piece, say
 from seamwatch.diagnostics.explain import ExplainedHandoff, ExplainedStep, explain
 from seamwatch.graders.registry import traits
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, Comparison, Outcome, Quote, Sample, Verdict
+from seamwatch.model.verdict import LEARNING, WATCHED, Comparison, Outcome, Quote, Sample, Verdict
 from seamwatch.primitives.phrases import many, some
 from seamwatch.wording.sentences import grounds, place, why
 
 _STYLES: dict[Outcome, str] = {"fail": "bold red", "unknown": "yellow", "pass": "green"}
-_HARMLESS = (LEARNING, LEFT_OUT)
+_HARMLESS = (LEARNING, *WATCHED)
 _EXCERPT = 300
 _NAMES = 8
 _OUTCOME_WIDTH = 9

@@ -17,7 +17,7 @@ from msgspec import Struct, field
 from seamwatch.graders.carried.evidence import ANY_TOOL, Carriage, Destination, Passage, Told
 from seamwatch.graders.carried.passages import UsedOutlets, carriage
 from seamwatch.grading.api import DecideContext, Grader
-from seamwatch.grading.learning import STRICT, Habit
+from seamwatch.grading.learning import Habit
 from seamwatch.grading.verdicts import failed, passed, unknown, worst_of_each
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.values import NUMERIC
@@ -29,6 +29,7 @@ _MOST_CUES = 96
 _TELLING = 4
 """How often a cue must have been seen before it says anything."""
 _NEARLY_ALL = 0.95
+_MOST_SLIPS = 2
 _OF_STATE = ("stale", "contradicted")
 
 
@@ -94,10 +95,12 @@ class CarriedValuesGrader(Grader[Carriage, UsedOutlets, Routes]):
 
 def _decide(there: Destination, found: Carriage, routes: Routes, context: DecideContext) -> Iterator[Verdict]:
     is_declared = not there.is_tool and context.declared.needs(there.at.agent, there.receiver) is not None
+    is_of_another_kind = _lacks_most(there, found, routes)
     for passage in there.passages:
+        if is_of_another_kind and passage.result != "arrived" and not passage.is_tied:
+            continue
         told, arrived = found.told[passage.told], passage.result == "arrived"
-        way = (told.source, there.at.agent, there.receiver, told.sort, passage.is_repeat)
-        route = context.entry(routes.by_way, way, Route)
+        route = context.entry(routes.by_way, _way(there, told, passage), Route)
         habit, is_expected, is_fault = route.when_expected, route.expects(told), False
         if is_expected and habit.is_usual and not (is_declared and passage.result == "missing"):
             is_sure = passage.is_tied or (habit.is_firm and _is_telling(passage, told, there, route, context.enough))
@@ -106,14 +109,28 @@ def _decide(there: Destination, found: Carriage, routes: Routes, context: Decide
             is_early = habit.asked < context.enough
             yield from _verdicts(there, told, passage, is_fault=is_fault, is_state=is_state, is_early=is_early)
         # A fault that shows both of its sides says nothing about what is normal.
-        if not (is_fault and passage.is_tied):
+        if not (is_fault and passage.is_tied and habit.is_firm):
             if is_expected:
-                habit.note(arrived, context.enough, STRICT + STRICT * told.is_users)
+                habit.note(arrived, context)
             route.note(
                 [*told.circumstances, *told.cues],
                 arrived=arrived,
                 settled=context.enough if is_fault else 10 * context.enough,
             )
+
+
+def _way(there: Destination, told: Told, passage: Passage) -> tuple[str, str, str, str, bool]:
+    return told.source, there.at.agent, there.receiver, told.sort, passage.is_repeat
+
+
+def _lacks_most(there: Destination, found: Carriage, routes: Routes) -> bool:
+    """A slip loses a value or two. A message that lacks most of what is usual is about something else."""
+    results = []
+    for passage in there.passages:
+        route = routes.by_way.get(_way(there, told := found.told[passage.told], passage))
+        if route and route.when_expected.is_usual and route.expects(told):
+            results.append(passage.result == "arrived")
+    return results.count(False) > max(_MOST_SLIPS, results.count(True))
 
 
 def _is_telling(passage: Passage, told: Told, there: Destination, route: Route, enough: int) -> bool:

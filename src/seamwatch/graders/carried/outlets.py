@@ -74,19 +74,19 @@ class Outlet:
 
 
 def outlets(view: TurnView) -> list[Outlet]:
-    found: dict[tuple[str, str, bool], Outlet] = {}
-    troubled = {action.call.visit for action in view.activity.actions if action.trouble is not None}
+    found: dict[tuple[str, str, bool, bool], Outlet] = {}
+    troubled = {action.call.visit for action in view.activity.actions if action.looks_failed}
     troubled |= {visit.span_id for visit in view.visits.values() if visit.failure}
     for visit, receiver, step in _steps(view):
         is_tool = isinstance(step, Action)
-        key = (visit.span_id if visit.caller else visit.agent, receiver, is_tool)
+        key = (visit.span_id if visit.caller else visit.agent, receiver, is_tool, _came_to_nothing(step, view))
         outlet = found.get(key) or found.setdefault(key, Outlet(visit, receiver, is_tool, _place(step, receiver, view)))
         outlet.is_whole &= view.turn.whole and len(outlet.sendings) < _MOST_SENDINGS
         if isinstance(step, Action):
             call = step.call
             sending, outlet.time = Sending(call.arguments or "", call.span_id, step.values), call.start
             outlet.is_whole &= call.arguments is not None and not call.partial
-            outlet.is_troubled |= step.trouble is not None
+            outlet.is_troubled |= step.looks_failed
             if receiver == ANY_TOOL:
                 outlet.is_troubled |= _stops_short(visit)
         else:
@@ -95,6 +95,14 @@ def outlets(view: TurnView) -> list[Outlet]:
             outlet.is_troubled |= bool(troubled) and not troubled.isdisjoint(view.activity.upstream(visit.span_id))
         outlet.sendings = [*outlet.sendings[1 - _MOST_SENDINGS :], sending]
     return list(found.values())
+
+
+def _came_to_nothing(step: Action | Utterance, view: TurnView) -> bool:
+    """A task on which its delegate could not begin is not made whole by the next one."""
+    if not (isinstance(step, Utterance) and step.is_task):
+        return False
+    briefings = [action.briefing for action in view.activity.actions if action.visit.agent == step.listener]
+    return bool(briefings) and not any(briefing is step.crossing for briefing in briefings)
 
 
 def _steps(view: TurnView) -> Iterator[tuple[Visit, str, Action | Utterance]]:

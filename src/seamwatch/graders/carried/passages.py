@@ -7,7 +7,7 @@ from seamwatch.graders.carried.outlets import Outlet, Sending, outlets
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.derivation import derivation
 from seamwatch.lineage.state import Statement
-from seamwatch.lineage.values import NUMERIC, TracedValue, ValueSet, cue, find_in
+from seamwatch.lineage.values import NUMERIC, SHORTEST_ID, TracedValue, ValueSet, cue, find_in
 from seamwatch.model.fact import USER
 from seamwatch.primitives.bounded import keep_latest
 
@@ -87,6 +87,8 @@ class _Survey:
         if outlet.receiver == ANY_TOOL and briefing:
             heard = [said for said in heard if said.speaker == briefing.handoff.sender and said.turn == self.turn]
             heard = [said for said in heard if said.value.sort in _THINGS]
+        # Short codes, such as "p99" and "B12", are words.
+        heard = [said for said in heard if said.value.sort != "id" or len(said.value.key) >= SHORTEST_ID]
         distinct: dict[tuple[str, str], Statement] = {}
         for said in heard:
             key = (said.value.key, said.value.dimension)
@@ -106,12 +108,18 @@ class _Survey:
 
     def _absence(self, said: Statement, outlet: Outlet, heard: list[str]) -> Passage | None:
         value = said.value
+        if value.quantities and not any(map(str.isdigit, value.written)):  # "six dozen"
+            return (
+                None
+                if said not in self.changes
+                else self._stale(said, [(s, v) for s in outlet.sendings for v in s.values if v.is_like(value)], outlet)
+            )
         others = [(s, v) for s in outlet.sendings for v in s.values if v.is_like(value) and v.key != value.key]
         if outlet.receiver != ANY_TOOL:
             if said in self.changes and (stale := self._stale(said, others, outlet)):
                 return stale
             new = [(s, v) for s, v in others if v.source in _UNSAID and not v.inherited and v.key not in heard]
-            if new and self._may_have_shifted(said):
+            if new and (outlet.is_troubled or self._may_have_shifted(said)):
                 return None
             if wrong := [(s, v) for s, v in new if v.source != "derived" and v.sort == value.sort]:
                 sending, other = max(wrong, key=lambda pair: (pair[1].source == "invented", _tie(pair[1], value)))

@@ -168,7 +168,12 @@ class _Assessment:
         )
         is_learned = is_routine and wording.claims(report, attempt.name, self.enough)
         if not attempt.has_failed:
-            return "claimed_over_odd_result" if is_as_usual and is_learned else None
+            is_clear = is_as_usual and not report.admits and index not in report.echoes
+            return (
+                "claimed_over_odd_result"
+                if is_learned and (is_clear or (attempt.signs.looks_failed and report.says_done))
+                else None
+            )
         is_plain = is_action and not stand_ins and (report.says_done or (is_learned and report.is_english))
         return "claimed_over_failure" if is_plain or (is_as_usual and is_learned) else None
 

@@ -17,6 +17,7 @@ from seamwatch.model.observation import Visit
 from seamwatch.model.quantity import Quantity
 from seamwatch.model.verdict import Quote
 from seamwatch.text.english import only_reads
+from seamwatch.text.words import is_question
 
 _MOST_ACCOUNTS, _MOST_ALTERNATIVES = 80, 3
 
@@ -51,6 +52,8 @@ class Accounts(Struct, array_like=True):
     """The messages that do more than bring a result back."""
     remarks: list[int]
     """Those that speak of a disagreement."""
+    questions: list[int]
+    """Those that ask the user something."""
 
 
 @dataclass
@@ -97,9 +100,9 @@ def accounts(view: TurnView) -> Accounts | None:
         )
         found.append(account)
     onward = [at for at, u in enumerate(said) if not (u.crossing and u.crossing.handoff.kind == "return")]
-    return Accounts(
-        found, len(said), onward, [at for at, u in enumerate(said) if "disagreement" in u.text.mentions.signs]
-    )
+    remarks = [at for at, u in enumerate(said) if "disagreement" in u.text.mentions.signs]
+    questions = [at for at, u in enumerate(said) if u.listener == USER and is_question(u.text.text)]
+    return Accounts(found, len(said), onward, remarks, questions)
 
 
 def _place(reading: _Reading, view: TurnView) -> Place | None:
@@ -114,7 +117,7 @@ def _of_tools(view: TurnView, since: int) -> Iterator[_Reading]:
     given = {span_id: ValueSet(action.values) for span_id, action in actions.items()}
     fields: defaultdict[tuple[str, str], list[tuple[Fact, TracedValue]]] = defaultdict(list)
     for fact in view.facts_since(since):
-        if fact.value.kind in ("number", "date") and fact.source not in (USER, fact.agent):
+        if fact.value.kind in ("number", "date", "id") and fact.source not in (USER, fact.agent):
             value = as_traced(fact.value, fact.quantity, fact.path, "")
             # A tool that repeats what it was given has found nothing out.
             if fact.about or (fact.span_id in given and not any(given[fact.span_id].matches(value))):
@@ -146,7 +149,9 @@ def _of_speakers(view: TurnView, since: int) -> Iterator[_Reading]:
     for said in view.lineage.statements:
         value, span_id = said.value, said.quote.span_id
         is_own = said.speaker == USER and said.is_news and said.turn >= since
-        if (is_own or span_id in opinions) and (value.sort in NUMERIC or value.sort == "date"):
+        if (is_own or span_id in opinions) and (
+            value.sort in NUMERIC or value.sort == "date" or (is_own and value.sort != "name")
+        ):
             task = view.activity.briefings.get(span_id)
             if is_own or not (task and find_in(task.mentions, value)):
                 groups[span_id, said.speaker, value.dimension or value.sort].append(said)

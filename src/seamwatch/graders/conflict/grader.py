@@ -19,6 +19,7 @@ from seamwatch.grading.verdicts import failed, passed, worst_of_each
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.values import is_same
 from seamwatch.model.dimension import CONFLICT
+from seamwatch.model.fact import USER
 from seamwatch.model.verdict import Comparison, Verdict
 
 _LONGEST_LEAD = 100
@@ -92,7 +93,7 @@ def _decide(
         else:
             yield passed(check, second.at, evidence=evidence, provisional=not is_one_thing)
     if agree or is_ignored:
-        habit.note(agree, context.enough)
+        habit.note(agree, context)
     if not is_ignored:
         known.lead = max(-_LONGEST_LEAD, min(known.lead + (1 if agree else -1), _LONGEST_LEAD))
     if agree:
@@ -106,6 +107,8 @@ def _is_ignored(first: Account, second: Account, found: Accounts) -> bool:
         return False
     if any(index in later for index in set(first.said_in).intersection(second.said_in)):
         return False
+    if first.agent == USER and any(index in later for index in set(found.questions).intersection(second.said_in)):
+        return False  # the user knows what they said
     after = found.accounts[found.accounts.index(second) + 1 :]
     rechecks = (third for third in after if third.call != second.call and not set(third.about).isdisjoint(second.about))
     return not any(

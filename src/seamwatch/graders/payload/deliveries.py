@@ -101,7 +101,7 @@ class _Survey:
                 said.text.text if said else (crossing.messages or [""])[-1], handoff.sender, crossing.span_id
             ),
             results={source: self.results[source] for source in crossing.sources if source in self.results},
-            is_troubled=any(a.trouble is not None and a.call.visit in upstream for a in view.activity.actions),
+            is_troubled=any(a.call.visit in upstream and a.looks_failed for a in view.activity.actions),
         )
 
     def _asked_for(self, index: int) -> frozenset[str]:
@@ -115,7 +115,7 @@ class _Survey:
 
     def _fate(self, followed: Followed, crossing: Crossing, stems: frozenset[str]) -> FieldFate:
         fact, value = followed.fact, _traced(followed.fact)
-        is_mention = bool(fact.spelling) and not fact.spelling.startswith(f"{fact.name}: ") and fact.path != "result"
+        is_mention = self._is_mention(fact)
         found = FieldFate(followed.fate, inherited=followed.inherited, expected=quote_fact(fact), is_mention=is_mention)
         found.is_one_of_many = followed.alternatives > 1
         found.is_mention |= fact.source == USER and fact.turn < self.view.lineage.turns and self.has_user_changed
@@ -132,6 +132,13 @@ class _Survey:
         elif found.fate != "unseen":
             found.found = _where(followed.instead or "", value, crossing)
         return found
+
+    def _is_mention(self, fact: Fact) -> bool:
+        """Lines of `key: value` in an agent's prose are worded anew each time."""
+        writer = self.view.visits.get(fact.visit) if fact.source == fact.agent else None
+        if writer and writer.output and read(writer.output).structure is None:
+            return True
+        return bool(fact.spelling) and not fact.spelling.startswith(f"{fact.name}: ") and fact.path != "result"
 
     def _is_wanted(self, fact: Fact, crossing: Crossing) -> bool:
         handoff, name = crossing.handoff, squash(fact.name)

@@ -19,7 +19,6 @@ from seamwatch.config.rules import Rules
 from seamwatch.graders.payload.deliveries import Delivery, FieldFate, deliveries
 from seamwatch.graders.payload.learned_fields import EdgeHabits, FieldHabit, LearnedContract
 from seamwatch.grading.api import DecideContext, Grader, Nothing
-from seamwatch.grading.learning import STRICT
 from seamwatch.grading.verdicts import Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import PAYLOAD
@@ -59,7 +58,11 @@ class FieldsGrader(Grader[list[Delivery], Nothing, LearnedContract]):
         return [edge.status(rules.learning.sessions) for edge in learned.edges.values()]
 
     def migrate(self, version: int, stored: Any) -> LearnedContract:
-        return convert(stored, LearnedContract)
+        learned = convert(stored, LearnedContract)
+        for edge in learned.edges.values():
+            for habit in edge.fields.values():
+                habit.is_demanded = habit.asked_for and habit.expected
+        return learned
 
     def migrate_evidence(self, version: int, stored: Any) -> list[Delivery]:
         return convert(stored, list[Delivery])
@@ -112,7 +115,7 @@ def _decide(delivery: Delivery, contract: LearnedContract, context: DecideContex
     if (fields := delivery.fields) is None:
         return [make.unknown(None, "no_content")]
     edge.readable += 1
-    learned = [*_lost_at_source(delivery, fields, edge, context.enough), *_learned(delivery, fields, edge, context)]
+    learned = [*_lost_at_source(delivery, fields, edge, context), *_learned(delivery, fields, edge, context)]
     needs = context.declared.needs(delivery.sender, delivery.receiver)
     verdicts = learned if needs is None else list(_declared(delivery, fields, edge, needs))
     return verdicts or [make.unknown(None, NOTHING_FOLLOWED, provisional=True)]
@@ -144,19 +147,18 @@ def _title(name: str, found: FieldFate, edge: EdgeHabits) -> str:
 
 
 def _lost_at_source(
-    delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, enough: int
+    delivery: Delivery, fields: dict[str, FieldFate], edge: EdgeHabits, context: DecideContext
 ) -> Iterator[Verdict]:
     make = _Verdicts(delivery)
     for name, habit in edge.fields.items():
         if name not in fields and habit.source in delivery.sources:
             if habit.expected and habit.dependable:
-                is_needed = (habit.asked_for and habit.presence.is_firm) or (habit.invariable and delivery.is_transfer)
+                is_needed = habit.is_demanded or (habit.invariable and delivery.is_transfer)
                 if is_needed and not habit.is_mention:
                     yield make.failed(habit.title(name), "missing_at_source", make.source(habit.source))
                 else:
                     yield make.unknown(habit.title(name), LEFT_OUT, make.source(habit.source))
-            habit.note(None, enough)
-            habit.presence.note(False, enough, STRICT)
+            habit.note(None, context.enough)
 
 
 def _learned(
@@ -177,9 +179,8 @@ def _learned(
             if found.fate != "unseen":
                 known.wanted += found.wanted
                 known.note(found.fate, enough)
-                known.presence.note(True, enough, STRICT)
                 if not (found.inherited or delivery.is_troubled or found.fate == "altered"):
-                    known.arrival.note(found.fate == "arrived", enough, STRICT)
+                    known.arrival.note(found.fate == "arrived", context)
 
 
 def _admit(name: str, found: FieldFate, edge: EdgeHabits, context: DecideContext) -> FieldHabit | None:
@@ -188,6 +189,13 @@ def _admit(name: str, found: FieldFate, edge: EdgeHabits, context: DecideContext
         if found.fate != "arrived" or not edge.make_room():
             return None
     return edge.fields.setdefault(name, FieldHabit(found.source or name.partition(".")[0]))
+
+
+def _is_needed(habit: FieldHabit, found: FieldFate, delivery: Delivery) -> bool:
+    if found.is_mention or delivery.is_troubled:
+        return False
+    is_the_rule = habit.arrival.is_firm and not habit.is_list
+    return is_the_rule or habit.is_demanded or (habit.invariable and delivery.is_transfer)
 
 
 def _field(delivery: Delivery, name: str, found: FieldFate, habit: FieldHabit, enough: int) -> Verdict:
@@ -200,12 +208,6 @@ def _field(delivery: Delivery, name: str, found: FieldFate, habit: FieldHabit, e
         return make.unknown(name, "input_incomplete", found, provisional=provisional)
     if provisional:
         return make.unknown(name, LEARNING if habit.seen < enough else LEFT_OUT, found, provisional=True)
-    is_the_rule = habit.arrival.is_firm and not (found.is_mention or habit.is_list or delivery.is_troubled)
-    if (
-        found.wanted
-        or habit.asked_for
-        or is_the_rule
-        or (habit.invariable and delivery.is_transfer and not found.is_mention)
-    ):
+    if found.wanted or _is_needed(habit, found, delivery):
         return make.failed(name, "missing", found)
     return make.unknown(name, LEFT_OUT, found)

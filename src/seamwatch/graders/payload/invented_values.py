@@ -13,23 +13,23 @@ from typing import ClassVar
 from msgspec import Struct, field
 
 from seamwatch.grading.api import DecideContext, Grader, Nothing
-from seamwatch.grading.learning import STRICT, Habit
-from seamwatch.grading.verdicts import Place, failed, passed, worst_of_each
+from seamwatch.grading.learning import Habit
+from seamwatch.grading.verdicts import Place, failed, passed, unknown, worst_of_each
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Utterance
 from seamwatch.lineage.quotes import quote, quote_fact, quote_value
 from seamwatch.lineage.turns import calls_by_visit
-from seamwatch.lineage.values import Source, TracedValue, as_traced
+from seamwatch.lineage.values import SHORTEST_ID, Source, TracedValue, as_traced
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.fact import USER
 from seamwatch.model.observation import Visit
-from seamwatch.model.verdict import Check, Comparison, Quote, Verdict
+from seamwatch.model.verdict import DOUBTFUL, Check, Comparison, Quote, Verdict
 from seamwatch.text.english import placeholders
 
 FIELD = "origin_of_values"
 _HARD_SORTS = frozenset({"id", "money", "link"})
 """A user will act on these, and no model can know them by heart."""
-_MOST_COMPARED, _SHORTEST_ID = 100, 5
+_MOST_COMPARED = 100
 _DOUBTS: dict[Source | None, int] = {"plausible": 1, "invented": 2}
 
 
@@ -50,6 +50,10 @@ class OriginHabits(Struct, array_like=True):
     founded: Habit = field(default_factory=Habit)
     copied: Habit = field(default_factory=Habit)
     """None is worked out, so that one which merely could be is suspect."""
+
+    @property
+    def is_copied(self) -> bool:
+        return self.copied.is_firm and self.copied.is_unbroken
 
 
 class Origins(Struct):
@@ -134,7 +138,7 @@ def _most_doubtful(values: Iterable[tuple[str, TracedValue]]) -> dict[str, Trace
 
 def _is_checkable(value: TracedValue) -> bool:
     """A model counts things, names code, and knows words such as "x86" and "B12" by heart."""
-    if not value.source or value.sort == "symbol" or (value.sort == "id" and len(value.key) < _SHORTEST_ID):
+    if not value.source or value.sort == "symbol" or (value.sort == "id" and len(value.key) < SHORTEST_ID):
         return False
     return value.source != "plausible" or value.sort not in ("count", "year")
 
@@ -186,15 +190,17 @@ def _in_call(action: Action, finder: _SourceFinder, view: TurnView) -> Iterator[
 def _decide(used: UsedValues, origins: Origins, context: DecideContext) -> Iterator[Verdict]:
     check, doubt = used.check, _DOUBTS.get(used.source, 0)
     habits = context.entry(origins.by_check, (check.sender, check.receiver, check.field), OriginHabits)
-    is_firm = habits.founded.is_firm
-    if is_firm or (used.is_plain and habits.founded.is_unbroken):
-        if used.source == "invented" or (doubt and habits.copied.is_firm):
-            evidence, inherited = used.evidence, used.inherited
-            yield failed(
-                check, used.at, reason=used.reason, evidence=evidence, inherited=inherited, provisional=not is_firm
-            )
-        elif not doubt:
-            yield passed(check, used.at, evidence=used.evidence, provisional=not is_firm)
+    founded, at, evidence = habits.founded, used.at, used.evidence
+    is_early = founded.asked < context.enough
+    if not doubt and (founded.is_usual or used.is_plain):
+        yield passed(check, at, evidence=evidence, provisional=is_early)
+    elif founded.is_firm and (used.source == "invented" or habits.is_copied):
+        yield failed(check, at, reason=used.reason, evidence=evidence, inherited=used.inherited)
+    elif used.source == "invented" and used.is_plain and founded.is_unbroken:
+        yield failed(check, at, reason=used.reason, evidence=evidence, provisional=is_early)
+    elif used.source == "invented" and founded.is_usual and not used.inherited:
+        yield unknown(check, at, reason=DOUBTFUL, evidence=evidence, provisional=is_early)
     if not used.inherited:
-        habits.founded.note(used.source != "invented", context.enough)
-        habits.copied.note(not doubt and used.source != "derived", context.enough, STRICT)
+        habits.founded.note(used.source != "invented", context)
+        if not (doubt and habits.is_copied) and used.source != "invented":
+            habits.copied.note(not doubt and used.source != "derived", context)

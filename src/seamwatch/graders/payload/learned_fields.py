@@ -36,8 +36,8 @@ class FieldHabit(Struct, omit_defaults=True):
     is_mention: bool = False
     is_list: bool = False
     """It has had several values at once, which are alternatives."""
-    presence: Habit = field(default_factory=Habit)
-    """Whether its source's result has it."""
+    is_demanded: bool = False
+    """A prompt names it, and it has shown that the prompt means it, by nearly always arriving. Never unlearned."""
     arrival: Habit = field(default_factory=Habit)
     """Whether it arrives when the sender has it and nothing has failed."""
 
@@ -52,6 +52,8 @@ class FieldHabit(Struct, omit_defaults=True):
                 self.altered += 1
         if self.seen >= enough:
             self.expected = self.expected or is_surely(self.arrived, self.seen, _USUALLY)
+            is_kept = self.arrived >= _NEARLY_ALWAYS * self.offered
+            self.is_demanded = self.is_demanded or (self.asked_for and is_kept and not self.is_list)
             self.dependable = self.dependable or is_surely(self.seen, self.offered, _NEARLY_ALWAYS)
             self.invariable = self.invariable or is_surely(self.arrived, self.offered, _INVARIABLY)
         if self.offered >= _MEMORY and self.offered >= 4 * enough and self.seen >= 2 * enough:

@@ -12,7 +12,7 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from seamwatch.grading.api import DecideContext, Grader, Nothing
-from seamwatch.grading.learning import STRICT, Cues, Habit, marks
+from seamwatch.grading.learning import Cues, Habit, marks
 from seamwatch.grading.verdicts import Moment, Place, failed, passed, worst_of_each
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.quotes import quote
@@ -84,7 +84,7 @@ class WishesGrader(Grader[Wishes, Nothing, WishCues]):
             for call in evidence.calls
             if context.declared.needs(call.at.agent, call.agent) is None
             for verdict in _decide(
-                call, evidence, context.entry(learned.by_tool, (call.agent, call.tool), ToolWishes), context.enough
+                call, evidence, context.entry(learned.by_tool, (call.agent, call.tool), ToolWishes), context
             )
         )
 
@@ -99,8 +99,7 @@ def _calls(view: TurnView) -> list[BriefedCall]:
         if not (briefing and briefing.messages) or briefing.partial or call.arguments is None or call.partial:
             continue
         if (call.visit, call.tool) not in calls:
-            paths = {path for path, _, _ in read(call.arguments).leaves or ()}
-            given = sorted({value.path for value in action.values if value.path in paths and value.key != "false"})
+            given = sorted({path for path, leaf, _ in read(call.arguments).leaves or () if leaf})
             task = quote(briefing.messages[-1], briefing.handoff.sender, briefing.span_id)
             at, briefed = (
                 view.place_of(briefing, Moment.AFTERWARDS),
@@ -110,7 +109,7 @@ def _calls(view: TurnView) -> list[BriefedCall]:
     return list(calls.values())
 
 
-def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, enough: int) -> Iterator[Verdict]:
+def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, context: DecideContext) -> Iterator[Verdict]:
     requested, is_fault = {word for _, words in found.sentences for word in words}, False
     cues, habit = tool.cues, tool.when_expected
     # Negated, a word counts only where the user said it.
@@ -128,7 +127,7 @@ def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, enough: int) -> 
             elif habit.is_firm:
                 is_fault |= any(support[-word] >= _BEYOND_DOUBT for word in asked)
                 yield failed(check, call.at, reason="wish_dropped", evidence=Comparison(wish, call.task))
-            habit.note(arrived, enough, STRICT)
+            habit.note(arrived, context)
     if not is_fault:
         cues.learn(found.digest, sorted({*said, *requested, *call.briefed}), call.arguments)
 

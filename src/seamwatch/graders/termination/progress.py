@@ -72,9 +72,9 @@ class ProgressGrader(Grader[list[Progress], LastEnding, Endings]):
             if found.last_tool:
                 habit = context.habit(learned.by_last_step, (agent, found.last_tool))
                 is_meant = not habit.is_firm
-                habit.note(False, context.enough)
+                habit.note(False, context)
             for tool in found.went_on_after:
-                context.habit(learned.by_last_step, (agent, tool)).note(True, context.enough)
+                context.habit(learned.by_last_step, (agent, tool)).note(True, context)
             if not is_meant:
                 yield found.verdict
 

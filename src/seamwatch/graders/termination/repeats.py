@@ -33,6 +33,8 @@ _IN_VAIN, _LOOP, _ENDLESS = 3, 4, 6
 """So many like failures that never work, like results, and like failures even if the call then works."""
 _MOST_KEPT, _MOST_SIBLINGS = 32, 16
 _ALIKE = 0.8
+_SERIAL = 4
+"""A number with this many digits may be a serial one."""
 
 
 class Repetition(Struct, array_like=True):
@@ -129,11 +131,24 @@ def _fault(calls: list[Action], view: TurnView, failures: int) -> tuple[str | No
             return "blind_retry", same[: len(same) - len(worked)]
         if len(worked) >= _LOOP and len(set(outcomes)) == 1 and same[0].call.result is not None:
             return "loop", same
-        if len(worked) > 1:
-            return "done_twice", worked
+        if len(worked) > 1 and _receipt(worked[-2]) == _receipt(worked[-1]):
+            return "done_twice", worked[-2:]
     if failures >= _IN_VAIN and not _has_changed_something(calls[-_IN_VAIN:], view):
         return "blind_retry", [action for action in calls if action.trouble == calls[-1].trouble]
     return None, calls[-1:]
+
+
+def _receipt(action: Action) -> list[object]:
+    """Its result without the ids and times that are new each time. One that differs otherwise is a step forward."""
+    text = read(action.call.result or "")
+    return [
+        content_words(text.mentions.flat) if text.kind == "prose" else sorted({cell.path for cell in text.cells}),
+        *(
+            cell.value
+            for cell in text.cells
+            if cell.value.kind in ("number", "flag") and len(cell.value.canonical) < _SERIAL
+        ),
+    ]
 
 
 def _runs(calls: list[Action], view: TurnView) -> Iterator[list[Action]]:
@@ -216,14 +231,16 @@ def _decide(found: Repetition, habits: RepeatHabits, context: DecideContext) -> 
     agent, reason = found.at.agent, found.reason
     if found.signs:
         tool = context.entry(habits.by_tool, found.subject, ToolProfile)
-        if reason == "done_twice" and not (tool.changes(found.signs) and (tool.results or not found.signs.informs)):
+        if reason == "done_twice" and not (
+            tool.changes(found.signs) and (tool.is_known or found.signs.has_status or found.signs.has_new_id)
+        ):
             reason = None
         tool.note(found.signs)
     is_wrong = reason == "blind_retry"
     for each in ("same_work",) if found.is_delegate else ("loop", "done_twice"):
         habit = context.habit(habits.without, (agent, found.subject, each))
         is_wrong |= each == reason and (habit.is_firm or (found.is_plain and habit.is_seldom_broken))
-        habit.note(each != reason, context.enough)
+        habit.note(each != reason, context)
     if found.is_delegate:
         check = TERMINATION.check(sender=agent, receiver=found.subject, field="repeated_work")
     else:

@@ -51,6 +51,8 @@ class PipelineState(Struct):
     """The version of each grader that wrote `learned`. Format 1 stores none, which means version 1."""
     setup: GradingSetup | None = None
     """What its latest turn was graded with."""
+    begun: int = 0
+    """Like `sessions`, with those that have not ended."""
     standing: StandingFindings = field(default_factory=StandingFindings)
 
 
@@ -88,7 +90,8 @@ class Pipeline:
         if runner is not self._runner:
             self._note_setup(runner, grading)
         rules = runner.rules
-        context = DecideContext(rules, self.key, limit_hits)
+        self.state.begun = max(self.state.begun + (grading.gap is None), self.state.sessions)
+        context = DecideContext(rules, self.key, limit_hits, self.state.begun)
         graded = runner.decide(grading, self._learned, context)
         amended = self.state.reviews.amendments.apply(graded, declared(rules, self.key.name))
         has_failed = grading.gap is not None and grading.session_id in self.state.failed_sessions.sessions
