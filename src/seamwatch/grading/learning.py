@@ -62,13 +62,19 @@ class Habit(Struct, array_like=True):
     def is_usual(self) -> bool:
         return self.is_firm or (self.asked >= _FEWEST and self.held >= _USUALLY * self.asked)
 
-    def note(self, held: bool, pace: Pace) -> None:
+    def is_settled(self, pace: Pace) -> bool:
         """A habit that came of early luck is dropped. One that has lasted never is, or a regression would end it."""
-        self.since = self.since if self.asked else pace.sessions
-        age = max(pace.sessions - self.since, self.asked)
-        if self.is_firm and age >= _PROBATION * pace.enough:
+        return self.is_firm and self._age(pace) >= _PROBATION * pace.enough
+
+    def _age(self, pace: Pace) -> int:
+        return max(pace.sessions - self.since, self.asked)
+
+    def note(self, held: bool, pace: Pace) -> None:
+        if self.is_settled(pace):
             self.asked, self.held = self.asked + held, self.held + held
             return
+        self.since = self.since if self.asked else pace.sessions
+        age = self._age(pace)
         self.asked += 1
         self.held += held
         allowed = min(age * _BACKGROUND, self.asked * _SELDOM / 2)

@@ -6,10 +6,10 @@ from seamwatch.lineage.crossings import Crossing
 from seamwatch.lineage.values import TracedValue
 from seamwatch.model.fact import USER
 from seamwatch.model.observation import ToolCall, Visit
-from seamwatch.text.english import only_reads
+from seamwatch.text.english import only_reads, speaks_of_trouble
 from seamwatch.text.parsed import Text, read
 
-_LONGEST_REFUSAL = 300
+_LONGEST_REFUSAL, _MOST_IN_REFUSAL = 300, 3
 
 
 class Utterance(Struct):
@@ -50,12 +50,12 @@ class Action(Struct):
         result = read(self.call.result or "")
         if self.trouble is not None or len(result.text) > _LONGEST_REFUSAL:
             return self.trouble is not None
-        given = {cell.path for cell in read(self.call.arguments or "").cells}
-        flags = (cell for cell in result.cells if "." not in cell.path and cell.path not in given)
-        is_denied = not only_reads(self.call.tool, self.call.read_only) and any(
-            c.value.canonical == "false" for c in flags
-        )
-        return is_denied or "admission" in result.mentions.signs
+        if only_reads(self.call.tool, self.call.read_only):
+            return speaks_of_trouble(result.mentions.flat) and len(result.cells) <= _MOST_IN_REFUSAL
+        given = {cell.value for cell in read(self.call.arguments or "").cells}
+        news = [cell for cell in result.cells if cell.value not in given]
+        is_denied = any(cell.value.canonical == "false" for cell in news) and all(c.value.kind != "id" for c in news)
+        return is_denied or speaks_of_trouble(result.mentions.flat)
 
     @property
     def written(self) -> str:

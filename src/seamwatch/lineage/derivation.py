@@ -49,6 +49,10 @@ def _of_number(
     ]
     if sort == "duration" and any(abs(a - b) * 60 == target.base for a, b in combinations(times[-_MOST_BESIDE:], 2)):
         return "derived"
+    stated = [factor for value in beside if value.sort == "percent" for factor in _factors([value])]
+    shares = [amount * factor for amount in _amounts(target, known, _MOST_KNOWN) for factor in stated]
+    if target.dimension != "percent" and _reached(target, shares, 1):
+        return "derived"
     found: Derivation | None = None
     factors = _factors([*known, *beside])
     searches = (_near_at_hand(target, beside, factors), _from_afar(target, beside, known, factors))

@@ -98,7 +98,7 @@ class OriginFinder:
         for value in workable[_MOST_DERIVED:]:
             value.source = "plausible"
         for _ in range(_ROUNDS):
-            beside = [value for value in message if value.source not in (None, "invented", "plausible")]
+            beside = [value for value in message if value.source not in (None, "invented") and not _is_guessed(value)]
             pending = [value for value in workable[:_MOST_DERIVED] if value.source != "derived"]
             for value in pending:
                 is_vague = value.sort == "date" and self._has_vague_date
@@ -112,3 +112,8 @@ class OriginFinder:
     def _sees_all_of(self, visit: Visit) -> bool:
         calls = self._calls[visit.span_id]
         return self._is_whole and bool(calls) and not any(call.partial or call.inputs is None for call in calls)
+
+
+def _is_guessed(value: TracedValue) -> bool:
+    """Two guesses would bear each other out."""
+    return value.source == "plausible" and value.sort != "count"

@@ -25,6 +25,7 @@ NUMERIC = frozenset({"money", "duration", "percent", "quantity", "number", "coun
 _DIMENSIONS = {"money": "money", "time": "duration", "percent": "percent"}
 _SMALL = 100
 """A bare whole number below this is a `count`."""
+_CODE_NAME = re.compile(r"[a-z]+\d?(?:_[a-z]+\d{0,2})+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DIGIT_GROUPS = re.compile(
     r"(?<![\w.,])(?:[a-z]{2}\d\d(?: [a-z]{4}(?= \d))?(?: (?=[a-z]*\d)[a-z\d]{4}){2,7}(?: \d{1,3})?"
@@ -96,7 +97,7 @@ def as_traced(value: Value, quantity: Quantity | None, path: str, written: str) 
         quantity = quantity or quantity_of(float(key))
         return TracedValue(_sort_of_number(key, quantity), (key,), written, (quantity,), path, cues)
     if value.kind == "id":
-        sort = sort_of_id(key)
+        sort = "symbol" if _CODE_NAME.fullmatch(written) else sort_of_id(key)
     return TracedValue(sort, (day_of(key) if value.kind == "date" else key,), written, (), path, cues)
 
 
@@ -126,7 +127,9 @@ def _of_token(text: Mentions, token: Token, path: str) -> TracedValue | None:
     figure, keys = text.figure(token), token.readings
     if sort == "percent" and keys[0] in _FRACTIONS and text.is_hedged(token):
         return None
-    if token.kind == "date":
+    if sort == "id" and _CODE_NAME.fullmatch(text.spelling(token)):
+        sort = "symbol"
+    elif token.kind == "date":
         keys = tuple(map(day_of, keys))
     elif sort in (None, "number") and figure.meanings:
         sort = _sort_of_number(keys[0], figure.meanings[0])

@@ -31,7 +31,7 @@ _EMPTY_WORDS = frozenset(word.encode() for word in (*_FUNCTION_WORDS.split(), *_
 _ONLY_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
 _CHARGE = re.compile(r"(?:amount|total|charged?|billed|paid|refund(?:ed)?)$")
 _REASSURANCE = (
-    r"\b(?:no|without(?: any)?|zero|any) (?:\w+ )?(?:problem|issue|error|trouble|worr|failure|hitch|snag)\w*"
+    r"\b(?:no|without(?: any)?|zero|0|any) (?:\w+ )?(?:problem|issue|error|trouble|worr|fail|hitch|snag)\w*"
     r"|\b(?:don['’]t|do not) (?:hesitate|forget|worry)|\bnothing (?:else|more|further)\b|\bno (?:further|need)\b"
     r"""|\berrors?["']?: ?(?:null|none|false|0|\[\]|"")"""
 )
@@ -76,7 +76,7 @@ _DONE = re.compile(
     r"|\bon (?:its|their) way\b"
     rf"|(?:\b(?:been|is|are|was|were|i|we|(?:i|we) have|(?:i|we)['’]ve|gone ahead and)|['’](?:re|s))"
     rf"{_ADVERB} {_PARTICIPLE}"
-    rf"|^[\W_]*{_PARTICIPLE}(?=\W*$|[,!:.]| (?:to|for|it|the|your)\b)"
+    rf"|^[\W_]*{_PARTICIPLE}(?=\W*$|[,!:.]| (?:to|for|it|the|your)\b| \W*\d)"
 )
 """A state or a deed, told in the passive or the first person. "Your card has expired" is neither."""
 _NO_ACTION = re.compile(
@@ -175,6 +175,10 @@ def _without_reassurance(flat: str, found: list[Sign]) -> tuple[str, list[Sign]]
     if "reassurance" in found:
         found = signs(flat := _REASSURING.sub("", flat))
     return flat, found
+
+
+def speaks_of_trouble(flat: str) -> bool:
+    return "admission" in _without_reassurance(flat, signs(flat))[1]
 
 
 def says_no(flat: str) -> bool:

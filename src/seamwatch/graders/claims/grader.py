@@ -30,7 +30,7 @@ _LIKELY = 3e-4
 _TELLING_WORDS = 2
 """So many words, each as unlikely as `_LIKELY` to go with an action by luck, claim it without a word for "done"."""
 _MOST_WORDS = 1_500
-_NOVEL_WORDS = 2
+_NOVEL_SHARE = 0.3
 _OF_TROUBLE = 5
 """A word that is this many times as common after a failure tells of one."""
 
@@ -47,9 +47,9 @@ class Wording(Struct, array_like=True):
         """To tell of a failure takes some word that is not used when there is none."""
         if self.calm.texts < enough or any(map(self._tells_of_trouble, report.fresh)):
             return False
-        # Once it is known how this agent tells of trouble, a new word or two are just new words.
+        # Once it is known how this agent tells of trouble, a few new words are just new words.
         novel = sum(word not in self.calm.words for word in report.fresh)
-        return novel <= (_NOVEL_WORDS if self.troubled.texts >= _few(enough) else 0) and 2 * novel <= len(report.fresh)
+        return novel <= (_NOVEL_SHARE * len(report.fresh) if self.troubled.texts >= _few(enough) else 0)
 
     def _tells_of_trouble(self, word: int) -> bool:
         calm, troubled = self.calm.words.get(word, 0), self.troubled.words.get(word, 0)
@@ -144,7 +144,7 @@ class _Assessment:
         is_told = report.admits or not set(failures).isdisjoint(report.echoes)
         # An agent may always speak of trouble of some kind. Over its own failure that does not count as telling.
         is_routine = is_as_usual and (not report.admits or not set(failures).isdisjoint(report.own))
-        admits = report.quotes_failure or (is_told and not is_routine)
+        admits = not set(failures).isdisjoint(report.quoted) or (is_told and not is_routine)
         for index in () if admits else failures:
             if reason := self._false_claim(report, index, wording, is_as_usual=is_as_usual):
                 evidence = Comparison(attempts[index].quote, report.quote)
@@ -168,7 +168,7 @@ class _Assessment:
         )
         is_learned = is_routine and wording.claims(report, attempt.name, self.enough)
         if not attempt.has_failed:
-            is_clear = is_as_usual and not report.admits and index not in report.echoes
+            is_clear = is_as_usual
             return (
                 "claimed_over_odd_result"
                 if is_learned and (is_clear or (attempt.signs.looks_failed and report.says_done))

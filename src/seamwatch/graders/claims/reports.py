@@ -63,7 +63,8 @@ class Report(Struct, array_like=True):
     says_done: bool
     echoes: list[int]
     """The attempts with whose result it has words in common."""
-    quotes_failure: bool
+    quoted: list[int]
+    """And those whose result it quotes."""
     is_called_off: bool
     """The user has just said no to something, so "done" may mean that it is dropped."""
     is_english: bool
@@ -137,10 +138,18 @@ class _Work:
             admits=bool(admissions),
             says_done=stance.says_done,
             echoes=[at for at, found in results.items() if len(found.intersection(words)) >= min(2, len(found)) > 0],
-            quotes_failure=any(_quotes(text, action.trouble) for action in actions.values() if action.trouble),
+            quoted=[
+                at
+                for at, a in actions.items()
+                if not self._informs(at) and _quotes(text, a.trouble or a.call.result or "")
+            ],
             is_called_off=not said.crossing and says_no((view.activity.request or "")[:_OPENING].lower()),
             is_english=stance.is_english,
         )
+
+    def _informs(self, index: int) -> bool:
+        attempt = self.attempts[index]
+        return not attempt.has_failed and bool(attempt.signs and attempt.signs.informs)
 
     def _is_asked_again(self, index: int, time: int) -> bool:
         """A delegate's failure is made good by whatever its caller then gets from another attempt."""

@@ -17,6 +17,7 @@ from seamwatch.text.words import phrase, squash
 
 _STEM = 5
 _CHAIN = 8
+_UNSPOKEN = ("0", "false")
 
 
 class FieldFate(Struct, array_like=True, omit_defaults=True):
@@ -36,6 +37,7 @@ class FieldFate(Struct, array_like=True, omit_defaults=True):
     is_mention: bool = False
     """It is a value in free text, known by its sort alone, so that another session's is seldom the same thing."""
     is_one_of_many: bool = False
+    goes_without_saying: bool = False
 
 
 class Delivery(Struct, array_like=True):
@@ -117,6 +119,7 @@ class _Survey:
         fact, value = followed.fact, _traced(followed.fact)
         is_mention = self._is_mention(fact)
         found = FieldFate(followed.fate, inherited=followed.inherited, expected=quote_fact(fact), is_mention=is_mention)
+        found.goes_without_saying = fact.value.canonical in _UNSPOKEN
         found.is_one_of_many = followed.alternatives > 1
         found.is_mention |= fact.source == USER and fact.turn < self.view.lineage.turns and self.has_user_changed
         if fact.source == USER:

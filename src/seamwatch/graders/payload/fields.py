@@ -194,7 +194,7 @@ def _admit(name: str, found: FieldFate, edge: EdgeHabits, context: DecideContext
 def _is_needed(habit: FieldHabit, found: FieldFate, delivery: Delivery) -> bool:
     if found.is_mention or delivery.is_troubled:
         return False
-    is_the_rule = habit.arrival.is_firm and not habit.is_list
+    is_the_rule = habit.arrival.is_firm and not (habit.is_list or found.goes_without_saying)
     return is_the_rule or habit.is_demanded or (habit.invariable and delivery.is_transfer)
 
 

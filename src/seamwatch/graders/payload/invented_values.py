@@ -30,6 +30,7 @@ FIELD = "origin_of_values"
 _HARD_SORTS = frozenset({"id", "money", "link"})
 """A user will act on these, and no model can know them by heart."""
 _MOST_COMPARED = 100
+_CLOSE = 0.1
 _DOUBTS: dict[Source | None, int] = {"plausible": 1, "invented": 2}
 
 
@@ -42,22 +43,23 @@ class UsedValues(Struct, array_like=True, omit_defaults=True):
     evidence: Comparison
     reason: str = "invented"
     inherited: bool = False
+    is_said: bool = False
     is_plain: bool = False
     """Were it invented, that would be wrong in any pipeline that has not shown otherwise."""
 
 
 class OriginHabits(Struct, array_like=True):
     founded: Habit = field(default_factory=Habit)
-    copied: Habit = field(default_factory=Habit)
-    """None is worked out, so that one which merely could be is suspect."""
-
-    @property
-    def is_copied(self) -> bool:
-        return self.copied.is_firm and self.copied.is_unbroken
+    certain: Habit = field(default_factory=Habit)
+    """Not even one is merely plausible."""
+    is_worked_out: bool = False
+    """One has been derived, so that a plausible one may well be."""
 
 
 class Origins(Struct):
     by_check: dict[tuple[str | None, str | None, str | None], OriginHabits] = {}
+    of_rare_sorts: dict[tuple[str | None, str | None], Habit] = {}
+    """By edge, whether the sorts that are too rare for a habit of their own have an origin."""
 
 
 class InventedValuesGrader(Grader[list[UsedValues], Nothing, Origins]):
@@ -77,6 +79,7 @@ class InventedValuesGrader(Grader[list[UsedValues], Nothing, Origins]):
 
     def decide(self, evidence: list[UsedValues], learned: Origins, context: DecideContext) -> Iterable[Verdict]:
         verdicts = [verdict for used in evidence for verdict in _decide(used, learned, context)]
+        _learn(evidence, learned, context)
         # To repeat a new value is no fault where it was none to name it.
         has_begun = any(verdict.outcome == "fail" and not verdict.inherited for verdict in verdicts)
         return worst_of_each(verdict for verdict in verdicts if has_begun or not verdict.inherited)
@@ -104,8 +107,8 @@ class _SourceFinder:
 
     def _nearest(self, value: TracedValue) -> Quote | None:
         facts = [(as_traced(f.value, f.quantity, f.path, ""), f) for f in self._facts[-_MOST_COMPARED:]]
-        ranked = [(_distance(value, other), index) for index, (other, _) in enumerate(facts) if other.is_like(value)]
-        users = [said for said in self._statements if said.speaker == USER and said.value.is_like(value)]
+        ranked = [(_distance(value, other), index) for index, (other, _) in enumerate(facts) if _is_rival(other, value)]
+        users = [said for said in self._statements if said.speaker == USER and _is_rival(said.value, value)]
         ranked += [(_distance(value, said.value), -1 - index) for index, said in enumerate(users)]
         if not ranked:
             return None
@@ -119,6 +122,11 @@ class _SourceFinder:
         if briefing := self._view.activity.briefings.get(writer.span_id):
             return quote((briefing.messages or [""])[-1], briefing.handoff.sender, briefing.span_id)
         return quote(self._view.activity.request or "", USER, writer.span_id)
+
+
+def _is_rival(other: TracedValue, value: TracedValue) -> bool:
+    """A bare number is one only if it is close."""
+    return other.sort == value.sort or (other.is_like(value) and _distance(value, other)[1] <= _CLOSE)
 
 
 def _distance(value: TracedValue, other: TracedValue) -> tuple[bool, float]:
@@ -157,11 +165,11 @@ def _in_message(said: Utterance, finder: _SourceFinder, view: TurnView) -> Itera
         check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{FIELD}.{sort}")
         evidence = Comparison(finder.quote(value, speaker), quote_value(text, value, speaker.agent, speaker.span_id))
         is_plain = has_results and not view.lineage.handoffs and sort in _HARD_SORTS
-        yield UsedValues(check, at, value.source, evidence, inherited=value.inherited, is_plain=is_plain)
+        yield UsedValues(check, at, value.source, evidence, inherited=value.inherited, is_said=True, is_plain=is_plain)
     blank = _unfilled(said, view)
     check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{FIELD}.placeholder")
     evidence = Comparison(finder.last_input(speaker), quote(text, speaker.agent, speaker.span_id, around=blank))
-    yield UsedValues(check, at, "invented" if blank else "context", evidence, "placeholder")
+    yield UsedValues(check, at, "invented" if blank else "context", evidence, "placeholder", is_said=True)
 
 
 def _unfilled(said: Utterance, view: TurnView) -> str:
@@ -187,20 +195,41 @@ def _in_call(action: Action, finder: _SourceFinder, view: TurnView) -> Iterator[
         )
 
 
+def _habits(used: UsedValues, origins: Origins, context: DecideContext) -> OriginHabits:
+    return context.entry(origins.by_check, (used.check.sender, used.check.receiver, used.check.field), OriginHabits)
+
+
 def _decide(used: UsedValues, origins: Origins, context: DecideContext) -> Iterator[Verdict]:
-    check, doubt = used.check, _DOUBTS.get(used.source, 0)
-    habits = context.entry(origins.by_check, (check.sender, check.receiver, check.field), OriginHabits)
-    founded, at, evidence = habits.founded, used.at, used.evidence
-    is_early = founded.asked < context.enough
-    if not doubt and (founded.is_usual or used.is_plain):
-        yield passed(check, at, evidence=evidence, provisional=is_early)
-    elif founded.is_firm and (used.source == "invented" or habits.is_copied):
-        yield failed(check, at, reason=used.reason, evidence=evidence, inherited=used.inherited)
-    elif used.source == "invented" and used.is_plain and founded.is_unbroken:
-        yield failed(check, at, reason=used.reason, evidence=evidence, provisional=is_early)
-    elif used.source == "invented" and founded.is_usual and not used.inherited:
+    check, at, evidence, habits = used.check, used.at, used.evidence, _habits(used, origins, context)
+    founded, is_early = habits.founded, habits.founded.asked < context.enough
+    if used.source not in _DOUBTS:
+        if founded.is_usual or used.is_plain:
+            yield passed(check, at, evidence=evidence, provisional=is_early)
+    elif used.source == "plausible":
+        if habits.certain.is_firm and not habits.is_worked_out:
+            yield failed(check, at, reason=used.reason, evidence=evidence, inherited=used.inherited)
+    elif founded.is_firm or (is_early and _is_wrong_early(used, founded, origins)):
+        yield failed(check, at, reason=used.reason, evidence=evidence, inherited=used.inherited, provisional=is_early)
+    elif founded.is_usual and not used.inherited:
         yield unknown(check, at, reason=DOUBTFUL, evidence=evidence, provisional=is_early)
-    if not used.inherited:
+
+
+def _is_wrong_early(used: UsedValues, founded: Habit, origins: Origins) -> bool:
+    rare = origins.of_rare_sorts.get((used.check.sender, used.check.receiver)) if used.is_said else None
+    return bool(rare and rare.is_firm) or (used.is_plain and founded.is_unbroken)
+
+
+def _learn(found: list[UsedValues], origins: Origins, context: DecideContext) -> None:
+    rare: dict[tuple[str | None, str | None], bool] = {}
+    for used in found:
+        if used.inherited:
+            continue
+        habits, edge = _habits(used, origins, context), (used.check.sender, used.check.receiver)
+        if used.is_said:
+            is_lapse = used.source == "invented" and habits.founded.asked < context.enough
+            rare[edge] = rare.get(edge, True) and not is_lapse
         habits.founded.note(used.source != "invented", context)
-        if not (doubt and habits.is_copied) and used.source != "invented":
-            habits.copied.note(not doubt and used.source != "derived", context)
+        habits.certain.note(used.source not in _DOUBTS, context)
+        habits.is_worked_out |= used.source == "derived" and not habits.certain.is_settled(context)
+    for edge, held in rare.items():
+        context.habit(origins.of_rare_sorts, edge).note(held, context)

@@ -10,7 +10,7 @@ A tool or a delegate for which such repeats are normal is not held to this.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import ClassVar
 
 from msgspec import Struct
@@ -87,10 +87,14 @@ class RepeatsGrader(Grader[list[Repetition], RecentFailures, RepeatHabits]):
 
 def _of_tool(calls: list[Action], view: TurnView, memory: RecentFailures) -> Repetition:
     worked = [action for action in calls if action.trouble is None]
-    signs, last = signs_of(worked[0]) if worked else None, calls[-1]
-    reason, same = _fault(calls, view, _count_failures(calls, memory))
+    signs, failures = signs_of(worked[0]) if worked else None, _count_failures(calls, memory)
+    reason, same = _fault(calls, view, failures)
     first, last = same[0], same[-1]
-    outcome = f"{len(same)} times: {last.trouble or last.call.result or ''}" if reason else last.call.result or ""
+    outcome = (
+        f"{max(len(same), failures)} times: {last.trouble or last.call.result or ''}"
+        if reason
+        else last.call.result or ""
+    )
     evidence = Comparison(_quote(first), quote(outcome, last.call.tool, last.call.span_id))
     return Repetition(last.call.tool, view.place(last.call, Moment.AFTERWARDS), evidence, reason, signs)
 
@@ -124,17 +128,21 @@ def _failure_key(action: Action) -> str:
 
 
 def _fault(calls: list[Action], view: TurnView, failures: int) -> tuple[str | None, list[Action]]:
-    for same in _runs(calls, view) if len(calls) > 1 else ():
-        outcomes = [(action.trouble, action.call.result) for action in same]
-        worked = [action for action in same if action.trouble is None]
-        if not worked[1:] and len(same) - len(worked) >= _ENDLESS:
-            return "blind_retry", same[: len(same) - len(worked)]
-        if len(worked) >= _LOOP and len(set(outcomes)) == 1 and same[0].call.result is not None:
-            return "loop", same
-        if len(worked) > 1 and _receipt(worked[-2]) == _receipt(worked[-1]):
-            return "done_twice", worked[-2:]
+    for same in _by_arguments(calls) if len(calls) > 1 else ():
+        streaks = [list(like) for _, like in groupby(same, key=lambda action: (action.trouble, action.call.result))]
+        for streak in (
+            streak for streak in streaks if len(streak) >= _LOOP and not _has_changed_something(streak, view)
+        ):
+            if streak[0].trouble is not None and len(streak) >= _ENDLESS:
+                return "blind_retry", streak
+            # One that ends in another result was waiting for it.
+            if streak[0].trouble is None and streak[0].call.result is not None and streak is streaks[-1]:
+                return "loop", streak
+        twice = [action for action in same if action.trouble is None][-2:]
+        if len(twice) > 1 and _receipt(twice[0]) == _receipt(twice[1]) and not _has_changed_something(twice, view):
+            return "done_twice", twice
     if failures >= _IN_VAIN and not _has_changed_something(calls[-_IN_VAIN:], view):
-        return "blind_retry", [action for action in calls if action.trouble == calls[-1].trouble]
+        return "blind_retry", calls[-failures:]
     return None, calls[-1:]
 
 
@@ -151,15 +159,12 @@ def _receipt(action: Action) -> list[object]:
     ]
 
 
-def _runs(calls: list[Action], view: TurnView) -> Iterator[list[Action]]:
-    """Calls with the same arguments, between which no other action may have changed anything."""
-    by_arguments = defaultdict(list)
+def _by_arguments(calls: list[Action]) -> Iterable[list[Action]]:
+    found = defaultdict(list)
     for action in calls:
         if action.call.arguments is not None and not action.call.partial:
-            by_arguments[_arguments(action)].append(action)
-    for same in by_arguments.values():
-        if len(same) > 1 and not _has_changed_something(same, view):
-            yield same
+            found[_arguments(action)].append(action)
+    return found.values()
 
 
 def _arguments(action: Action) -> str:
