@@ -28,6 +28,7 @@ from seamwatch.graders.termination.progress import ProgressGrader
 from seamwatch.graders.termination.repeats import RepeatsGrader
 from seamwatch.graders.termination.requested_handoffs import RequestedHandoffsGrader
 from seamwatch.graders.termination.results import ResultsGrader
+from seamwatch.graders.usual_routes import UsualRoutesGrader
 from seamwatch.grading.api import AnyGrader, Grader
 from seamwatch.model.dimension import COVERAGE, Dimension
 from seamwatch.primitives.entry_points import installed_subclasses
@@ -50,6 +51,7 @@ BUILT_IN: tuple[type[AnyGrader], ...] = (
     RepeatsGrader,
     ConflictGrader,
     RoutingGrader,
+    UsualRoutesGrader,
     ContentionGrader,
     ResultsGrader,
     ReturnedAnswersGrader,

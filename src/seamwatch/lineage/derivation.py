@@ -141,9 +141,10 @@ def _from_afar(
     if target.dimension not in ("", "money"):
         bare = (v.quantities[0].amount for v in known[-4 * _MOST_KNOWN :] if v.quantities and not v.dimension)
         yield from (scaled for size in bare for scale in _SCALES for scaled in (size * scale, size / scale))
+    yield from (amount * factor for amount in _amounts(target, known, 4 * _MOST_KNOWN) for factor in factors)
     for amount in amounts:
-        for factor in (*factors, *_CALENDAR):
-            yield from (amount * factor, amount / factor)
+        yield from (amount / factor for factor in (*factors, *_CALENDAR))
+        yield from (amount * factor for factor in _CALENDAR)
         yield from (amount * first * second for first, second in combinations(few, 2))
     for first, second in permutations((near or amounts)[-_MOST_BESIDE:], 2):
         for factor in few:

@@ -105,9 +105,11 @@ class OriginFinder:
                 value.source = derivation(value, beside, known) or value.source or ("plausible" if is_vague else None)
             if not any(value.source == "derived" for value in pending):
                 break
-        worked_out = ValueSet(value for value in workable if value.source)
-        for value in workable:
-            value.source = value.source or next((v.source for v in worked_out.matches(value, as_origin=True)), None)
+        for source in ("derived", "plausible"):
+            worked_out = ValueSet(value for value in workable if value.source == source)
+            for value in workable:
+                if value.source != "derived" and (same := next(worked_out.matches(value, as_origin=True), None)):
+                    value.source = same.source
 
     def _sees_all_of(self, visit: Visit) -> bool:
         calls = self._calls[visit.span_id]

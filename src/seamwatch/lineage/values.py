@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from math import isfinite, log10
 from typing import Literal
 from zlib import crc32
@@ -176,6 +177,7 @@ def _cues(text: Mentions, start: int, end: int, shape: str) -> tuple[int, ...]:
     return (cue(f"={shape}"), *([cue(f"<{before[1]}")] if before else ()), *([cue(f">{after[1]}")] if after else ()))
 
 
+@lru_cache(maxsize=4_096)
 def cue(name: str) -> int:
     return 1 + crc32(name.encode(errors="replace")) % 0xFFFFF
 

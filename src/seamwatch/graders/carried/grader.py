@@ -105,7 +105,7 @@ def _decide(there: Destination, found: Carriage, routes: Routes, context: Decide
         if is_expected and habit.is_usual and not (is_declared and passage.result == "missing"):
             is_sure = passage.is_tied or (habit.is_firm and _is_telling(passage, told, there, route, context.enough))
             is_fault = is_sure and passage.result not in ("arrived", "excused")
-            is_state = found.is_later_turn and told.source == USER and there.receiver != ANY_TOOL
+            is_state = found.is_later_turn and told.is_users and there.receiver != ANY_TOOL
             is_early = habit.asked < context.enough
             yield from _verdicts(there, told, passage, is_fault=is_fault, is_state=is_state, is_early=is_early)
         # A fault that shows both of its sides says nothing about what is normal.

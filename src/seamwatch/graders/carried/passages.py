@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from seamwatch.graders.carried.evidence import ANY_TOOL, Carriage, Destination, Passage, Told
+from seamwatch.graders.carried.evidence import ANY_TOOL, Carriage, Destination, Passage, Result, Told
 from seamwatch.graders.carried.outlets import Outlet, Sending, outlets
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.derivation import derivation
@@ -47,7 +47,7 @@ class _Survey:
     def __init__(self, view: TurnView) -> None:
         self.view, self.turn, self.statements = view, view.lineage.turns, view.lineage.statements
         self.users = [said for said in self.statements if said.speaker == USER]
-        firsts = {said.value.key: said for said in reversed(self.users)}
+        self.firsts = firsts = {said.value.key: said for said in reversed(self.users)}
         self.changes = [said for said in self.users if said.turn > 1 and firsts[said.value.key] is said]
         self.first_turns = {key: said.turn for key, said in firsts.items()}
         self.answers = {c.handoff.sender_visit for c in view.crossings if c.handoff.kind == "return"}
@@ -67,7 +67,7 @@ class _Survey:
             elif self._is_replaced(said, arrived):
                 continue
             else:
-                passage = Passage(0, "missing") if there else self._absence(said, outlet, keys)
+                passage = Passage(0, "missing") if there else self._absence(said, outlet, heard)
             if passage and not (is_aside and passage.result == "missing"):
                 passage.told, passage.is_repeat = self._index(said), said.turn <= last_used
                 passage.has_peers = any(other.value.sort == said.value.sort and other is not said for other in arrived)
@@ -106,34 +106,44 @@ class _Survey:
         newer = (new for new in arrived if new.time > said.time and new.speaker == said.speaker)
         return any(new.value.sort == value.sort for new in newer)
 
-    def _absence(self, said: Statement, outlet: Outlet, heard: list[str]) -> Passage | None:
+    def _absence(self, said: Statement, outlet: Outlet, heard: list[Statement]) -> Passage | None:
         value = said.value
-        if value.quantities and not any(map(str.isdigit, value.written)):  # "six dozen"
-            return (
-                None
-                if said not in self.changes
-                else self._stale(said, [(s, v) for s in outlet.sendings for v in s.values if v.is_like(value)], outlet)
-            )
         others = [(s, v) for s in outlet.sendings for v in s.values if v.is_like(value) and v.key != value.key]
         if outlet.receiver != ANY_TOOL:
-            if said in self.changes and (stale := self._stale(said, others, outlet)):
+            if self._is_change(said) and (stale := self._stale(self.firsts[value.key], others, outlet)):
                 return stale
-            new = [(s, v) for s, v in others if v.source in _UNSAID and not v.inherited and v.key not in heard]
-            if new and (outlet.is_troubled or self._may_have_shifted(said)):
+            known = {(other.value.key, other.value.dimension) for other in heard}
+            new = [(s, v) for s, v in others if not v.inherited and (v.key, v.dimension) not in known]
+            if any(v.source in _UNSAID for _, v in new) and (outlet.is_troubled or self._may_have_shifted(said)):
                 return None
-            if wrong := [(s, v) for s, v in new if v.source != "derived" and v.sort == value.sort]:
-                sending, other = max(wrong, key=lambda pair: (pair[1].source == "invented", _tie(pair[1], value)))
-                result = "contradicted" if said.speaker == USER and said.turn < self.turn else "altered"
-                is_tied = other.source == "invented" and _tie(other, value) > 1
-                if is_tied or not self._is_echo(said, outlet):
-                    return Passage(0, result, found=outlet.quote(sending, other.written), is_tied=is_tied)  # type: ignore[arg-type]
-        if outlet.is_troubled:
+            if wrong := self._stand_in(said, new, outlet):
+                return wrong
+        if outlet.is_troubled or _is_in_words(value):
             return None
         beside = [other for sending in outlet.sendings for other in sending.values]
         is_implied = value.sort in ("date", "time", "duration") and derivation(value, beside, beside) == "derived"
-        return Passage(
-            0, "excused" if is_implied or self._is_echo(said, outlet) or outlet.was_received(value) else "missing"
-        )
+        is_excused = is_implied or self._is_echo(said, outlet) or outlet.was_received(value)
+        return Passage(0, "excused" if is_excused else "missing")
+
+    def _stand_in(self, said: Statement, new: list[tuple[Sending, TracedValue]], outlet: Outlet) -> Passage | None:
+        """Any session has met most small counts somewhere, so one of those need only be the sole new one."""
+        value, like = said.value, [(sending, other) for sending, other in new if other.sort == said.value.sort]
+        is_only_count = value.sort == "count" and len({other.key for _, other in like}) == 1 and not outlet.is_troubled
+        if not (wrong := [(s, v) for s, v in like if is_only_count or v.source in ("plausible", "invented")]):
+            return None
+        sending, other = max(wrong, key=lambda pair: (pair[1].source == "invented", _tie(pair[1], value)))
+        is_tied = other.source == "invented" and _tie(other, value) > 1
+        if not is_tied and self._is_echo(said, outlet):
+            return None
+        result: Result = "contradicted" if self._is_settled(value) else "altered"
+        return Passage(0, result, found=outlet.quote(sending, other.written), is_tied=is_tied)
+
+    def _is_change(self, said: Statement) -> bool:
+        """Also when it is an agent that passes the user's change on."""
+        return said.value.source == USER and any(new.value.key == said.value.key for new in self.changes)
+
+    def _is_settled(self, value: TracedValue) -> bool:
+        return value.source == USER and self.first_turns.get(value.key, self.turn) < self.turn
 
     def _is_echo(self, said: Statement, outlet: Outlet) -> bool:
         """The listener knows it already. The user has yet to hear only what a delegate has just found."""
@@ -178,6 +188,11 @@ class _Survey:
                 Told(said.speaker, value.sort, general, list(value.cues), said.quote, value.source == USER)
             )
         return self._indexes[id(said)]
+
+
+def _is_in_words(value: TracedValue) -> bool:
+    """As "six dozen" is, which we read only in part."""
+    return bool(value.quantities) and value.written[:1].isalpha() and not any(map(str.isdigit, value.written))
 
 
 def _tie(first: TracedValue, second: TracedValue) -> int:

@@ -21,9 +21,10 @@ from seamwatch.lineage.quotes import quote, quote_fact, quote_value
 from seamwatch.lineage.turns import calls_by_visit
 from seamwatch.lineage.values import SHORTEST_ID, Source, TracedValue, as_traced
 from seamwatch.model.dimension import PAYLOAD
-from seamwatch.model.fact import USER
+from seamwatch.model.fact import USER, Fact
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import DOUBTFUL, Check, Comparison, Quote, Verdict
+from seamwatch.primitives.lazy import lazy
 from seamwatch.text.english import placeholders
 
 FIELD = "origin_of_values"
@@ -103,10 +104,15 @@ class _SourceFinder:
             return said.quote
         if value.source == "tool" and (fact := self._facts_by_key.get(value.key)):
             return quote_fact(fact)
-        return self._nearest(value) or self.last_input(writer)
+        is_copy = value.source in ("user", "tool") and (value.quantities or value.sort == "date")
+        return (self._nearest(value) if is_copy or value.source in _DOUBTS else None) or self.last_input(writer)
+
+    @lazy
+    def _traced_facts(self) -> list[tuple[TracedValue, Fact]]:
+        return [(as_traced(f.value, f.quantity, f.path, ""), f) for f in self._facts[-_MOST_COMPARED:]]
 
     def _nearest(self, value: TracedValue) -> Quote | None:
-        facts = [(as_traced(f.value, f.quantity, f.path, ""), f) for f in self._facts[-_MOST_COMPARED:]]
+        facts = self._traced_facts
         ranked = [(_distance(value, other), index) for index, (other, _) in enumerate(facts) if _is_rival(other, value)]
         users = [said for said in self._statements if said.speaker == USER and _is_rival(said.value, value)]
         ranked += [(_distance(value, said.value), -1 - index) for index, said in enumerate(users)]

@@ -167,7 +167,14 @@ def _charge(action: Action, charges: list[int], memory: QuotedAmounts, view: Tur
     new = [amount for amount in charges if amount not in given]
     if held := next((amount for amount in (*given, *new) if amount in memory.quoted), None):
         return held, "held"
-    if not (new and memory.awaiting):
+    # A tool that was used before the quote is what prices things.
+    if not (new and memory.awaiting) or any(
+        f.source == action.call.tool
+        and f.turn < view.lineage.turns
+        and names_a_charge(f.name)
+        and _cents(f.value.canonical) in memory.quoted
+        for f in view.lineage.facts
+    ):
         return None
     news = (
         s.value for s in view.lineage.statements if s.speaker == USER and s.is_news and s.turn == view.lineage.turns
