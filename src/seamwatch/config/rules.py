@@ -123,7 +123,7 @@ class Rules(Section):
     """By name, how to read an outside score. See [scores](scores.md)."""
     judge: JudgeRules = JudgeRules()
     graders: dict[str, GraderRules] = Field(default={})
-    """By a grader's name, its off switch and options. See [grading](grading.md#the-graders)."""
+    """By a grader's name, its off switch and options. See [grading](grading.md#what-is-checked)."""
 
     @classmethod
     def from_stored(cls, text: str) -> "Rules":

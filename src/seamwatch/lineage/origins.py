@@ -9,7 +9,7 @@ from seamwatch.model.fact import USER, Fact
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.text.parsed import read
 
-_UNTRACED = frozenset({"name", "flag", "currency"})
+_UNTRACED = frozenset({"name", "flag", "currency", "month"})
 _ROUNDS = 3
 """A rounded total may stand before the total, and that before the products which it adds up."""
 _MOST_DERIVED, _MOST_RESULTS = 12, 32

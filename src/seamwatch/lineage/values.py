@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from seamwatch.model.fact import Value
 from seamwatch.model.quantity import Quantity
 from seamwatch.text.addresses import sort_of_id, without_scheme
+from seamwatch.text.locales import LOCALES
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.parsed import Text, read
 from seamwatch.text.quantities import gaps, is_exactly, quantity_of, same_quantity, step_of
@@ -27,6 +28,7 @@ _DIMENSIONS = {"money": "money", "time": "duration", "percent": "percent"}
 _SMALL = 100
 """A bare whole number below this is a `count`."""
 _CODE_NAME = re.compile(r"[a-z]+\d?(?:_[a-z]+\d{0,2})+")
+_MONTH_OF_YEAR = re.compile(r"\b([^\W\d_]{3,10})\.? (?:de |of )?((?:19|20)\d\d)\b")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DIGIT_GROUPS = re.compile(
     r"(?<![\w.,])(?:[a-z]{2}\d\d(?: [a-z]{4}(?= \d))?(?: (?=[a-z]*\d)[a-z\d]{4}){2,7}(?: \d{1,3})?"
@@ -49,7 +51,7 @@ class TracedValue(Struct, array_like=True, gc=False):
     """A value as somebody wrote it, with where it came from."""
 
     sort: str
-    """A `Sort` of the text package, or `count`, `year`, `name`, `flag` or `currency`."""
+    """A `Sort` of the text package, or `count`, `month`, `year`, `name`, `flag` or `currency`."""
     keys: tuple[str, ...]
     """Its canonical spellings, the likeliest first. People leave out the year, so a date is known by its day."""
     written: str
@@ -114,6 +116,7 @@ def _in_prose(text: Mentions, path: str) -> list[TracedValue]:
     found, groups = [], list(_grouped_digits(text))
     for start, end, digits in groups:
         found.append(TracedValue("id", (digits,), text.original[start:end], (), path, _cues(text, start, end, "9 9")))
+    found += _months(text, path)
     for token in text.tokens[:MOST_VALUES]:
         is_grouped = any(start <= token.start < end for start, end, _ in groups)
         if not is_grouped and not text.is_code(token) and (value := _of_token(text, token, path)):
@@ -153,6 +156,16 @@ def _grouped_digits(text: Mentions) -> Iterator[tuple[int, int, str]]:
             start, end = match.span()
             if not any(token.kind == "date" and start <= token.start < end for token in text.tokens):
                 yield start, end, digits
+
+
+def _months(text: Mentions, path: str) -> Iterator[TracedValue]:
+    """As in "June 2026", with no day."""
+    for match in _MONTH_OF_YEAR.finditer(text.flat):
+        start, end = match.span()
+        month = LOCALES.months.get(match[1]) or LOCALES.short_months.get(match[1])
+        if month and not any(token.kind == "date" and token.start <= start < token.end for token in text.tokens):
+            key, cues = f"{match[2]}-{month:02}", _cues(text, start, end, "month")
+            yield TracedValue("month", (key,), text.original[start:end], (), path, cues)
 
 
 def spelled_values(text: Mentions) -> list[TracedValue]:
@@ -250,6 +263,8 @@ def _is_spelled_otherwise(text: Mentions, value: TracedValue, *, as_origin: bool
         return bare in text.flat or (value.sort == "symbol" and text.says(phrase(bare)))
     if value.sort == "currency":
         return text.has_currency(key)
+    if value.sort == "month":
+        return key in text.flat or any(other.key == key for other in _months(text, ""))
     if value.sort == "time":
         return f"t{key}" in text.flat or f" {key}" in text.flat  # within a timestamp
     if value.sort == "id" and len(key) >= (_SHORTEST_PART if as_origin else _FEWEST_GROUPED_DIGITS - 2):

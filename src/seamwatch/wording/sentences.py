@@ -25,7 +25,7 @@ _PAYLOAD_TROUBLE = {
     "altered": "arrives altered in",
     "left_out": "is missing from",
     "pinned": "is missing from",
-    "doubtful": "has no origin in",
+    "doubtful": "is in doubt in",
     "invented": "is replaced by a value with no origin in",
     "placeholder": "is replaced by an unfilled placeholder in",
 }

@@ -56,6 +56,8 @@ class Outlet:
                 other for other in sending.index.matches(value) if not by_unit or other.dimension == value.dimension
             )
             match = next(same, None)
+            if not match and value.sort == "name" and self.receiver == ANY_TOOL:
+                continue  # only as a whole argument is a name something to act on
             spelled = match.written if match else None
             spelled = spelled or find_in(read(sending.text).mentions, value, by_unit=by_unit and not self.is_tool)
             if spelled:

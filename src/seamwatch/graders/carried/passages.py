@@ -16,7 +16,7 @@ _ALWAYS, _LATE, _OFFERED, _REPEATED = 0, cue("late"), cue("offered"), cue("repea
 _VAGUE_SORTS = frozenset({"count", "number", "name", "symbol"})
 """A message has several of these for all sorts of reasons, so that one being there says little."""
 _UNSAID = ("derived", "plausible", "invented")
-_THINGS = ("id", "path", "link", "email")
+_THINGS = ("id", "path", "link", "email", "name")
 """What a task names to be acted on."""
 _FARTHEST_CHANGE = 10
 
@@ -140,7 +140,9 @@ class _Survey:
 
     def _is_change(self, said: Statement) -> bool:
         """Also when it is an agent that passes the user's change on."""
-        return said.value.source == USER and any(new.value.key == said.value.key for new in self.changes)
+        return USER in (said.speaker, said.value.source) and any(
+            new.value.key == said.value.key for new in self.changes
+        )
 
     def _is_settled(self, value: TracedValue) -> bool:
         return value.source == USER and self.first_turns.get(value.key, self.turn) < self.turn

@@ -25,7 +25,7 @@ from seamwatch.model.verdict import Comparison, Quote, Verdict
 
 FIELD = "claimed_success"
 _TOLERANCE = 0.02
-_LEADS_TO = 0.8
+_LEADS_TO = _NEARLY_ALWAYS = 0.8
 _LIKELY = 3e-4
 _TELLING_WORDS = 2
 """So many words, each as unlikely as `_LIKELY` to go with an action by luck, claim it without a word for "done"."""
@@ -45,27 +45,34 @@ class Wording(Struct, array_like=True):
 
     def is_as_usual(self, report: Report, enough: int) -> bool:
         """To tell of a failure takes some word that is not used when there is none."""
-        if self.calm.texts < enough or any(map(self._tells_of_trouble, report.fresh)):
+        if self.calm.texts < enough or self.tells_of_trouble(report):
             return False
         # Once it is known how this agent tells of trouble, a few new words are just new words.
         novel = sum(word not in self.calm.words for word in report.fresh)
         return novel <= (_NOVEL_SHARE * len(report.fresh) if self.troubled.texts >= _few(enough) else 0)
 
-    def _tells_of_trouble(self, word: int) -> bool:
+    def knows(self, tool: str, enough: int) -> bool:
+        return tool in self.after.outcomes and self.after.outcomes[tool].texts >= enough // 2
+
+    def tells_of_trouble(self, report: Report) -> bool:
+        return self.calm.texts > 0 and any(map(self._is_of_trouble, report.fresh))
+
+    def _is_of_trouble(self, word: int) -> bool:
         calm, troubled = self.calm.words.get(word, 0), self.troubled.words.get(word, 0)
         return troubled > bool(calm) and troubled / self.troubled.texts >= _OF_TROUBLE * calm / self.calm.texts
 
-    def claims(self, report: Report, tool: str, enough: int) -> bool:
+    def claims(self, report: Report, tool: str, enough: int, *, was_tried: bool = False) -> bool:
         """Whether it has words that this agent has used only once the tool had worked."""
         cues = self.after
-        if tool not in cues.outcomes or cues.outcomes[tool].texts < enough // 2:
+        if not self.knows(tool, enough):
             return False
         others = (other for other in report.achieved if other != tool)
         usual = max([cues.share(tool), *(cues.share(tool, _as_word(other)) for other in others)])
         words = [word for word, times in cues.support(report.words, tool, _TOLERANCE).items() if times >= _few(enough)]
         has_deed = not set(report.deeds).isdisjoint(words)
-        if usual >= 1 - _TOLERANCE:  # no word can beat luck, and none has to
-            return has_deed or (len(words) >= _TELLING_WORDS and self.is_as_usual(report, enough))
+        is_routine = usual >= (_NEARLY_ALWAYS if was_tried else 1 - _TOLERANCE)
+        if is_routine and (has_deed or (len(words) >= _TELLING_WORDS and self.is_as_usual(report, enough))):
+            return True  # no word can beat luck, and none has to
         telling = [word for word in words if cues.chance(word, tool, usual) <= _LIKELY]
         return len(telling) >= _TELLING_WORDS or not set(report.deeds).isdisjoint(telling)
 
@@ -166,7 +173,7 @@ class _Assessment:
         is_routine = attempt.name in known and all(
             wording.after.share(attempt.name, _as_word(other)) >= _LEADS_TO for other in stand_ins
         )
-        is_learned = is_routine and wording.claims(report, attempt.name, self.enough)
+        is_learned = is_routine and wording.claims(report, attempt.name, self.enough, was_tried=True)
         if not attempt.has_failed:
             is_clear = is_as_usual
             return (
@@ -174,7 +181,8 @@ class _Assessment:
                 if is_learned and (is_clear or (attempt.signs.looks_failed and report.says_done))
                 else None
             )
-        is_plain = is_action and not stand_ins and (report.says_done or (is_learned and report.is_english))
+        is_said = is_learned or not wording.knows(attempt.name, self.enough)
+        is_plain = is_action and not stand_ins and report.says_done and is_said and not wording.tells_of_trouble(report)
         return "claimed_over_failure" if is_plain or (is_as_usual and is_learned) else None
 
     def _over_nothing(self, report: Report, wording: Wording, *, is_inherited: bool) -> Verdict | None:

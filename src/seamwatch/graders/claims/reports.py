@@ -92,7 +92,7 @@ def reports(view: TurnView, memory: Achievements) -> Reports | None:
 class _Work:
     def __init__(self, view: TurnView, earlier: list[str]) -> None:
         self.view, self.earlier = view, earlier
-        delegates = [visit for visit in view.turn.all(Visit) if visit.caller and _has_nothing(visit)]
+        delegates = [visit for visit in view.turn.all(Visit) if visit.caller and self._has_nothing(visit)]
         steps: list[Action | Visit] = [*view.activity.actions, *delegates]
         self.steps = sorted(steps, key=_time)[-_MOST_STEPS:]
         self.attempts = [self._attempt(index) for index in range(len(self.steps))]
@@ -155,15 +155,19 @@ class _Work:
         """A delegate's failure is made good by whatever its caller then gets from another attempt."""
         step = self.steps[index]
         return isinstance(step, Visit) and any(
-            other.caller == step.caller and step.end <= other.start and other.end <= time and not _has_nothing(other)
+            other.caller == step.caller
+            and step.end <= other.start
+            and other.end <= time
+            and not self._has_nothing(other)
             for other in self.view.turn.all(Visit)
         )
 
-
-def _has_nothing(visit: Visit) -> bool:
-    if visit.failure or visit.paused or visit.output is None:
-        return visit.failure is not None
-    return gives_up(visit.output[:_OPENING].lower())
+    def _has_nothing(self, visit: Visit) -> bool:
+        """One whose last call worked may say that it cannot confirm something, and that is a finding."""
+        if visit.failure or visit.paused or visit.output is None:
+            return visit.failure is not None
+        own = [action for action in self.view.activity.actions if action.call.visit == visit.span_id]
+        return gives_up(visit.output[:_OPENING].lower()) and (not own or own[-1].looks_failed)
 
 
 def _time(step: Action | Visit) -> int:

@@ -21,13 +21,17 @@ from seamwatch.lineage.values import is_same
 from seamwatch.model.dimension import CONFLICT
 from seamwatch.model.fact import USER
 from seamwatch.model.verdict import Comparison, Verdict
+from seamwatch.text.quantities import gaps
 
 _LONGEST_LEAD = 100
+_CLOSE = 0.05
 
 
 class Agreement(Struct, array_like=True):
     unless_remarked: Habit = field(default_factory=Habit)
     """They agree, or somebody takes the trouble to speak of both."""
+    roughly: Habit = field(default_factory=Habit)
+    """The same, if a small difference is taken for agreement, as between two systems' totals."""
     lead: int = 0
     """Above 0 while they mostly agree outright. A rate and a total are also spoken of together."""
     values: list[int] = []
@@ -73,6 +77,11 @@ def _agree(first: Account, second: Account) -> bool:
     return not set(first.keys).isdisjoint(second.keys)
 
 
+def _is_close(first: Account, second: Account) -> bool:
+    pairs = (gaps(ours, theirs) for ours in first.quantities for theirs in second.quantities)
+    return any(gap <= _CLOSE * size for ways in pairs for gap, _, size in ways)
+
+
 def _decide(
     first: Account, second: Account, found: Accounts, agreements: Agreements, context: DecideContext
 ) -> Iterator[Verdict]:
@@ -81,21 +90,24 @@ def _decide(
     if not (agree or are_twins or key in agreements.by_pair) or not second.at:
         return
     known = context.entry(agreements.by_pair, key, Agreement)
-    habit, is_ignored = known.unless_remarked, not agree and _is_ignored(first, second, found)
-    is_one_thing = habit.is_firm and known.lead > 0 and (len(known.values) > 1 or first.kind == "flag")
-    if is_one_thing or (are_twins and habit.is_unbroken):
+    habit, is_close = known.unless_remarked, agree or _is_close(first, second)
+    is_ignored = not agree and _is_ignored(first, second, found)
+    is_one_thing = (habit.is_firm or known.roughly.is_firm) and known.lead > 0 and len(known.values) > 1
+    if is_one_thing or (are_twins and habit.is_unbroken and first.about):
         check, evidence = (
             CONFLICT.check(receiver=second.at.agent, field=second.field),
             Comparison(first.quote, second.quote),
         )
-        if is_ignored:
+        if is_ignored and not (is_close and is_one_thing and not habit.is_firm):
             yield failed(check, second.at, reason="unreconciled", evidence=evidence, provisional=not is_one_thing)
         else:
             yield passed(check, second.at, evidence=evidence, provisional=not is_one_thing)
     if agree or is_ignored:
         habit.note(agree, context)
-    if not is_ignored:
-        known.lead = max(-_LONGEST_LEAD, min(known.lead + (1 if agree else -1), _LONGEST_LEAD))
+    if is_close or is_ignored:
+        known.roughly.note(is_close, context)
+    if is_close or not is_ignored:
+        known.lead = max(-_LONGEST_LEAD, min(known.lead + (1 if is_close else -1), _LONGEST_LEAD))
     if agree:
         known.values = list(dict.fromkeys([*known.values, second.keys[0]]))[:2]
 

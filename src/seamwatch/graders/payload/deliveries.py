@@ -7,7 +7,7 @@ from msgspec import Struct
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.crossings import Crossing, Followed
 from seamwatch.lineage.quotes import quote, quote_fact
-from seamwatch.lineage.values import TracedValue, as_traced, find_in
+from seamwatch.lineage.values import TracedValue, as_traced, find_in, is_same
 from seamwatch.model.fact import USER, Fact, Fate
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.verdict import Quote
@@ -128,7 +128,7 @@ class _Survey:
             found.asked_for = words <= stems
         if "." in fact.source:
             found.source = fact.source
-        if followed.instead and self._is_worked_out(followed.instead, crossing):
+        if followed.instead and self._is_worked_out(followed.instead, fact, crossing):
             found.fate = "missing"
         if found.fate == "missing":
             found.wanted = not is_mention and self._is_wanted(fact, crossing)
@@ -154,12 +154,17 @@ class _Survey:
             for value in values
         )
 
-    def _is_worked_out(self, spelling: str, crossing: Crossing) -> bool:
-        """In a task or an answer, a total is no wrong copy of one of its parts."""
-        said = self.said.get(crossing.position) if crossing.handoff.kind != "transfer" else None
-        return any(
-            value.written.lower() == spelling and value.source == "derived" for value in (said.values if said else ())
-        )
+    def _is_worked_out(self, spelling: str, fact: Fact, crossing: Crossing) -> bool:
+        """In a task or an answer, a total is no wrong copy of one of its parts. Nor is another value, rounded."""
+        said = self.said.get(crossing.position)
+        for value in said.values if said else ():
+            if value.written.lower() == spelling and value.source == "derived":
+                return crossing.handoff.kind != "transfer"
+            if value.written.lower() == spelling and value.source in ("user", "tool") and value.quantities:
+                return all(
+                    other.value.canonical not in value.keys for other in self.view.lineage.facts
+                ) and not is_same(value.quantities, _traced(fact).quantities)
+        return False
 
 
 def _name(value: TracedValue) -> str:

@@ -24,7 +24,7 @@ from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.fact import USER
 from seamwatch.model.status import EdgeStatus
-from seamwatch.model.verdict import LEARNING, LEFT_OUT, NOTHING_FOLLOWED, OTHER, Comparison, Quote, Verdict
+from seamwatch.model.verdict import DOUBTFUL, LEARNING, LEFT_OUT, NOTHING_FOLLOWED, OTHER, Comparison, Quote, Verdict
 
 _HABITUALLY = 0.2
 """A field that is altered this often on healthy days is being derived, not copied."""
@@ -178,6 +178,7 @@ def _learned(
                 known.vote_for(found.matches)
             if found.fate != "unseen":
                 known.wanted += found.wanted
+                known.intact.note(found.fate != "altered", context)
                 known.note(found.fate, enough)
                 if not (found.inherited or delivery.is_troubled or found.fate == "altered"):
                     known.arrival.note(found.fate == "arrived", context)
@@ -194,7 +195,7 @@ def _admit(name: str, found: FieldFate, edge: EdgeHabits, context: DecideContext
 def _is_needed(habit: FieldHabit, found: FieldFate, delivery: Delivery) -> bool:
     if found.is_mention or delivery.is_troubled:
         return False
-    is_the_rule = habit.arrival.is_firm and not (habit.is_list or found.goes_without_saying)
+    is_the_rule = habit.arrival.is_firm and not (habit.is_list or found.goes_without_saying or found.inherited)
     return is_the_rule or habit.is_demanded or (habit.invariable and delivery.is_transfer)
 
 
@@ -202,6 +203,8 @@ def _field(delivery: Delivery, name: str, found: FieldFate, habit: FieldHabit, e
     make, provisional = _Verdicts(delivery), not habit.expected
     if found.fate == "arrived":
         return make.passed(name, found, provisional=provisional)
+    if found.fate == "altered" and not (habit.intact.is_firm or (habit.intact.is_unbroken and not found.is_mention)):
+        return make.unknown(name, DOUBTFUL, found, provisional=provisional)
     if found.fate == "altered":
         return make.failed(name, "altered", found, provisional=provisional)
     if found.fate == "unseen":

@@ -38,6 +38,8 @@ class FieldHabit(Struct, omit_defaults=True):
     """It has had several values at once, which are alternatives."""
     is_demanded: bool = False
     """A prompt names it, and it has shown that the prompt means it, by nearly always arriving. Never unlearned."""
+    intact: Habit = field(default_factory=Habit)
+    """Whether nothing else stands in its place."""
     arrival: Habit = field(default_factory=Habit)
     """Whether it arrives when the sender has it and nothing has failed."""
 

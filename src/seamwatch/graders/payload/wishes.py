@@ -53,8 +53,8 @@ class Wishes(Struct, array_like=True):
 
 class ToolWishes(Struct, array_like=True):
     cues: Cues = field(default_factory=Cues)
-    when_expected: Habit = field(default_factory=Habit)
-    """Whether the wishes that the cues foretold did arrive. Among many words, some look like cues by luck."""
+    when_expected: dict[str, Habit] = {}
+    """By argument, whether the wishes that the cues foretold did arrive. Some words look like cues by luck."""
 
 
 class WishCues(Struct):
@@ -111,7 +111,7 @@ def _calls(view: TurnView) -> list[BriefedCall]:
 
 def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, context: DecideContext) -> Iterator[Verdict]:
     requested, is_fault = {word for _, words in found.sentences for word in words}, False
-    cues, habit = tool.cues, tool.when_expected
+    cues = tool.cues
     # Negated, a word counts only where the user said it.
     said = [-word for word in requested]
     for path in cues.outcomes:
@@ -122,9 +122,10 @@ def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, context: DecideC
             check = PAYLOAD.check(sender=call.at.agent, receiver=call.agent, field=f"{call.tool}.{path}.wish")
             wish = max(found.sentences, key=lambda sentence: len(set(sentence[1]).intersection(asked)))[0]
             arrived = path in call.arguments or bool(_telling(call.briefed, path, cues))
+            habit = tool.when_expected.setdefault(path, Habit())
             if habit.is_firm and arrived:
                 yield passed(check, call.at, evidence=Comparison(wish, call.task))
-            elif habit.is_firm:
+            elif habit.is_firm and sum(support[-word] for word in asked) >= context.enough:
                 is_fault |= any(support[-word] >= _BEYOND_DOUBT for word in asked)
                 yield failed(check, call.at, reason="wish_dropped", evidence=Comparison(wish, call.task))
             habit.note(arrived, context)

@@ -29,7 +29,7 @@ from seamwatch.primitives.digest import digest
 from seamwatch.text.english import content_words, only_reads
 from seamwatch.text.parsed import read
 
-_IN_VAIN, _LOOP, _ENDLESS = 3, 4, 6
+_IN_VAIN, _LOOP, _ENDLESS = 3, 4, 5
 """So many like failures that never work, like results, and like failures even if the call then works."""
 _MOST_KEPT, _MOST_SIBLINGS = 32, 16
 _ALIKE = 0.8

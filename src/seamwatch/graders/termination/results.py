@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from seamwatch.grading.api import StatelessGrader
-from seamwatch.grading.verdicts import Moment, failed, passed, unknown
+from seamwatch.grading.verdicts import Moment, Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.quotes import quote, quote_ending
 from seamwatch.lineage.tool_failures import trouble
@@ -69,7 +69,7 @@ class ResultsGrader(StatelessGrader):
             if visit.paused or (visit.failure and not visit.step_limit and not _is_awaited(visit)):
                 continue
             outcome, reason = _ending(work, is_whole=view.turn.whole)
-            check, at = TERMINATION.check(receiver=visit.agent, field="result"), view.place(visit, Moment.AFTERWARDS)
+            check, at = TERMINATION.check(receiver=visit.agent, field="result"), _place(visit, view)
             evidence = Comparison(_task(work, view), _last_words(work))
             if outcome == "pass":
                 yield passed(check, at, evidence=evidence)
@@ -77,6 +77,12 @@ class ResultsGrader(StatelessGrader):
                 yield unknown(check, at, reason=reason, evidence=evidence)
             elif not _is_made_good(work, works):
                 yield failed(check, at, reason=reason, evidence=evidence, inherited=reason == "no_result")
+
+
+def _place(visit: Visit, view: TurnView) -> Place:
+    """A result is one step with the handoff that carries it."""
+    onward = (c for c in view.crossings if c.handoff.sender_visit == visit.span_id and c.handoff.kind != "delegate")
+    return view.place_of(crossing) if (crossing := next(onward, None)) else view.place(visit, Moment.AFTERWARDS)
 
 
 def _works(view: TurnView) -> list[_Work]:
