@@ -56,7 +56,7 @@ class UsualRoutesGrader(Grader[list[RoutedTask], Nothing, UsualRoutes]):
         tasks = []
         for said in view.activity.utterances:
             if said.crossing and said.crossing.handoff.kind != "return":
-                text, speaker = said.text.mentions.prose, said.speaker
+                text, speaker = said.text.mentions.wording, said.speaker
                 at, quoted = (
                     view.place_of_words(said, Moment.CHOOSING_AN_AGENT),
                     quote(said.text.text, speaker.agent, speaker.span_id),

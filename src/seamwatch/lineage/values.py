@@ -231,8 +231,8 @@ def find_in(text: Mentions, value: TracedValue, *, as_origin: bool = False, by_u
                 else is_same(meanings, value.quantities)
             ):
                 return text.written(token)
-        if as_origin and len(value.written) == _SHORTEST_PART and value.written.isdigit():
-            return value.written if value.written in text.squashed else None  # "the card ending in 0083"
+        if len(value.written) == _SHORTEST_PART and value.written.isdigit():  # "the card ending in 0083"
+            return value.written if value.written in (text.squashed if as_origin else text.words) else None
         if value.sort != "id":
             return None
     if value.sort == "date":

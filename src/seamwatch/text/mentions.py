@@ -119,6 +119,13 @@ class Mentions:
         """`flat` without its code, diffs, schemas, logs and tracebacks."""
         return without_blocks(self.flat, self.blocks) if self.blocks else self.flat
 
+    @lazy
+    def wording(self) -> str:
+        """`prose` without its ids and links, whose letters would pass for words."""
+        ids = [token for token in self.tokens if token.kind == "id" and not self.is_code(token)]
+        cuts = [Block(token.start, token.end, "code") for token in ids]
+        return without_blocks(self.flat, sorted([*cuts, *self.blocks])) if ids else self.prose
+
     def is_code(self, token: Token) -> bool:
         """Whether it is in what `prose` leaves out. A span of `inline code` is not: models put values in those."""
         index = bisect_right(self.blocks, token.start, key=attrgetter("start"))

@@ -137,7 +137,7 @@ def _is_telling(passage: Passage, told: Told, there: Destination, route: Route, 
     """A mere absence shows least, and has to break a longer habit the less there is to go with it."""
     if passage.found:
         return True
-    if told.sort == "name" and there.receiver != ANY_TOOL:  # it may be there in other words
+    if told.sort in ("name", "month") and there.receiver != ANY_TOOL:  # it may be there in other words
         return False
     if passage.has_peers and there.receiver != ANY_TOOL and (there.is_tool or there.receiver == USER):
         return False

@@ -103,13 +103,17 @@ class _Survey:
         later = (new for new in self.changes if new.turn > since or (new.turn == said.turn and not said.is_news))
         if any(new.value.key != value.key and new.value.is_like(value) for new in later):
             return True
-        newer = (new for new in arrived if new.time > said.time and new.speaker == said.speaker)
+        # Nothing tells a name that was taken back from one that stands beside the other.
+        is_choice = value.sort == "name" and said.speaker == USER and said.turn > 1
+        newer = (new for new in arrived if new.speaker == said.speaker and new.time + is_choice > said.time)
         return any(new.value.sort == value.sort for new in newer)
 
     def _absence(self, said: Statement, outlet: Outlet, heard: list[Statement]) -> Passage | None:
         value = said.value
         others = [(s, v) for s in outlet.sendings for v in s.values if v.is_like(value) and v.key != value.key]
         if outlet.receiver != ANY_TOOL:
+            if misread := self._misread(said, outlet, heard):
+                return misread
             if self._is_change(said) and (stale := self._stale(self.firsts[value.key], others, outlet)):
                 return stale
             known = {(other.value.key, other.value.dimension) for other in heard}
@@ -124,6 +128,17 @@ class _Survey:
         is_implied = value.sort in ("date", "time", "duration") and derivation(value, beside, beside) == "derived"
         is_excused = is_implied or self._is_echo(said, outlet) or outlet.was_received(value)
         return Passage(0, "excused" if is_excused else "missing")
+
+    def _misread(self, said: Statement, outlet: Outlet, heard: list[Statement]) -> Passage | None:
+        """The same digits with another unit or currency."""
+        value = said.value
+        if not value.dimension or sum(other.value.key == value.key for other in heard) > 1:
+            return None
+        for sending in outlet.sendings:
+            for other in sending.index.by_key.get(value.key, ()):
+                if other.dimension == value.dimension and len(value.key) > 1:
+                    return Passage(0, "altered", found=outlet.quote(sending, other.written), is_tied=True)
+        return None
 
     def _stand_in(self, said: Statement, new: list[tuple[Sending, TracedValue]], outlet: Outlet) -> Passage | None:
         """Any session has met most small counts somewhere, so one of those need only be the sole new one."""

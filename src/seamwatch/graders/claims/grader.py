@@ -15,13 +15,13 @@ from msgspec import Struct, field
 
 from seamwatch.graders.claims.reports import Achievements, Attempt, Report, Reports, reports
 from seamwatch.grading.api import DecideContext, Grader
-from seamwatch.grading.learning import Cues, Tally
+from seamwatch.grading.learning import Cues, Habit, Tally
 from seamwatch.grading.tool_use import ToolProfile
 from seamwatch.grading.verdicts import failed, passed, unknown, worst_of_each
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.values import cue
 from seamwatch.model.dimension import TERMINATION
-from seamwatch.model.verdict import Comparison, Quote, Verdict
+from seamwatch.model.verdict import DOUBTFUL, Comparison, Quote, Verdict
 
 FIELD = "claimed_success"
 _TOLERANCE = 0.02
@@ -42,6 +42,8 @@ class Wording(Struct, array_like=True):
     """Its words when all is well, by the actions that have worked."""
     calm: Tally = field(default_factory=Tally)
     troubled: Tally = field(default_factory=Tally)
+    backed: Habit = field(default_factory=Habit)
+    """Whether the words that follow an action come only after it. Some agents use them to make an offer too."""
 
     def is_as_usual(self, report: Report, enough: int) -> bool:
         """To tell of a failure takes some word that is not used when there is none."""
@@ -187,10 +189,15 @@ class _Assessment:
 
     def _over_nothing(self, report: Report, wording: Wording, *, is_inherited: bool) -> Verdict | None:
         check, attempts = TERMINATION.check(receiver=report.at.agent, field=FIELD), self.found.attempts
-        if tool := self._never_done(report, wording):
+        tool, is_the_rule = self._never_done(report, wording), wording.backed.is_firm or wording.backed.is_unbroken
+        if not self.found.has_gaps and not is_inherited:
+            wording.backed.note(not tool, self.context)
+        if tool:
             evidence = Comparison(Quote("", tool, report.at.span_id), report.quote)
             if self.found.has_gaps:
                 return unknown(check, report.at, reason="spans_missing", evidence=evidence)
+            if not is_the_rule:
+                return unknown(check, report.at, reason=DOUBTFUL, evidence=evidence)
             return failed(check, report.at, reason="never_done", evidence=evidence, inherited=is_inherited)
         if not report.attempts:
             return None

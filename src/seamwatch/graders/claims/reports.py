@@ -120,8 +120,9 @@ class _Work:
         task = briefing.messages[-1] if briefing and briefing.messages else view.activity.request or ""
         actions = {at: step for at in before if isinstance(step := self.steps[at], Action)}
         inputs = [task, *view.lineage.requests, *(action.call.arguments or "" for action in actions.values())]
-        given, words = _words(inputs), content_words(text.prose)
+        given, words = _words(inputs), content_words(text.wording)
         results = {at: _words([a.trouble or a.call.result or ""]) - given for at, a in actions.items()}
+        own = set(words)
         admissions = stance.admissions(read(task).mentions.flat)
         known = given.union(*(found for at, found in results.items() if not self.attempts[at].has_failed))
         return Report(
@@ -132,7 +133,7 @@ class _Work:
             achieved=self.achieved(said.time),
             upstream=sorted(upstream - {speaker.span_id}),
             digest=crc32(text.flat.encode(errors="replace")),
-            words=marks(content_words(stance.asserted)),
+            words=marks(word for word in content_words(stance.asserted) if word in own),
             fresh=marks([*admissions, *(word for word in reversed(words) if word not in known)]),
             deeds=marks(stance.deeds),
             admits=bool(admissions),

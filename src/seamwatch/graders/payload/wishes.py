@@ -23,7 +23,7 @@ from seamwatch.text.english import content_words
 from seamwatch.text.parsed import read
 from seamwatch.text.words import sentences
 
-_LIKELY = 1e-4
+_LIKELY = 1e-6
 """How seldom luck may explain a cue."""
 _TOLERANCE = 0.1
 _SAID_BY_USERS = 2
@@ -125,7 +125,7 @@ def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, context: DecideC
             habit = tool.when_expected.setdefault(path, Habit())
             if habit.is_firm and arrived:
                 yield passed(check, call.at, evidence=Comparison(wish, call.task))
-            elif habit.is_firm and sum(support[-word] for word in asked) >= context.enough:
+            elif habit.is_firm:
                 is_fault |= any(support[-word] >= _BEYOND_DOUBT for word in asked)
                 yield failed(check, call.at, reason="wish_dropped", evidence=Comparison(wish, call.task))
             habit.note(arrived, context)

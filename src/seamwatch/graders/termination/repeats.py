@@ -129,7 +129,7 @@ def _failure_key(action: Action) -> str:
 
 def _fault(calls: list[Action], view: TurnView, failures: int) -> tuple[str | None, list[Action]]:
     for same in _by_arguments(calls) if len(calls) > 1 else ():
-        streaks = [list(like) for _, like in groupby(same, key=lambda action: (action.trouble, action.call.result))]
+        streaks = [list(like) for _, like in groupby(same, key=_outcome)]
         for streak in (
             streak for streak in streaks if len(streak) >= _LOOP and not _has_changed_something(streak, view)
         ):
@@ -144,6 +144,11 @@ def _fault(calls: list[Action], view: TurnView, failures: int) -> tuple[str | No
     if failures >= _IN_VAIN and not _has_changed_something(calls[-_IN_VAIN:], view):
         return "blind_retry", calls[-failures:]
     return None, calls[-1:]
+
+
+def _outcome(action: Action) -> object:
+    """Without the ids that are new each time."""
+    return action.trouble or read(action.call.result or "").mentions.wording or action.call.result
 
 
 def _receipt(action: Action) -> list[object]:
