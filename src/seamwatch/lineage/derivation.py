@@ -13,8 +13,8 @@ Derivation = Literal["derived", "plausible"]
 
 _MOST_BESIDE, _MOST_KNOWN, _MOST_FACTORS = 10, 40, 12
 _CALENDAR = (7, 12, 24, 30, 52, 60, 365)
-_SCALES = (100, 1000)
-"""A bare number may be in milliseconds, or a fraction."""
+_SCALES = (24, 60, 100, 1000)
+"""A bare number may be in hours, in milliseconds, or a fraction."""
 _BY_CHANCE = (0.25, 0.1)
 """If a random number would be reached this often, from near or from far, to have reached one shows nothing."""
 _CLOCK = re.compile(r"\d\d:\d\d")

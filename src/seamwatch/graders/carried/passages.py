@@ -185,7 +185,7 @@ class _Survey:
         if not ranked:
             return None
         tie, _, sending, other = max(ranked)
-        is_tied = tie > 1 or len({other.key for *_, other in ranked}) == 1
+        is_tied = said.value.sort != "name" and (tie > 1 or len({other.key for *_, other in ranked}) == 1)
         return Passage(0, "stale", found=outlet.quote(sending, other.written), is_tied=is_tied)
 
     def _may_have_shifted(self, said: Statement) -> bool:

@@ -228,7 +228,7 @@ class _Assessment:
 
     def _learn(self, report: Report, wording: Wording, *, is_troubled: bool) -> None:
         tally = wording.troubled if is_troubled else wording.calm
-        tally.add(report.fresh)
+        tally.add(report.fresh if is_troubled else sorted({*report.fresh, *report.words}))
         if len(tally.words) > _MOST_WORDS:
             for word in tally.rarest(_MOST_WORDS // 3):
                 del tally.words[word]

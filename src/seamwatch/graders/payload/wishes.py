@@ -30,6 +30,8 @@ _SAID_BY_USERS = 2
 _BEYOND_DOUBT = 50
 """A cue that users have said this often is no longer doubted, or a lasting regression would unlearn it."""
 _MOST_SENTENCES = 12
+_OF_SENTENCE = 0.15
+"""One cue in a long sentence is not what the sentence is about."""
 
 
 class BriefedCall(Struct, array_like=True):
@@ -120,7 +122,9 @@ def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, context: DecideC
         support = cues.support(said, path, _TOLERANCE)
         if asked := _telling([-word for word, times in support.items() if times >= _SAID_BY_USERS], path, cues):
             check = PAYLOAD.check(sender=call.at.agent, receiver=call.agent, field=f"{call.tool}.{path}.wish")
-            wish = max(found.sentences, key=lambda sentence: len(set(sentence[1]).intersection(asked)))[0]
+            wish, words = max(found.sentences, key=lambda sentence: len(set(sentence[1]).intersection(asked)))
+            if len(set(words).intersection(asked)) < _OF_SENTENCE * len(words):
+                continue
             arrived = path in call.arguments or bool(_telling(call.briefed, path, cues))
             habit = tool.when_expected.setdefault(path, Habit())
             if habit.is_firm and arrived:

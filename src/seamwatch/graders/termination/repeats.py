@@ -184,11 +184,11 @@ def _arguments(action: Action) -> str:
 
 
 def _has_changed_something(same: list[Action], view: TurnView) -> bool:
-    start, end, own = same[0].call.start, same[-1].call.start, set(map(id, same))
-    between = (
-        a for a in view.activity.actions if start < a.call.start < end and id(a) not in own and a.trouble is None
-    )
-    return any(not only_reads(action.call.tool, action.call.read_only) for action in between)
+    """Whether the agent did anything else between these calls that could have changed their outcome."""
+    first, last, own = same[0].call, same[-1].call, set(map(id, same))
+    others = (action for action in view.activity.actions if id(action) not in own and action.trouble is None)
+    between = (a.call for a in others if a.call.visit == first.visit and first.start < a.call.start < last.start)
+    return any(not only_reads(call.tool, call.read_only) for call in between)
 
 
 def _of_delegates(view: TurnView) -> Iterator[Repetition]:
