@@ -179,7 +179,7 @@ class _Survey:
         ranked: list[tuple[int, int, Sending, TracedValue]] = []
         for sending, other in others:
             if olds := [old.value for old in before if not set(old.value.keys).isdisjoint(other.keys)]:
-                tie = max(_tie(old, said.value) for old in (*olds, other)) + 2 * any(named.matches(other))
+                tie = max(_tie(old, said.value) for old in (*olds, other)) + 2 * (other.sort != "name" and any(named.matches(other)))
                 if _could_replace(said.value, other) and (tie > 1 or said.value.sort not in _VAGUE_SORTS):
                     ranked.append((tie, len(ranked), sending, other))
         if not ranked:
