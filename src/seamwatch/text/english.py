@@ -66,7 +66,7 @@ _SIGNS: dict[Sign, str] = {
 }
 _REASSURING = re.compile(_REASSURANCE)
 _PLACEHOLDER = re.compile(_SIGNS["placeholder"])
-_INLINE_CODE = re.compile(r"`[^`\n]*`")
+_INLINE_CODE = re.compile(r"`[^`\n]*`|(?<=\w)[=\[]\S+")
 _NAMESPACE = re.compile(r".*(?:__|[./:])")
 _DOUBT = re.compile(rf"(?:{_SIGNS['admission']}|{_SIGNS['negation']})\w*(?: \w+)?")
 _PARTICIPLE = r"(?:[a-z]{2,}[a-df-z]ed|sent|paid|made|set|put|sold|bought|written|withdrawn|frozen|taken|held|built)\b"

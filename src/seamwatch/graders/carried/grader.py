@@ -33,7 +33,7 @@ _MOST_SLIPS = 2
 _OF_STATE = ("stale", "contradicted")
 
 
-class Route(Struct, array_like=True):
+class ValueRoute(Struct, array_like=True):
     """What is known of one sort of value, from one source, through one agent, to one destination."""
 
     cues: dict[int, tuple[int, int]] = {}
@@ -63,12 +63,12 @@ class Route(Struct, array_like=True):
                 del self.cues[cue]
 
 
-class Routes(Struct):
-    by_way: dict[tuple[str, str, str, str, bool], Route] = {}
+class ValueRoutes(Struct):
+    by_way: dict[tuple[str, str, str, str, bool], ValueRoute] = {}
     """By source, agent, destination, sort, and whether the destination is used again."""
 
 
-class CarriedValuesGrader(Grader[Carriage, UsedOutlets, Routes]):
+class CarriedValuesGrader(Grader[Carriage, UsedOutlets, ValueRoutes]):
     name = "carried"
     dimensions = (PAYLOAD, STATE, TERMINATION)
     reasons: ClassVar = {
@@ -83,7 +83,7 @@ class CarriedValuesGrader(Grader[Carriage, UsedOutlets, Routes]):
     def observe(self, view: TurnView, memory: UsedOutlets) -> Carriage | None:
         return carriage(view, memory)
 
-    def decide(self, evidence: Carriage, learned: Routes, context: DecideContext) -> Iterable[Verdict]:
+    def decide(self, evidence: Carriage, learned: ValueRoutes, context: DecideContext) -> Iterable[Verdict]:
         return worst_of_each(
             verdict for there in evidence.destinations for verdict in _decide(there, evidence, learned, context)
         )
@@ -93,14 +93,14 @@ class CarriedValuesGrader(Grader[Carriage, UsedOutlets, Routes]):
         return sorted(results)
 
 
-def _decide(there: Destination, found: Carriage, routes: Routes, context: DecideContext) -> Iterator[Verdict]:
+def _decide(there: Destination, found: Carriage, routes: ValueRoutes, context: DecideContext) -> Iterator[Verdict]:
     is_declared = not there.is_tool and context.declared.needs(there.at.agent, there.receiver) is not None
     is_of_another_kind = _lacks_most(there, found, routes)
     for passage in there.passages:
         if is_of_another_kind and passage.result != "arrived" and not passage.is_tied:
             continue
         told, arrived = found.told[passage.told], passage.result == "arrived"
-        route = context.entry(routes.by_way, _way(there, told, passage), Route)
+        route = context.entry(routes.by_way, _way(there, told, passage), ValueRoute)
         habit, is_expected, is_fault = route.when_expected, route.expects(told), False
         if is_expected and habit.is_usual and not (is_declared and passage.result == "missing"):
             is_sure = passage.is_tied or (habit.is_firm and _is_telling(passage, told, there, route, context.enough))
@@ -123,7 +123,7 @@ def _way(there: Destination, told: Told, passage: Passage) -> tuple[str, str, st
     return told.source, there.at.agent, there.receiver, told.sort, passage.is_repeat
 
 
-def _lacks_most(there: Destination, found: Carriage, routes: Routes) -> bool:
+def _lacks_most(there: Destination, found: Carriage, routes: ValueRoutes) -> bool:
     """A slip loses a value or two. A message that lacks most of what is usual is about something else."""
     results = []
     for passage in there.passages:
@@ -133,7 +133,7 @@ def _lacks_most(there: Destination, found: Carriage, routes: Routes) -> bool:
     return results.count(False) > max(_MOST_SLIPS, results.count(True))
 
 
-def _is_telling(passage: Passage, told: Told, there: Destination, route: Route, enough: int) -> bool:
+def _is_telling(passage: Passage, told: Told, there: Destination, route: ValueRoute, enough: int) -> bool:
     """A mere absence shows least, and has to break a longer habit the less there is to go with it."""
     if passage.found:
         return True

@@ -26,7 +26,7 @@ class UsedOutlets(Struct, array_like=True):
 
 
 def carriage(view: TurnView, memory: UsedOutlets) -> Carriage | None:
-    survey, destinations = _Survey(view), []
+    survey, destinations = _PassageFinder(view), []
     found = outlets(view)[:_MOST_OUTLETS]
     for outlet in found:
         last_used = 0 if outlet.visit.caller else memory.last_turns.get(_name(outlet), 0)
@@ -43,7 +43,7 @@ def _name(outlet: Outlet) -> str:
     return f"{outlet.visit.agent}\0{outlet.receiver}"
 
 
-class _Survey:
+class _PassageFinder:
     def __init__(self, view: TurnView) -> None:
         self.view, self.turn, self.statements = view, view.lineage.turns, view.lineage.statements
         self.users = [said for said in self.statements if said.speaker == USER]
@@ -179,7 +179,9 @@ class _Survey:
         ranked: list[tuple[int, int, Sending, TracedValue]] = []
         for sending, other in others:
             if olds := [old.value for old in before if not set(old.value.keys).isdisjoint(other.keys)]:
-                tie = max(_tie(old, said.value) for old in (*olds, other)) + 2 * (other.sort != "name" and any(named.matches(other)))
+                tie = max(_tie(old, said.value) for old in (*olds, other)) + 2 * (
+                    other.sort != "name" and any(named.matches(other))
+                )
                 if _could_replace(said.value, other) and (tie > 1 or said.value.sort not in _VAGUE_SORTS):
                     ranked.append((tie, len(ranked), sending, other))
         if not ranked:

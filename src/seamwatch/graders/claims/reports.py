@@ -43,7 +43,7 @@ class Attempt(Struct, array_like=True):
     """The later attempts at the same thing."""
 
 
-class Report(Struct, array_like=True):
+class AgentReport(Struct, array_like=True):
     at: Place
     quote: Quote
     """Its claim, its admission, or else its start."""
@@ -70,26 +70,26 @@ class Report(Struct, array_like=True):
     is_english: bool
 
 
-class Reports(Struct, array_like=True):
+class AgentReports(Struct, array_like=True):
     attempts: list[Attempt]
-    reports: list[Report]
+    reports: list[AgentReport]
     has_gaps: bool
 
 
-def reports(view: TurnView, memory: Achievements) -> Reports | None:
+def reports(view: TurnView, memory: Achievements) -> AgentReports | None:
     if not memory.has_begun and (calls := view.turn.all(ModelCall)):
         # Results in the very first request are from turns that we did not see.
         memory.has_gaps |= any(message.kind == "result" for message in calls[0].inputs or ())
         memory.has_begun = True
     memory.has_gaps |= not view.turn.whole or view.is_resumed
-    work = _Work(view, memory.tools)
+    work = _Attempts(view, memory.tools)
     said = (u for u in view.activity.utterances if not (u.is_task or u.speaker.paused or u.speaker.partial))
     found = [work.report(utterance) for utterance in said]
     memory.tools = work.achieved(view.turn.end)
-    return Reports(work.attempts, found, memory.has_gaps) if found else None
+    return AgentReports(work.attempts, found, memory.has_gaps) if found else None
 
 
-class _Work:
+class _Attempts:
     def __init__(self, view: TurnView, earlier: list[str]) -> None:
         self.view, self.earlier = view, earlier
         delegates = [visit for visit in view.turn.all(Visit) if visit.caller and self._has_nothing(visit)]
@@ -111,7 +111,7 @@ class _Work:
         result = quote(step.trouble or call.result or "", call.tool, call.span_id)
         return Attempt(call.tool, result, step.trouble is not None, signs_of(step), retries)
 
-    def report(self, said: Utterance) -> Report:
+    def report(self, said: Utterance) -> AgentReport:
         view, speaker, text = self.view, said.speaker, said.text.mentions
         upstream, stance = view.activity.upstream(speaker.span_id), Stance(text.prose)
         before = [at for at, step in enumerate(self.steps) if _time(step) <= said.time and _owner(step) in upstream]
@@ -125,7 +125,7 @@ class _Work:
         own = set(words)
         admissions = stance.admissions(read(task).mentions.flat)
         known = given.union(*(found for at, found in results.items() if not self.attempts[at].has_failed))
-        return Report(
+        return AgentReport(
             at=view.place_of_words(said),
             quote=quote(said.text.text, speaker.agent, speaker.span_id, around=stance.telling_words),
             attempts=before,

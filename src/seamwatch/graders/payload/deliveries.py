@@ -61,11 +61,11 @@ class Delivery(Struct, array_like=True):
 
 
 def deliveries(view: TurnView) -> list[Delivery]:
-    survey = _Survey(view)
+    survey = _DeliveryReader(view)
     return [survey.delivery(index) for index in range(len(view.crossings))]
 
 
-class _Survey:
+class _DeliveryReader:
     def __init__(self, view: TurnView) -> None:
         self.view, actions = view, view.activity.actions
         self.prompts = {call.visit: call.system for call in view.turn.all(ModelCall) if call.system}

@@ -30,6 +30,8 @@ from seamwatch.text.english import placeholders
 FIELD = "origin_of_values"
 _HARD_SORTS = frozenset({"id", "money", "link"})
 """A user will act on these, and no model can know them by heart."""
+_BY_HEART = ("count", "duration")
+"""Models give these as examples and estimates, so that a rare one is no sign of anything."""
 _MOST_COMPARED = 100
 _CLOSE = 0.1
 _DOUBTS: dict[Source | None, int] = {"plausible": 1, "invented": 2}
@@ -44,7 +46,8 @@ class UsedValues(Struct, array_like=True, omit_defaults=True):
     evidence: Comparison
     reason: str = "invented"
     inherited: bool = False
-    is_said: bool = False
+    joins_rare: bool = False
+    """While its sort is rare on its edge, it is held to the habit of all such sorts there."""
     is_plain: bool = False
     """Were it invented, that would be wrong in any pipeline that has not shown otherwise."""
 
@@ -171,11 +174,19 @@ def _in_message(said: Utterance, finder: _SourceFinder, view: TurnView) -> Itera
         check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{FIELD}.{sort}")
         evidence = Comparison(finder.quote(value, speaker), quote_value(text, value, speaker.agent, speaker.span_id))
         is_plain = has_results and not view.lineage.handoffs and sort in _HARD_SORTS
-        yield UsedValues(check, at, value.source, evidence, inherited=value.inherited, is_said=True, is_plain=is_plain)
+        yield UsedValues(
+            check,
+            at,
+            value.source,
+            evidence,
+            inherited=value.inherited,
+            joins_rare=sort not in _BY_HEART,
+            is_plain=is_plain,
+        )
     blank = _unfilled(said, view)
     check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{FIELD}.placeholder")
     evidence = Comparison(finder.last_input(speaker), quote(text, speaker.agent, speaker.span_id, around=blank))
-    yield UsedValues(check, at, "invented" if blank else "context", evidence, "placeholder", is_said=True)
+    yield UsedValues(check, at, "invented" if blank else "context", evidence, "placeholder", joins_rare=True)
 
 
 def _unfilled(said: Utterance, view: TurnView) -> str:
@@ -221,7 +232,7 @@ def _decide(used: UsedValues, origins: Origins, context: DecideContext) -> Itera
 
 
 def _is_wrong_early(used: UsedValues, founded: Habit, origins: Origins) -> bool:
-    rare = origins.of_rare_sorts.get((used.check.sender, used.check.receiver)) if used.is_said else None
+    rare = origins.of_rare_sorts.get((used.check.sender, used.check.receiver)) if used.joins_rare else None
     return bool(rare and rare.is_firm) or (used.is_plain and founded.is_unbroken)
 
 
@@ -231,7 +242,7 @@ def _learn(found: list[UsedValues], origins: Origins, context: DecideContext) ->
         if used.inherited:
             continue
         habits, edge = _habits(used, origins, context), (used.check.sender, used.check.receiver)
-        if used.is_said:
+        if used.joins_rare:
             is_lapse = used.source == "invented" and habits.founded.asked < context.enough
             rare[edge] = rare.get(edge, True) and not is_lapse
         habits.founded.note(used.source != "invented", context)

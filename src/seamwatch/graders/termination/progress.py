@@ -30,7 +30,7 @@ _NEW_WORDS = 4
 _MOST_KEPT = 32
 
 
-class Progress(Struct, array_like=True):
+class ProgressFinding(Struct, array_like=True):
     verdict: Verdict
     last_tool: str = ""
     """The tool on whose call a session ended. Some runs are meant to end on one."""
@@ -40,14 +40,14 @@ class Progress(Struct, array_like=True):
 
 class LastEnding(Struct, array_like=True):
     went_on_after: dict[str, list[str]] = {}
-    ending: Progress | None = None
+    ending: ProgressFinding | None = None
 
 
 class Endings(Struct):
     by_last_step: dict[tuple[str, str], Habit] = {}
 
 
-class ProgressGrader(Grader[list[Progress], LastEnding, Endings]):
+class ProgressGrader(Grader[list[ProgressFinding], LastEnding, Endings]):
     name = "progress"
     version = 2
     dimensions = (TERMINATION,)
@@ -58,15 +58,15 @@ class ProgressGrader(Grader[list[Progress], LastEnding, Endings]):
     }
     heuristic = frozenset({"bouncing", "unanswered"})
 
-    def observe(self, view: TurnView, memory: LastEnding) -> list[Progress] | None:
+    def observe(self, view: TurnView, memory: LastEnding) -> list[ProgressFinding] | None:
         memory.ending = _ending(view, memory) or memory.ending
-        return [Progress(verdict) for verdict in _repeats(view)] or None
+        return [ProgressFinding(verdict) for verdict in _repeats(view)] or None
 
-    def conclude(self, view: TurnView, memory: LastEnding) -> list[Progress] | None:
+    def conclude(self, view: TurnView, memory: LastEnding) -> list[ProgressFinding] | None:
         """Until now, another trace might have carried on."""
         return [memory.ending] if memory.ending else None
 
-    def decide(self, evidence: list[Progress], learned: Endings, context: DecideContext) -> Iterable[Verdict]:
+    def decide(self, evidence: list[ProgressFinding], learned: Endings, context: DecideContext) -> Iterable[Verdict]:
         for found in evidence:
             agent, is_meant = found.verdict.agent, False
             if found.last_tool:
@@ -78,7 +78,7 @@ class ProgressGrader(Grader[list[Progress], LastEnding, Endings]):
             if not is_meant:
                 yield found.verdict
 
-    def sample_key(self, evidence: list[Progress]) -> object:
+    def sample_key(self, evidence: list[ProgressFinding]) -> object:
         return [(found.verdict.agent, found.verdict.reason) for found in evidence if found.verdict.outcome == "fail"]
 
     def migrate(self, version: int, stored: object) -> Endings:
@@ -160,7 +160,7 @@ def _hit(rallies: dict[tuple[str, str], _Rally], edge: tuple[str, str], words: s
     return rally
 
 
-def _ending(view: TurnView, memory: LastEnding) -> Progress | None:
+def _ending(view: TurnView, memory: LastEnding) -> ProgressFinding | None:
     """How the turn ended, should it be the session's last. An empty answer is the results grader's."""
     visits = view.turn.all(Visit)
     if not (tops := [visit for visit in visits if not visit.caller]):
@@ -170,10 +170,10 @@ def _ending(view: TurnView, memory: LastEnding) -> Progress | None:
     request = quote(view.activity.request or "", USER, visit.span_id)
     answered = passed(check, at, evidence=Comparison(request, quote(visit.output or "", visit.agent, visit.span_id)))
     if any(map(attrgetter("paused"), visits)):
-        return Progress(answered)
+        return ProgressFinding(answered)
     calls = [call for call in view.turn.all(ModelCall) if call.visit == visit.span_id]
     if visit.failure or not view.turn.whole or not calls or calls[-1].outputs is None or calls[-1].partial:
-        return Progress(answered if visit.output else unknown(check, at, reason="ending_unseen"))
+        return ProgressFinding(answered if visit.output else unknown(check, at, reason="ending_unseen"))
     tools = [call for call in view.turn.all(ToolCall) if call.visit == visit.span_id]
     before, is_final_answer = memory.went_on_after.get(visit.agent, []), bool(tools) and tools[-1].control
     if (
@@ -182,9 +182,9 @@ def _ending(view: TurnView, memory: LastEnding) -> Progress | None:
         and not (is_final_answer and visit.output and not visit.hands_to)
     ):
         last = quote(f"{tools[-1].tool}({tools[-1].arguments or ''})", visit.agent, tools[-1].span_id)
-        return Progress(
+        return ProgressFinding(
             failed(check, at, reason="unanswered", evidence=Comparison(request, last)), tools[-1].tool, before
         )
     memory.went_on_after = {visit.agent: list(dict.fromkeys(before + [call.tool for call in tools]))[-_MOST_KEPT:]}
     verdict = answered if (visit.output or "").strip() else unknown(check, at, reason="ending_unseen")
-    return Progress(verdict, "", memory.went_on_after[visit.agent])
+    return ProgressFinding(verdict, "", memory.went_on_after[visit.agent])
