@@ -128,6 +128,8 @@ class OpenIncident(Struct, kw_only=True):
             if not 0 < self.without_cohort < _COHORT_GONE:
                 self._weigh_recovery(failed, row.time)
         self.incident.after = self.members[self.lead].after
+        # After a restore the incident's symptoms are copies of the members, and no longer the same objects.
+        self.incident.symptoms = [shift for number, shift in self.members.items() if number != self.lead]
 
     def is_over(self, now: int, blip: int) -> bool:
         recovered = self.recovery >= _RECOVERED and now - self.recovering_since > blip
