@@ -10,7 +10,7 @@ CLAIM = {"claim": "CL-48213", "amount": 1250.5, "currency": "EUR", "due": "2027-
 
 def crossings(chat):
     lineage = Lineage()
-    return [crossing for turn in grade(chat).sample.turns for crossing in follow(lineage, turn)]
+    return [crossing for turn in grade(chat).sample.turns for crossing in follow(lineage, turn).crossings]
 
 
 def fates(crossing):
@@ -80,3 +80,11 @@ def test_the_users_values_last_across_turns():
     front = chat.user("Go on.")
     front.ask("planner", "It starts on 2027-05-03.").say("Seen.")
     assert fates(crossings(chat)[0]) == {"user.date": "arrived", "user.date_2": "missing", "user.money": "missing"}
+
+
+@pytest.mark.parametrize(("note", "instead"), [("It is for 1,251.00 EUR.", "1,251.00"), ("It is for €1,251.", "1,251")])
+def test_a_sum_that_lost_its_cents_is_altered(note, instead):
+    clerk(chat := Chat()).pass_to("payer", note).say("Seen.")
+    [amount] = [followed for followed in crossings(chat)[0].followed if followed.fact.name == "amount"]
+    assert amount.fate == "altered"
+    assert instead in amount.instead

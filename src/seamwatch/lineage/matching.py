@@ -322,7 +322,9 @@ def _is_rescaled(said: float, true: float) -> bool:
 
 def _is_wrong(text: Mentions, token: Token, said: Quantity, fact: Fact, true: Quantity, is_labelled: bool) -> bool:
     said = _without_idle_minus(said, true)
-    if _loses_cents(text, token, said, fact, true) and any(gap < step for gap, step, _ in gaps(said, true)):
+    is_whole = said.base.is_integer()  # "2,764.00" is as round as "2,764"
+    is_rounded = any(gap < max(step, is_whole) for gap, step, _ in gaps(said, true))
+    if is_rounded and _loses_cents(text, token, said, fact, true):
         # A bare number of about the right size may be anything.
         return is_labelled or (said.dimension == "money" and abs(true.base) >= 10)
     every = [_without_idle_minus(other, true) for other in text.figure(token).meanings]
