@@ -8,7 +8,7 @@ from seamwatch.lineage.state import Lineage
 from seamwatch.model.fact import USER, Fact, Value
 from seamwatch.model.observation import ToolCall, Visit
 from seamwatch.text.mentions import Mentions
-from seamwatch.text.parsed import Cell, read, subjects
+from seamwatch.text.parsed import Cell, Text, read, subjects
 from seamwatch.text.structures import is_identifier
 from seamwatch.text.tokens import Token, day_of
 
@@ -33,9 +33,8 @@ class FieldIndex:
 
     def learn_from_user(self, said: str, visit: Visit, span_id: str) -> None:
         text = read(said)
-        self._learn(
-            USER, [(cell, ()) for cell in (text.cells if text.is_structured else _numbered(text.cells))], visit, span_id
-        )
+        cells = text.cells if text.is_structured else _numbered(text.cells)
+        self._learn(USER, text, [(cell, ()) for cell in cells], visit, span_id)
 
     def learn_from_tool(self, call: ToolCall, visit: Visit) -> list[Fact]:
         """Gives the facts that it found out: a tool that repeats what it was given has found nothing out."""
@@ -43,7 +42,7 @@ class FieldIndex:
         asked_about = tuple([cell.value.canonical for cell in given if is_identifier(cell.path, cell.value)])
         echoes = {_identity(cell) for cell in given}
         found = [(cell, () if _identity(cell) in echoes else about) for cell, about in subjects(result, asked_about)]
-        facts = self._learn(call.tool, found, visit, call.span_id)
+        facts = self._learn(call.tool, result, found, visit, call.span_id)
         if not call.partial and result.is_read_whole:
             self._lineage.sources[call.tool] = call.visit
         return [fact for fact in facts if _identity(fact) not in echoes]
@@ -77,11 +76,11 @@ class FieldIndex:
             if value.kind == "date":
                 self._known.add(day_of(value.canonical))
 
-    def _learn(self, source: str, found: list[_Finding], visit: Visit, span_id: str) -> list[Fact]:
+    def _learn(self, source: str, text: Text, found: list[_Finding], visit: Visit, span_id: str) -> list[Fact]:
         origin = (visit.agent, visit.span_id, span_id, self._lineage.turns)
         distinct = {(cell.path, cell.value, about): cell for cell, about in found}
         facts = [
-            Fact(source, path, value, *origin, about, cell.spelling, cell.quantity)
+            Fact(source, path, value, *origin, about, _spelling(cell, text), cell.quantity)
             for (path, value, about), cell in distinct.items()
         ]
         self._lineage.facts += facts
@@ -105,7 +104,7 @@ class FieldIndex:
         ]
         if not visit.partial and text.is_read_whole:
             self._lineage.sources[visit.agent] = visit.span_id
-        return self._learn(visit.agent, own, visit, visit.span_id)
+        return self._learn(visit.agent, text, own, visit, visit.span_id)
 
     def _fields(self, scope: set[str]) -> dict[str, list[Fact]]:
         """What the user said and a tool repeated is followed once, under the tool's name for it."""
@@ -154,6 +153,11 @@ class FieldIndex:
 
     def _is_explained(self, token: Token) -> bool:
         return not self._known.isdisjoint(token.readings)
+
+
+def _spelling(cell: Cell, text: Text) -> str:
+    written = cell.spelling.removeprefix(f"{cell.path.rpartition('.')[2]}: ")
+    return cell.spelling.removesuffix(written) + text.without_secrets(written)
 
 
 def _identity(found: Cell | Fact) -> tuple[Value, str]:

@@ -12,6 +12,7 @@ from seamwatch.lineage.values import TracedValue, names_in, spelled_values, valu
 from seamwatch.model.fact import USER
 from seamwatch.model.observation import Handoff, ToolCall, Visit
 from seamwatch.model.session import Turn
+from seamwatch.redaction import redact
 from seamwatch.text.parsed import read
 
 _RECENT_VISITS, _RECENT_REQUESTS, _RECENT_STATEMENTS = 32, 8, 150
@@ -63,7 +64,7 @@ class _TurnReader:
             return
         self.activity.request = said
         text = read(said)
-        lineage.requests.append(text.mentions.prose[:_LONGEST_REQUEST])
+        lineage.requests.append(read(redact(said)).mentions.prose[:_LONGEST_REQUEST])
         if "relative time" in text.mentions.signs:
             lineage.vague_turn = lineage.turns
             self.origins.note_vague_date()

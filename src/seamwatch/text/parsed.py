@@ -24,7 +24,7 @@ from seamwatch.text.structures import (
     stated_values,
     without_schemas,
 )
-from seamwatch.text.tokens import Token, unescape
+from seamwatch.text.tokens import Token, flatten_text, unescape
 from seamwatch.text.units import unit_called, unit_of_key
 
 _KEPT_TEXTS, _KEPT_CHARACTERS = 128, 2**19
@@ -58,6 +58,16 @@ class Text:
     @lazy
     def quotable(self) -> str:
         return unescape(redact(self.text))
+
+    @lazy
+    def _masked(self) -> str | None:
+        return flatten_text(masked) if (masked := redact(self.text)) != self.text else None
+
+    def without_secrets(self, part: str) -> str:
+        """Cut from its label or its start, a secret is not known as one. So only words that masking leaves are kept."""
+        if (masked := self._masked) is None:
+            return part
+        return " ".join(word if flatten_text(word) in masked else "…" for word in redact(part).split())
 
     @lazy
     def structure(self) -> dict[str, Any] | list[Any] | None:

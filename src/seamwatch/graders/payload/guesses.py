@@ -51,7 +51,8 @@ def _grade(action: Action, view: TurnView) -> Iterator[Verdict]:
             told = [fact for fact in had if carries(briefing.mentions, fact)]
             if had and not find_in(briefing.mentions, value):
                 at = view.place(call) if told else view.place_of(briefing, Moment.AFTERWARDS)
-                found = quote(f"{value.written} → {action.trouble}", call.tool, call.span_id)
+                guess = read(call.arguments or "").without_secrets(value.written)
+                found = quote(f"{guess} → {action.trouble}", call.tool, call.span_id)
                 yield failed(check, at, reason="guessed", evidence=Comparison(quote_fact((told or had)[0]), found))
 
 
