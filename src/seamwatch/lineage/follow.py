@@ -13,6 +13,7 @@ from seamwatch.model.fact import USER
 from seamwatch.model.observation import Handoff, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.redaction import redact
+from seamwatch.text.blocks import without_blocks
 from seamwatch.text.parsed import read
 
 _RECENT_VISITS, _RECENT_REQUESTS, _RECENT_STATEMENTS = 32, 8, 150
@@ -64,7 +65,8 @@ class _TurnReader:
             return
         self.activity.request = said
         text = read(said)
-        lineage.requests.append(read(redact(said)).mentions.prose[:_LONGEST_REQUEST])
+        masked = read(redact(said)).mentions
+        lineage.requests.append(without_blocks(masked.original, masked.blocks)[:_LONGEST_REQUEST])
         if "relative time" in text.mentions.signs:
             lineage.vague_turn = lineage.turns
             self.origins.note_vague_date()

@@ -19,7 +19,7 @@ Sign = Literal["reassurance", "admission", "negation", "unreal", "relative time"
 
 _READING_VERBS = (
     "get|list|find|search|look ?up|fetch|read|query|retrieve|load|check(?! ?(?:in|out)\\b)|verify|validate|view|show"
-    "|describe|inspect|browse|count|calculate|compute|estimate|quote|compare|track|think"
+    "|describe|inspect|browse|count|calculate|compute|estimate|quote|compare|track|think|grep|glob"
 )
 _READING_VERB = re.compile(rf"(?:{_READING_VERBS})\b|\w+ (?:get|fetch|find) |.* (?:search|lookup|query)$")
 _FUNCTION_WORDS = (

@@ -101,6 +101,10 @@ class _Survey:
         value = said.value
         since = min(said.turn, self.first_turns.get(value.key, said.turn))
         later = (new for new in self.changes if new.turn > since or (new.turn == said.turn and not said.is_news))
+        # To agree to a quoted price gives no new number of boxes.
+        later = (new for new in later if new.is_news or new.value.sort == value.sort)
+        passed_on = {other.value.key for other in arrived}
+        later = (new for new in later if new.value.key in passed_on or _could_replace(new.value, value))
         if any(new.value.key != value.key and new.value.is_like(value) for new in later):
             return True
         newer = (new for new in arrived if new.time > said.time and new.speaker == said.speaker)

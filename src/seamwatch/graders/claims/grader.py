@@ -156,7 +156,8 @@ class _Assessment:
 
     def _false_claim(self, report: Report, index: int, wording: Wording, *, is_as_usual: bool) -> str | None:
         attempt, attempts = self.found.attempts[index], self.found.attempts
-        later = {attempts[at].name for at in report.attempts if at > index and not self.has_failed[at]}
+        after = (at for at in report.attempts if at > index and at not in attempt.for_other_items)
+        later = {attempts[at].name for at in after if not self.has_failed[at]}
         if not attempt.signs:
             return "failure_not_told" if not later and (report.is_english or is_as_usual) else None
         is_action = attempt.name in self.changing

@@ -41,6 +41,8 @@ class Attempt(Struct, array_like=True):
     """None for a delegate."""
     retried_by: list[int]
     """The later attempts at the same thing."""
+    for_other_items: list[int] = []
+    """The later calls of its tool for another item of the task, which cannot have done its job."""
 
 
 class Report(Struct, array_like=True):
@@ -106,10 +108,12 @@ class _Work:
         if isinstance(step, Visit):
             said = (step.failure.message or step.failure.type) if step.failure else step.output or ""
             return Attempt(step.agent, quote(said, step.agent, step.span_id), True, None, [])
-        call, later = step.call, enumerate(self.steps[index + 1 :], index + 1)
+        call, later = step.call, list(enumerate(self.steps[index + 1 :], index + 1))
         retries = [at for at, other in later if isinstance(other, Action) and _is_retry(other, step)]
+        failed = later if step.trouble is not None else ()
+        others = [at for at, other in failed if isinstance(other, Action) and _is_for_another_item(other, step)]
         result = quote(step.trouble or call.result or "", call.tool, call.span_id)
-        return Attempt(call.tool, result, step.trouble is not None, signs_of(step), retries)
+        return Attempt(call.tool, result, step.trouble is not None, signs_of(step), retries, others)
 
     def report(self, said: Utterance) -> Report:
         view, speaker, text = self.view, said.speaker, said.text.mentions
@@ -192,14 +196,18 @@ def _quotes(text: Mentions, failure: str) -> bool:
     )
 
 
-def _is_retry(later: Action, first: Action) -> bool:
-    """The same tool for the same purpose: not for another item of the task, nor with quite another command."""
+def _is_for_another_item(later: Action, first: Action) -> bool:
     if later.call.tool != first.call.tool:
         return False
     ours, theirs = ({value.key: value for value in a.values if value.sort == "id"} for a in (first, later))
     items = [value for key, value in (ours | theirs).items() if (key in ours) != (key in theirs)]
     is_other = ours.keys() - theirs.keys() and theirs.keys() - ours.keys()
-    if is_other and first.briefing and all(find_in(first.briefing.mentions, item) for item in items):
+    return bool(is_other and first.briefing and all(find_in(first.briefing.mentions, item) for item in items))
+
+
+def _is_retry(later: Action, first: Action) -> bool:
+    """The same tool for the same purpose: not for another item of the task, nor with quite another command."""
+    if later.call.tool != first.call.tool or _is_for_another_item(later, first):
         return False
     words, others = _argument_words(first), _argument_words(later)
     return min(len(words), len(others)) <= 2 or len(words & others) >= _ALIKE * len(words | others)
