@@ -1,12 +1,12 @@
 import pytest
 
 from seamwatch.testing.chats import Chat
-from tests.support.chats import grade
+from tests.support.chats import grade, quotes
 
 
-def priced(second=80.5, reply="It is ${second}.", part="PT-20417", between=None, with_tools=True):
+def priced(second=80.5, reply="It is ${second}.", part="PT-20417", between=None, with_tools=True, first=80.5):
     front = (chat := Chat()).user("How much is the pump?")
-    for agent, key, name, price in (("stores", "price", "PT-20417", 80.5), ("buying", "net", part, second)):
+    for agent, key, name, price in (("stores", "price", "PT-20417", first), ("buying", "net", part, second)):
         if between and agent == "buying":
             front.say("One moment.")
             front = chat.user(between)
@@ -18,9 +18,12 @@ def priced(second=80.5, reply="It is ${second}.", part="PT-20417", between=None,
     return chat
 
 
+def agreeing(**options):
+    return [priced(**{"first": 60.5 + number, "second": 60.5 + number} | options) for number in range(6)]
+
+
 def conflicts(usual=None, **options):
-    chats = [priced(**usual or {}) for _ in range(6)]
-    return grade(*chats, priced(91.25, **options)).failures("conflict")
+    return grade(*agreeing(**usual or {}), priced(91.25, **options)).failures("conflict")
 
 
 @pytest.mark.parametrize("reply", ["It is $91.25.", "It is $80.50."])
@@ -46,7 +49,7 @@ def test_these_are_no_conflicts(options):
 
 
 def test_fields_that_normally_differ_are_different_things():
-    assert conflicts({"second": 66.4}) == []
+    assert conflicts({"second": 46.4}) == []
 
 
 def test_one_look_up_with_two_answers_fails_at_once_until_that_proves_normal():
@@ -58,3 +61,14 @@ def test_one_look_up_with_two_answers_fails_at_once_until_that_proves_normal():
 
     assert grade(twice()).failures("conflict") == [("get_price.price", "unreconciled", "buying")]
     assert grade(*(twice() for _ in range(8))).failures("conflict") == []
+
+
+def test_two_constants_that_happen_to_be_equal_are_not_one_thing():
+    assert conflicts({"first": 80.5, "second": 80.5}) == []
+
+
+@pytest.mark.parametrize(("second", "outcome"), [(80.5, "pass"), (91.25, "fail")])
+def test_both_sources_are_quoted(second, outcome):
+    [verdict] = grade(*agreeing(), priced(second)).of("conflict", outcome)
+    assert quotes(verdict) == ("price: 80.5", f"net: {second}")
+    assert (verdict.evidence.expected.source, verdict.evidence.found.source) == ("get_price", "get_net")

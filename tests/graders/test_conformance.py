@@ -32,12 +32,15 @@ def test_it_conforms(grader):
     score = {"gen_ai.evaluation.name": "polite", "gen_ai.evaluation.score.label": "pass"}
     front.span.events = [Event("gen_ai.evaluation.result", scored.now, score)]
     scored.user("Pay it.").call("transfer_to_billing", {}, "ok").pass_to("billing", "Pay it.").say("Paid.")
+    wishing = [Removal(seed).chat for seed in range(100, 170)] if grader.name == "wishes" else []
     settings = {
         "learning": {"sessions": 5},
         "assertions": [{"id": "no-fax", "forbid": {"tool": "fax"}}],
-        "contracts": [{"edges": [{"sender": "*", "receiver": "*", "rules": {"says_something": "text != ''"}}]}],
+        "contracts": [
+            {"edges": [{"sender": "*", "receiver": "*", "rules": {"says_something": "text != ''"}}], "stable": ["load"]}
+        ],
     }
-    check_grader(grader, [*(removal.chat for removal in made), scored], settings)
+    check_grader(grader, [*(removal.chat for removal in made), scored, *wishing], settings)
 
 
 @pytest.mark.parametrize("shorten", [lambda text: text.partition("@")[0], lambda text: text[:-4], str.upper])

@@ -11,7 +11,8 @@ _EACH = 3
 
 @pytest.fixture(scope="module")
 def graded():
-    learning = [(seed, SOUND[seed // 2 % len(SOUND)] if seed % 2 else "plain") for seed in range(140)]
+    """Habits have settled before the faults come. Until then, so many faults would show them to be none."""
+    learning = [(seed, SOUND[seed // 2 % len(SOUND)] if seed % 2 else "plain") for seed in range(300)]
     tested = [(1000 + seed, case) for seed in range(_EACH) for case in (*SOUND, *FAULTS)]
     cases = [*learning, *tested]
     return dict(zip(cases, grade_all([Removal(*case).chat for case in cases], Rules()), strict=True))

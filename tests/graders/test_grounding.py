@@ -1,13 +1,7 @@
-from collections import Counter
-
 import pytest
 
-from seamwatch.config.rules import Rules
-from seamwatch.graders.payload.invented_values import Habits, Said, decide
-from seamwatch.grading.api import DecideContext
-from seamwatch.model.session import PipelineKey
 from seamwatch.testing.chats import Chat
-from tests.support.chats import grade, model_calls
+from tests.support.chats import grade, grade_all, model_calls, quotes
 
 
 def quote(answer, prompt="Delivery is $15, and tax is 20%."):
@@ -30,7 +24,7 @@ def usual(answer="LMP-77120 is $41.35, from June 2."):
         "About $140: $139.05, which is $124.05 and $15.",
         "They are due back on June 6.",
         "I will use the card ending in 0017, number 8830017.",
-        "Call between 9:00 and 17:30; we have 12 shops.",
+        "We have 12 shops.",
     ],
 )
 def test_what_follows_from_known_values_is_not_invented(answer):
@@ -45,6 +39,7 @@ def test_what_follows_from_known_values_is_not_invented(answer):
         ("It is $43.15.", "invented"),
         ("Take LMP-77210.", "invented"),
         ("It comes on June 19.", "invented"),
+        ("Call between 9:00 and 17:30.", "invented"),
         ("Dear [customer name], it is $41.35.", "placeholder"),
         ("It is {price}.", "placeholder"),
     ],
@@ -76,7 +71,7 @@ def test_whoever_repeats_an_invention_inherits_it():
     assert found == [("shop", False), ("front", True)]
 
 
-def test_a_sum_made_up_for_one_that_never_came_fails_even_where_that_is_common():
+def test_where_new_sums_are_common_it_is_the_loss_of_the_real_one_that_fails():
     def chain(note, verdict):
         clerk = (chat := Chat()).user("Hello", "clerk").call("get_claim", {}, {"amount": 412.5})
         clerk.pass_to("assessor", note).pass_to("payer", verdict).say("Seen.")
@@ -84,15 +79,41 @@ def test_a_sum_made_up_for_one_that_never_came_fails_even_where_that_is_common()
 
     common = [chain("It is $412.50.", "Pay $77.70.") for _ in range(6)]
     graded = grade(*common, chain("A claim came.", "Pay $77.70."))
-    assert ("origin_of_values", "invented", "assessor") in graded.failures("payload")
+    assert graded.failures("payload") == [("get_claim.amount", "missing", "clerk")]
 
 
 def test_a_habit_that_forms_late_adds_no_failures_to_an_older_check():
-    def said(**founded):
-        return Said("front", "back", "", 0, {"placeholder": True, **founded}, inherited=False, lacking=[])
+    sessions = grade_all([*usual("It is in stock."), *usual("It is $41.35."), quote("It is $43.15.")])
+    assert {v.field for session in sessions[:6] for v in session.of("payload", "pass")} == {
+        "origin_of_values.placeholder"
+    }
+    assert sessions[-1].failures("payload") == [("origin_of_values.money", "invented", "front")]
 
-    habits, context = Habits(), DecideContext(Rules(), PipelineKey("default", "desk"), Counter())
-    early = {verdict.field for verdict in decide([said()] * 100, habits, context)}
-    late = list(decide([said(money=True)] * 100 + [said(money=False)], habits, context))
-    assert [verdict.field for verdict in late if verdict.outcome == "fail"] == ["origin_of_values.money"]
-    assert early == {"origin_of_values", "origin_of_values.placeholder"}
+
+@pytest.mark.parametrize(
+    ("result", "sound", "invented"),
+    [
+        ({"total": 187.5, "guests": 6}, "That is $31.25 each.", "That is $34.85 each."),
+        (
+            {"lines": [{"count": 3, "price": 12.4}, {"count": 2, "price": 7.15}], "tax": "19%"},
+            "3 at $12.40 and 2 at $7.15 come to $61.29 with 19% tax.",
+            "3 at $12.40 and 2 at $7.15 come to $68.93 with 19% tax.",
+        ),
+        ({"weight_kg": 12.5}, "It weighs 27.6 lb.", "It weighs 34.3 lb."),
+    ],
+    ids=["quotient", "line totals with tax", "converted unit"],
+)
+def test_a_sound_calculation_passes_and_a_wrong_one_fails(result, sound, invented):
+    def told(answer):
+        (chat := Chat()).user("Tell me.").call("get_order", {}, result).say(answer)
+        return chat
+
+    *sessions, last = grade_all([*(told(sound) for _ in range(7)), told(invented)])
+    assert not any(session.failed for session in sessions)
+    assert [verdict.reason for verdict in last.of("payload", "fail")] == ["invented"]
+
+
+@pytest.mark.parametrize(("answer", "outcome"), [("It is $41.35.", "pass"), ("It is $43.15.", "fail")])
+def test_a_value_is_quoted_beside_its_origin_or_what_is_most_like_it(answer, outcome):
+    [verdict] = [v for v in grade(*usual(), quote(answer)).verdicts if v.field == "origin_of_values.money"]
+    assert (verdict.outcome, *quotes(verdict)) == (outcome, "price: 41.35", answer)

@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from msgspec import msgpack
 
-from seamwatch.model.verdict import LEARNING, LEFT_OUT
+from seamwatch.graders.payload.fields import FieldsGrader
+from seamwatch.grading.learned_states import LearnedStates
+from seamwatch.model.verdict import LEARNING, LEFT_OUT, NOTHING_FOLLOWED
 from seamwatch.testing.chats import Chat
 from tests.support.chats import grade, grade_all, model_calls, rules
 
@@ -56,8 +59,13 @@ def test_a_field_stays_needed_when_the_prompt_stops_asking_and_the_loss_lasts():
     assert outcomes(grade(*chats))["town"] == ("fail", "missing")
 
 
-def test_a_field_that_nothing_needs_is_watched_and_flags_no_session():
+def test_a_field_that_has_always_arrived_fails_when_missing_though_no_prompt_names_it():
     graded = grade(*usual(), run(note=without("agent_notes")))
+    assert graded.failures("payload") == [("get_claim.agent_notes", "missing", "clerk")]
+
+
+def test_a_field_that_nothing_needs_and_is_now_and_then_left_out_is_watched_and_flags_no_session():
+    graded = grade(run(note=without("agent_notes")), *usual(9), run(note=without("agent_notes")))
     assert not graded.failed
     assert [v.field for v in graded.verdicts if v.reason == LEFT_OUT and not v.provisional] == ["get_claim.agent_notes"]
 
@@ -136,3 +144,50 @@ def test_a_tool_with_a_dot_in_its_name_is_one_source():
 
     graded = grade(*(chat(claim(number)) for number in range(40)), chat(without("town")(claim(0))))
     assert graded.failures("payload") == [("desk.get_claim.town", "missing_at_source", "clerk")]
+
+
+@pytest.mark.parametrize(
+    ("note", "outcome", "found"),
+    [
+        ("CL-48000 is for £1,250.50.", "pass", "CL-48000 is for £1,250.50."),
+        ("CL-48000, amount: £1,205.50.", "fail", "CL-48000, amount: £1,205.50."),
+        ("See to CL-48000.", "fail", "See to CL-48000."),
+    ],
+)
+def test_a_verdict_quotes_the_field_and_the_note_as_spelled(note, outcome, found):
+    [verdict] = [v for v in grade(*usual(), run(note=lambda _: note)).verdicts if v.field == "get_claim.amount"]
+    assert (verdict.outcome, verdict.evidence.expected.source) == (outcome, "get_claim")
+    assert (verdict.evidence.expected.text, verdict.evidence.found.text) == ("amount: 1250.5", found)
+
+
+def test_a_handoff_with_nothing_to_follow_says_so():
+    (chat := Chat()).user("Hello", "clerk").pass_to("payer", "Over to you.").say("Seen.")
+    assert [(v.outcome, v.reason) for v in grade(chat).verdicts if v.grader == "payload"] == [
+        ("unknown", NOTHING_FOLLOWED)
+    ]
+    assert NOTHING_FOLLOWED not in [verdict.reason for verdict in grade(run()).verdicts]
+
+
+@pytest.mark.parametrize(
+    ("note", "outcome"),
+    [
+        ("Take VN-20417 at $112.40.", ("pass", None)),
+        ("Take VN-20417 at $187.25.", ("fail", "altered")),
+        ("VN-20417 and VN-88310 are free, for $187.25 at most.", ("pass", None)),
+    ],
+)
+def test_the_item_chosen_from_a_list_must_keep_its_own_value(note, outcome):
+    vans = {"vans": [{"van": "VN-20417", "price": 112.4}, {"van": "VN-88310", "price": 187.25}]}
+    assert outcomes(grade(run(found=vans, note=lambda _: note)))["vans.price"] == outcome
+
+
+def test_what_version_1_learned_still_holds():
+    counts = {"source": "get_claim", "offered": 40, "seen": 40, "arrived": 40, "expected": True}
+    fields = {"get_claim.town": counts | {"asked_for": True}, "get_claim.agent_notes": counts}
+    edge = {"sender": "clerk", "receiver": "payer", "handoffs": 40, "readable": 40, "fields": fields}
+    states = LearnedStates({"payload": msgpack.encode({"edges": {("clerk", "payer"): edge}})}, {})
+    learned = states.of(FieldsGrader())
+    habits = learned.edges["clerk", "payer"].fields
+    assert [name for name, habit in habits.items() if habit.is_demanded] == ["get_claim.town"]
+    [status] = FieldsGrader().edges(learned, rules())
+    assert (status.still_needed, [(f.arrived, f.expected) for f in status.fields]) == (0, [(40, True)] * 2)

@@ -1,7 +1,7 @@
 import pytest
 
 from seamwatch.testing.chats import Chat
-from tests.support.chats import grade, rules
+from tests.support.chats import grade, quotes, rules
 
 
 def visit(middle=None, day="2027-06-02", seats=6):
@@ -15,13 +15,13 @@ def visit(middle=None, day="2027-06-02", seats=6):
 
 
 def usual():
-    return [visit() for _ in range(6)]
+    return [visit() for _ in range(12)]
 
 
 def test_a_settled_value_is_followed_under_another_name():
     graded = grade(*usual(), visit(seats=8))
-    assert graded.failures("state") == [("hold_table.covers", "contradicted", "front")]
-    assert "hold_table.on" in [verdict.field for verdict in graded.of("state", "pass")]
+    assert graded.failures("state") == [("hold_table(user.count)", "contradicted", "front")]
+    assert "hold_table(user.date)" in [verdict.field for verdict in graded.of("state", "pass")]
 
 
 @pytest.mark.parametrize(
@@ -44,11 +44,11 @@ def test_a_number_of_another_size_changes_nothing():
 def test_the_old_value_fails_after_a_change_that_no_call_took_up():
     changed = [visit("We are eight now.", seats=8) for _ in range(4)]
     graded = grade(*usual(), *changed, visit("Make that 9 instead of 6."))
-    assert graded.failures("state") == [("hold_table.covers", "stale", "front")]
+    assert graded.failures("state") == [("hold_table(user.count)", "stale", "front")]
 
 
 def test_an_argument_that_normally_varies_is_left_alone():
-    assert not grade(*(visit(seats=7 + number) for number in range(8))).of("state", "fail")
+    assert not grade(*(visit(seats=7 + number) for number in range(14))).of("state", "fail")
 
 
 def test_a_declared_fact_is_held_from_the_first_session_and_in_results_too():
@@ -91,3 +91,28 @@ def test_a_charge_that_differs_from_the_quote_fails_unless_the_tool_always_adds_
     assert grade(charged(49), charged(61)).failures("state") == [("quoted_amount", "charged_otherwise", "front")]
     assert not grade(charged(49), charged(98)).failed
     assert not grade(charged(58.8), charged(58.8)).failed
+
+
+def test_a_declared_fact_that_goes_back_on_the_users_change_is_stale():
+    def tiers(last):
+        chat = Chat()
+        chat.user("Who am I?").call("get_account", {}, {"tier": "gold"}).say("Hello.")
+        chat.user("Move me to silver.").call("set_plan", {"tier": "silver"}, "ok").say("Moved.")
+        chat.user("Anything new?").call("get_offers", {}, {"tier": last}).say("Here.")
+        graded = grade(chat, with_rules=rules(contracts=[{"stable": ["tier"]}]))
+        [verdict] = [v for v in graded.verdicts if v.field == "get_offers.tier"]
+        return verdict.reason, *quotes(verdict)
+
+    assert tiers("gold") == ("stale", '{"tier": "silver"}', '{"tier": "gold"}')
+    assert tiers("silver") == (None, '{"tier": "silver"}', '{"tier": "silver"}')
+
+
+@pytest.mark.parametrize(
+    ("result", "reason"), [("Error: the total is 305, but 255 was paid", "refuted"), ("Paid 255", None)]
+)
+def test_the_quote_stands_beside_the_tools_answer(result, reason):
+    chat = Chat()
+    chat.user("How much?").call("get_prices", {}, [152, 103]).say("It is $255 in all. Agreed?")
+    chat.user("Yes.").call("pay", {"amount": 255}, result).say("One moment.")
+    [verdict] = [v for v in grade(chat).verdicts if v.field == "quoted_amount"]
+    assert (verdict.reason, *quotes(verdict)) == (reason, "It is $255 in all. Agreed?", result)

@@ -25,3 +25,7 @@ def grade_all(chats, with_rules=None):
 def grade(*chats, with_rules=None):
     """The last chat, with the others to learn from."""
     return grade_all(chats, with_rules)[-1]
+
+
+def quotes(verdict):
+    return verdict.evidence.expected.text, verdict.evidence.found.text

@@ -1,0 +1,122 @@
+import pytest
+
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade, quotes
+
+
+def booking(task="Restart it at {time}.", time="22:30", then=None, request="Restart the server at {time}."):
+    front = (chat := Chat()).user(request.format(time=time))
+    if then:
+        front.say("Shall I?")
+        front = chat.user(then)
+    front.ask("operator", task.format(time=time)).say("Noted.")
+    front.say("Noted.")
+    return chat
+
+
+def usual(count=20, **options):
+    return [booking(time=f"{10 + number % 12}:15", **options) for number in range(count)]
+
+
+def carried(*chats):
+    return [verdict for verdict in grade(*chats).verdicts if verdict.grader == "carried"]
+
+
+def failures(*chats):
+    return [(v.dimension, v.field, v.reason, v.agent) for v in carried(*chats) if v.outcome == "fail"]
+
+
+@pytest.mark.parametrize(
+    ("task", "outcome", "reason"),
+    [
+        ("Restart it at 10:30 pm.", "pass", None),
+        ("Restart it.", "fail", "not_passed_on"),
+        ("Restart it at 21:50.", "fail", "altered"),
+    ],
+)
+def test_a_value_that_normally_goes_into_the_task_is_quoted_beside_it(task, outcome, reason):
+    [verdict] = carried(*usual(), booking(task))
+    assert (verdict.field, verdict.receiver, verdict.outcome, verdict.reason) == (
+        "user.time",
+        "operator",
+        outcome,
+        reason,
+    )
+    assert quotes(verdict) == ("Restart the server at 22:30.", task)
+
+
+def test_an_absence_fails_nothing_before_the_habit_is_learned():
+    assert failures(*usual(6), booking("Restart it.")) == []
+
+
+def test_a_sort_of_value_that_never_goes_on_is_not_checked():
+    aside = {"request": "I have been here 12 years. Restart the server at {time}."}
+    assert [verdict.field for verdict in carried(*usual(**aside), booking(**aside))] == ["user.time"]
+
+
+@pytest.mark.parametrize(
+    ("then", "task", "reasons"),
+    [
+        ("Yes.", "Restart it at 22:30.", []),
+        ("Yes.", "Restart it at 21:50.", ["contradicted"]),
+        ("No, do it at 23:10.", "Restart it at 23:10.", []),
+        ("No, do it at 23:10.", "Restart it at 22:30.", ["stale"]),
+    ],
+)
+def test_the_task_keeps_to_the_users_latest_word(then, task, reasons):
+    assert failures(*usual(then="Yes."), booking(task, then=then)) == [
+        ("state", "user.time", reason, "front") for reason in reasons
+    ]
+
+
+def test_the_users_own_correction_fails_nothing():
+    assert not grade(*usual(then="Yes."), booking("Restart it at 23:10.", then="Sorry, I meant 23:10.")).failed
+
+
+def test_to_agree_to_a_price_changes_no_count():
+    def move(boxes, booked):
+        front = (chat := Chat()).user(f"I have {boxes} boxes.")
+        front.call("get_price", {}, {"price": 312.5}).say("It is $312.50.")
+        chat.user("$312.50 suits me.").call("enter_job", {"boxes": booked}, "ok").say("Noted.")
+        return chat
+
+    assert failures(*[move(40 + n, 40 + n) for n in range(12)], move(85, 87)) == [
+        ("state", "enter_job(user.count)", "contradicted", "front")
+    ]
+
+
+def sending(number, skipped=0):
+    parcels = [f"PX-{10442 + 2 * number + index}" for index in range(2)]
+    front = (chat := Chat()).user("Send my parcels.").call("get_parcels", {}, parcels)
+    worker = front.ask("worker", f"Send {' and '.join(parcels)} today.")
+    for parcel in parcels[skipped:]:
+        worker.call("send_parcel", {"parcel": parcel}, "ok")
+    worker.say("Both are sent.")
+    front.say("Noted.")
+    return chat
+
+
+def test_a_thing_that_the_task_names_and_no_call_takes_is_left_undone():
+    assert failures(*[sending(n) for n in range(21)]) == []
+    assert failures(*[sending(n) for n in range(20)], sending(20, skipped=1)) == [
+        ("termination", "task.id", "left_undone", "worker")
+    ]
+
+
+def pricing(number, mixed_up=False):
+    parts = [f"PT-{20417 + 2 * number + index}" for index in range(2)]
+    front = (chat := Chat()).user("Price my parts.").call("get_parts", {}, parts)
+    runs = [front.ask("pricer", f"Price {part} now.") for part in parts]
+    for index, run in enumerate(runs):
+        run.call("get_price", {"part": parts[0 if mixed_up else index]}, {"price": 80.5 + number + 30 * index})
+    for index, run in enumerate(runs):
+        run.say(f"It is ${80.5 + number + 30 * index:.2f}.")
+    front.say("Noted.")
+    return chat
+
+
+def test_one_parallel_delegates_value_is_not_held_against_another():
+    graded = grade(*[pricing(n) for n in range(25)])
+    assert not graded.failed
+    assert "get_price(front.id)" in [verdict.field for verdict in graded.of("payload", "pass")]
+    assert "pricer" in [agent for *_, agent in failures(*[pricing(n) for n in range(24)], pricing(24, mixed_up=True))]

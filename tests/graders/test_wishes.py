@@ -1,0 +1,44 @@
+import pytest
+
+from seamwatch.testing.chats import Chat
+from tests.support.chats import grade, quotes, rules
+
+
+def move(number, *, asks=False, tells=False, sets=False):
+    front = (chat := Chat()).user(f"We move {number} boxes.{' There is a Piano.' * asks}")
+    fleet = front.ask("fleet", f"Find a van.{' Mind the piano.' * tells}")
+    fleet.call("find_van", {"size": "large", **({"handling": "hoist"} if sets else {})}, "A van is free.").say("Free.")
+    front.say("A van is free.")
+    return chat
+
+
+def usual():
+    return [move(number, **dict.fromkeys(("asks", "tells", "sets"), number % 3 == 0)) for number in range(51)]
+
+
+def wishes(*chats, with_rules=None):
+    return [verdict for verdict in grade(*chats, with_rules=with_rules).verdicts if verdict.grader == "wishes"]
+
+
+@pytest.mark.parametrize(
+    ("options", "outcome", "reason", "task"),
+    [
+        ({}, "fail", "wish_dropped", "Find a van."),
+        ({"tells": True}, "pass", None, "Find a van. Mind the piano."),
+        ({"sets": True}, "pass", None, "Find a van."),
+    ],
+)
+def test_a_wish_must_reach_the_task_or_the_call(options, outcome, reason, task):
+    [verdict] = wishes(*usual(), move(99, asks=True, **options))
+    assert (verdict.field, verdict.agent) == ("find_van.handling.wish", "front")
+    assert (verdict.outcome, verdict.reason, *quotes(verdict)) == (outcome, reason, "There is a Piano.", task)
+
+
+def test_nothing_is_checked_without_a_wish_or_before_its_words_are_learned():
+    assert wishes(*usual(), move(99)) == []
+    assert wishes(*usual()[:9], move(99, asks=True)) == []
+
+
+def test_a_contract_replaces_what_is_learned():
+    contract = rules(contracts=[{"edges": [{"sender": "front", "receiver": "fleet", "needs": ["size"]}]}])
+    assert wishes(*usual(), move(99, asks=True), with_rules=contract) == []
