@@ -13,7 +13,7 @@ def move(number, *, asks=False, tells=False, sets=False):
 
 
 def usual():
-    return [move(number, **dict.fromkeys(("asks", "tells", "sets"), number % 3 == 0)) for number in range(51)]
+    return [move(number, **dict.fromkeys(("asks", "tells", "sets"), number % 3 == 0)) for number in range(75)]
 
 
 def wishes(*chats, with_rules=None):

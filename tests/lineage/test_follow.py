@@ -82,7 +82,7 @@ def test_the_users_values_last_across_turns():
     assert fates(crossings(chat)[0]) == {"user.date": "arrived", "user.date_2": "missing", "user.money": "missing"}
 
 
-@pytest.mark.parametrize(("note", "instead"), [("It is for 1,251.00 EUR.", "1,251.00"), ("It is for €1,251.", "1,251")])
+@pytest.mark.parametrize(("note", "instead"), [("It is for 1,251.00.", "1,251.00"), ("It is for €1,251.", "1,251")])
 def test_a_sum_that_lost_its_cents_is_altered(note, instead):
     clerk(chat := Chat()).pass_to("payer", note).say("Seen.")
     [amount] = [followed for followed in crossings(chat)[0].followed if followed.fact.name == "amount"]

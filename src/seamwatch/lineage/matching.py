@@ -326,7 +326,8 @@ def _is_wrong(text: Mentions, token: Token, said: Quantity, fact: Fact, true: Qu
     is_rounded = any(gap < max(step, is_whole) for gap, step, _ in gaps(said, true))
     if is_rounded and _loses_cents(text, token, said, fact, true):
         # A bare number of about the right size may be anything.
-        return is_labelled or (said.dimension == "money" and abs(true.base) >= 10)
+        is_a_sum = said.dimension == "money" or text.spelling(token).endswith((".00", ",00"))
+        return is_labelled or (is_a_sum and abs(true.base) >= 10)
     every = [_without_idle_minus(other, true) for other in text.figure(token).meanings]
     # A hedge may round up or down.
     reach = 1 if text.is_hedged(token) else 0
