@@ -26,7 +26,7 @@ class FieldFate(Struct, array_like=True, omit_defaults=True):
     """The sender is to pass it on, going by a prompt along the chain of transfers."""
     inherited: bool = False
     wanted: bool = False
-    """The receiver then calls a tool with an argument of its name, and has to make that value up."""
+    """The receiver, or one that it transfers to, then has to make up a tool's argument of its name."""
     matches: str = ""
     """For a value from the user, the argument that has the same value."""
     source: str = ""
@@ -145,9 +145,11 @@ class _Survey:
 
     def _is_wanted(self, fact: Fact, crossing: Crossing) -> bool:
         handoff, name = crossing.handoff, squash(fact.name)
-        later = (
-            a for a in self.view.activity.actions if a.call.start >= handoff.start and a.visit.agent == handoff.receiver
-        )
+        takers = {handoff.receiver}
+        for onward in (c.handoff for c in self.view.crossings if c.position > crossing.position):
+            if handoff.kind == onward.kind == "transfer" and onward.sender in takers:
+                takers.add(onward.receiver)
+        later = (a for a in self.view.activity.actions if a.call.start >= handoff.start and a.visit.agent in takers)
         values = [value for action in later for value in action.values if squash(_name(value)) == name]
         return bool(values) and not any(
             value.source == "tool" or value.key == fact.value.canonical or find_in(crossing.mentions, value)
