@@ -32,7 +32,8 @@ _ONLY_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in rang
 _CHARGE = re.compile(r"(?:amount|total|charged?|billed|paid|refund(?:ed)?)$")
 _REASSURANCE = (
     r"\b(?:no|without(?: any)?|zero|0|any) (?:\w+ )?(?:problem|issue|error|trouble|worr|fail|hitch|snag)\w*"
-    r"|\b(?:don['’]t|do not) (?:hesitate|forget|worry)|\bnothing (?:else|more|further)\b|\bno (?:further|need)\b"
+    r"|\b(?:don['’]t|do not) (?:hesitate|forget|worry)|\bsorry (?:for|about) the (?:wait|delay)"
+    r"|\bnothing (?:else|more|further)\b|\bno (?:further|need)\b"
     r"""|\berrors?["']?: ?(?:null|none|false|0|\[\]|"")"""
 )
 _SIGNS: dict[Sign, str] = {
@@ -80,12 +81,15 @@ _DONE = re.compile(
 )
 """A state or a deed, told in the passive or the first person. "Your card has expired" is neither."""
 _NO_ACTION = re.compile(
-    rf"\b(?:{_READING_VERBS}|tri|attempt|ask|look|review|need|requir|expect|expir|base|relat|interest|suppos)\w*$"
+    rf"\b(?:{_READING_VERBS}|tri|escalat|attempt|ask|look|review|need|requir|expect|expir|base|relat|interest|suppos)\w*$"
 )
 _GIVING_UP = re.compile(
     r"""[\W_]*(?:(?:i['’]m |i am )?sorry|unfortunately|i apologi[sz]e)?\W*(?:but )?"""
     r"(?:(?:i|we)(?: am| was| were|['’]m)? )?(?:unable|not able|can ?not|can['’]t|could not|couldn['’]t)\b"
 )
+_AFTERTHOUGHT = re.compile(r"[,;] (?=(?:so|and|let|just|please)\b)")
+_CONDITION = re.compile(r"\W*(?:if|once|when|unless|before|after)\b")
+_AT_HAND = re.compile(r"\b(?:your?|it|that|this|they|both|all|everything|now)\b|\d")
 _TELLING = 60
 _DEED = re.compile(
     r"\b(?:done|complete|success\w*|set|through|sent|paid|made|placed|held|underway|[a-z]{3,}+(?<=[a-z]{2}[a-df-z]ed))\b"
@@ -150,14 +154,15 @@ class Stance:
     def __init__(self, flat: str) -> None:
         self.is_english = looks_english(flat)
         flat, found = _without_reassurance(flat, signs(flat))
-        moods = [(part, signs(part)) for part in sentences(flat)] if found else [(flat, found)]
+        parts = (part for sentence in sentences(flat) for part in _clauses(sentence))
+        moods = [(part, signs(part) if found else []) for part in parts]
         self._doubts = [
             part for part, mood in moods if "admission" in mood or ("negation" in mood and _DEED.search(part))
         ]
         stated = [(part, mood) for part, mood in moods if "negation" not in mood and "unreal" not in mood]
         self.asserted = "\n".join([part for part, _ in stated])
         """The sentences that state something, and do not deny, offer or ask it."""
-        claims = [found[0] for part, _ in stated for found in _DONE.finditer(part) if not _NO_ACTION.search(found[0])]
+        claims = [found[0] for part, _ in stated for found in _DONE.finditer(part) if _is_a_deed(found)]
         self.says_done = bool(claims)
         self.deeds = [deed.encode() for deed in _DEED.findall(self.asserted) if deed.isalpha()]
         """The words that may report something as done."""
@@ -168,6 +173,17 @@ class Stance:
         """Each word of trouble or denial with the next. To repeat the task's "do not" admits nothing."""
         found = (doubt[0] for part in self._doubts for doubt in _DOUBT.finditer(part))
         return [words.encode(errors="replace") for words in found if " " not in words or words not in given]
+
+
+def _clauses(sentence: str) -> list[str]:
+    """What is added after a comma does not make what stands before it a mere offer."""
+    return _AFTERTHOUGHT.split(sentence, maxsplit=1) if not _CONDITION.match(sentence) else [sentence]
+
+
+def _is_a_deed(found: re.Match[str]) -> bool:
+    """ "The office is closed" tells of a state of the world, and "your account is closed" of what was asked for."""
+    is_a_state = found[0].startswith(("is ", "are ")) and not _AT_HAND.search(found.string)
+    return not (is_a_state or _NO_ACTION.search(found[0]))
 
 
 def _without_reassurance(flat: str, found: list[Sign]) -> tuple[str, list[Sign]]:

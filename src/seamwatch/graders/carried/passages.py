@@ -124,7 +124,7 @@ class _PassageFinder:
             new = [(s, v) for s, v in others if not v.inherited and (v.key, v.dimension) not in known]
             if any(v.source in _UNSAID for _, v in new) and (outlet.is_troubled or self._may_have_shifted(said)):
                 return None
-            if wrong := self._stand_in(said, new, outlet):
+            if not self._is_a_step(said) and (wrong := self._stand_in(said, new, outlet)):
                 return wrong
         if outlet.is_troubled or _is_in_words(value):
             return None
@@ -156,6 +156,10 @@ class _PassageFinder:
             return None
         result: Result = "contradicted" if self._is_settled(value) else "altered"
         return Passage(0, result, found=outlet.quote(sending, other.written), is_tied=is_tied)
+
+    def _is_a_step(self, said: Statement) -> bool:
+        """As the "two" of "two more" may be."""
+        return said.turn > 1 and _is_in_words(said.value)
 
     def _is_change(self, said: Statement) -> bool:
         """Also when it is an agent that passes the user's change on."""
