@@ -120,3 +120,30 @@ def test_one_parallel_delegates_value_is_not_held_against_another():
     assert not graded.failed
     assert "get_price(front.id)" in [verdict.field for verdict in graded.of("payload", "pass")]
     assert "pricer" in [agent for *_, agent in failures(*[pricing(n) for n in range(24)], pricing(24, mixed_up=True))]
+
+
+def reporting(month, briefed=None):
+    front = (chat := Chat()).user(f"Show the sales of {month}, please.")
+    front.ask("analyst", f"Sum the sales of {briefed or month} now.").say("Noted.")
+    front.say("Noted.")
+    return chat
+
+
+@pytest.mark.parametrize(("briefed", "reasons"), [("Jun 2026", []), ("Juni 2026", []), ("July 2026", ["altered"])])
+def test_a_month_is_the_same_however_it_is_spelled(briefed, reasons):
+    earlier = [reporting(f"{month} {year}") for year in range(2021, 2026) for month in ("March", "April", "August")]
+    found = failures(*earlier, reporting("June 2026", briefed))
+    assert [reason for _, field, reason, _ in found if field == "user.month"] == reasons
+
+
+def dosing(amount, unit="mg"):
+    front = (chat := Chat()).user(f"I take {amount} mg a day.")
+    front.ask("checker", f"Check a dose of {amount} {unit} a day.").say("Noted.")
+    front.say("Noted.")
+    return chat
+
+
+def test_the_same_digits_in_another_unit_are_altered():
+    [verdict] = carried(*[dosing(20 + 4 * n) for n in range(12)], dosing(75, "g"))
+    assert (verdict.outcome, verdict.reason) == ("fail", "altered")
+    assert "75 g" in quotes(verdict)[1]

@@ -72,3 +72,9 @@ def test_both_sources_are_quoted(second, outcome):
     [verdict] = grade(*agreeing(), priced(second)).of("conflict", outcome)
     assert quotes(verdict) == ("price: 80.5", f"net: {second}")
     assert (verdict.evidence.expected.source, verdict.evidence.found.source) == ("get_price", "get_net")
+
+
+@pytest.mark.parametrize(("second", "count"), [(82.25, 0), (131.25, 1)])
+def test_sources_that_normally_differ_a_little_conflict_only_when_far_apart(second, count):
+    near = [priced(first=60.5 + number, second=60.5 + number + (number > 1 and number % 2)) for number in range(14)]
+    assert len(grade(*near, priced(second)).failures("conflict")) == count

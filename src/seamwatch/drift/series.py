@@ -134,11 +134,9 @@ class Series(Struct):
             if confirmation.evidence >= session.budget.to_confirm:
                 self._settle()
                 has_crept = self.anchor and rise(self.anchor, confirmation.baseline) >= _CREPT
-                self.confirmed, self.confirmation, self.cohorts = (
-                    self.anchor if has_crept else confirmation.baseline,
-                    None,
-                    {},
-                )
+                self.confirmed = self.anchor if has_crept else confirmation.baseline
+                self.confirmation = None
+                self.cohorts = {}
                 return
             if confirmation.dismissed:
                 self.cohorts = {version: other for version, other in self.cohorts.items() if other is not confirmation}

@@ -86,10 +86,8 @@ def _routes(view: TurnView, request: LastRequest) -> Iterator[Verdict]:
             reason = "unexpected_route"
         if expected or allowed is not None:
             # Before the payload: nothing that is sent to the wrong agent can be right.
-            check, at = (
-                ROUTING.check(sender=sender, field=ROUTE),
-                view.place_of((wrong or crossings)[0], Moment.CHOOSING_AN_AGENT),
-            )
+            check = ROUTING.check(sender=sender, field=ROUTE)
+            at = view.place_of((wrong or crossings)[0], Moment.CHOOSING_AN_AGENT)
             if visit and expected and not wrong:
                 wanted = quote(visit.expected_route, sender, span_id)
             else:

@@ -57,15 +57,10 @@ class UsualRoutesGrader(Grader[list[RoutedTask], Nothing, UsualRoutes]):
         for said in view.activity.utterances:
             if said.crossing and said.crossing.handoff.kind != "return":
                 text, speaker = said.text.mentions.wording, said.speaker
-                at, quoted = (
-                    view.place_of_words(said, Moment.CHOOSING_AN_AGENT),
-                    quote(said.text.text, speaker.agent, speaker.span_id),
-                )
-                tasks.append(
-                    RoutedTask(
-                        said.listener, at, quoted, crc32(text.encode(errors="replace")), marks(content_words(text))
-                    )
-                )
+                at = view.place_of_words(said, Moment.CHOOSING_AN_AGENT)
+                quoted = quote(said.text.text, speaker.agent, speaker.span_id)
+                digest, words = crc32(text.encode(errors="replace")), marks(content_words(text))
+                tasks.append(RoutedTask(said.listener, at, quoted, digest, words))
         return tasks or None
 
     def decide(self, evidence: list[RoutedTask], learned: UsualRoutes, context: DecideContext) -> Iterable[Verdict]:
@@ -78,13 +73,12 @@ class UsualRoutesGrader(Grader[list[RoutedTask], Nothing, UsualRoutes]):
 def _decide(task: RoutedTask, learned: UsualRoutes, context: DecideContext) -> Iterator[Verdict]:
     sender = context.entry(learned.by_sender, task.at.agent, SenderRoutes)
     given = context.entry(learned.tasks, task.receiver, int)
-    if given >= context.enough and (votes := _votes(task.words, sender.cues)):
+    has_a_choice = len(sender.cues.outcomes.keys() | {task.receiver}) > 1
+    if has_a_choice and given >= context.enough and (votes := _votes(task.words, sender.cues)):
         usual = max(votes, key=votes.__getitem__)
         is_astray = votes[usual] >= _MARGIN + _ODDS * votes.get(task.receiver, 0)
-        check, chosen = (
-            ROUTING.check(receiver=task.at.agent, field="usual_route"),
-            usual if is_astray else task.receiver,
-        )
+        check = ROUTING.check(receiver=task.at.agent, field="usual_route")
+        chosen = usual if is_astray else task.receiver
         sent = Quote(f"→ {task.receiver}: {task.quote.text}", task.quote.source, task.quote.span_id)
         evidence = Comparison(Quote(f"→ {chosen}", "earlier sessions", ""), sent)
         if sender.habit.is_usual and not is_astray:

@@ -80,6 +80,10 @@ class TracedValue(Struct, array_like=True, gc=False):
             return self.sort == other.sort
         return self.dimension == other.dimension or not (self.dimension and other.dimension)
 
+    def tie(self, other: "TracedValue") -> int:
+        """How many of the words beside them, and their unit or shape, the two have in common."""
+        return len(set(self.cues).intersection(other.cues))
+
 
 def values_in(text: Text) -> list[TracedValue]:
     """Without what stands in code or logs."""

@@ -29,7 +29,7 @@ class ReviewEffects:
     amendments: Amendments
     standing: StandingFindings
     edges: list[EdgeStatus]
-    environment: IncidentContext
+    context: IncidentContext
 
     def rule(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
         """Apply a ruling, replacing any earlier one. Returns its effect in words, and the equivalent YAML."""
@@ -47,7 +47,7 @@ class ReviewEffects:
 
     def settle(self, finding: StandingFinding, is_real: bool) -> tuple[str, str]:
         """Confirm or dismiss a standing finding, replacing any earlier answer. It returns what `rule` does."""
-        check, rules, pipeline = finding.check, self.environment.rules, self.monitor.key.name
+        check, rules, pipeline = finding.check, self.context.rules, self.monitor.key.name
         self.standing.answer(check, "confirmed" if is_real else "dismissed", rules.limits.findings_per_pipeline)
         if finding.reason != NEVER_ARRIVES:
             if is_real:
@@ -68,7 +68,7 @@ class ReviewEffects:
             series.tolerated = 0.0
 
     def _uphold(self, incident: Incident) -> tuple[str, str]:
-        self.environment.announce(incident)
+        self.context.announce(incident)
         kept = f"`gate --cases` holds {subject(incident)} to its earlier {percent(incident.before.rate)} failing."
         if self.standing.keeps_back(incident.check):
             kept += " Its failures stay `unknown` unless its standing finding is confirmed too."
@@ -78,7 +78,7 @@ class ReviewEffects:
         return f"`{incident.field}` is pinned: it must arrive. {kept}", self._config(incident, [incident])
 
     def _accept(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
-        incident, levels = self.monitor.dismiss(incident, self.environment)
+        incident, levels = self.monitor.dismiss(incident, self.context)
         sentences = []
         for shift, series in self._free_series(incident):
             level = levels.get(shift.check, shift.after)
@@ -95,7 +95,7 @@ class ReviewEffects:
         fields = [shift for shift in (incident, *incident.symptoms) if is_about_a_field(shift.check)]
         for shift in fields:
             self.amendments.waive(shift.check, shift.reason)
-        written = declared(self.environment.rules, incident.pipeline)
+        written = declared(self.context.rules, incident.pipeline)
         if any(needs_of(shift.check, written) is not None for shift in fields):
             sentences.append("The config declares what the edge needs, so sessions go on failing until it is changed.")
         elif fields:
@@ -110,11 +110,11 @@ class ReviewEffects:
         return [(shift, checks.series[number]) for shift, number in numbers if number not in taken]
 
     def _config(self, incident: Incident, shifts: list[Shift] | list[Incident]) -> str:
-        written = declared(self.environment.rules, incident.pipeline)
+        written = declared(self.context.rules, incident.pipeline)
         return self.amendments.as_config(incident.pipeline, [shift.check for shift in shifts], self.edges, written)
 
     def _on_assertion(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
-        self.assertions.set_dismissed(incident, ruling != "real", self.monitor.clock.now, self.environment)
+        self.assertions.set_dismissed(incident, ruling != "real", self.monitor.clock.now, self.context)
         if ruling == "real":
             return f"`gate --cases` replays a session that broke `{incident.field}`.", ""
         effect = "This breach is no longer an incident. The assertion holds as declared until the config is changed."

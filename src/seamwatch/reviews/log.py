@@ -44,8 +44,8 @@ class Reviews(Struct):
             self.log.append(self._on_item(review, item))
         else:
             return False
-        if (surplus := len(self.log) - effects.environment.rules.limits.reviews_per_pipeline) > 0:
-            effects.environment.limit_hits["reviews_per_pipeline"] += surplus
+        if (surplus := len(self.log) - effects.context.rules.limits.reviews_per_pipeline) > 0:
+            effects.context.limit_hits["reviews_per_pipeline"] += surplus
             del self.log[:surplus]
         return True
 
@@ -59,7 +59,7 @@ class Reviews(Struct):
         precision = self._precision(incident.dimension)
         precision.flagged += incident.ruling is None
         precision.upheld += (ruling != "false_alarm") - (incident.ruling in ("real", "expected"))
-        kept = (e.session_id for e in incident.examples if e.failed and effects.environment.is_sampled(e.session_id))
+        kept = (e.session_id for e in incident.examples if e.failed and effects.context.is_sampled(e.session_id))
         shown, session_id = finding(incident), next(kept, "") if ruling == "real" else ""
         effect, contract = effects.rule(incident, ruling)
         return Reviewed(

@@ -49,10 +49,8 @@ def find_addresses(flat: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
         lead = _RUN_BEFORE.match(backwards, size - at, size - end)
         start, end = size - lead.end() if lead else at, anchor.end()
         run, before = flat[start:end], flat[start - 1 : start]
-        is_set_off, is_counted = (
-            before in _QUOTES and flat[end : end + 1] == before,
-            flat[start - 2 : start - 1].isdigit(),
-        )
+        is_set_off = before in _QUOTES and flat[end : end + 1] == before
+        is_counted = flat[start - 2 : start - 1].isdigit()
         if found := (_read_short if len(run) <= _LONGEST_KEPT else _read)(run, is_set_off, is_counted):
             yield start + found[0], start + found[1], found[2]
 

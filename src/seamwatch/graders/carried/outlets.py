@@ -34,6 +34,9 @@ class Sending:
         return ValueSet(self.values)
 
 
+Sent = tuple[Sending, TracedValue]
+
+
 @dataclass
 class Outlet:
     """An agent's messages to one listener, or its calls of one tool."""
@@ -52,10 +55,8 @@ class Outlet:
     def find(self, value: TracedValue, *, by_unit: bool) -> Quote | None:
         """`by_unit` tells two nights from two guests."""
         for sending in reversed(self.sendings):
-            same = (
-                other for other in sending.index.matches(value) if not by_unit or other.dimension == value.dimension
-            )
-            match = next(same, None)
+            same = sending.index.matches(value)
+            match = next((other for other in same if not by_unit or other.dimension == value.dimension), None)
             if not match and value.sort == "name" and self.receiver == ANY_TOOL:
                 continue  # only as a whole argument is a name something to act on
             spelled = match.written if match else None

@@ -94,10 +94,8 @@ def _decide(
     is_ignored = not agree and _is_ignored(first, second, found)
     is_one_thing = (habit.is_firm or known.roughly.is_firm) and known.lead > 0 and len(known.values) > 1
     if is_one_thing or (are_twins and habit.is_unbroken and first.about):
-        check, evidence = (
-            CONFLICT.check(receiver=second.at.agent, field=second.field),
-            Comparison(first.quote, second.quote),
-        )
+        check = CONFLICT.check(receiver=second.at.agent, field=second.field)
+        evidence = Comparison(first.quote, second.quote)
         if is_ignored and not (is_close and is_one_thing and not habit.is_firm):
             yield failed(check, second.at, reason="unreconciled", evidence=evidence, provisional=not is_one_thing)
         else:

@@ -82,10 +82,8 @@ class _DeliveryReader:
     def delivery(self, index: int) -> Delivery:
         view, crossing = self.view, self.view.crossings[index]
         handoff, stems = crossing.handoff, self._asked_for(index)
-        needs, upstream = (
-            view.declared.needs(handoff.sender, handoff.receiver),
-            view.activity.upstream(handoff.sender_visit),
-        )
+        needs = view.declared.needs(handoff.sender, handoff.receiver)
+        upstream = view.activity.upstream(handoff.sender_visit)
         fields = {followed.fact.field: self._fate(followed, crossing, stems) for followed in crossing.followed}
         said = self.said.get(crossing.position)
         return Delivery(

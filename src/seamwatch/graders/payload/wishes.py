@@ -103,10 +103,8 @@ def _calls(view: TurnView) -> list[BriefedCall]:
         if (call.visit, call.tool) not in calls:
             given = sorted({path for path, leaf, _ in read(call.arguments).leaves or () if leaf})
             task = quote(briefing.messages[-1], briefing.handoff.sender, briefing.span_id)
-            at, briefed = (
-                view.place_of(briefing, Moment.AFTERWARDS),
-                marks(reversed(content_words(briefing.mentions.flat))),
-            )
+            at = view.place_of(briefing, Moment.AFTERWARDS)
+            briefed = marks(reversed(content_words(briefing.mentions.flat)))
             calls[call.visit, call.tool] = BriefedCall(action.visit.agent, call.tool, given, at, task, briefed)
     return list(calls.values())
 

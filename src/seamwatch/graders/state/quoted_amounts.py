@@ -72,10 +72,8 @@ class QuotedAmountsGrader(Grader[list[Charge], QuotedAmounts, ChargingTools]):
 
     def decide(self, evidence: list[Charge], learned: ChargingTools, context: DecideContext) -> Iterator[Verdict]:
         for charge in evidence:
-            lead, check = (
-                context.entry(learned.leads, charge.tool, int),
-                STATE.check(receiver=charge.at.agent, field=FIELD),
-            )
+            lead = context.entry(learned.leads, charge.tool, int)
+            check = STATE.check(receiver=charge.at.agent, field=FIELD)
             if charge.fate == "held":
                 yield passed(check, charge.at, evidence=charge.evidence)
             elif charge.fate == "refuted" or lead > 0:

@@ -90,11 +90,9 @@ def _of_tool(calls: list[Action], view: TurnView, memory: RecentFailures) -> Rep
     signs, failures = signs_of(worked[0]) if worked else None, _count_failures(calls, memory)
     reason, same = _fault(calls, view, failures)
     first, last = same[0], same[-1]
-    outcome = (
-        f"{max(len(same), failures)} times: {last.trouble or last.call.result or ''}"
-        if reason
-        else last.call.result or ""
-    )
+    outcome = last.call.result or ""
+    if reason:
+        outcome = f"{max(len(same), failures)} times: {last.trouble or outcome}"
     evidence = Comparison(_quote(first), quote(outcome, last.call.tool, last.call.span_id))
     return Repetition(last.call.tool, view.place(last.call, Moment.AFTERWARDS), evidence, reason, signs)
 
@@ -130,9 +128,9 @@ def _failure_key(action: Action) -> str:
 def _fault(calls: list[Action], view: TurnView, failures: int) -> tuple[str | None, list[Action]]:
     for same in _by_arguments(calls) if len(calls) > 1 else ():
         streaks = [list(like) for _, like in groupby(same, key=_outcome)]
-        for streak in (
-            streak for streak in streaks if len(streak) >= _LOOP and not _has_changed_something(streak, view)
-        ):
+        for streak in streaks:
+            if len(streak) < _LOOP or _has_changed_something(streak, view):
+                continue
             if streak[0].trouble is not None and len(streak) >= _ENDLESS:
                 return "blind_retry", streak
             # One that ends in another result was waiting for it.
@@ -154,14 +152,9 @@ def _outcome(action: Action) -> object:
 def _receipt(action: Action) -> list[object]:
     """Its result without the ids and times that are new each time. One that differs otherwise is a step forward."""
     text = read(action.call.result or "")
-    return [
-        content_words(text.mentions.flat) if text.kind == "prose" else sorted({cell.path for cell in text.cells}),
-        *(
-            cell.value
-            for cell in text.cells
-            if cell.value.kind in ("number", "flag") and len(cell.value.canonical) < _SERIAL
-        ),
-    ]
+    shape = content_words(text.mentions.flat) if text.kind == "prose" else sorted({cell.path for cell in text.cells})
+    values = (cell.value for cell in text.cells if cell.value.kind in ("number", "flag"))
+    return [shape, *(value for value in values if len(value.canonical) < _SERIAL)]
 
 
 def _by_arguments(calls: list[Action]) -> Iterable[list[Action]]:
@@ -178,9 +171,8 @@ def _arguments(action: Action) -> str:
     made_up = {value.written for value in action.values if value.sort == "id" and value.source == "invented"}
     if not text.leaves:
         return text.text
-    return repr(
-        sorted((path, str(leaf)) for path, leaf, _ in text.leaves if leaf not in made_up or len(text.leaves) == 1)
-    )
+    is_alone = len(text.leaves) == 1
+    return repr(sorted((path, str(leaf)) for path, leaf, _ in text.leaves if is_alone or leaf not in made_up))
 
 
 def _has_changed_something(same: list[Action], view: TurnView) -> bool:
@@ -202,19 +194,17 @@ def _of_delegates(view: TurnView) -> Iterator[Repetition]:
         is_same = first is not second and _is_same_work(first, second, view)
         quotes = (quote(said.text.text, said.speaker.agent, said.speaker.span_id) for said in (first, second))
         at, reason = view.place_of_words(second), "same_work" if is_same else None
-        yield Repetition(delegate, at, Comparison(*quotes), reason, None, True, is_same and _is_reworded(first, second))
+        is_plain = is_same and _is_reworded(first, second)
+        yield Repetition(delegate, at, Comparison(*quotes), reason, is_delegate=True, is_plain=is_plain)
 
 
 def _is_same_work(first: Utterance, second: Utterance, view: TurnView) -> bool:
     """Both runs worked, and the second found out little that the first had not."""
-    ours, theirs = (
-        [action for action in view.activity.actions if action.briefing is task.crossing] for task in (first, second)
-    )
+    actions = view.activity.actions
+    ours, theirs = ([action for action in actions if action.briefing is task.crossing] for task in (first, second))
     if any(action.trouble is not None for action in ours[-1:] + theirs[-1:]) or not (ours and theirs):
         return False
-    others = (
-        a for a in view.activity.actions if ours[-1].call.start < a.call.start < second.time and a.trouble is None
-    )
+    others = (a for a in actions if ours[-1].call.start < a.call.start < second.time and a.trouble is None)
     if any(not only_reads(action.call.tool, action.call.read_only) for action in others):
         return False
     made = {(action.call.tool, _arguments(action)): action for action in ours if action.trouble is None}

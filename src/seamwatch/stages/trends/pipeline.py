@@ -124,10 +124,8 @@ class Pipeline:
         self, review: Review, runner: GraderRunner, limit_hits: Counter[str], announce: Callable[[Incident], None]
     ) -> bool:
         """Apply a review. False if it is a repeat, or its subject is gone."""
-        incident_context, state = (
-            IncidentContext(runner.rules, limit_hits, self.samples.__contains__, announce),
-            self.state,
-        )
+        incident_context = IncidentContext(runner.rules, limit_hits, self.samples.__contains__, announce)
+        state = self.state
         edges, amendments = runner.edges(self._learned), state.reviews.amendments
         effects = ReviewEffects(self.monitor, state.assertions, amendments, state.standing, edges, incident_context)
         standing = state.standing.status(edges, self._for_standing(runner))
