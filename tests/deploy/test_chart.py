@@ -1,10 +1,9 @@
 """What the chart renders, and what it refuses to."""
 
-import tomllib
-
 import pytest
 import yaml
 
+from seamwatch import __version__
 from seamwatch.config.settings import Settings
 from tests.support.kubernetes import CHART, ROOT, helm, render
 
@@ -17,8 +16,7 @@ def pod(items, name="seamwatch"):
 
 def test_it_lints_and_has_the_programs_version():
     assert helm("lint", "--strict", CHART).returncode == 0
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == version
+    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
 
 
 def test_with_no_values_there_is_one_pod_with_a_volume_that_outlives_it():

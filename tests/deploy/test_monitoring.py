@@ -4,17 +4,23 @@ import json
 import re
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
+from string import Template
 from urllib.parse import urlencode
+from urllib.request import Request
 
 import pytest
 import yaml
+from msgspec import structs
 
 from deploy.generate.alerts import ALERTS
+from tests.support.hunches import without_the_batch
 from tests.support.kubernetes import ROOT, running, tool
 from tests.support.server import HTTP
 from tests.support.services import free_address, require, until
+from tests.support.traffic import bodies
 
 DEPLOY = ROOT / "deploy"
 SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
@@ -38,6 +44,15 @@ def local(service, key, hosts):
     }
     known = mounts | hosts
     return [re.sub("|".join(map(re.escape, known)), lambda m: known[m[0]], word) for word in SERVICES[service][key]]
+
+
+def send_a_broken_handoff(address):
+    """The demo has no standing finding, so a second pipeline gives the dashboards one."""
+    spans = [span for number in range(40) for span in without_the_batch(number).spans]
+    shift = time.time_ns() - max(span.end for span in spans)
+    for body in bodies([structs.replace(span, start=span.start + shift, end=span.end + shift) for span in spans]):
+        request = Request(f"http://{address}/v1/traces", body, {"Content-Type": "application/x-protobuf"})
+        until(lambda request=request: HTTP.open(request), "an acknowledgement")
 
 
 class Monitoring:
@@ -85,6 +100,8 @@ def monitoring(broker, tmp_path_factory):
             start(role, SEAMWATCH, *local(role, "command", hosts), env=env[role])
         for role in ("receiver", "worker"):
             until(lambda role=role: HTTP.open(f"http://{web[role]}/readyz"), role)
+        for name in ("demo", "receiver"):
+            send_a_broken_handoff(env[name]["SEAMWATCH_RECEIVER__HTTP"])
         start("traffic", sys.executable, *local("traffic", "entrypoint", hosts)[1:], env={})
         flags = [f"--config.file={DEPLOY / 'compose/alertmanager.yaml'}", f"--storage.path={folder / 'alerts'}"]
         flags += [f"--web.listen-address={monitoring.alertmanager}", "--cluster.listen-address="]
@@ -129,7 +146,8 @@ def test_every_dashboard_query_returns_data(monitoring, runtime, file):
     chosen |= {"namespace": runtime, "__rate_interval": "1m", "__range": "3h"}
     for query in queries_of(published):
         if not re.search(RUNTIMES[runtime], query):
-            query = re.sub(r"\$(\w+)", lambda found: chosen[found[1]], query)
+            values = chosen | {"pipeline": "desk"} if "seamwatch_standing_" in query else chosen
+            query = Template(query).substitute(values)
             until(lambda query=query: [s for s in monitoring.ask(query) if s["value"][1] != "NaN"], query)
 
 

@@ -37,3 +37,7 @@ def test_one_that_is_broken_now_and_then_is_usual_and_never_firm():
 
 def test_a_settled_one_survives_a_lasting_regression():
     assert habit_after(*[True] * 300, *[False] * 5_000).is_firm
+
+
+def test_a_regression_after_a_long_clean_run_is_not_taken_for_the_end_of_luck():
+    assert habit_after(*[True] * 100, *[False, True, True] * 200).is_firm

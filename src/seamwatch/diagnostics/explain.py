@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from seamwatch.config.patterns import names_field
-from seamwatch.graders.step_quotes import MODEL
+from seamwatch.grading.step_quotes import MODEL
 from seamwatch.lineage.activity import TurnActivity
 from seamwatch.lineage.crossings import Crossing, Followed
 from seamwatch.lineage.follow import follow

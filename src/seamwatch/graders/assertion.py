@@ -19,8 +19,8 @@ from seamwatch.contracts.assertions import paths, usage
 from seamwatch.contracts.assertions.progress import Broken, Progress, StepPlace
 from seamwatch.contracts.assertions.steps import Step, steps_of
 from seamwatch.contracts.declared import CONFIG, assertions_for
-from seamwatch.graders.step_quotes import quote_call
 from seamwatch.grading.api import DecideContext, Grader, Nothing
+from seamwatch.grading.step_quotes import quote_call
 from seamwatch.grading.verdicts import Place, passed
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.quotes import quote

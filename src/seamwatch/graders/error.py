@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from seamwatch.graders import first_release
-from seamwatch.graders.step_quotes import attempt
 from seamwatch.grading.api import StatelessGrader
+from seamwatch.grading.step_quotes import attempt
 from seamwatch.grading.verdicts import Moment, failed, passed
 from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import ERROR

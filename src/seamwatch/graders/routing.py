@@ -14,8 +14,8 @@ from seamwatch.config.patterns import is_among
 from seamwatch.config.schemas import first_breach
 from seamwatch.contracts.declared import CONFIG
 from seamwatch.graders import first_release
-from seamwatch.graders.step_quotes import quote_call
 from seamwatch.grading.api import DecideContext, Grader, Nothing
+from seamwatch.grading.step_quotes import quote_call
 from seamwatch.grading.verdicts import Moment, failed, passed, unknown
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.crossings import Crossing

@@ -14,6 +14,7 @@ from seamwatch.primitives.bounded import keep_latest
 _MEMORY = 1_000
 _PROBATION = 9
 _BACKGROUND = 0.008
+_LONG_RUN, _BY_CHANCE = 3, 1e-4
 _FEWEST, _USUALLY, _SELDOM = 4, 0.85, 0.1
 _MOST_WORDS, _MOST_OUTCOMES, _MOST_DIGESTS = 1_500, 64, 512
 _WORDS_PER_TEXT = 120
@@ -49,6 +50,10 @@ class Habit(Struct, array_like=True):
     is_firm: bool = False
     since: int = 0
     """How many sessions the pipeline had had when this was first asked."""
+    run: int = 0
+    longest_run: int = 0
+    """How many times in a row it has held."""
+    has_regressed: bool = False
 
     @property
     def is_unbroken(self) -> bool:
@@ -64,7 +69,14 @@ class Habit(Struct, array_like=True):
 
     def is_settled(self, pace: Pace) -> bool:
         """A habit that came of early luck is dropped. One that has lasted never is, or a regression would end it."""
-        return self.is_firm and self._age(pace) >= _PROBATION * pace.enough
+        return self.has_regressed or (self.is_firm and self._age(pace) >= _PROBATION * pace.enough)
+
+    def _shows_a_change(self, pace: Pace) -> bool:
+        """At one steady rate, this many breaches would hardly have left so long a run without any."""
+        if not _LONG_RUN * pace.enough <= self.longest_run < self.asked:
+            return False
+        breaches = self.asked - self.held
+        return (breaches + 1) * (1 - self.longest_run / self.asked) ** breaches < _BY_CHANCE
 
     def _age(self, pace: Pace) -> int:
         return max(pace.sessions - self.since, self.asked)
@@ -77,10 +89,14 @@ class Habit(Struct, array_like=True):
         age = self._age(pace)
         self.asked += 1
         self.held += held
+        self.run = self.run + 1 if held else 0
+        self.longest_run = max(self.longest_run, self.run)
+        self.has_regressed = not held and self._shows_a_change(pace)
         allowed = min(age * _BACKGROUND, self.asked * _SELDOM / 2)
-        self.is_firm = self.asked >= pace.enough and self.asked - self.held <= allowed
+        self.is_firm = self.has_regressed or (self.asked >= pace.enough and self.asked - self.held <= allowed)
         if age >= max(_MEMORY, 2 * _PROBATION * pace.enough) and self.asked >= 2 * pace.enough:
             self.asked, self.held, self.since = self.asked // 2, self.held // 2, self.since + age // 2
+            self.run = self.longest_run = 0
 
 
 def marks(words: Iterable[bytes]) -> list[int]:
