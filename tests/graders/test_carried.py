@@ -147,3 +147,46 @@ def test_the_same_digits_in_another_unit_are_altered():
     [verdict] = carried(*[dosing(20 + 4 * n) for n in range(12)], dosing(75, "g"))
     assert (verdict.outcome, verdict.reason) == ("fail", "altered")
     assert "75 g" in quotes(verdict)[1]
+
+
+def test_a_wrong_date_fails_where_a_mere_absence_is_common():
+    def stay(number, booked=None):
+        day = f"2027-05-{10 + number % 15}"
+        front = (chat := Chat()).user(f"A room for {day}, please.")
+        front.say("Shall I?")
+        task = "Book the room." if number % 25 == 24 else f"Book the room, arriving {booked or day}."
+        (front := chat.user("Yes.")).ask("hotel", task).say("Noted.")
+        front.say("Noted.")
+        return chat
+
+    earlier = [stay(number) for number in range(45)]
+    assert failures(*earlier, stay(24)) == []
+    assert failures(*earlier, stay(0, "2027-05-11")) == [("state", "user.date", "contradicted", "front")]
+
+
+def test_the_users_value_is_not_crowded_out_by_all_that_agents_say():
+    def chatty(time, briefed=None):
+        front = (chat := Chat()).user(f"Restart the server at {time}.")
+        for page in range(6):
+            hosts = [f"HX-{10100 + 30 * page + index}" for index in range(30)]
+            front.ask("finder", f"List page {'abcdef'[page]}.").call("hosts", {}, hosts).say(" and ".join(hosts))
+        front.say("Shall I?")
+        (front := chat.user("Yes.")).ask("operator", f"Restart it at {briefed or time}.").say("Noted.")
+        front.say("Noted.")
+        return chat
+
+    found = failures(*[chatty(f"{10 + number}:15") for number in range(12)], chatty("22:30", "21:50"))
+    assert found == [("state", "user.time", "contradicted", "front")]
+
+
+def test_a_count_that_a_task_has_in_words_is_followed_into_the_call():
+    def table(guests, booked):
+        front = (chat := Chat()).user(f"A table for {guests} people.")
+        words = ["zero", "one", "two", "three", "four", "five", "six"]
+        front.ask("host", f"Seat {words[guests]} people.").call("seat", {"guests": booked}, "ok").say("Noted.")
+        front.say("Noted.")
+        return chat
+
+    earlier = [table(2 + number % 5, 2 + number % 5) for number in range(20)]
+    assert failures(*earlier, table(3, 3)) == []
+    assert failures(*earlier, table(3, 5)) == [("payload", "seat(front.count)", "altered", "host")]

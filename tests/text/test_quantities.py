@@ -88,3 +88,7 @@ def test_a_number_word_that_is_another_word_too_states_nothing():
     assert Mentions("once personas").spells_out("11")
     assert not Mentions("Pay it once it is due.").spells_out("11")
     assert [token.readings for token in Mentions("drei Tage, treinta y uno").spelled] == [("3",), ("31",)]
+
+
+def test_a_currency_at_the_end_of_a_line_is_not_the_next_lines():
+    assert said("All in USD\n3. Blue Heron").dimension == ""

@@ -53,6 +53,10 @@ def _of_number(
     shares = [amount * factor for amount in _amounts(target, known, _MOST_KNOWN) for factor in stated]
     if target.dimension != "percent" and _reached(target, shares, 1):
         return "derived"
+    counts = _factors([value for value in known if value.source == "user" and value.sort != "percent"])
+    totals = [amount * count for amount in _amounts(target, known, _MOST_KNOWN) for count in counts]
+    if sort == "money" and _reached(target, totals, _BY_CHANCE[1] / 2) == "derived":  # a price, for so many
+        return "derived"
     found: Derivation | None = None
     factors = _factors([*known, *beside])
     searches = (_near_at_hand(target, beside, factors), _from_afar(target, beside, known, factors))

@@ -5,7 +5,7 @@ from seamwatch.lineage.crossings import Crossing, receipt
 from seamwatch.lineage.fields import FieldIndex
 from seamwatch.lineage.origins import OriginFinder
 from seamwatch.lineage.quotes import quote_value
-from seamwatch.lineage.state import Lineage, Statement
+from seamwatch.lineage.state import Lineage, Statement, latest
 from seamwatch.lineage.tool_failures import trouble
 from seamwatch.lineage.turns import calls_by_visit, entries, user_text
 from seamwatch.lineage.values import TracedValue, names_in, spelled_values, values_in
@@ -25,7 +25,7 @@ _MOST_IN_A_MESSAGE = 40
 def follow(lineage: Lineage, turn: Turn) -> TurnActivity:
     """Add a turn, whose handoffs have been found, to the lineage."""
     lineage.turns += 1
-    del lineage.statements[:-_RECENT_STATEMENTS]
+    lineage.statements = latest(lineage.statements, _RECENT_STATEMENTS)
     activity = _TurnReader(lineage, turn).run()
     lineage.visits += turn.all(Visit)
     del lineage.visits[1:-_RECENT_VISITS], lineage.requests[:-_RECENT_REQUESTS]
@@ -125,6 +125,8 @@ class _TurnReader:
             del utterance.values[-1:]  # it may be half of one
         self.origins.trace(utterance.values, speaker, time, is_relayed=utterance.is_task)
         utterance.values += [name for name in names_in(utterance.text.mentions) if name.key in self.names]
+        if utterance.is_task:
+            utterance.values += self.origins.trace_spelled(spelled_values(utterance.text.mentions))
         self.activity.utterances.append(utterance)
         hearer = self.visits.get(crossing.handoff.receiver_visit) if crossing else None
         visit = hearer.span_id if hearer and hearer.caller else ""

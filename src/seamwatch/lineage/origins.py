@@ -62,6 +62,13 @@ class OriginFinder:
             if value.source not in (None, "user", "tool"):
                 self.add(value)
 
+    def trace_spelled(self, values: list[TracedValue]) -> list[TracedValue]:
+        """A number in words is the user's, or else it may count anything, as in "make two reservations"."""
+        for value in values:
+            is_users = any(other.source == "user" for other in self.known.matches(value))
+            value.source = "user" if is_users else "plausible"
+        return values
+
     def _look_up(self, value: TracedValue, writer: Visit, time: int, *, is_relayed: bool) -> Source | None:
         best: Source | None = None
         for other in self.known.matches(value, as_origin=True):

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from seamwatch.lineage.values import TracedValue
-from seamwatch.model.fact import Fact
+from seamwatch.model.fact import USER, Fact
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Quote
 
@@ -21,6 +21,13 @@ class Statement(Struct, array_like=True, gc=False):
     quote: Quote
     is_news: bool = True
     """False when the user repeats what was said before, such as a quoted price."""
+
+
+def latest(statements: list[Statement], most: int) -> list[Statement]:
+    """The user's may take half of the room: they come first and agents say far more, but they are the task."""
+    users = [at for at, said in enumerate(statements) if said.speaker == USER][-(most // 2) :]
+    others = [at for at, said in enumerate(statements) if said.speaker != USER][len(users) - most :]
+    return statements if len(statements) <= most else [statements[at] for at in sorted(users + others)]
 
 
 class Lineage(Struct):

@@ -38,7 +38,7 @@ _SIMPLE = re.compile(r"""(?:[1-9]\d{0,14}|\d{1,9}\.(?:\d\d?|\d{4,20}))[,"'}\])%\
 """Most numbers: those with one reading, and nothing after them that could make them more."""
 _NEXT_WORD = re.compile(rf"\s?({WORD}|\S)")
 _LESSER_PART = re.compile(rf"(\d{{1,4}})(?![\d.,])({_UNSPACED_SCALES})?")
-_AFTER_MONEY = re.compile(rf"(?:[$€£¥₹]|\b(?:{_CODES})) ?$")
+_AFTER_MONEY = re.compile(rf"(?:[$€£¥₹]|\b(?:{_CODES})) ?\Z")
 _ELAPSED_PART = re.compile(r"([\d.]+)([a-z]+)")
 _ESCAPE = re.compile(r"""\\(?<!\\\\)\\*+(u[\da-fA-F]{4}|[nrt"'/_*$])""")
 _DIGITS = re.compile(r"\d+")

@@ -23,7 +23,7 @@ _AFTER = re.compile(
     rf"{_GAP}(?:(?:more|extra|full|business|working|calendar|de|us) )?"
     rf"(?:([%％‰¢{SIGNS}])|({_PIECE})([ /-]{WORD})?( {WORD})?)"  # noqa: RUF001
 )
-_BEFORE = re.compile(rf"([{SIGNS}]|(?<![^\W\d_])[^\W\d_]{{2,3}})[ \xa0]?[-+−]?$")
+_BEFORE = re.compile(rf"([{SIGNS}]|(?<![^\W\d_])[^\W\d_]{{2,3}})[ \xa0]?[-+−]?\Z")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _GOES_ON = re.compile(r" ?[\w(\"'`*$]")
 _NEXT_NUMBER = re.compile(r" ?\d")

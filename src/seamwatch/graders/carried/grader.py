@@ -31,6 +31,7 @@ _TELLING = 4
 _NEARLY_ALL = 0.95
 _MOST_SLIPS = 2
 _OF_STATE = ("stale", "contradicted")
+_REPLACED = ("altered", *_OF_STATE)
 
 
 class ValueRoute(Struct, array_like=True):
@@ -40,6 +41,8 @@ class ValueRoute(Struct, array_like=True):
     """By cue, how often a value had it, and how often such a value arrived."""
     when_expected: Habit = field(default_factory=Habit)
     """Whether the values that the cues foretold did arrive. Among many cues, some look good by luck."""
+    unreplaced: Habit = field(default_factory=Habit)
+    """Whether no other value stood in their place. That is often the rule where a mere absence is common."""
 
     def expects(self, told: Told) -> bool:
         own = [self.cues[cue] for cue in told.cues if cue in self.cues]
@@ -103,15 +106,19 @@ def _decide(there: Destination, found: Carriage, routes: ValueRoutes, context: D
         route = context.entry(routes.by_way, _way(there, told, passage), ValueRoute)
         habit, is_expected, is_fault = route.when_expected, route.expects(told), False
         if is_expected and habit.is_usual and not (is_declared and passage.result == "missing"):
-            is_sure = passage.is_tied or (habit.is_firm and _is_telling(passage, told, there, route, context.enough))
+            if passage.result in _REPLACED:
+                is_sure = passage.is_tied or route.unreplaced.is_firm
+            else:
+                is_sure = habit.is_firm and _is_telling(passage, told, there, route, context.enough)
             is_fault = is_sure and passage.result not in ("arrived", "excused")
             is_state = found.is_later_turn and told.is_users and there.receiver != ANY_TOOL
             is_early = habit.asked < context.enough
             yield from _verdicts(there, told, passage, is_fault=is_fault, is_state=is_state, is_early=is_early)
         # A fault that shows both of its sides says nothing about what is normal.
-        if not (is_fault and passage.is_tied and habit.is_firm):
+        if not (is_fault and passage.is_tied and route.unreplaced.is_firm):
             if is_expected:
                 habit.note(arrived, context)
+                route.unreplaced.note(passage.result not in _REPLACED, context)
             route.note(
                 [*told.circumstances, *told.cues],
                 arrived=arrived,
@@ -135,9 +142,9 @@ def _lacks_most(there: Destination, found: Carriage, routes: ValueRoutes) -> boo
 
 def _is_telling(passage: Passage, told: Told, there: Destination, route: ValueRoute, enough: int) -> bool:
     """A mere absence shows least, and has to break a longer habit the less there is to go with it."""
-    if passage.found:
-        return True
     if told.sort in ("name", "month") and there.receiver != ANY_TOOL:  # it may be there in other words
+        return False
+    if told.sort == "count" and not told.is_users and there.receiver == USER:  # any reply has small numbers by luck
         return False
     if passage.has_peers and there.receiver != ANY_TOOL and (there.is_tool or there.receiver == USER):
         return False

@@ -9,7 +9,7 @@ from seamwatch.graders.carried.outlets import Outlet, Sent, outlets
 from seamwatch.graders.carried.user_changes import UserChanges
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.derivation import derivation
-from seamwatch.lineage.state import Statement
+from seamwatch.lineage.state import Statement, latest
 from seamwatch.lineage.values import SHORTEST_ID, TracedValue, cue, find_in
 from seamwatch.model.fact import USER
 from seamwatch.primitives.bounded import keep_latest
@@ -17,7 +17,7 @@ from seamwatch.primitives.bounded import keep_latest
 _MOST_OUTLETS, _MOST_TOLD = 64, 60
 _ALWAYS, _LATE, _OFFERED, _REPEATED = 0, cue("late"), cue("offered"), cue("repeated")
 _UNSAID = ("derived", "plausible", "invented")
-_COMMON = ("count", "month")
+_COMMON = ("count", "month", "date")
 _THINGS = ("id", "path", "link", "email", "name")
 """What a task names to be acted on."""
 
@@ -110,7 +110,7 @@ class _PassageFinder:
             key = (said.value.key, said.value.dimension)
             if key not in distinct or (said.speaker == USER and distinct[key].speaker != USER):
                 distinct[key] = said
-        return _Heard(list(distinct.values())[-_MOST_TOLD:])
+        return _Heard(latest(list(distinct.values()), _MOST_TOLD))
 
     def _absence(self, said: Statement, outlet: Outlet, heard: _Heard) -> Passage | None:
         """None where nothing can be said, not even that it is missing."""
@@ -133,7 +133,7 @@ class _PassageFinder:
         return Passage(0, "excused" if is_excused else "missing")
 
     def _stand_in(self, said: Statement, new: list[Sent], outlet: Outlet) -> Passage | None:
-        """A small count or a month can be found an origin in any session, so it need only be the sole new one."""
+        """A small count, a month or a date can be found an origin in any session, so it need only be the sole new one."""
         value, like = said.value, [(sending, other) for sending, other in new if other.sort == said.value.sort]
         is_sole = value.sort in _COMMON and len({other.key for _, other in like}) == 1 and not outlet.is_troubled
         if not (wrong := [(s, v) for s, v in like if is_sole or v.source in ("plausible", "invented")]):
