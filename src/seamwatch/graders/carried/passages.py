@@ -133,7 +133,7 @@ class _PassageFinder:
         return Passage(0, "excused" if is_excused else "missing")
 
     def _stand_in(self, said: Statement, new: list[Sent], outlet: Outlet) -> Passage | None:
-        """A small count, a month or a date can be found an origin in any session, so it need only be the sole new one."""
+        """Any session has an origin for a small count, a month or a date, so it need only be the sole new one."""
         value, like = said.value, [(sending, other) for sending, other in new if other.sort == said.value.sort]
         is_sole = value.sort in _COMMON and len({other.key for _, other in like}) == 1 and not outlet.is_troubled
         if not (wrong := [(s, v) for s, v in like if is_sole or v.source in ("plausible", "invented")]):
