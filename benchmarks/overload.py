@@ -1,6 +1,6 @@
 """The embedded server at three times its capacity, with default settings. Linux only.
 
-    python -m benchmarks.overload [--seconds 60]
+    python -m benchmarks.overload [--seconds 180]
 
 Capacity is measured first: the spans that one second of CPU takes all the way. A refused request is not sent again.
 It fails unless some are refused, each retryably, every scrape of /metrics is answered, and the totals at the end,
@@ -36,7 +36,7 @@ def _scrape_seconds(server):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seconds", type=float, default=180)
     seconds = parser.parse_args().seconds
     rate = _TIMES_CAPACITY * (capacity := _capacity())
     print(f"{hardware()}\ncapacity: {capacity:.0f} spans a second", flush=True)
