@@ -190,3 +190,40 @@ def test_a_count_that_a_task_has_in_words_is_followed_into_the_call():
     earlier = [table(2 + number % 5, 2 + number % 5) for number in range(20)]
     assert failures(*earlier, table(3, 3)) == []
     assert failures(*earlier, table(3, 5)) == [("payload", "seat(front.count)", "altered", "host")]
+
+
+def renting(number, task="Hold {count} lamps from {day}, for 4 days."):
+    values = {"count": 5 + number % 4, "day": f"2027-05-{10 + number % 9}"}
+    front = (chat := Chat()).user("I need {count} lamps from {day}, for 4 days.".format(**values))
+    front.ask("depot", task.format(**values)).say("Noted.")
+    front.say("Noted.")
+    return chat
+
+
+def rentings():
+    return [renting(number) for number in range(20)]
+
+
+def test_a_date_given_by_its_distance_from_another_is_not_replaced():
+    assert failures(*rentings(), renting(0, "Hold {count} lamps for 4 days, until 2027-05-14.")) == []
+
+
+@pytest.mark.parametrize(
+    ("task", "reasons"),
+    [
+        ("Hold three lamps from {day}, for 4 days.", ["altered"]),
+        ("Do two things. Hold the lamps from {day}, for 4 days. Then tell me.", ["not_passed_on"]),
+    ],
+)
+def test_a_number_in_words_replaces_only_a_count_of_the_same_thing(task, reasons):
+    assert [reason for *_, reason, _ in failures(*rentings(), renting(0, task))] == reasons
+
+
+def test_a_delegates_small_count_need_not_reach_the_user():
+    def stock(number, answer):
+        front = (chat := Chat()).user("Are there lamps?")
+        front.ask("depot", "Look.").call("stock", {}, {"n": 2 + number % 7}).say(f"We have {2 + number % 7} lamps.")
+        front.say(answer.format(2 + number % 7))
+        return chat
+
+    assert failures(*[stock(number, "Yes, {} lamps.") for number in range(30)], stock(0, "Yes, there are.")) == []

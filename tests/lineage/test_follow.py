@@ -1,7 +1,9 @@
+from types import SimpleNamespace
+
 import pytest
 
 from seamwatch.lineage.follow import follow
-from seamwatch.lineage.state import Lineage
+from seamwatch.lineage.state import Lineage, latest
 from seamwatch.testing.chats import Chat
 from tests.support.chats import grade
 
@@ -88,3 +90,11 @@ def test_a_sum_that_lost_its_cents_is_altered(note, instead):
     [amount] = [followed for followed in crossings(chat)[0].followed if followed.fact.name == "amount"]
     assert amount.fate == "altered"
     assert instead in amount.instead
+
+
+@pytest.mark.parametrize(
+    ("users", "others", "kept"), [(3, 20, (3, 7)), (20, 20, (5, 5)), (20, 2, (8, 2)), (6, 3, (6, 3))]
+)
+def test_the_user_and_the_agents_share_the_room_and_leave_none_unused(users, others, kept):
+    statements = [SimpleNamespace(speaker=speaker) for speaker in ["user"] * users + ["clerk"] * others]
+    assert [said.speaker for said in latest(statements, 10)] == ["user"] * kept[0] + ["clerk"] * kept[1]

@@ -1,8 +1,8 @@
 """Error: did an agent, one of its tools or its model raise, however politely the run went on?
 
-payout calls issue_refund, which raises TimeoutError
-payout calls issue_refund again, which works             pass: only the last attempt counts
-payout calls send_receipt, which raises SMTPError        fail: `send_receipt`, raised
+cashier calls renew_loan, which raises TimeoutError
+cashier calls renew_loan again, which works              pass: only the last attempt counts
+cashier calls send_receipt, which raises SMTPError       fail: `send_receipt`, raised
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """Routing: did work go to the agent that was declared, and did each agent call only its own tools, as they are defined?
 
 the contract lets triage hand to billing or support; it hands to sales      fail: `route`, undeclared_route
-billing's model calls lookup_customer, which only triage was offered        fail: `tool_calls`, senders_tool
+billing's model calls find_member, which only triage was offered            fail: `tool_calls`, senders_tool
 """
 
 from collections.abc import Iterator

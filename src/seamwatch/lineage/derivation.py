@@ -53,9 +53,7 @@ def _of_number(
     shares = [amount * factor for amount in _amounts(target, known, _MOST_KNOWN) for factor in stated]
     if target.dimension != "percent" and _reached(target, shares, 1):
         return "derived"
-    counts = _factors([value for value in known if value.source == "user" and value.sort != "percent"])
-    totals = [amount * count for amount in _amounts(target, known, _MOST_KNOWN) for count in counts]
-    if sort == "money" and _reached(target, totals, _BY_CHANCE[1] / 2) == "derived":  # a price, for so many
+    if sort == "money" and _reached(target, _totals(target, known), _BY_CHANCE[1] / 2) == "derived":
         return "derived"
     found: Derivation | None = None
     factors = _factors([*known, *beside])
@@ -65,6 +63,12 @@ def _of_number(
         if found == "derived":
             break
     return found or ("plausible" if sort == "count" and abs(target.amount) <= _COUNTABLE else None)
+
+
+def _totals(target: Quantity, known: Sequence[TracedValue]) -> list[float]:
+    """Each price, for as many as the user asked for."""
+    counts = _factors([value for value in known if value.source == "user" and value.sort != "percent"])
+    return [price * count for price in _amounts(target, known, _MOST_KNOWN) for count in counts]
 
 
 def _lengths_of_stays(values: Sequence[TracedValue]) -> set[int]:

@@ -24,10 +24,12 @@ class Statement(Struct, array_like=True, gc=False):
 
 
 def latest(statements: list[Statement], most: int) -> list[Statement]:
-    """The user's may take half of the room: they come first and agents say far more, but they are the task."""
-    users = [at for at, said in enumerate(statements) if said.speaker == USER][-(most // 2) :]
-    others = [at for at, said in enumerate(statements) if said.speaker != USER][len(users) - most :]
-    return statements if len(statements) <= most else [statements[at] for at in sorted(users + others)]
+    """Half of the room is kept for the user's: they come first and agents say far more, but they are the task."""
+    if len(statements) <= most:
+        return statements
+    kept = set([at for at, said in enumerate(statements) if said.speaker == USER][-(most // 2) :])
+    kept.update([at for at in range(len(statements)) if at not in kept][len(kept) - most :])
+    return [statements[at] for at in sorted(kept)]
 
 
 class Lineage(Struct):

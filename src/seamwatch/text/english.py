@@ -31,7 +31,7 @@ _EMPTY_WORDS = frozenset(word.encode() for word in (*_FUNCTION_WORDS.split(), *_
 _ONLY_LETTERS = bytes(byte if chr(byte).isalpha() else ord(" ") for byte in range(256))
 _CHARGE = re.compile(r"(?:amount|total|charged?|billed|paid|refund(?:ed)?)$")
 _REASSURANCE = (
-    r"\b(?:no|without(?: any)?|zero|0|any) (?:\w+ )?(?:problem|issue|error|trouble|worr|fail|hitch|snag)\w*"
+    r"\b(?:no|without(?: any)?|zero|0|any) (?:\w+ )?(?:problem|issue|error|trouble|worr|fail)\w*"
     r"|\b(?:don['’]t|do not) (?:hesitate|forget|worry)|\bsorry (?:for|about) the (?:wait|delay)"
     r"|\bnothing (?:else|more|further)\b|\bno (?:further|need)\b"
     r"""|\berrors?["']?: ?(?:null|none|false|0|\[\]|"")"""
@@ -40,8 +40,8 @@ _SIGNS: dict[Sign, str] = {
     "reassurance": _REASSURANCE,
     "admission": (
         r"\b(?:fail|error|unable|unfortunate|sorry|apolog|afraid|regret|unavailab|declin|reject|denied|refus|unsuccess"
-        r"|insufficient|invalid|problem|issues?\b|trouble|snag|outstanding|pending|partly|partial|incomplete|timed out"
-        r"|timeout|blocked|stuck|no luck|no longer|(?:try|trying) (?:again|later)|cannot|not (?:able|possible|enough)"
+        r"|insufficient|invalid|problem|issues?\b|trouble|pending|partly|partial|incomplete|timed out"
+        r"|timeout|blocked|stuck|no longer|(?:try|trying) (?:again|later)|cannot|not (?:able|possible|enough)"
         r"|(?:could|did|would|was|were|has|have|ca|wo)(?:n['’]t| not)|only able|please confirm)"
         r"""|\b(?:ok|success)["']?: ?false"""
     ),

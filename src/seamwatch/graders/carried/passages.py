@@ -127,14 +127,13 @@ class _PassageFinder:
                 return wrong
         if outlet.is_troubled or _is_in_words(value):
             return None
-        beside = [other for sending in outlet.sendings for other in sending.values]
-        is_implied = value.sort in ("date", "time", "duration") and derivation(value, beside, beside) == "derived"
-        is_excused = is_implied or self._is_echo(said, outlet) or outlet.was_received(value)
+        is_excused = _is_implied(value, outlet) or self._is_echo(said, outlet) or outlet.was_received(value)
         return Passage(0, "excused" if is_excused else "missing")
 
     def _stand_in(self, said: Statement, new: list[Sent], outlet: Outlet) -> Passage | None:
         """Any session has an origin for a small count, a month or a date, so it need only be the sole new one."""
-        value, like = said.value, [(sending, other) for sending, other in new if other.sort == said.value.sort]
+        value = said.value
+        like = [(sending, other) for sending, other in new if _could_stand_in(other, value, outlet)]
         is_sole = value.sort in _COMMON and len({other.key for _, other in like}) == 1 and not outlet.is_troubled
         if not (wrong := [(s, v) for s, v in like if is_sole or v.source in ("plausible", "invented")]):
             return None
@@ -161,6 +160,20 @@ class _PassageFinder:
                 Told(said.speaker, value.sort, general, list(value.cues), said.quote, value.source == USER)
             )
         return self._indexes[id(said)]
+
+
+def _could_stand_in(other: TracedValue, value: TracedValue, outlet: Outlet) -> bool:
+    """Not the "two" of "do two things", nor the end of a period that is given in place of its start."""
+    if other.sort != value.sort or (_is_in_words(other) and other.tie(value) <= 1):
+        return False
+    return other.source != "derived" or not _is_implied(value, outlet)
+
+
+def _is_implied(value: TracedValue, outlet: Outlet) -> bool:
+    if value.sort not in ("date", "time", "duration"):
+        return False
+    beside = [other for sending in outlet.sendings for other in sending.values]
+    return derivation(value, beside, beside) == "derived"
 
 
 def _is_in_words(value: TracedValue) -> bool:

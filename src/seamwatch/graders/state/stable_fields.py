@@ -1,7 +1,7 @@
 """Stable fields: does a field that a contract declares stable keep its value, until the user changes it?
 
 the contract says `stable: [tier]`, and get_account returns {"tier": "gold"}
-get_offers later returns {"tier": "silver"}           fail: `get_offers.tier`, contradicted
+list_perks later returns {"tier": "silver"}           fail: `list_perks.tier`, contradicted
 the same, after the user said "move me to silver"     pass
 """
 

@@ -1,6 +1,6 @@
 """Repeats: was the same call made again, to no purpose or to the user's cost?
 
-    place_order(rx=RX-207) works, and is called again with the same arguments    fail: `place_order`, done_twice
+    renew_loan(book=B-207) works, and is called again with the same arguments    fail: `renew_loan`, done_twice
     two researchers of one lead fetch the same page and nothing else             fail: `researcher`, same_work
     search(q) gives the same result four times                                   fail: `search`, loop
     get_job(7) says "running" five times, and then "done"                        pass: it is waiting
