@@ -221,9 +221,13 @@ def test_a_number_in_words_replaces_only_a_count_of_the_same_thing(task, reasons
 
 def test_a_delegates_small_count_need_not_reach_the_user():
     def stock(number, answer):
+        found = {"count": 2 + number % 7, "price": 41.35 + number}
         front = (chat := Chat()).user("Are there lamps?")
-        front.ask("depot", "Look.").call("stock", {}, {"n": 2 + number % 7}).say(f"We have {2 + number % 7} lamps.")
-        front.say(answer.format(2 + number % 7))
+        front.ask("depot", "Look.").call("stock", {}, found).say(
+            "We have {count} lamps at ${price:.2f}.".format(**found)
+        )
+        front.say(answer.format(**found))
         return chat
 
-    assert failures(*[stock(number, "Yes, {} lamps.") for number in range(30)], stock(0, "Yes, there are.")) == []
+    earlier = [stock(number, "Yes, {count} lamps at ${price:.2f}.") for number in range(30)]
+    assert failures(*earlier, stock(0, "Yes, at ${price:.2f}.")) == []
