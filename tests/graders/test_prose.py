@@ -108,6 +108,19 @@ def test_a_lasting_regression_does_not_become_the_norm():
     assert [found[0].outcome == "pass" for found in last] == [True, False] * 20
 
 
+def test_a_replayed_session_makes_no_rule_of_its_small_talk():
+    def probe(task):
+        request = (
+            "Send parcel P-1 from the harbour office to our northern warehouse. Greetings from sunny Lisbon. "
+            "Invoice the usual account. Someone will wait beside the loading ramp during business hours."
+        )
+        (chat := Chat()).user(request, "desk").ask("courier", task).say("Booked.")
+        return chat
+
+    chats = [chat for seed in range(60) for chat in (delivery(seed), probe("Deliver P-1, dockside pickup, bill them."))]
+    assert "fail" not in [verdict.outcome for verdict in verdicts(*chats, probe("Deliver P-1."))]
+
+
 def test_wording_that_does_not_recur_fails_nothing():
     def free(seed):
         dice = Random(seed)

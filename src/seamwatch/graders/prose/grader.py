@@ -9,11 +9,13 @@ a user says "lovely weather", which never goes on                     not checke
 import math
 from collections.abc import Iterable, Iterator
 from typing import ClassVar, get_args
+from zlib import crc32
 
 from msgspec import Struct, field
 
 from seamwatch.graders.prose.episodes import Conversation, Episode, episodes
 from seamwatch.graders.prose.hearing import ClauseFate, ClauseResult, Hearing
+from seamwatch.graders.prose.occurrences import MEMORY
 from seamwatch.graders.prose.witnesses import Witnesses
 from seamwatch.grading.api import DecideContext, Grader
 from seamwatch.grading.learning import Habit
@@ -22,9 +24,13 @@ from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.problems import STATEMENTS
 from seamwatch.model.verdict import DOUBTFUL, LEARNING, Comparison, Quote, Verdict
+from seamwatch.primitives.bounded import keep_latest
+from seamwatch.primitives.codec import pack
 
 _GRAVITY = get_args(ClauseFate)
 _REGRESSED, _SUREST = 4.0, 12.0
+_UNMISTAKABLE = 24
+"""In words. A shorter episode may come again by chance."""
 
 
 class GapRate(Struct, array_like=True):
@@ -50,6 +56,17 @@ class EdgeProse(Struct, array_like=True):
     gaps: GapRate = field(default_factory=GapRate)
     habits: dict[str, Habit] = {}
     """By source."""
+    digests: dict[int, None] = {}
+
+    def is_replay(self, episode: Episode) -> bool:
+        """A probe or a test that comes again would make its every word vouch for all the others."""
+        if sum(len(heard.words) for heard in episode.heard) + sum(map(len, episode.said)) < _UNMISTAKABLE:
+            return False
+        digest = crc32(pack(([(heard.words, heard.figures) for heard in episode.heard], episode.said, episode.figures)))
+        is_known = digest in self.digests
+        self.digests[digest] = self.digests.pop(digest, None)
+        keep_latest(self.digests, MEMORY)
+        return is_known
 
 
 class LearnedProse(Struct):
@@ -79,26 +96,28 @@ def _decide(episode: Episode, learned: LearnedProse, context: DecideContext) -> 
         return
     edge = learned.edges.get(key) or learned.edges.setdefault(key, EdgeProse())
     hearing = Hearing(episode, edge.witnesses)
+    teaches = not edge.is_replay(episode)
     if edge.witnesses.given.episodes < context.enough:
-        hearing.learn()
+        if teaches:
+            hearing.learn()
         return
     results = sorted(hearing.results(), key=lambda result: (_GRAVITY.index(result.fate), result.weight))
-    for gravest in {result.heard.source: result for result in results}.values():
-        yield _verdict(episode, gravest, edge, context)
+    for source, gravest in {result.heard.source: result for result in results}.items():
+        habit = context.habit(edge.habits, source)
+        yield _verdict(episode, gravest, is_the_rule=habit.is_firm)
+        if teaches and gravest.fate != "reworded":
+            habit.note(gravest.fate != "lost", context, faults=2)  # a statement may be dropped or turned round
     has_gap = any(result.is_missed for result in results)
-    if not edge.gaps.is_regression(has_gap) or hearing.has_new_words:
+    if teaches and (not edge.gaps.is_regression(has_gap) or hearing.has_new_words):
         hearing.learn(has_gap=has_gap)
 
 
-def _verdict(episode: Episode, result: ClauseResult, edge: EdgeProse, context: DecideContext) -> Verdict:
+def _verdict(episode: Episode, result: ClauseResult, *, is_the_rule: bool) -> Verdict:
     heard, at = result.heard, episode.at
     check = PAYLOAD.check(sender=at.agent, receiver=episode.listener, field=heard.source + STATEMENTS)
     evidence = Comparison(Quote(heard.text, heard.source, heard.span_id), episode.quote)
     if result.fate == "reworded":
         return unknown(check, at, reason=LEARNING, evidence=evidence)
-    habit = context.habit(edge.habits, heard.source)
-    is_the_rule = habit.is_firm
-    habit.note(result.fate != "lost", context, faults=2)  # a statement may be dropped or turned round
     if result.fate == "arrived":
         return passed(check, at, evidence=evidence)
     if result.fate == "lost" and is_the_rule:
