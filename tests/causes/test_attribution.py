@@ -106,7 +106,8 @@ def test_what_is_filled_into_a_prompt_is_no_edit_and_hides_none(seed, filling):
     stream = Stream()
     assert named(cause_of(seed, versions, stream=stream)) == ("prompt", "b", "likely")
     [change] = stream.monitor.ledger.changes()
-    assert change.summary == 'b\'s prompt changed; "f" was removed'
+    sentence = "When you are done, pass on the id, the f and the sum."
+    assert change.summary == f'b\'s prompt changed; "the f" was removed from "{sentence}"'
 
 
 def test_a_template_is_still_found_after_many_prompts_that_shared_nothing(seed):

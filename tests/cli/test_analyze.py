@@ -30,7 +30,9 @@ def test_the_summary_names_the_edge_the_field_and_the_edit_on_one_screen(run):
     assert result.exit_code == 0
     assert "`fetch_invoice.currency` is missing from" in result.output
     assert "of intake → approval handoffs" in result.output
-    assert 'Cause (likely): intake\'s prompt changed; "currency" was removed.' in result.output
+    sentence = "Fetch the invoice, and pass on its id, supplier, amount, currency and due date."
+    cause = f'Cause (likely): intake\'s prompt changed; "currency" was removed from "{sentence}"'
+    assert cause in " ".join(result.output.split())
     assert "[-amount, currency-] {+amount+}" in result.output
     assert len(result.output.splitlines()) <= 24
 

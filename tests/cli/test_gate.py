@@ -59,7 +59,7 @@ def test_a_regression_exits_1_and_says_what_broke_and_what_changed(gate):
     result = gate("dropped_field")
     assert result.exit_code == 1
     assert "Fail: payload `lookup_order.currency` on intake → policy fails in 12 of 12 runs (missing)" in result.output
-    assert 'Changed: intake\'s prompt changed; "currency" was removed' in result.output
+    assert 'Changed: intake\'s prompt changed; "currency" was removed from "Pass on: order_id,' in result.output
     assert "12 at payload `lookup_order.currency` on intake → policy" in result.output
 
 

@@ -54,7 +54,8 @@ def test_harmless_changes_are_listed_and_page_nobody():
         "raised the cache's size",
         "invoice-desk's deployed version changed from 1.0.0 to 2",
         "intake's model changed from scripted-2026-03 to scripted-2026-09",
-        'approval\'s prompt changed; "with care" was added',
+        'approval\'s prompt changed; "with care" was added in '
+        '"Check the invoice with care, and pass on all its details."',
     ]
 
 

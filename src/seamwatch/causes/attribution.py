@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import compress
 from operator import ne
 
+from seamwatch.causes.diffs import moved_words
 from seamwatch.causes.ledger import Ledger
 from seamwatch.drift.history import SessionRow
 from seamwatch.drift.statistics import log_beta, log_mean_exp, smoothed_rate
@@ -225,5 +226,6 @@ def _restates(candidate: Candidate, other: Candidate) -> bool:
 
 
 def _names(change: Change, field: str | None) -> bool:
-    moved = change.summary.partition(";")[2]
+    is_an_edit = change.diff and change.kind in ("prompt", "tool")
+    moved = moved_words(change.diff) if is_an_edit else change.summary.partition(";")[2]
     return field is not None and f" {phrase(field.rpartition('.')[2])} " in f" {phrase(moved)} "

@@ -1,13 +1,22 @@
 """Describing a change between two versions, as a sentence and as a word diff."""
 
+import re
+from collections import Counter
+
 from seamwatch.causes.prompt_templates import matching_runs
+from seamwatch.causes.prose_edits import prose_edits, quoted
+from seamwatch.causes.sentences import tokens
 from seamwatch.model.change import VALUES, Change, Part
 from seamwatch.model.span import as_datetime
+from seamwatch.primitives.phrases import some
 
 _CONTEXT = 6
-_QUOTED_WORDS = 8
+_QUOTED_ITEMS = 4
 _MAX_DIFF = 4_000
-_PUNCTUATION = ".,;:!?\"'`()"
+_SCHEMA = re.compile(r' (?=\{\s*["}])')
+_SCHEMA_ITEM = re.compile(r'"((?:[^"\\]|\\.)+)"|""|([^\s"{}\[\],:]+)')
+_EDIT = re.compile(r"\[-(.*?)(?:-\]|\Z)|\{\+(.*?)(?:\+\}|\Z)")
+"""The last edit of a diff may have been cut short."""
 
 
 def describe(part: Part, before: str, after: str, first_seen: int) -> Change:
@@ -20,8 +29,7 @@ def describe(part: Part, before: str, after: str, first_seen: int) -> Change:
     elif part.kind in ("model", "deploy", "parameters"):
         summary = f"{what} changed from {before} to {after}"
     else:
-        moves = [(_only_in(before, after), "removed"), (_only_in(after, before), "added")]
-        summary = "; ".join([f"{what} changed", *(f"{_quote(words)} {verb}" for words, verb in moves if words)])
+        summary = "; ".join([f"{what} changed", *_details(part, before, after)])
     return Change(
         kind=part.kind,
         agent=part.agent,
@@ -32,13 +40,44 @@ def describe(part: Part, before: str, after: str, first_seen: int) -> Change:
     )
 
 
-def _only_in(text: str, other: str) -> list[str]:
-    known = {word.strip(_PUNCTUATION) for word in other.split()}
-    return [word for word in (word.strip(_PUNCTUATION) for word in text.split()) if word and word not in known]
+def _details(part: Part, before: str, after: str) -> list[str]:
+    if part.kind == "prompt":
+        return prose_edits(before, after)
+    if part.aspect != "definition":
+        # A stand-in such as "(none)" is worth quoting only when there is nothing else.
+        old, new = ([] if text.startswith("(") else text.split() for text in (before, after))
+        return _item_edits(old, new) or _item_edits([before], [after])
+    (old_prose, old), (new_prose, new) = _definition(before), _definition(after)
+    return [*_item_edits(old, new, " from its parameters", " to its parameters"), *prose_edits(old_prose, new_prose)]
 
 
-def _quote(words: list[str]) -> str:
-    return f'"{" ".join(words)}" was' if len(words) <= _QUOTED_WORDS else f"{len(words)} words were"
+def _definition(text: str) -> tuple[str, list[str]]:
+    """A tool's description, and the keys and values of its schema. Masking may have left that invalid as JSON."""
+    description, *schema = _SCHEMA.split(text, maxsplit=1)
+    return description, [string or plain for string, plain in _SCHEMA_ITEM.findall("".join(schema)) if string or plain]
+
+
+def _item_edits(old: list[str], new: list[str], source: str = "", target: str = "") -> list[str]:
+    moves = [(_only_in(old, new), f"removed{source}"), (_only_in(new, old), f"added{target}")]
+    return [
+        f"{some([quoted(item) for item in items], _QUOTED_ITEMS)} {'was' if len(items) == 1 else 'were'} {verb}"
+        for items, verb in moves
+        if items
+    ]
+
+
+def _only_in(items: list[str], others: list[str]) -> list[str]:
+    known = set(others)
+    return [item for item in dict.fromkeys(items) if item not in known]
+
+
+def moved_words(diff: str) -> str:
+    """The words that a word diff removes or adds, less those that it only moves or punctuates anew."""
+    edits = _EDIT.findall(diff)
+    removed, added = ([word for edit in edits for word in tokens(edit[side])] for side in (0, 1))
+    balance = Counter(map(str.lower, removed))
+    balance.subtract(map(str.lower, added))
+    return " ".join([*(w for w in removed if balance[w.lower()] > 0), *(w for w in added if balance[w.lower()] < 0)])
 
 
 def word_diff(before: str, after: str) -> str:

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 Template = list[str | int]
 """Runs of fixed words, and slots, each given as the most words that it has been seen to hold."""
 
+SLOT = "<varies>"
 SHORT_SLOT = 6
 _MIN_RUN = 3
 _MAX_COMPARED = 1_500
@@ -73,4 +74,4 @@ def _holds(slot: int, filler: str) -> bool:
 
 
 def spell(template: Template) -> str:
-    return " ".join(piece if isinstance(piece, str) else "<varies>" for piece in template)
+    return " ".join(piece if isinstance(piece, str) else SLOT for piece in template)
