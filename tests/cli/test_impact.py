@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from difflib import unified_diff
 
 import pytest
 from click.testing import CliRunner
@@ -89,3 +90,17 @@ def test_a_contract_says_which_fields_are_needed(traces, diff, tmp_path_factory)
 def test_an_empty_diff_touches_nothing(traces):
     result = impact(traces, b"")
     assert (result.exit_code, result.output) == (0, "No prompt, tool or model that these traces show is touched\n")
+
+
+def test_neighbouring_lines_are_each_held_against_their_own_prompt(traces):
+    intake = "You are the intake agent of a refund desk. Look the order up. Pass on: order_id, customer_id, amount"
+    policy = "Deny customers whose id ends in 9 and approve the others. Pass on: order_id, amount, currency"
+    old = [f'intake: "{intake}, currency."\n', f'policy: "{policy}, decision."\n']
+    new = [f'intake: "{intake}."\n', f'policy: "{policy}."\n']
+    result = impact(traces, "".join(unified_diff(old, new, "a/desk.yaml", "b/desk.yaml")), "--format", "json")
+    (pipeline,) = json.loads(result.stdout)["pipelines"]
+    assert [(lost["sender"], lost["field"]) for lost in pipeline["unmentioned"]] == [
+        ("intake", "lookup_order.currency"),
+        ("policy", "policy.decision"),
+    ]
+    assert [(touch["agent"], touch["line"]) for touch in pipeline["touched"]] == [("intake", 1), ("policy", 2)]

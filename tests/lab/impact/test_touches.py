@@ -133,6 +133,61 @@ def test_a_field_is_lost_with_its_last_mention(agent, old, new, field, is_lost):
     assert no_longer_mentions(field, touch.prompt, [touch.edit]) == is_lost
 
 
+TRIAGE = 'triage = "You triage claims for Acme Mutual today."'
+ADJUSTER = 'adjuster = "Report the claim id, the amount and your decision."'
+
+
+def lines_of(old, new, above="", below=""):
+    """By agent or tool, the lines that were removed from it and added to it."""
+    found = touched("\n".join([above, *old, below]), "\n".join(old), "\n".join(new))
+    sides = ((touch.subject or touch.agent, touch.edit.removed, touch.edit.added) for touch in found)
+    return {name: tuple([line.text.strip() for line in side] for side in both) for name, *both in sides}
+
+
+def test_a_word_that_the_next_lines_prompt_lost_is_not_lost_to_this_one():
+    old = f"{TRIAGE}\n{ADJUSTER}"
+    found = touched(old, old, old.replace("today", "now").replace(" and your decision", ""))
+    assert [touch.agent for touch in found if no_longer_mentions("decision", touch.prompt, [touch.edit])] == [
+        "adjuster"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("triage", "adjuster"),
+    [
+        ([TRIAGE.replace("today", "and the amount")], [ADJUSTER.replace(", the amount", "")]),
+        ([TRIAGE.replace("today", "now"), '"Be brief."'], [ADJUSTER.replace("your", "a")]),
+        (['triage = "Sort them."'], ['adjuster = "Settle them."']),
+        ([], [ADJUSTER.replace("your", "a")]),
+    ],
+)
+def test_each_line_of_a_run_belongs_to_its_own_prompt(triage, adjuster):
+    expected = {"triage": ([TRIAGE], triage), "adjuster": ([ADJUSTER], adjuster)}
+    assert lines_of([TRIAGE, ADJUSTER], [*triage, *adjuster]) == expected
+
+
+def test_the_lines_are_told_apart_with_traces_from_after_the_edit():
+    old = [TRIAGE.replace("today", "now"), ADJUSTER.replace("your", "a")]
+    assert lines_of(old, [TRIAGE, ADJUSTER]) == {"triage": ([old[0]], [TRIAGE]), "adjuster": ([old[1]], [ADJUSTER])}
+
+
+def test_short_lines_beside_another_prompt_are_known_by_their_neighbours():
+    found = lines_of(["- due date", "- amount", ADJUSTER], [ADJUSTER.replace("your", "a")], above="- claim id")
+    assert found["triage"] == (["- due date", "- amount"], []) and found["adjuster"][0] == [ADJUSTER]
+
+
+def test_one_prompts_copy_of_a_shared_sentence_touches_it_alone():
+    assert list(lines_of([SHARED], ["Guess."], above="You adjust the customer's claims.")) == ["adjuster"]
+
+
+def test_a_run_that_spans_two_tools_touches_both():
+    old, new = ["    return db[n]", "def search(q):"], ["    return db.get(n)", "def search(q, n):"]
+    assert lines_of(old, new, above="def find_claim(n):") == {
+        "find_claim": (["return db[n]"], ["return db.get(n)"]),
+        "search": (["def search(q):"], ["def search(q, n):"]),
+    }
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -15,17 +15,27 @@ _DEFINITION = re.compile(
 )
 
 
-class Edit(NamedTuple):
-    """One run of changed lines in a diff."""
+class Line(NamedTuple):
+    """A removed line with its old number, or an added one with its new number."""
 
-    line: int
-    removed: list[str]
-    added: list[str]
-    before: str
-    after: str
-    """This and `before` are the unchanged lines next to the edit."""
+    number: int
+    text: str
     within: list[str]
     """The functions and classes around it, as far as the diff shows."""
+
+
+class Edit(NamedTuple):
+    """One run of changed lines in a diff, or those of them that belong to one prompt or tool."""
+
+    removed: list[Line]
+    added: list[Line]
+    before: str
+    after: str
+    """This and `before` are the unchanged lines next to the run."""
+
+    @property
+    def line(self) -> int:
+        return (self.added or self.removed)[0].number
 
 
 class ChangedFile(NamedTuple):
@@ -57,30 +67,32 @@ def _unquoted(path: str) -> str:
 def _edits(hunk: Hunk) -> Iterator[Edit]:
     lines = [line for line in hunk if line.is_context or line.is_added or line.is_removed]
     groups = [list(group) for _, group in groupby(lines, key=lambda line: line.is_context)]
-    above = [hunk.section_header]
+    old, new = _Scopes(hunk.section_header), _Scopes(hunk.section_header)
     for at, group in enumerate(groups):
+        removed = [old.read(line.source_line_no, line.value) for line in group if not line.is_added]
+        added = [new.read(line.target_line_no, line.value) for line in group if not line.is_removed]
         if not group[0].is_context:
-            yield Edit(
-                line=next((line.target_line_no for line in group if line.target_line_no), group[0].source_line_no or 0),
-                removed=[line.value for line in group if line.is_removed],
-                added=[line.value for line in group if line.is_added],
-                before=groups[at - 1][-1].value if at else "",
-                after=groups[at + 1][0].value if at + 1 < len(groups) else "",
-                within=_enclosing(above, [line.value for line in group]),
-            )
-        above += [line.value for line in group if not line.is_removed]
+            before = groups[at - 1][-1].value if at else ""
+            yield Edit(removed, added, before, after=groups[at + 1][0].value if at + 1 < len(groups) else "")
 
 
-def _enclosing(above: list[str], changed: list[str]) -> list[str]:
-    """The names of the definitions around the changed lines, innermost first, judged by indentation."""
-    depth = min((_depth(line) for line in changed if line.strip()), default=0)
-    names = []
-    for line in reversed(above):
+class _Scopes:
+    """Follows the definitions that are open on one side of a hunk, judged by indentation."""
+
+    def __init__(self, header: str) -> None:
+        self._open: list[tuple[int, str]] = []
+        self.read(0, header)
+
+    def read(self, number: int | None, text: str) -> Line:
+        if not text.strip():
+            return Line(number or 0, text, [])
         # The bracket that ends a long signature is as far left as its definition.
-        if line.strip() and not line.lstrip().startswith(")") and _depth(line) < depth:
-            depth = _depth(line)
-            names += [found[1] or found[2]] if (found := _DEFINITION.search(line)) else []
-    return names
+        if not text.lstrip().startswith(")"):
+            self._open = [(depth, name) for depth, name in self._open if depth < _depth(text)]
+        line = Line(number or 0, text, [name for _, name in self._open])
+        if found := _DEFINITION.search(text):
+            self._open.append((_depth(text), found[1] or found[2]))
+        return line
 
 
 def _depth(line: str) -> int:

@@ -1,13 +1,16 @@
 """Finding a line of source code in a prompt. Both are reduced to their words, so quoting and wrapping do not matter."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
-from seamwatch.lab.impact.edits import Edit
+from seamwatch.lab.impact.edits import Edit, Line
 from seamwatch.text.words import phrase
 
 _TELLING = 4
 """The fewest words in a row that count as a match. Fewer turn up by chance."""
+
+Match = tuple[int, int]
+"""How many words of a line a text has, and how many in a row with the lines next to it. Those place a short line."""
 
 _ESCAPE = re.compile(r"\\[nrt]")
 _WORD = re.compile(r"\w+")
@@ -28,23 +31,40 @@ def pieces(line: str) -> list[str]:
     return [words for piece in (key, *_BREAK.split(line[len(key) :])) if (words := spaced(piece)).strip()]
 
 
-def words_found(stretches: Iterable[str], text: str) -> int:
-    """How many of their words the text has, in stretches too long for chance."""
-    return sum(_in_a_row([stretch], text) for stretch in stretches if stretch in text)
+def matches(edit: Edit, side: list[Line], texts: Sequence[str]) -> Iterator[list[Match]]:
+    """For each line of one side of the edit, how well it matches each text."""
+    by_line = [pieces(line.text) for line in side]
+    before = pieces(edit.before)[-1:]
+    stretches = [*before, *(piece for own in by_line for piece in own), *pieces(edit.after)[:1]]
+    start = len(before)
+    for own in by_line:
+        places = range(start, start + len(own))
+        yield [_match(stretches, [at for at in places if stretches[at] in text], text) for text in texts]
+        start += len(own)
 
 
-def words_around(edit: Edit, text: str) -> int:
-    """How many words match with the neighbouring lines included, which locates a short line or an insertion."""
-    found = 0
+def _match(stretches: list[str], found: list[int], text: str) -> Match:
+    own = sum(_in_a_row([stretches[at]], text) for at in found)
+    windows = (
+        stretches[start : end + 1]
+        for at in found
+        for start in range(max(0, at - _TELLING + 1), at + 1)
+        for end in range(at, start + _TELLING)
+    )
+    return own, max((_in_a_row(window, text) for window in windows), default=0)
+
+
+def words_around_insertion(edit: Edit, text: str) -> int:
+    """How many words of the neighbouring lines the text has, side by side or as its end."""
     before, after = pieces(edit.before)[-1:], pieces(edit.after)[:1]
-    for side in (edit.removed, edit.added):
-        if own := [piece for line in side for piece in pieces(line)]:
-            found = max(found, _in_a_row([*before, *own], text), _in_a_row([*own, *after], text))
-    if not edit.removed and before and after:
-        found = max(found, _in_a_row([*before, *after], text))
-    if not edit.removed and before and _is_prose(edit.added):
-        found = max(found, _in_a_row(before, text) if text.endswith(before[0]) else 0)
-    return found
+    between = _in_a_row([*before, *after], text) if before and after else 0
+    return max(between, words_appended_to(edit.before, edit.added, text))
+
+
+def words_appended_to(line: str, added: list[Line], text: str) -> int:
+    """How many words of the line end the text, if what was added below it is prose."""
+    last = pieces(line)[-1:]
+    return _in_a_row(last, text) if last and text.endswith(last[0]) and _is_prose([new.text for new in added]) else 0
 
 
 def _in_a_row(stretches: list[str], text: str) -> int:
@@ -66,9 +86,13 @@ def mentions(name: str, text: str) -> int:
 
 def no_longer_mentions(name: str, prompt: str, edits: list[Edit]) -> bool:
     """Whether the edits took the last mention of a field out of the prompt."""
-    removed = [piece for edit in edits for line in edit.removed for piece in pieces(line) if mentions(name, piece)]
-    if not removed or any(mentions(name, piece) for edit in edits for line in edit.added for piece in pieces(line)):
+    removed = _mentioning(name, [line for edit in edits for line in edit.removed])
+    if not removed or _mentioning(name, [line for edit in edits for line in edit.added]):
         return False
     for piece in removed:
         prompt = prompt.replace(piece, " ", 1)
     return not mentions(name, prompt)
+
+
+def _mentioning(name: str, lines: list[Line]) -> list[str]:
+    return [piece for line in lines for piece in pieces(line.text) if mentions(name, piece)]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from seamwatch.config.patterns import is_among, is_named
-from seamwatch.lab.impact import passages
-from seamwatch.lab.impact.edits import ChangedFile, Edit
+from seamwatch.lab.impact.edits import ChangedFile, Edit, Line
 from seamwatch.lab.impact.inventory import Inventory
+from seamwatch.lab.impact.owners import split_by_text
 
 Through = Literal["prompt", "tool", "model", "path"]
 
@@ -23,6 +23,7 @@ class Touch(NamedTuple):
     subject: str
     path: str
     edit: Edit | None = None
+    """For a prompt or a tool, only the lines that belong to it."""
     prompt: str = ""
     """The recorded text that the edit was found in."""
 
@@ -45,42 +46,28 @@ def _by_text(path: str, edit: Edit, inventory: Inventory, agents: list[str]) -> 
     prompts = [Touch(agent, "prompt", "", path, edit, text) for agent, made in makeups for text in made.prompts]
     tools = [Touch(agent, "tool", n, path, edit, text) for agent, made in makeups for n, text in made.tools.items()]
     requests = [Touch(agent, "prompt", "", path, edit, text) for agent, made in makeups for text in made.requests]
-    return _found_in(edit, [*prompts, *tools]) or _found_in(edit, requests)
-
-
-def _found_in(edit: Edit, candidates: list[Touch]) -> list[Touch]:
-    """The candidates whose text matches the edit. It may have been recorded before the edit or after it."""
-    found = (
-        _by_line(edit.removed, candidates)
-        or _best(candidates, [passages.words_around(edit, touch.prompt) for touch in candidates])
-        or _by_line(edit.added, candidates)
-    )
-    return list(found.values())
-
-
-def _by_line(lines: list[str], candidates: list[Touch]) -> dict[tuple[str, str], Touch]:
-    """For each line, the candidates whose text has the most of its words, since prompts share phrases."""
-    found: dict[tuple[str, str], Touch] = {}
-    for pieces in map(passages.pieces, lines):
-        found |= _best(candidates, [passages.words_found(pieces, touch.prompt) for touch in candidates])
-    return found
-
-
-def _best(candidates: list[Touch], scores: list[int]) -> dict[tuple[str, str], Touch]:
-    top = max(scores, default=0)
-    return {(t.agent, t.subject): t for t, score in zip(candidates, scores, strict=True) if score == top > 0}
+    candidates = [*prompts, *tools, *requests]
+    shares = split_by_text(edit, [touch.prompt for touch in candidates], preferred=len(prompts) + len(tools))
+    # Of an agent's recorded prompts, the one with the most of the lines, and of those the latest.
+    found = sorted(shares.items(), key=lambda share: len(share[1].removed) + len(share[1].added))
+    best = {(candidates[at].agent, candidates[at].subject): candidates[at]._replace(edit=own) for at, own in found}
+    return sorted(best.values(), key=lambda touch: touch.edit.line if touch.edit else 0)
 
 
 def _by_name(path: str, edit: Edit, inventory: Inventory, agents: list[str]) -> Iterator[Touch]:
-    changed = "".join((*edit.removed, *edit.added))
     for agent in agents:
         makeup = inventory.agents[agent]
         for tool in makeup.tools:
-            if tool in edit.within or _is_used(tool, changed):
-                yield Touch(agent, "tool", tool, path, edit)
+            removed, added = _of_tool(tool, edit.removed), _of_tool(tool, edit.added)
+            if removed or added:
+                yield Touch(agent, "tool", tool, path, edit._replace(removed=removed, added=added))
         for model in sorted(makeup.models):
             if _count(model, edit.removed) > _count(model, edit.added):
                 yield Touch(agent, "model", model, path, edit)
+
+
+def _of_tool(tool: str, lines: list[Line]) -> list[Line]:
+    return [line for line in lines if tool in line.within or _is_used(tool, line.text)]
 
 
 def _is_used(tool: str, code: str) -> bool:
@@ -94,5 +81,5 @@ def _is_used(tool: str, code: str) -> bool:
     )
 
 
-def _count(model: str, lines: Iterable[str]) -> int:
-    return sum(len(re.findall(rf"(?<![\w.-]){re.escape(model)}(?![\w.-])", line)) for line in lines)
+def _count(model: str, lines: Iterable[Line]) -> int:
+    return sum(len(re.findall(rf"(?<![\w.-]){re.escape(model)}(?![\w.-])", line.text)) for line in lines)
