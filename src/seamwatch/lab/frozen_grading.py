@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from msgspec import structs
 
+from seamwatch.config.contracts import Contract
 from seamwatch.config.rules import Rules
 from seamwatch.graders.registry import graders
 from seamwatch.grading.api import DecideContext
@@ -60,11 +61,15 @@ class FrozenGrading:
                 self._runner.decide(grading, pupil, self._context)
         pupil.save(_refuse)
 
-    def grade(self, recording: Recording) -> GradedRun:
+    def grade(self, recording: Recording, contracts: tuple[Contract, ...] = ()) -> GradedRun:
+        """Any `contracts` stand in for the config's."""
+        context = self._context
+        if contracts:
+            context = replace(context, rules=context.rules.model_copy(update={"contracts": contracts}))
         learned, failed_sessions = LearnedStates(self._learned, self._versions), FailedSessions()
         run = GradedRun(recording.id, "", recording.case, [], [])
         for grading in recording.gradings:
-            verdicts = self._runner.decide(grading, learned, self._context)
+            verdicts = self._runner.decide(grading, learned, context)
             _, run.fault = failed_sessions.follow(grading, verdicts)
             run.hops += grading.handoffs
             run.verdicts += map(_as_watched, verdicts)

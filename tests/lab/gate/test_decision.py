@@ -144,6 +144,15 @@ def test_a_regression_case_fails_a_fault_that_has_crept_into_the_baseline(kept):
     assert finding.status == "fail" and "again, against 15 of 500 runs before the incident" in finding.message
 
 
+@pytest.mark.parametrize("sound", [0, 2])
+def test_what_a_faulty_baseline_taught_is_not_held_against_the_release_that_mends_it(sound):
+    check = Check("payload", "intake", "policy", "lookup_order.amount")
+    case = RegressionCase(incident="a41f09", pipeline="refund-desk", check=check, before=Counts(500, 15))
+    baseline = [*refunds("tool_change"), *refunds("healthy")[40 : 40 + sound]]
+    assert gate(refunds("healthy")[:20], baseline).status != "pass"
+    assert gate(refunds("healthy")[:20], baseline, cases=[case]).status == "pass"
+
+
 def test_a_regression_case_tolerates_the_slips_of_before_the_incident(kept):
     candidate = [*refunds("healthy")[:30], refunds("dropped_field")[0]]
     assert gate(candidate, refunds("healthy")[30:], cases=[kept]).status == "pass"

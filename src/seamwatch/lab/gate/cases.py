@@ -4,19 +4,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
-from msgspec import structs
 
-from seamwatch.config.rules import Rules
 from seamwatch.lab.document import title
-from seamwatch.lab.frozen_grading import FrozenGrading
 from seamwatch.lab.gate import statistics
+from seamwatch.lab.gate.case_checks import AskedCase
 from seamwatch.lab.gate.result import GateFinding, Status
-from seamwatch.lab.gate.tally import RunTally, counts
+from seamwatch.lab.gate.tally import Answers, RunTally, counts
 from seamwatch.lab.gate.wording import example, share, trouble
-from seamwatch.lab.recordings import Replayer
-from seamwatch.model.judge import JUDGE
+from seamwatch.model.dimension import ASSERTION
 from seamwatch.model.regression import RegressionCase
 from seamwatch.primitives.errors import UnusableInput
+from seamwatch.primitives.phrases import many
 
 
 def read_cases(path: Path) -> list[RegressionCase]:
@@ -36,45 +34,52 @@ def read_cases(path: Path) -> list[RegressionCase]:
     return cases
 
 
-def case_findings(
-    cases: Sequence[RegressionCase], tally: RunTally, frozen: FrozenGrading, rules: Rules
-) -> Iterator[GateFinding]:
-    replayer = Replayer(rules)
-    distinct = len({case.check for case in cases})
-    for case in map(_as_graded, cases):
-        judged = _is_back(case, tally, statistics.ALPHA / distinct) or _is_still_caught(case, replayer, frozen)
-        if judged:
-            message = f"Incident {case.incident}: {title(case.check)} {judged[1]}"
-            yield GateFinding(status=judged[0], rule="regression_case", check=case.check, message=message)
+def case_findings(cases: Sequence[AskedCase], tally: RunTally) -> Iterator[GateFinding]:
+    distinct = len({asked.case.check for asked in cases})
+    for asked in cases:
+        case, answers = asked.case, tally.answers.get(asked.case.check) or Answers()
+        found = (_is_back(case, answers, statistics.ALPHA / distinct), _is_unseen(asked, answers, tally))
+        for status, text in filter(None, found):
+            message = f"Incident {case.incident}: {title(case.check)} {text}"
+            yield GateFinding(status=status, rule="regression_case", check=case.check, message=message)
 
 
-def _as_graded(case: RegressionCase) -> RegressionCase:
-    """The case with its check as verdicts have it: an assertion's incident names an agent, and its verdicts do not."""
-    if case.check.dimension != "assertion":
-        return case
-    return structs.replace(case, check=structs.replace(case.check, sender=None, receiver=None))
-
-
-def _is_back(case: RegressionCase, tally: RunTally, threshold: float) -> tuple[Status, str] | None:
+def _is_back(case: RegressionCase, answers: Answers, threshold: float) -> tuple[Status, str] | None:
     """A failure if the check fails more than before the incident. The baseline may have the fault too by now."""
-    answers = tally.answers.get(case.check)
-    if not (answers and answers.failures):
+    if not answers.failures:
         return None
     if not case.before.sessions:
         return "fail", f"{trouble(answers)} again.{example(answers)}"
-    if statistics.exact_test([(case.before, counts(answers.candidate))]).p_value > threshold:
-        return None
-    return "fail", f"{trouble(answers)} again, against {share(case.before)} before the incident.{example(answers)}"
+    facts = f"{trouble(answers)} again, against {share(case.before)} before the incident."
+    if statistics.exact_test([(case.before, counts(answers.candidate))]).p_value <= threshold:
+        return "fail", facts + example(answers)
+    if all(answers.candidate.values()):
+        return "inconclusive", f"{facts} So few could be chance: more runs would tell."
+    return None
 
 
-def _is_still_caught(case: RegressionCase, replayer: Replayer, frozen: FrozenGrading) -> tuple[Status, str] | None:
-    """A failure if the kept session no longer fails its check. Not all checks can be graded again."""
-    if not case.sample or case.check.dimension in ("score", "coverage") or case.check.field == JUDGE:
-        return None
-    recording = replayer.replay(case.sample.session.turns)
-    if recording and case.check in frozen.grade(recording).failed:
-        return None
-    return "fail", (
-        "no longer fails the session that was kept from it, so the gate would not see the fault return. "
-        "Declare the check in a contract, or remove the case if it no longer applies."
-    )
+def _is_unseen(asked: AskedCase, answers: Answers, tally: RunTally) -> tuple[Status, str] | None:
+    """Why the fault could be back without showing. Only the config's doing fails the release."""
+    match asked.blindness:
+        case "config":
+            return "fail", (
+                "no longer fails the session that was kept from it under this config, so the gate would not see the "
+                "fault return. Restore the contract, assertion or grader setting that caught it."
+            )
+        case "unlearned":
+            runs = many(len(tally.candidate), "candidate run")
+            runs += f" or the baseline's {len(tally.baseline):,}" if tally.baseline else ""
+            return "inconclusive", (
+                f"was not learned again from the {runs}: they are too few, or have the fault themselves. "
+                "The gate would not see it. Give it a larger baseline of runs without the fault."
+            )
+        case "unreadable":
+            return "inconclusive", (
+                "does not fail the session that was kept from it, even by the default rules: "
+                "masking may have hidden the fault, or its grader has changed or is not installed."
+            )
+        case "no_sample":
+            return "inconclusive", "is learned, and the case has no kept session to show that these runs taught it."
+    if not answers.candidate and asked.case.check.dimension != ASSERTION.name:
+        return "inconclusive", "was asked of no candidate run, so they do not show whether the fault is back."
+    return None

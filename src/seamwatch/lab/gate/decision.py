@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import assertions_for, declared
 from seamwatch.diagnostics.coverage import EdgeCoverage, edge_coverage, undecided_checks
-from seamwatch.lab.frozen_grading import FrozenGrading
+from seamwatch.lab.document import title
+from seamwatch.lab.gate.case_checks import AskedCase, CaseChecks
 from seamwatch.lab.gate.cases import case_findings
 from seamwatch.lab.gate.changes import changes
 from seamwatch.lab.gate.compare import Compared
 from seamwatch.lab.gate.declared import assertion_findings, contract_findings
 from seamwatch.lab.gate.divergence import divergences
+from seamwatch.lab.gate.fault_habits import fault_habits
 from seamwatch.lab.gate.judged import ask_judge, unjudged_findings
+from seamwatch.lab.gate.needed_fields import NeededFields
 from seamwatch.lab.gate.result import GateFinding, GateResult, PipelineResult, worst
 from seamwatch.lab.gate.tally import Answers, RunTally
 from seamwatch.lab.recordings import Recording, Recordings
@@ -65,14 +68,16 @@ def _insist_on_runs(candidate: Recordings, baseline: Recordings | None) -> None:
 def _decide_pipeline(
     name: str, candidate: list[Recording], baseline: list[Recording], rules: Rules, cases: list[RegressionCase]
 ) -> PipelineResult:
-    frozen = FrozenGrading(rules, name, baseline or candidate)
-    tally = RunTally([frozen.grade(run) for run in baseline], [frozen.grade(run) for run in candidate])
-    compared = Compared(tally)
+    graded = CaseChecks(rules, name, baseline, candidate)
+    asked = [graded.ask(case) for case in cases]
+    tally = RunTally(graded.baseline, graded.candidate)
     findings = [
         *assertion_findings(tally, rules, name),
-        *case_findings(cases, tally, frozen, rules),
-        *contract_findings(tally, rules, name, {case.check for case in cases if case.before.failed}),
+        *case_findings(asked, tally),
+        *contract_findings(tally, rules, name, {each.case.check for each in asked if each.case.before.failed}),
     ]
+    findings += _set_aside_fault_habits(asked, tally, graded.fields, candidate)
+    compared = Compared(tally)
     result = PipelineResult(
         name=name, status="pass", baseline_runs=len(baseline), candidate_runs=len(candidate), findings=[]
     )
@@ -90,6 +95,21 @@ def _decide_pipeline(
     findings += _unchecked(result.edges, tally)
     result.checks, result.findings = compared.rows(), _in_order(findings, tally)
     return result
+
+
+def _set_aside_fault_habits(
+    asked: list[AskedCase], tally: RunTally, fields: NeededFields, candidate: list[Recording]
+) -> Iterator[GateFinding]:
+    """Take the checks that a faulty baseline taught out of the comparison, and say so."""
+    cases = {each.case.check: each.case for each in asked}
+    for case in cases.values():
+        if habits := [check for check in fault_habits(case.check, tally, fields, candidate) if check not in cases]:
+            tally.forget(habits)
+            message = (
+                f"The baseline has the fault of incident {case.incident}, so what it learned from that is not "
+                f"compared: {some([title(check) for check in habits], 3)}."
+            )
+            yield GateFinding(status="pass", rule="regression_case", message=message)
 
 
 def _unchecked(edges: list[EdgeCoverage], tally: RunTally) -> Iterator[GateFinding]:

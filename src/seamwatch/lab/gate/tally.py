@@ -1,7 +1,7 @@
 """Verdicts to counts: a check is asked of a run once, and fails it if it failed anywhere in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median_high
 
@@ -62,6 +62,11 @@ class RunTally:
         self.answers = dict(answers)
         self._fill_in_silent_passes()
         self._add_numeric_scores()
+
+    def forget(self, checks: Collection[Check]) -> None:
+        self.answers = {check: answers for check, answers in self.answers.items() if check not in checks}
+        for run in (*self.baseline, *self.candidate):
+            run.verdicts = [verdict for verdict in run.verdicts if verdict.check not in checks]
 
     def strata(self, answers: Answers) -> list[Stratum]:
         return self._grouped(answers, lone="")
