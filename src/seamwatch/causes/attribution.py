@@ -9,7 +9,7 @@ from operator import ne
 
 from seamwatch.causes.diffs import moved_words
 from seamwatch.causes.ledger import Ledger
-from seamwatch.drift.history import SessionRow
+from seamwatch.drift.history import FAILED, PASSED, SessionRow
 from seamwatch.drift.statistics import log_beta, log_mean_exp, smoothed_rate
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Cause, Confidence, Counts, Suspect
@@ -67,8 +67,12 @@ def attribute(
     ledger: Ledger,
     upstream: Collection[str],
     grader: str | None = None,
+    outcomes: list[int] | None = None,
 ) -> Attribution:
-    """Find the change that best explains `failures`, one per row. With `grader`, changes to seamwatch count too."""
+    """Find the change that best explains `failures`, one per row. With `grader`, changes to seamwatch count too.
+
+    If the failures are those of several checks, the suspects are counted on one check's `outcomes`.
+    """
     scale = _Scale(rows, failures, baseline)
     steps = scale.steps()
     candidates = [*_seen(rows, scale, ledger, upstream), *_posted(rows, scale, steps, ledger, upstream)]
@@ -87,7 +91,7 @@ def attribute(
     top = candidates[0]
     confidence = _confidence(top, max(steps))
     suspects = [
-        Suspect(change=c.change, probability=round(c.probability, 3), exposed=c.exposed, unexposed=c.unexposed)
+        _suspect(c, outcomes)
         for c in candidates[: 4 if confidence == "ambiguous" else 1]
         if c is top or c.probability >= 0.02
     ]
@@ -97,6 +101,18 @@ def attribute(
     )
     onset = None if confidence == "ambiguous" else rows[top.exposure.index(True)].began
     return Attribution(cause, top.ids if top.controls >= _CONTROLS else frozenset(), onset)
+
+
+def _suspect(candidate: Candidate, outcomes: list[int] | None) -> Suspect:
+    exposed, unexposed = candidate.exposed, candidate.unexposed
+    if outcomes:
+        tally = Counter(zip(candidate.exposure, outcomes, strict=True))
+        exposed, unexposed = (
+            Counts(tally[met, PASSED] + tally[met, FAILED], tally[met, FAILED]) for met in (True, False)
+        )
+    return Suspect(
+        change=candidate.change, probability=round(candidate.probability, 3), exposed=exposed, unexposed=unexposed
+    )
 
 
 def _confidence(top: Candidate, best_step: float) -> Confidence:
@@ -163,8 +179,9 @@ def _seen(rows: list[SessionRow], scale: _Scale, ledger: Ledger, upstream: Colle
         for version in line.versions:
             if not version.change or set(version.ids).isdisjoint(met):
                 continue
-            # A later version usually keeps the change, but may be its rollback or its rival.
-            later = [i for other in line.versions if other.first_session >= version.first_session for i in other.ids]
+            # A later version usually keeps the change, but may be its rival.
+            kept = (v for v in line.versions if v is version or not (v.change and v.change.reversal == "rollback"))
+            later = [i for other in kept if other.first_session >= version.first_session for i in other.ids]
             readings = []
             for ids in dict.fromkeys([frozenset(later), frozenset(version.ids)]):
                 exposure = [version_id in ids for version_id in met]

@@ -6,10 +6,11 @@ from collections import Counter
 from seamwatch.causes.prompt_templates import matching_runs
 from seamwatch.causes.prose_edits import prose_edits, quoted
 from seamwatch.causes.sentences import tokens
-from seamwatch.model.change import VALUES, Change, Part
+from seamwatch.model.change import VALUES, Change, Part, Reversal
 from seamwatch.model.span import as_datetime
 from seamwatch.primitives.phrases import some
 
+_VERBS = {None: "changed", "rollback": "was rolled back", "return": "changed again"}
 _CONTEXT = 6
 _QUOTED_ITEMS = 4
 _MAX_DIFF = 4_000
@@ -19,17 +20,18 @@ _EDIT = re.compile(r"\[-(.*?)(?:-\]|\Z)|\{\+(.*?)(?:\+\}|\Z)")
 """The last edit of a diff may have been cut short."""
 
 
-def describe(part: Part, before: str, after: str, first_seen: int) -> Change:
+def describe(part: Part, before: str, after: str, first_seen: int, reversal: Reversal | None = None) -> Change:
     if part.subject and part.kind == "tool":
         what = f"the {part.aspect} of {part.agent}'s tool {part.subject}"
     else:
         what = f"{part.subject or part.agent}'s {part.aspect}"
+    changed = f"{what} {_VERBS[reversal]}"
     if part.aspect == VALUES:
-        summary = f"{what} changed; {after}"
+        summary = f"{changed}; {after}"
     elif part.kind in ("model", "deploy", "parameters"):
-        summary = f"{what} changed from {before} to {after}"
+        summary = f"{changed} from {before} to {after}"
     else:
-        summary = "; ".join([f"{what} changed", *_details(part, before, after)])
+        summary = "; ".join([changed, *_details(part, before, after)])
     return Change(
         kind=part.kind,
         agent=part.agent,
@@ -37,6 +39,7 @@ def describe(part: Part, before: str, after: str, first_seen: int) -> Change:
         first_seen=as_datetime(first_seen),
         summary=summary,
         diff="" if part.aspect == VALUES else word_diff(before, after)[:_MAX_DIFF],
+        reversal=reversal,
     )
 
 

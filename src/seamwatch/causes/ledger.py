@@ -1,13 +1,16 @@
 """The versions that each part of a pipeline has had, and when each appeared."""
 
 from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
 from seamwatch.causes import prompt_templates
 from seamwatch.causes.diffs import describe
+from seamwatch.causes.presence import Comeback, Presence
 from seamwatch.config.rules import Limits
-from seamwatch.model.change import RESULT, VALUES, Change, Fingerprint, Part, Posted
+from seamwatch.model.change import RESULT, VALUES, Change, Fingerprint, Part, Posted, Reversal
 from seamwatch.model.span import as_datetime
 from seamwatch.primitives.bounded import keep_latest
 
@@ -16,7 +19,9 @@ _ESTABLISHED = 4
 _SETTLED = 20
 """A version that appears within a part's first sessions was there from the start."""
 _RETIRED = 300
-"""Sessions without a version after which its return is a new change."""
+"""Sessions without a version after which it is no filling of a new template, and any return is a new change."""
+_FEW_RETURNS = 3
+"""A version that has come back more often takes turns with another."""
 _FILLINGS_OF_SHORT_SLOT, _FILLINGS_OF_LONG_SLOT = 3, 8
 _MISSES, _RETRY_EVERY = 8, 100
 """Comparing texts is slow, so after `_MISSES` failures to find a template only one text in `_RETRY_EVERY` is tried."""
@@ -38,6 +43,23 @@ class Version(Struct, kw_only=True):
     first_session: int = 0
     last_session: int = 0
     change: Change | None = None
+    presence: Presence = field(default_factory=Presence)
+    returns: int = 0
+    """How often its text had come back before this. Each time is a version of its own."""
+    returned_as: int = 0
+
+
+class Arrival(NamedTuple):
+    """A change that has just been recognised."""
+
+    part: int
+    agent: str
+    version: Version
+    follows: int
+    """The id of the version before it."""
+    is_rollout: bool
+    was: int | None = None
+    """For a version that has come back, the id under which its first sessions were counted."""
 
 
 class PartVersions(Struct):
@@ -64,6 +86,8 @@ class Ledger(Struct):
     histories: list[PartVersions] = field(default_factory=list, name="lifelines")
     posted: list[Change] = []
     next_id: int = 0
+    returned: dict[int, None] = {}
+    """The parts of which a version has come back."""
 
     def identify(self, fingerprints: list[Fingerprint], limits: Limits, limit_hits: Counter[str]) -> dict[int, int]:
         """By part number, the id of the version that each fingerprint matches. A new text becomes a new version."""
@@ -77,8 +101,6 @@ class Ledger(Struct):
                 self.histories.append(PartVersions(fingerprint.part))
             line = self.histories[part]
             if version := line.find(line.digests.get(fingerprint.digest)) or self._place(line, fingerprint):
-                if line.sessions - version.last_session > _RETIRED and version.sessions >= _SETTLED:
-                    version = self._revive(line, version)
                 found[part] = version.ids[0]
             if len(line.versions) > limits.versions_per_part:
                 limit_hits["versions_per_part"] += 1
@@ -95,13 +117,26 @@ class Ledger(Struct):
                     found[part] = version.ids[0]
         return found
 
-    def count(self, versions: dict[int, int], began: int) -> list[tuple[int, str]]:
-        """Count one session's versions, in span order. Returns the id and agent of each newly recognised rollout."""
-        changed = []
+    def renamed(self, versions: dict[int, int], began: int) -> dict[int, int]:
+        """With the new ids of versions that have come back since the session's were identified."""
+        moved = {}
+        for part in self.returned.keys() & versions.keys():
+            line = self.histories[part]
+            version = line.find(versions[part])
+            while version and (version := line.find(version.returned_as)) and began >= version.first_seen:
+                moved[part] = version.ids[0]
+        return versions | moved if moved else versions
+
+    def count(self, versions: dict[int, int], began: int) -> list[Arrival]:
+        """Count one session's versions, in span order."""
+        arrivals = []
         for part, version_id in versions.items():
             line = self.histories[part]
             if version := line.find(version_id):
                 line.sessions += 1
+                if version.sessions >= _SETTLED and not version.presence.gaps:  # format 1 kept none
+                    version.presence = Presence.of(version.sessions, version.last_session - version.first_session)
+                comeback = version.presence.meet(line.sessions, version.last_session, began)
                 if not version.sessions:
                     version.first_seen, version.first_session = began, line.sessions
                 elif began < version.first_seen:
@@ -109,9 +144,21 @@ class Ledger(Struct):
                 version.sessions += 1
                 version.last_session = line.sessions
                 is_news = version.first_session > _SETTLED and version.sessions >= _ESTABLISHED and not version.change
-                if is_news and _announce(line, version) and _is_rollout(line, version):
-                    changed.append((version.ids[0], line.part.agent))
-        return changed
+                if is_news and (previous := _announce(line, version)):
+                    arrivals.append(
+                        Arrival(part, line.part.agent, version, previous.ids[0], _is_rollout(line, version))
+                    )
+                elif comeback and (arrival := self._bring_back(part, version, comeback)):
+                    arrivals.append(arrival)
+        return arrivals
+
+    def rolled_out_as(self, change: Change, rollouts: Collection[int]) -> tuple[int, list[int]]:
+        """The part and the ids of the change's version. There are none unless it is among the `rollouts`."""
+        for part, line in enumerate(self.histories):
+            for version in line.versions:
+                if version.change is change and version.ids[0] in rollouts:
+                    return part, list(version.ids)
+        return 0, []
 
     def post(self, posted: Posted) -> None:
         change = Change(
@@ -130,11 +177,14 @@ class Ledger(Struct):
             self.posted = [*self.posted, change][-_MAX_POSTED:]
 
     def changes(self) -> list[Change]:
-        found = [version.change for line in self.histories for version in line.versions if version.change]
-        # Every agent of a service reports the same deploy, so only one is kept.
-        deploys = {change.summary: change for change in reversed(found) if change.kind == "deploy"}
-        found = [change for change in found if change.kind != "deploy" or deploys[change.summary] is change]
-        return sorted(found + self.posted, key=lambda change: change.first_seen)
+        found: dict[object, Change] = {}
+        for version in (version for line in self.histories for version in line.versions):
+            if change := version.change:
+                # Every agent of a service reports the same deploy, so only one is kept.
+                found.setdefault(
+                    (change.summary, version.returns) if change.kind == "deploy" else version.ids[0], change
+                )
+        return sorted([*found.values(), *self.posted], key=lambda change: change.first_seen)
 
     def _place(self, line: PartVersions, fingerprint: Fingerprint) -> Version | None:
         """The version for an unknown digest: one whose template the text fits, or a new one. None without the text."""
@@ -146,18 +196,39 @@ class Ledger(Struct):
         keep_latest(line.digests, _MAX_DIGESTS)
         return version
 
-    def _add(self, line: PartVersions, text: str, template: prompt_templates.Template | None = None) -> Version:
+    def _add(self, line: PartVersions, text: str) -> Version:
         self.next_id += 1
-        version = Version(ids=[self.next_id], text=text, template=template, last_session=line.sessions)
+        version = Version(ids=[self.next_id], text=text, last_session=line.sessions)
         line.versions.append(version)
-        return (_merge_fillings(line) if line.part.kind == "prompt" and not template else None) or version
+        return (_merge_fillings(line) if line.part.kind == "prompt" else None) or version
 
-    def _revive(self, line: PartVersions, old: Version) -> Version:
-        """A rollback gets an id of its own, so that the sessions before it are told from those after."""
-        version = self._add(line, old.text, old.template)
-        line.digests = {key: version.ids[0] if known in old.ids else known for key, known in line.digests.items()}
-        old.template = None
-        return version
+    def _bring_back(self, part: int, old: Version, comeback: Comeback) -> Arrival | None:
+        """A version that returns gets an id of its own, so that the sessions before are told from those after."""
+        line, is_an_answer = self.histories[part], self.histories[part].part.aspect in (RESULT, VALUES)
+        meanwhile = [v for v in line.versions if v is not old and v.last_session > comeback.left]
+        previous = max((v for v in meanwhile if v.sessions >= _ESTABLISHED), key=lambda v: v.last_session, default=None)
+        takes_turns = (is_an_answer or old.returns >= _FEW_RETURNS) and comeback.away <= _RETIRED
+        if not previous or previous.text == old.text or takes_turns or old.returned_as:
+            return None
+        self.next_id += 1
+        version = Version(
+            ids=[self.next_id],
+            text=old.text,
+            template=old.template,
+            first_seen=comeback.began,
+            sessions=comeback.sessions,
+            first_session=comeback.left + comeback.away,
+            last_session=line.sessions,
+            returns=old.returns + 1,
+        )
+        undoes_a_rollback = previous.change and previous.change.reversal == "rollback" and old.change
+        reversal: Reversal = "return" if undoes_a_rollback else "rollback"
+        version.change = describe(line.part, previous.text, version.text, version.first_seen, reversal)
+        line.versions.append(version)
+        line.digests = {key: self.next_id if known in old.ids else known for key, known in line.digests.items()}
+        old.template, old.returned_as, self.returned[part] = None, self.next_id, None
+        old.sessions, old.last_session = old.sessions - comeback.sessions, comeback.left
+        return Arrival(part, line.part.agent, version, previous.ids[0], not is_an_answer, was=old.ids[0])
 
 
 def _merge_fillings(line: PartVersions) -> Version | None:
@@ -198,10 +269,11 @@ def _is_rollout(line: PartVersions, version: Version) -> bool:
     return is_sudden and line.part.aspect not in (RESULT, VALUES)
 
 
-def _announce(line: PartVersions, version: Version) -> bool:
+def _announce(line: PartVersions, version: Version) -> Version | None:
+    """Gives the version that it follows."""
     earlier = [other for other in line.versions if 0 < other.first_session < version.first_session]
     if not earlier:
-        return False
-    previous = max(earlier, key=lambda other: (other.sessions >= _SETTLED, other.last_session))
+        return None
+    previous = max(earlier, key=lambda other: (other.sessions >= _SETTLED or bool(other.returns), other.last_session))
     version.change = describe(line.part, previous.text, version.text, version.first_seen)
-    return True
+    return previous

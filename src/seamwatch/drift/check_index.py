@@ -7,12 +7,13 @@ from typing import TypeVar
 from msgspec import Struct
 
 from seamwatch.config.rules import Limits
-from seamwatch.drift.history import MAX_HOPS, SessionRow
+from seamwatch.drift.history import MAX_HOPS, Failures, SessionRow
 from seamwatch.drift.series import Series
 from seamwatch.graders.registry import traits
 from seamwatch.model.dimension import COVERAGE
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Counts, QuotedFailure
+from seamwatch.model.review import Tolerated
 from seamwatch.model.verdict import LEARNING, NOTHING_FOLLOWED, WATCHED, Check, Outcome, Verdict
 from seamwatch.primitives.bounded import keep_latest
 
@@ -58,10 +59,16 @@ class CheckIndex(Struct):
         return row
 
     def failures(
-        self, verdicts: list[Verdict], limits: Limits, limit_hits: Counter[str], *, with_coverage: bool = True
-    ) -> dict[int, bool]:
-        """By series number, whether the verdicts fail it. A check that is new gets a series."""
-        failures: dict[int, bool] = {}
+        self,
+        verdicts: list[Verdict],
+        began: int,
+        limits: Limits,
+        limit_hits: Counter[str],
+        *,
+        with_coverage: bool = True,
+    ) -> Failures:
+        """What the verdicts of one session, which `began` then, come to. A check that is new gets a series."""
+        failures: Failures = {}
         for verdict in verdicts + _coverage(verdicts) if with_coverage else verdicts:
             is_unknown = verdict.outcome == "unknown" and verdict.reason not in WATCHED
             if verdict.provisional or (is_unknown and verdict.value is None):
@@ -79,7 +86,7 @@ class CheckIndex(Struct):
                 series.position += (position - series.position) / 50
             failed = series.low_mark.is_low(verdict) if is_unknown else verdict.outcome != "pass"
             if failed:
-                series.reason, series.grader, failures[number] = verdict.reason, verdict.grader, True
+                failures[number] = series.note_failure(verdict, began, position)
             elif failed is not None and number not in failures:
                 failures[number] = False
         return failures
@@ -106,15 +113,27 @@ class CheckIndex(Struct):
         number = self.numbers.get((check.dimension, check.sender, check.receiver, check.field))
         return Counts() if number is None else self.series[number].baseline
 
-    def downstream(self, agent: str) -> list[Series]:
-        """The series that a change in the agent could affect."""
-        upstream = cache(self.upstream)
-        places = (Check(s.check.dimension, s.check.sender, s.check.receiver, None) for s in self.series)
-        return [series for series, place in zip(self.series, places, strict=True) if agent in upstream(place)]
+    def tolerated(self) -> list[Tolerated]:
+        return [
+            Tolerated(
+                check=series.check,
+                up_to=round(series.tolerated, 4),
+                incident=(series.tolerance.incident or None) if series.tolerance else None,
+                ruling=series.tolerance.ruling if series.tolerance else None,
+            )
+            for series in self.series
+            if series.tolerated
+        ]
+
+    def downstream(self, agent: str | None) -> list[int]:
+        """The series that a change in the agent could affect. With None, a change anywhere."""
+        upstream = cache(lambda place: self.upstream(Check(place[0], place[1], place[2], None)))
+        places = ((s.check.dimension, s.check.sender, s.check.receiver) for s in self.series)
+        return [number for number, place in enumerate(places) if agent is None or agent in upstream(place)]
 
     def upstream(self, check: Check) -> set[str]:
         """The agents whose changes could affect a check. A receiver's change cannot alter what it is sent."""
-        if not (agent := check.sender or check.receiver):
+        if not (agent := check.agent):
             return set(self.agents)
         found = [agent, check.receiver] if check.receiver and not traits(check.dimension).is_about_delivery else [agent]
         for reached in found:

@@ -1,6 +1,6 @@
 """A pipeline's recent sessions: what failed in each, and which versions each met."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import groupby, islice
 from operator import attrgetter
@@ -10,9 +10,13 @@ from msgspec import Struct
 
 from seamwatch.primitives.codec import pack, unpack
 
-LENGTH = 3_000
+LENGTH, LONGEST = 3_000, 25_000
+"""In sessions. It grows beyond `LENGTH` only to wait for late verdicts."""
 MAX_HOPS = 64
 UNASKED, PASSED, FAILED = 0, 1, 2
+
+Failures = dict[int, int | bool]
+"""By series: false for a pass, and for a failure the number of its reason. `True` is one whose reason is not kept."""
 
 _PAGE = 100
 _PER_SECOND = 4
@@ -36,18 +40,21 @@ class SessionRow(Struct, array_like=True, gc=False):
     culprits: tuple[int, ...]
     """The agents with which a failure started, by our own verdicts."""
     outcomes: bytes = b""
-    """`UNASKED`, `PASSED` or `FAILED` for each series, up to the last that was asked."""
+    """For each series up to the last that was asked: `UNASKED`, or `PASSED` plus its value in `Failures`."""
     page: int = 0
 
     def outcome(self, series: int) -> int:
-        return self.outcomes[series] if series < len(self.outcomes) else UNASKED
+        return min(self.outcomes[series], FAILED) if series < len(self.outcomes) else UNASKED
 
-    def answer(self, failures: dict[int, bool]) -> None:
+    def failures(self, series: Iterable[int]) -> Failures:
+        return {number: self.outcomes[number] - PASSED for number in series if self.outcome(number)}
+
+    def answer(self, failures: Failures) -> None:
         """Note, for some series, whether the session failed them."""
         if failures:
             outcomes = bytearray(self.outcomes.ljust(max(failures) + 1, b"\0"))
             for series, failed in failures.items():
-                outcomes[series] = FAILED if failed else PASSED
+                outcomes[series] = PASSED + failed
             self.outcomes = bytes(outcomes)
 
     def absorb(self, later: "SessionRow") -> None:
@@ -68,23 +75,38 @@ class History:
     def __init__(self, added: int = 0) -> None:
         self.rows: dict[str, SessionRow] = {}
         """By session id, oldest first."""
-        self._added = added
+        self.added = added
         self._saved: set[int] = set()
         self._unchanged: set[int] = set()
 
-    def add(self, row: SessionRow, sessions_per_second: float, number: int) -> None:
-        """Add a row, unless heavy traffic thins it out: by `number`, as picking by time would favour slow sessions."""
+    def add(self, row: SessionRow, sessions_per_second: float, number: int, reach: int = 0) -> None:
+        """Add a row, unless heavy traffic thins it out: by `number`, as picking by time would favour slow sessions.
+
+        Rows that ended less than `reach` before it are kept if there is room.
+        """
         if len(self.rows) >= LENGTH // 3 and number % max(1, round(sessions_per_second / _PER_SECOND)):
             return
         if row.session_id in self.rows:
             self.drop(row.session_id)
-        row.page, row.versions = self._added // _PAGE, _shared(*row.versions.items())
-        self._added += 1
+        row.page, row.versions = self.added // _PAGE, _shared(*row.versions.items())
+        self.added += 1
         self._unchanged.discard(row.page)
         self.rows[row.session_id] = row
-        if len(self.rows) > LENGTH + _PAGE:
-            for session_id in list(islice(self.rows, len(self.rows) - LENGTH)):
-                self.drop(session_id)
+        if len(self.rows) > LENGTH and self.added % _PAGE == 0:
+            for old in list(islice(self.rows.values(), len(self.rows) - LENGTH)):
+                if len(self.rows) <= LONGEST and 0 <= row.time - old.time < reach:
+                    break
+                self.drop(old.session_id)
+
+    def rename(self, part: int, old: int, new: int, since: int) -> None:
+        """Give a version another id in the sessions that began from then on."""
+        for row in self.rows.values():
+            if row.began >= since and row.versions.get(part) == old:
+                row.versions = _shared(*(row.versions | {part: new}).items())
+                self._unchanged.discard(row.page)
+
+    def starts_after(self, time: int) -> bool:
+        return bool(self.rows) and next(iter(self.rows.values())).time > time
 
     def reopen(self, session_id: str) -> SessionRow | None:
         """A session's row, with its page marked as changed so that the caller may edit it."""
@@ -114,7 +136,7 @@ class History:
         self._saved, self._unchanged = set(map(int, pages)), set(map(int, pages))
 
     def state(self) -> int:
-        return self._added
+        return self.added
 
     @classmethod
     def from_state(cls, state: int) -> Self:

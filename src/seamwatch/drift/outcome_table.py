@@ -5,13 +5,17 @@ from collections import Counter
 from itertools import compress
 from operator import attrgetter
 
+import numpy as np
+
 from seamwatch.drift.history import FAILED, PASSED, SessionRow
 from seamwatch.drift.statistics import rise
 from seamwatch.model.incident import Counts
 
+_WITHOUT_REASON = bytes(min(cell, FAILED) for cell in range(256))
+
 
 class OutcomeTable:
-    """History rows in order of start. Each series' outcomes are a column of bytes, quick to slice and count."""
+    """Each series' outcomes are a column of bytes, quick to slice and count. An onset needs rows in order of start."""
 
     def __init__(self, rows: list[SessionRow]) -> None:
         self.rows = rows
@@ -19,15 +23,34 @@ class OutcomeTable:
         self._width = max(map(len, outcomes), default=0)
         self._cells = b"".join([cells.ljust(self._width, b"\0") for cells in outcomes])
 
-    def column(self, series: int) -> bytes:
+    def column(self, *series: int) -> bytes:
+        """Of several series, a session has the worst outcome."""
+        columns = [self._with_reasons(number).translate(_WITHOUT_REASON) for number in series]
+        if len(columns) == 1:
+            return columns[0]
+        return bytes(np.maximum.reduce([np.frombuffer(column, np.uint8) for column in columns]))
+
+    def _with_reasons(self, series: int) -> bytes:
         return self._cells[series :: self._width] if series < self._width else bytes(len(self.rows))
+
+    def counts(self, *series: int) -> Counts:
+        return _count(self.column(*series))
+
+    def reason_that_rose(self, series: int, onset: int) -> int:
+        """Its number, as in `Failures`. 0 if nothing has failed since."""
+        cells, at = self._with_reasons(series), self.first_since(onset)
+        before, after = (max(counts.sessions, 1) for counts in self.split(series, onset))
+        rises = {
+            cell: cells.count(cell, at) / after - cells.count(cell, 0, at) / before for cell in sorted(set(cells[at:]))
+        }
+        return max((cell for cell in rises if cell >= FAILED), key=rises.__getitem__, default=PASSED) - PASSED
 
     def first_since(self, onset: int) -> int:
         return bisect_left(self.rows, onset, key=attrgetter("began"))
 
-    def asked(self, series: int) -> tuple[list[SessionRow], list[bool]]:
+    def asked(self, *series: int) -> tuple[list[SessionRow], list[bool]]:
         """The rows that have an outcome in the series, and whether each failed."""
-        column = self.column(series)
+        column = self.column(*series)
         return list(compress(self.rows, column)), [outcome == FAILED for outcome in column if outcome]
 
     def split(self, series: int, onset: int) -> tuple[Counts, Counts]:

@@ -11,17 +11,13 @@ from seamwatch.drift.confirmation import Confirmation
 from seamwatch.drift.detector import Detector
 from seamwatch.drift.low_scores import LowMark
 from seamwatch.drift.rate_rise import RateRise
+from seamwatch.drift.recovery import Tolerance
 from seamwatch.drift.river_detector import RiverDetector
-from seamwatch.drift.statistics import rise, smoothed_rate, standard_error
+from seamwatch.drift.statistics import MARGIN, TOLERANCE, rise, smoothed_rate, standard_error
 from seamwatch.model.incident import Counts
 from seamwatch.model.span import SECOND
-from seamwatch.model.verdict import Check
+from seamwatch.model.verdict import Check, Verdict
 from seamwatch.primitives.bounded import keep_latest
-
-TOLERANCE = 1.3
-"""The factor by which the daily change in the mix of traffic may move a failure rate."""
-MARGIN = 0.02
-"""A smaller absolute rise in the failure rate is not worth a page."""
 
 _HOUR = 3_600 * SECOND
 _WHOLE_DAY = 22 * _HOUR
@@ -30,6 +26,7 @@ _MAX_COHORTS = 8
 _BLOCK = 1_000
 _RETUNE_EVERY = 10
 _MIN_PER_HOUR = 1_000
+_MOST_REASONS, _LATEST_FAILURES = 16, 12
 
 
 class FalseAlarmBudget(Struct):
@@ -83,6 +80,12 @@ class Series(Struct):
     room: int = 0
     """How many passes may be held back before the detector is due to be tuned, or the block to be closed."""
     grader: str = ""
+    reasons: list[tuple[str | None, str]] = []
+    """Each with its grader. The first is number 2, since 1 is a failure whose reason is not kept."""
+    failed_at: dict[int, tuple[float, bool]] = {}
+    """For its latest failing sessions, by their start: the position, and whether an earlier failure explains it."""
+    tolerance: Tolerance | None = None
+    """What `tolerated` rests on. Format 1 kept none."""
 
     @property
     def is_warm(self) -> bool:
@@ -93,8 +96,22 @@ class Series(Struct):
         self._settle()
         return self.confirmed or (self.confirmation.baseline if self.confirmation else self.detector.before_onset)
 
+    def note_failure(self, verdict: Verdict, began: int, position: float) -> int:
+        """Gives the number of its reason."""
+        self.reason, self.grader = reason = verdict.reason, verdict.grader
+        self.failed_at.setdefault(began, (position, verdict.inherited))
+        keep_latest(self.failed_at, _LATEST_FAILURES)
+        if reason not in self.reasons and len(self.reasons) < _MOST_REASONS:
+            self.reasons.append(reason)
+        return self.reasons.index(reason) + 2 if reason in self.reasons else 1
+
+    def reason_numbered(self, number: int) -> tuple[str | None, str]:
+        return self.reasons[number - 2] if number > 1 else (self.reason, self.grader)
+
     def update(self, failed: bool, session: SessionContext) -> bool:
         """Count one session. True when it confirms a lasting rise."""
+        if self.tolerated and not self.confirmed:
+            self._review_tolerance(failed, session)
         if (self.confirmation or self.cohorts) and self.tolerated < 1.0:
             self._try(failed, session)
             if self.confirmation or self.confirmed:
@@ -122,11 +139,25 @@ class Series(Struct):
         self.confirmed, self.confirmation, self.cohorts, self.since = None, None, {}, time
         self.block_sessions, self.block_failed, self.anchor = 0, 0, None
 
-    def tolerate(self, level: Counts) -> None:
-        """Accept a failure rate as no incident. If it is too near 100% to rise clearly, stop watching the series."""
-        rate = max(level.rate * TOLERANCE, level.rate + MARGIN, level.rate + 2 * standard_error(level))
+    def tolerate(self, tolerance: Tolerance | None) -> None:
         self._settle()
-        self.tolerated = rate if rate < 0.95 else 1.0
+        self.tolerance, self.tolerated = tolerance, tolerance.ceiling if tolerance else 0.0
+
+    def _review_tolerance(self, failed: bool, session: SessionContext) -> None:
+        """It lapses once the rate has recovered, and follows one that has fallen part of the way."""
+        tolerance = self.tolerance = self.tolerance or self._tolerance_of_format_1()
+        if tolerance.count(failed, session.versions) and not tolerance.has_lapsed:
+            self.recover(tolerance.level if tolerance.ruling == "expected" else tolerance.normal, session.time)
+            self.tolerate(tolerance)
+        if tolerance.has_lapsed:
+            self.recover(tolerance.normal, session.time)
+            self.tolerate(None)
+
+    def _tolerance_of_format_1(self) -> Tolerance:
+        level, baseline = Counts(100, round(100 * self.tolerated / TOLERANCE)), self.baseline
+        if baseline.rate < level.rate / 2:
+            return Tolerance(incident="", ruling="false_alarm", normal=baseline, level=level)
+        return Tolerance(incident="", ruling="expected", normal=Counts(100, level.failed // 4), level=level)
 
     def _try(self, failed: bool, session: SessionContext) -> None:
         due = []

@@ -25,7 +25,7 @@ class IncidentContext(Struct):
 
     def resolve(self, incident: Incident, now: int, resolved: list[Incident]) -> None:
         """Announce that an incident is over, and append it to `resolved`, which is kept within its limit."""
-        resolved.append(structs.replace(incident, resolved_at=as_datetime(now)))
+        resolved.append(structs.replace(incident, resolved_at=max(as_datetime(now), incident.detected_at), latest=None))
         self.announce(resolved[-1])
         timeline.abridge(resolved)
         if len(resolved) > self.rules.limits.incidents_per_pipeline:

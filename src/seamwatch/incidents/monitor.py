@@ -4,20 +4,26 @@ from msgspec import Struct, field, structs
 
 from seamwatch.causes.ledger import Ledger
 from seamwatch.causes.tool_values import ToolValues
+from seamwatch.causes.trial import Watched
+from seamwatch.config.rules import Rules
 from seamwatch.drift.check_index import CheckIndex
 from seamwatch.drift.confirmation import slice_of
-from seamwatch.drift.history import History, SessionRow
+from seamwatch.drift.dating import Dating
+from seamwatch.drift.handoff_watch import HandoffWatch
+from seamwatch.drift.history import Failures, History, SessionRow
 from seamwatch.drift.series import FalseAlarmBudget, SessionContext
 from seamwatch.drift.span_clock import SpanClock
 from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.open_incident import PipelineFacts
 from seamwatch.incidents.tracker import IncidentTracker
-from seamwatch.model.change import Fingerprint, Posted
+from seamwatch.incidents.trials import Trials
+from seamwatch.model.change import Change, Fingerprint, Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Counts, Incident
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
-from seamwatch.model.verdict import Check, Verdict
+from seamwatch.model.status import Uncounted
+from seamwatch.model.verdict import Verdict
 
 _MAX_PATIENCE = 30 * 60 * SECOND
 _AHEAD = 86_400 * SECOND
@@ -41,32 +47,36 @@ class Monitor(Struct):
     clock: SpanClock = field(default_factory=SpanClock, name="pace")
     gaps: list[int] = []
     """For each recent turn, how long after the session's previous one it came. Empty while every turn is a first."""
-    held: dict[str, tuple[SessionRow, dict[int, bool]]] = {}
+    held: dict[str, tuple[SessionRow, Failures]] = {}
     """The sessions held back, by id: each one's row, and by series whether it has failed so far."""
     judged: History = field(default_factory=History)
     """The sessions that the judge has read. They are too few, and may come too late, to be found in `history`."""
     judged_series: list[int] = []
     rollouts: list[int] = []
     """The ids of the latest versions that were rolled out."""
+    dating: Dating = field(default_factory=Dating)
+    trials: Trials = field(default_factory=Trials)
+    handoffs: HandoffWatch = field(default_factory=HandoffWatch)
+    uncounted: Uncounted = field(default_factory=Uncounted)
 
     @property
     def incidents(self) -> list[Incident]:
         incidents = [*self.tracker.resolved, *(ongoing.incident for ongoing in self.tracker.open)]
         return sorted(incidents, key=lambda incident: incident.detected_at)
 
+    def changes(self, incidents: list[Incident], rules: Rules) -> list[Change]:
+        return self.trials.judged(self.ledger, incidents, self._watched(rules))
+
     def post(self, posted: Posted) -> None:
         self.ledger.post(posted)
+        self.trials.begin(self.ledger, self.rollouts, self.history)
         for ongoing in self.tracker.open:
             ongoing.next_review = ongoing.age
 
-    def dismiss(self, incident: Incident, context: IncidentContext) -> tuple[Incident, dict[Check, Counts]]:
-        """Close an incident for a reviewer. Returns it and, if it was open, each check's counts since the onset."""
-        if not (
-            ongoing := next((ongoing for ongoing in self.tracker.open if ongoing.incident.id == incident.id), None)
-        ):
-            return incident, {}
-        levels = self.tracker.dismiss(ongoing, self.clock.not_before(self.clock.now), self._facts(context), context)
-        return self.tracker.resolved[-1], levels
+    def dated(self, grading: Grading, rules: Rules) -> Grading:
+        """With its times put right, and marked if it is old. For each grading in order of arrival, before `add`."""
+        is_known = grading.session_id in self.held or grading.session_id in self.history.rows
+        return self.dating.dated(grading, self.clock, int(rules.sessions.lateness * SECOND), is_known=is_known)
 
     def add(
         self,
@@ -77,19 +87,27 @@ class Monitor(Struct):
         published: list[Verdict] | None = None,
     ) -> None:
         """Rates are those of the graders' own `verdicts`. An agent is blamed only for what is `published` as failed."""
+        if grading.is_old:
+            self.uncounted.old += grading.gap is None
+            return
         self._keep_time(grading)
         turn = self.checks.row(grading, published or verdicts, versions, context.rules.limits)
         turn.began, turn.time = self.clock.believable(turn.began), self.clock.believable(turn.time)
-        failures = self.checks.failures(verdicts, context.rules.limits, context.limit_hits)
+        failures = self.checks.failures(verdicts, turn.began, context.rules.limits, context.limit_hits)
         self.checks.keep_quotes(turn, verdicts)
         if grading.gap is None or turn.session_id in self.held:
             self._hold(turn, failures)
             self._release(context, turn.session_id if grading.final else None)
-        elif row := self.history.reopen(turn.session_id):
+            return
+        if failures:
+            self.clock.note_late(turn.time)
+        if row := self.history.reopen(turn.session_id):
             fresh = {number: failed for number, failed in failures.items() if not row.outcome(number)}
             unmet = {part: version for part, version in versions.items() if part not in row.versions}
             row.absorb(turn)
             self._count(row, fresh, unmet, context, is_new=False)
+        elif failures and self.history.starts_after(turn.time):
+            self.uncounted.late += 1
 
     def row_of(self, grading: Grading, met: list[Fingerprint], context: IncidentContext) -> SessionRow:
         """A copy of an ended session's row or, if the history no longer has it, a row with its versions alone."""
@@ -104,7 +122,8 @@ class Monitor(Struct):
         # A session from before an incident resolved would open it again.
         closed = self.tracker.closed_since(row.time)
         verdicts = [verdict for verdict in verdicts if verdict.check not in closed]
-        if not (fresh := self.checks.failures(verdicts, context.rules.limits, context.limit_hits, with_coverage=False)):
+        limits = context.rules.limits
+        if not (fresh := self.checks.failures(verdicts, row.began, limits, context.limit_hits, with_coverage=False)):
             return
         self.checks.keep_quotes(row, verdicts)
         self.judged_series += [number for number in fresh if number not in self.judged_series]
@@ -119,13 +138,17 @@ class Monitor(Struct):
             if ongoing.lead in self.judged_series:
                 ongoing.without_lead = 0
 
-    def confirm(self, number: int, baseline: Counts, row: SessionRow, context: IncidentContext) -> None:
-        """Take a rise as confirmed by another test than the series' own."""
-        if not (series := self.checks.series[number]).confirmed:
+    def confirm(self, risen: list[int], baseline: Counts, row: SessionRow, context: IncidentContext) -> None:
+        """Take a rise as confirmed by another test than the series' own. The first has the clearest, from `baseline`."""
+        if not (series := self.checks.series[risen[0]]).confirmed:
             series.confirm(baseline)
-        self.tracker.confirm(self.key, number, row, self.clock.not_before(row.time), self._facts(context), context)
+        self.tracker.confirm(self.key, risen, row, self.clock.not_before(row.time), self.facts(context), context)
 
-    def _facts(self, context: IncidentContext) -> PipelineFacts:
+    def _watched(self, rules: Rules) -> Watched:
+        explained = {number for ongoing in self.tracker.open for number in (*ongoing.members, *ongoing.pooled)}
+        return Watched(self.history, self.checks, explained, int(rules.learning.blip * SECOND))
+
+    def facts(self, context: IncidentContext) -> PipelineFacts:
         return PipelineFacts(
             self.checks, self.history, self.ledger, context.is_sampled, self.judged, self.judged_series
         )
@@ -136,7 +159,7 @@ class Monitor(Struct):
             if grading.gap or any(self.gaps):
                 self.gaps = [*(self.gaps or [0] * min(self.clock.sessions, _GAPS)), grading.gap or 0][-_GAPS:]
 
-    def _hold(self, turn: SessionRow, failures: dict[int, bool]) -> None:
+    def _hold(self, turn: SessionRow, failures: Failures) -> None:
         row, so_far = self.held[turn.session_id] = self.held.pop(turn.session_id, (turn, failures))
         if row is not turn:
             if any(failures.values()) and not any(so_far.values()):
@@ -153,24 +176,59 @@ class Monitor(Struct):
             if not is_due and len(self.held) <= context.rules.limits.waiting_records:
                 return
             del self.held[row.session_id]
-            self.history.add(row, self.clock.per_second, self.clock.sessions)
-            self._count(row, failures, row.versions, context, is_new=True)
+            reach = self.clock.reach(int(context.rules.sessions.lateness * SECOND))
+            self.history.add(row, self.clock.per_second, self.clock.sessions, reach)
+            self._count(row, failures | self._watch_handoffs(row, context), row.versions, context, is_new=True)
+
+    def _watch_handoffs(self, row: SessionRow, context: IncidentContext) -> Failures:
+        watch, checks = self.handoffs, self.checks
+        had_stopped = watch.has_stopped
+        is_known = not row.hops and any(checks.agents[agent] in edge for agent in row.efforts for edge in checks.edges)
+        watch.count(row.began, has_handoffs=bool(row.hops), has_known_agent=is_known)
+        if not watch.is_ready:
+            return {}
+        failures = checks.failures([watch.verdict], row.began, context.rules.limits, context.limit_hits)
+        if watch.has_stopped and not had_stopped:
+            # Only now is it plain that the whole run was a failure.
+            for earlier in self.history.since(watch.run_began):
+                if earlier.began > watch.run_began and not earlier.hops and self.history.reopen(earlier.session_id):
+                    earlier.answer(failures)
+        return failures
 
     def _count(
-        self, row: SessionRow, fresh: dict[int, bool], versions: dict[int, int], context: IncidentContext, is_new: bool
+        self, row: SessionRow, fresh: Failures, versions: dict[int, int], context: IncidentContext, is_new: bool
     ) -> None:
         """Count a session. `fresh` and `versions` are those of its outcomes and versions that are not yet counted."""
         row.answer(fresh)
-        series = self.checks.series
-        for version, agent in self.ledger.count(versions, row.began):
-            self.rollouts = [*self.rollouts, version][-_ROLLOUTS:]
-            for each in self.checks.downstream(agent):
-                each.meet(version, row.time)
-        facts = self._facts(context)
+        self._meet(row, versions)
+        series, facts = self.checks.series, self.facts(context)
+        now = self.clock.not_before(row.time)
         self.tracker.follow(row, fresh, is_new, facts, context)
         time, budget = min(row.time, self.clock.now), FalseAlarmBudget.of(self.clock.per_second * 3_600, len(series))
         met, learning = set(row.versions.values()), context.rules.learning
         session = SessionContext(time, slice_of(time, context.blip), met, budget, learning)
         for number, failed in fresh.items():
-            if series[number].update(failed, session):
-                self.tracker.confirm(self.key, number, row, self.clock.not_before(row.time), facts, context)
+            if series[number].update(bool(failed), session):
+                self.tracker.confirm(self.key, [number], row, now, facts, context)
+        if self.trials.running and self.history.rows.get(row.session_id) is row:
+            failing = [number for number, failed in fresh.items() if failed]
+            if harm := self.trials.follow(row, failing, is_new, self._watched(context.rules)):
+                self.confirm([each.numbers[0] for each in harm], harm[0].controls, row, context)
+
+    def _meet(self, row: SessionRow, versions: dict[int, int]) -> None:
+        """Count the session's versions, and begin to test each change that this brings to light."""
+        if (renamed := self.ledger.renamed(versions, row.began)) is not versions:
+            row.versions = row.versions | renamed
+        for arrival in (arrivals := self.ledger.count(renamed, row.began)):
+            version = arrival.version
+            if arrival.was is not None:
+                row.versions = row.versions | {arrival.part: version.ids[0]}
+                self.history.rename(arrival.part, arrival.was, version.ids[0], version.first_seen)
+            for ongoing in self.tracker.open:
+                ongoing.meet(arrival)
+            if arrival.is_rollout:
+                self.rollouts = [*self.rollouts, version.ids[0]][-_ROLLOUTS:]
+                for number in self.checks.downstream(arrival.agent):
+                    self.checks.series[number].meet(version.ids[0], row.time)
+        if arrivals:
+            self.trials.begin(self.ledger, self.rollouts, self.history)

@@ -1,32 +1,27 @@
 """Working out one incident: which series belong to it, which is furthest upstream, why, and when it is over."""
 
-import math
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct, structs
 
-from seamwatch.causes.attribution import attribute
-from seamwatch.causes.ledger import Ledger
+from seamwatch.causes.attribution import Attribution, attribute
+from seamwatch.causes.ledger import Arrival, Ledger
 from seamwatch.drift.check_index import CheckIndex
-from seamwatch.drift.history import FAILED, PASSED, History, SessionRow
+from seamwatch.drift.history import FAILED, PASSED, Failures, History, SessionRow
 from seamwatch.drift.outcome_table import OutcomeTable
-from seamwatch.drift.series import MARGIN, TOLERANCE, Series
-from seamwatch.drift.statistics import rise, smoothed_rate
-from seamwatch.graders.registry import traits
+from seamwatch.drift.recovery import COHORT_GONE, RECOVERED, recovery_after
+from seamwatch.drift.series import Series
 from seamwatch.incidents import timeline
+from seamwatch.incidents.membership import explains, furthest_upstream
 from seamwatch.incidents.side_effects import context
-from seamwatch.model.incident import Counts, Example, Incident, Shift
+from seamwatch.model.incident import Cause, Counts, Example, Incident, Shift
 from seamwatch.model.span import as_datetime
 from seamwatch.model.verdict import Check
 
-_SHIFTED = 5.0
-_ASSOCIATED = 3.0
-_RECOVERED = 9.0
-_SATURATED = 0.9
-_COHORT_GONE = 200
 _SERIES_GONE = 3_000
 _LAST_REVIEW = 1_500
 _FAILING_EXAMPLES = 3
+_LEVEL_EVERY = 10
 
 
 class PipelineFacts(Struct):
@@ -71,10 +66,14 @@ class OpenIncident(Struct, kw_only=True):
     """The members' counts at `recovering_since`."""
     without_cohort: int = 0
     without_lead: int = 0
+    pooled: list[int] = []
+    """The series that a trial found to have risen together. Each needs less evidence of its own to be a member."""
+    rolled_back_to: list[int] = []
+    """The versions that undid the blamed change."""
 
     def review(self, facts: PipelineFacts, taken: set[int]) -> None:
         """Work out the cause, onset, members and lead afresh. `taken` are the series of other incidents."""
-        plotted = self.lead, self.onset
+        plotted = _, onset = self.lead, self.onset
         for _ in range(3):
             self._find_cause(facts)
             table = self._table(facts)
@@ -85,16 +84,17 @@ class OpenIncident(Struct, kw_only=True):
                 or (number in self.members and series.confirmed)
                 or (number not in taken and self._explains(number, table, facts))
             ]
-            fits = {number: rise(*table.split(number, self.onset)) for number in belonging}
-            lead, self.lead = self.lead, self._furthest_upstream(fits, table, facts)
+            lead, is_paged = self.lead, bool(self.members)
+            self.lead, *others = furthest_upstream(lead, belonging, self.onset, table, facts.series, is_paged=is_paged)
             if lead == self.lead:
                 break
-        order = sorted(fits, key=lambda number: (round(facts.series[number].position, 1), -fits[number]))
-        self.members = {number: self._shift(number, facts) for number in order}
+        counted = self.members if onset == self.onset else {}
+        self.members = {number: self._shift(number, facts, counted.get(number)) for number in (self.lead, *others)}
         self.severity = max(self.severity, table.split(self.lead, self.onset)[1].rate)
         self.incident.onset = as_datetime(self.onset)
         if plotted != (self.lead, self.onset) or not self.incident.trend:
             timeline.retrace(self.incident, *facts.table(self.lead).asked(self.lead), self.onset)
+        self.incident.latest = timeline.latest_level(self.incident)
         self.incident.examples = self._examples(table, facts)
         self.incident.quotes = [kept for kept in facts.checks.quotes.get(self.lead, ()) if kept.began >= self.onset]
         self.incident.context = context(table, self.onset, facts.checks, self.members)
@@ -108,6 +108,20 @@ class OpenIncident(Struct, kw_only=True):
             self._publish()
         return number in self.members
 
+    def overlaps(self, other: "OpenIncident", facts: PipelineFacts) -> bool:
+        """Whether one of its confirmed series rose together with the other's heading."""
+        table, ours = self._table(facts), (number for number in self.members if facts.series[number].confirmed)
+        return any(explains(number, other.lead, self.onset, table, facts.series, is_pooled=False) for number in ours)
+
+    def meet(self, arrival: Arrival) -> None:
+        """A version that follows a blamed one is taken to keep its fault, unless it is a rollback."""
+        cause, change, version = self.incident.cause, arrival.version.change, arrival.version.ids[0]
+        if change and change.reversal == "rollback":
+            if (change.kind, change.agent, change.subject) == (cause.kind, cause.agent, cause.subject):
+                self.rolled_back_to = [*self.rolled_back_to[-3:], version]
+        elif arrival.follows in self.cohort:
+            self.cohort.append(version)
+
     def levels(self, facts: PipelineFacts) -> dict[Check, Counts]:
         """Each member's counts in the affected sessions, which predict its rate once a rollout is complete."""
         table = self._table(facts)
@@ -118,58 +132,79 @@ class OpenIncident(Struct, kw_only=True):
     def is_due_for_review(self) -> bool:
         return self.next_review <= self.age <= _LAST_REVIEW
 
-    def follow(self, row: SessionRow, fresh: dict[int, bool], is_new: bool) -> None:
+    def follow(self, row: SessionRow, fresh: Failures, is_new: bool) -> None:
         self.age += is_new
-        self.without_lead += is_new
+        self.without_lead = 0 if self.lead in fresh else self.without_lead + is_new
+        if row.began < self.onset:
+            return
         for number, member in self.members.items():
             if number in fresh:
-                member.after += Counts(1, fresh[number])
-        if (failed := fresh.get(self.lead)) is not None:
-            timeline.record(self.incident, row.session_id, row.trace_id, row.began, failed)
-            self.without_lead = 0
-            self.without_cohort = 0 if self._in_cohort(row) else self.without_cohort + 1
-            if not 0 < self.without_cohort < _COHORT_GONE:
-                self._weigh_recovery(failed, row.time)
+                member.after += Counts(1, int(bool(fresh[number])))
         self.incident.after = self.members[self.lead].after
+        if self.lead in fresh:
+            self._follow_lead(row, bool(fresh[self.lead]))
         # After a restore the incident's symptoms are copies of the members, and no longer the same objects.
         self.incident.symptoms = [shift for number, shift in self.members.items() if number != self.lead]
 
     def is_over(self, now: int, blip: int) -> bool:
-        recovered = self.recovery >= _RECOVERED and now - self.recovering_since > blip
+        recovered = self.recovery >= RECOVERED and now - self.recovering_since > blip
         return recovered or self.without_lead >= _SERIES_GONE
 
     def leave_out_recovery(self) -> None:
         """Reset the counts to where the recovery began, so that the good sessions that proved it do not dilute them."""
-        for number, member in self.members.items():
-            member.after = self.while_bad.get(number, member.after)
-        self._publish()
+        if self.recovery >= RECOVERED:
+            for number, member in self.members.items():
+                member.after = self.while_bad.get(number, member.after)
+            timeline.end(self.incident, self.recovering_since, self.incident.after - self.members[self.lead].after)
+            self._publish()
 
-    def _weigh_recovery(self, failed: bool, time: int) -> None:
-        """Update `recovery`: the normal rate against a mildly bad one, so that a partial fix does not pass."""
-        shift = self.members[self.lead]
-        normal = smoothed_rate(shift.before)
-        tolerated = min(0.98, max(normal * TOLERANCE, normal + MARGIN))
-        bad = max(tolerated, min(self.severity, 3 * tolerated / (1 + 2 * tolerated)))
-        if self.recovery == 0:
-            self.recovering_since = time
-            self.while_bad = {number: member.after for number, member in self.members.items()}
-        step = math.log(normal / bad if failed else (1 - normal) / (1 - bad))
-        self.recovery = min(max(0.0, self.recovery + step), 2 * _RECOVERED)
+    def _follow_lead(self, row: SessionRow, failed: bool) -> None:
+        timeline.record(self.incident, row.session_id, row.trace_id, row.began, failed)
+        if self.incident.latest:
+            self.incident.latest += Counts(1, int(failed))
+        if self.incident.after.sessions % _LEVEL_EVERY == 0:
+            self.incident.latest = timeline.latest_level(self.incident)
+        is_in_cohort, one = self._in_cohort(row), Counts(1, int(failed))
+        for suspect in self.incident.cause.suspects:
+            if is_in_cohort and set(self.rolled_back_to).isdisjoint(row.versions.values()):
+                suspect.exposed += one
+            else:
+                suspect.unexposed += one
+        self.without_cohort = 0 if is_in_cohort else self.without_cohort + 1
+        if not 0 < self.without_cohort < COHORT_GONE:
+            if self.recovery == 0:
+                self.recovering_since = row.time
+                self.while_bad = {number: member.after for number, member in self.members.items()}
+            self.recovery = recovery_after(self.recovery, failed, self.members[self.lead].before, self.severity)
 
     def _publish(self) -> None:
         symptoms = [shift for number, shift in self.members.items() if number != self.lead]
         lead = structs.asdict(self.members[self.lead])
         self.incident = structs.replace(self.incident, symptoms=symptoms, **lead)
+        # When every session since the onset has met the change, the two are one count.
+        if self.incident.cause.confidence == "likely" and not (self.cohort or self.rolled_back_to):
+            self.incident.cause.suspects[0].exposed = self.incident.after
 
     def _find_cause(self, facts: PipelineFacts) -> None:
         lead, table = facts.series[self.lead], facts.table(self.lead)
         if self.members and table.rows and not table.first_since(self.onset):
             return  # the history no longer holds sessions from before the onset to compare with
-        suspects = facts.checks.upstream(lead.check)
-        found = attribute(*table.asked(self.lead), lead.baseline, lead.check.field, facts.ledger, suspects, lead.grader)
+        suspects, found = facts.checks.upstream(lead.check), Attribution(Cause())
+        together = {self.lead, *(self.members or self.pooled)}
+        # The heading alone may have too few failures to date its rise.
+        for numbers, baseline in [([self.lead], lead.baseline), (together, Counts())][: len(together)]:
+            rows, failures = table.asked(*numbers)
+            own = [row.outcome(self.lead) for row in rows]
+            tried = attribute(rows, failures, baseline, lead.check.field, facts.ledger, suspects, lead.grader, own)
+            found = tried if tried.onset or not found.cause.suspects else found
+            if found.onset:
+                break
         self.incident.cause, self.cohort = found.cause, sorted(found.cohort)
         prior = Counts(50, round(50 * lead.baseline.rate))
         self.onset = found.onset or (table.best_step(self.lead, prior)[0] if table.rows else self.onset)
+
+    def _explains(self, number: int, table: OutcomeTable, facts: PipelineFacts) -> bool:
+        return explains(self.lead, number, self.onset, table, facts.series, is_pooled=number in self.pooled)
 
     def _in_cohort(self, row: SessionRow) -> bool:
         return not self.cohort or not set(self.cohort).isdisjoint(row.versions.values())
@@ -181,48 +216,20 @@ class OpenIncident(Struct, kw_only=True):
             return table
         return OutcomeTable([row for row in table.rows if row.began < self.onset or self._in_cohort(row)])
 
-    def _shift(self, number: int, facts: PipelineFacts) -> Shift:
-        series = facts.series[number]
-        before, after = facts.table(number).split(number, self.onset)
+    def _shift(self, number: int, facts: PipelineFacts, counted: Shift | None = None) -> Shift:
+        """What was `counted` session by session is kept, since the history may be thinned or too short."""
+        series, table = facts.series[number], facts.table(number)
+        before, after = table.split(number, self.onset)
         if series.confirmed and (
-            before.sessions < series.detector.warm_up or before.rate > 1.5 * series.confirmed.rate
+            before.sessions < min(series.detector.warm_up, series.confirmed.sessions)
+            or before.rate > 1.5 * series.confirmed.rate
         ):
             before = series.confirmed  # the history is too short, or has a blip or a slow ramp in it
-        check = structs.asdict(series.check)
-        return Shift(**check, reason=series.reason, worse_than=series.low_mark.as_scored, before=before, after=after)
-
-    def _explains(self, number: int, table: OutcomeTable, facts: PipelineFacts) -> bool:
-        """Whether a series belongs to this incident: it rose at the same onset, in the same sessions or place."""
-        lead, other = facts.series[self.lead], facts.series[number]
-        if not may_merge(lead.check.dimension, other.check.dimension):
-            return False
-        before, after = table.split(number, self.onset)
-        fit = rise(before if before.sessions >= other.detector.warm_up else other.baseline, after)
-        if fit < (_SHIFTED / 2 if other.confirmed else _SHIFTED):
-            return False
-        together = table.association(self.lead, number, self.onset) >= _ASSOCIATED
-        if together and other.position > lead.position - 0.1:
-            return True
-        # Where the earlier of the two always fails, no session can show whether the later would without it.
-        first = table.split(self.lead, self.onset)[1] if lead.position <= other.position else after
-        if not (together or _same_place(lead.check, other.check) or first.rate >= _SATURATED):
-            return False
-        best = table.best_step(number, Counts())[1]
-        return fit >= best - max(_SHIFTED, best / 4)
-
-    def _furthest_upstream(self, fits: dict[int, float], table: OutcomeTable, facts: PipelineFacts) -> int:
-        """The series to head the incident: the earliest in the session whose rise is at least a third of the lead's."""
-
-        def excess(number: int) -> float:
-            before, after = table.split(number, self.onset)
-            return after.rate - before.rate
-
-        able = [number for number in fits if number == self.lead or excess(number) >= excess(self.lead) / 3]
-        first = facts.series[min(able, key=lambda number: facts.series[number].position)]
-        there = [number for number in able if abs(facts.series[number].position - first.position) < 0.1]
-        best = max(there, key=fits.__getitem__)
-        # The heading is what people were paged with, so it moves only for a clearly better one.
-        return self.lead if self.members and self.lead in there and fits[best] < 2 * fits[self.lead] else best
+        if counted and counted.after.sessions > after.sessions:
+            after = counted.after
+        reason, grader = series.reason_numbered(table.reason_that_rose(number, self.onset))
+        check, worse_than = structs.asdict(series.check), series.low_mark.as_scored
+        return Shift(**check, reason=reason, grader=grader, worse_than=worse_than, before=before, after=after)
 
     def _examples(self, table: OutcomeTable, facts: PipelineFacts) -> list[Example]:
         def pick(wanted: int, among: Iterable[tuple[SessionRow, int]], many: int) -> list[Example]:
@@ -235,12 +242,3 @@ class OpenIncident(Struct, kw_only=True):
 
         rows = list(zip(table.rows, table.column(self.lead), strict=True))
         return pick(FAILED, rows[table.first_since(self.onset) :], _FAILING_EXAMPLES) + pick(PASSED, reversed(rows), 1)
-
-
-def may_merge(one: str, other: str) -> bool:
-    """Whether checks of these dimensions can be part of one incident."""
-    return one == other or not (traits(one).stands_alone or traits(other).stands_alone)
-
-
-def _same_place(one: Check, other: Check) -> bool:
-    return (one.dimension, one.sender, one.receiver) == (other.dimension, other.sender, other.receiver)

@@ -1,11 +1,13 @@
 """An incident's timeline, of bounded size: its check's failure rate over time, and the sessions that failed."""
 
 from datetime import datetime
+from itertools import accumulate
 from operator import attrgetter
 
 from msgspec import structs
 
 from seamwatch.drift.history import SessionRow
+from seamwatch.drift.statistics import rise
 from seamwatch.model.incident import Affected, Counts, Incident, Point
 from seamwatch.model.span import as_datetime
 
@@ -14,6 +16,7 @@ _SMALLEST_POINT = 10
 _LEAD_IN = 200
 """The fewest sessions from before the onset to show, if there were that many."""
 _AFFECTED, _AFFECTED_LONG_AGO, _RECENT_INCIDENTS = 1_000, 20, 5
+_MOVED, _FEWEST_FOR_A_RATE = 7.0, 20
 _SESSIONS = attrgetter("counts.sessions")
 
 
@@ -36,6 +39,28 @@ def record(incident: Incident, session_id: str, trace_id: str, time: int, failed
         incident.affected = incident.affected or []
         incident.affected.append(Affected(session_id, trace_id, at))
         del incident.affected[:-_AFFECTED]
+
+
+def latest_level(incident: Incident) -> Counts | None:
+    """The counts since the rate last clearly moved, if it has since the onset."""
+    points = [point.counts for point in incident.trend if point.start >= incident.onset]
+    latest = None
+    while len(points) > 1:
+        total = sum(points, Counts())
+        splits = [(earlier, total - earlier) for earlier in accumulate(points[:-1])]
+        fits = [max(rise(*split), rise(*split[::-1])) * (split[1].sessions >= _FEWEST_FOR_A_RATE) for split in splits]
+        if max(fits) < _MOVED:
+            break
+        at = fits.index(max(fits))
+        points, latest = points[at + 1 :], splits[at][1]
+    return latest
+
+
+def end(incident: Incident, time: int, since: Counts) -> None:
+    """The failures `since` are of the normal kind again, and leave the list."""
+    incident.ended_at = max(as_datetime(time), incident.onset)
+    if incident.affected and since.failed:
+        del incident.affected[-since.failed :]
 
 
 def abridge(resolved: list[Incident]) -> None:

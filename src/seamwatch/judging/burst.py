@@ -2,15 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from seamwatch.drift.check_index import CheckIndex
-from seamwatch.drift.history import FAILED, UNASKED, SessionRow
+from seamwatch.drift.harm import compare
+from seamwatch.drift.history import SessionRow
+from seamwatch.drift.outcome_table import OutcomeTable
 from seamwatch.drift.statistics import log_mean_exp
-from seamwatch.judging.harm import evidence
 from seamwatch.model.incident import Counts
 from seamwatch.model.judge import BurstStatus
 from seamwatch.model.span import SECOND
@@ -28,15 +28,6 @@ _PATIENCE = 14 * 86_400 * SECOND
 class Harm(NamedTuple):
     series: int
     baseline: Counts
-
-
-class _Weighed(NamedTuple):
-    numbers: list[int]
-    controls: Counts
-    exposed: Counts
-    for_harm: float
-    """With the worst stretch of a blip's length left out."""
-    in_all: float
 
 
 class Burst(Struct):
@@ -77,7 +68,8 @@ class Burst(Struct):
             return None
         segments = {row.segment for row in exposed}
         controls = [row for row in rows.values() if row.segment in segments and self._is_control(row)][-_CONTROLS:]
-        weighed = [_weigh(group, exposed, controls, checks, blip) for group in self._groups(checks, judged)]
+        sides = OutcomeTable(exposed), OutcomeTable(controls)
+        weighed = [compare(group, *sides, checks.series, blip) for group in self._groups(checks, judged)]
         weighed = [each for each in weighed if each.exposed.sessions]
         if weighed and log_mean_exp([each.for_harm for each in weighed]) >= _HARMFUL:
             self.status.state = "harmful"
@@ -105,31 +97,5 @@ class Burst(Struct):
             series = checks.series[number]
             is_reached = self.agent is None or self.agent in checks.upstream(series.check)
             if is_reached and number not in self.risen and series.tolerated < 1:
-                by_agent[series.check.sender or series.check.receiver].append(number)
+                by_agent[series.check.agent].append(number)
         return [[n] for own in by_agent.values() for n in own] + [own for own in by_agent.values() if len(own) > 1]
-
-
-def _weigh(
-    numbers: list[int], exposed: list[SessionRow], controls: list[SessionRow], checks: CheckIndex, blip: int
-) -> _Weighed:
-    series = [checks.series[number] for number in numbers]
-    since, tolerated = max(each.since for each in series), max(each.tolerated for each in series)
-    before = _counts(_outcomes([row for row in controls if row.time >= since], numbers))
-    outcomes = _outcomes(exposed, numbers)
-    after = _counts(outcomes)
-    stretches = (_counts(o for o in outcomes if 0 <= o[0] - start <= blip) for start, failed in outcomes if failed)
-    worst = max(stretches, key=lambda stretch: (stretch.failed, -stretch.sessions), default=Counts())
-    return _Weighed(
-        numbers, before, after, evidence(before, after - worst, tolerated), evidence(before, after, tolerated)
-    )
-
-
-def _outcomes(rows: list[SessionRow], numbers: list[int]) -> list[tuple[int, bool]]:
-    """The time of each session that was asked any of the series, and whether it failed one."""
-    worst = ((row.time, max(map(row.outcome, numbers))) for row in rows)
-    return [(time, outcome == FAILED) for time, outcome in worst if outcome != UNASKED]
-
-
-def _counts(outcomes: Iterable[tuple[int, bool]]) -> Counts:
-    failures = [failed for _, failed in outcomes]
-    return Counts(len(failures), sum(failures))

@@ -5,9 +5,9 @@ from msgspec import Struct
 from seamwatch.incidents.monitor import Monitor
 from seamwatch.judging.burst import Burst
 from seamwatch.model.change import Change
+from seamwatch.model.ids import change_name
 from seamwatch.model.judge import BurstStatus
 from seamwatch.model.span import SECOND
-from seamwatch.primitives.digest import digest
 
 _KEPT = 20
 
@@ -24,7 +24,7 @@ class Bursts(Struct):
     def follow(self, monitor: Monitor, began: int) -> None:
         """Begin the bursts of changes that are new."""
         self.began = min(self.began or began, began)
-        changes = {_name(change): change for change in monitor.ledger.changes() if change.kind != "grading"}
+        changes = {change_name(change): change for change in monitor.ledger.changes() if change.kind != "grading"}
         known, self.known = set(self.known), list(changes)
         fresh = [_burst(change, monitor) for name, change in changes.items() if name not in known]
         self.recent += [burst for burst in fresh if burst.since > self.began]
@@ -35,24 +35,18 @@ class Bursts(Struct):
     def note_blame(self, monitor: Monitor) -> None:
         """A change that an incident names needs no more calls, whichever check showed its harm."""
         causes = (ongoing.incident.cause for ongoing in monitor.tracker.open)
-        named = {_name(cause.suspects[0].change) for cause in causes if cause.confidence in ("likely", "confirmed")}
+        named = {
+            change_name(cause.suspects[0].change) for cause in causes if cause.confidence in ("likely", "confirmed")
+        }
         for burst in self.recent:
             if burst.name in named:
                 burst.status.state = "harmful"
-
-
-def _name(change: Change) -> str:
-    """It outlasts retention, which takes the quotes out of a change."""
-    return digest(change.kind, change.summary.partition(";")[0], change.first_seen.isoformat())
 
 
 def _burst(change: Change, monitor: Monitor) -> Burst:
     agent = None if change.kind == "deploy" else change.agent
     status = BurstStatus(change=change.summary.partition(";")[0])
     risen = [number for number in monitor.judged_series if monitor.checks.series[number].confirmed]
-    burst = Burst(status, agent, int(change.first_seen.timestamp() * SECOND), _name(change), risen)
-    for part, line in enumerate(monitor.ledger.histories):
-        for version in line.versions:
-            if version.change is change and version.ids[0] in monitor.rollouts:
-                burst.part, burst.versions = part, list(version.ids)
+    burst = Burst(status, agent, int(change.first_seen.timestamp() * SECOND), change_name(change), risen)
+    burst.part, burst.versions = monitor.ledger.rolled_out_as(change, monitor.rollouts)
     return burst

@@ -123,7 +123,7 @@ class Desk(Struct):
             if not (is_own or burst.status.state == "open"):
                 continue
             if harm := burst.weigh(monitor.judged.rows, monitor.checks, monitor.judged_series, context.blip):
-                monitor.confirm(harm.series, harm.baseline, row, context)
+                monitor.confirm([harm.series], harm.baseline, row, context)
         self.bursts.note_blame(monitor)
 
     def give_up(self, question: str) -> None:

@@ -76,6 +76,16 @@ LEARNED = _declare(
     "How far the edge's contract is learned. Below 1, a missing field is `unknown`.",
 )
 WATCHED = _declare("watched_checks", _PIPELINE, "Checks whose baseline is known well enough to find a drop.")
+UNCOUNTED = _declare(
+    "uncounted_total",
+    f"{_PIPELINE} reason",
+    "Left out of the failure rates: sessions that were `old`, as in a replay, and verdicts that came too `late`.",
+)
+TOLERATED = _declare(
+    "tolerated_failure_ratio",
+    f"{_PIPELINE} {_CHECK}",
+    "For a check that a review loosened, the rate above which it alerts.",
+)
 OPEN_INCIDENTS = _declare("incidents_open", _PIPELINE, "Incidents that have not resolved.")
 INCIDENT = _declare(
     "incident_info",
@@ -87,7 +97,7 @@ CAUSE = _declare(
     f"{_INCIDENT} {_CHECK} severity owner kind agent subject confidence problem",
     "1 for each open incident, with its cause as now understood. The labels change when it is revised.",
 )
-FAILURE_RATIO = _declare("incident_failure_ratio", _INCIDENT, "The share of sessions that fail since the onset.")
+FAILURE_RATIO = _declare("incident_failure_ratio", _INCIDENT, "The share of sessions that fail at present.")
 BASELINE_RATIO = _declare("incident_baseline_ratio", _INCIDENT, "The share that failed before.")
 ONSET = _declare("incident_onset_timestamp_seconds", _INCIDENT, "When the drop began, in the spans' own time.")
 STANDING = _declare(

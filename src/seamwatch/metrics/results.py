@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, get_args
 
+from msgspec import structs
 from prometheus_client import Metric as Family
 from prometheus_client.registry import Collector
 from prometheus_client.samples import Exemplar
@@ -81,6 +82,10 @@ def _of_pipeline(pipeline: PipelineStatus) -> Iterator[_Point]:
     yield from _of_judge(key, pipeline.judge) if pipeline.judge else ()
     for incident in open_incidents:
         yield from _of_incident((*key, incident.id), incident)
+    yield _Point(m.UNCOUNTED, (*key, "old"), pipeline.uncounted.old)
+    yield _Point(m.UNCOUNTED, (*key, "late"), pipeline.uncounted.late)
+    for tolerated in pipeline.tolerated:
+        yield _Point(m.TOLERATED, (*key, *structs.astuple(tolerated.check)), tolerated.up_to)
     for found in pipeline.standing:
         check = (found.dimension, found.sender, found.receiver, found.field)
         yield _Point(m.STANDING, (*key, found.id, *check, found.state), found.rate)
@@ -136,6 +141,6 @@ def _of_incident(key: tuple[str, ...], incident: Incident) -> Iterator[_Point]:
     cause = incident.cause
     yield _Point(m.INCIDENT, heading, 1)
     yield _Point(m.CAUSE, (*heading, cause.kind, cause.agent, cause.subject, cause.confidence, problem(incident)), 1)
-    yield _Point(m.FAILURE_RATIO, key, incident.after.rate)
+    yield _Point(m.FAILURE_RATIO, key, incident.present.rate)
     yield _Point(m.BASELINE_RATIO, key, incident.before.rate)
     yield _Point(m.ONSET, key, incident.onset.timestamp())

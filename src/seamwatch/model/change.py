@@ -6,8 +6,10 @@ from typing import Literal
 from msgspec import Struct
 
 from seamwatch.model.session import PipelineKey
+from seamwatch.model.verdict import Check
 
 ChangeKind = Literal["prompt", "model", "tool", "parameters", "deploy"]
+Reversal = Literal["rollback", "return"]
 
 RESULT, VALUES = "result", "values"
 """The `Part.aspect` values that are read from a tool's results, rather than from its definition."""
@@ -52,6 +54,20 @@ class Posted(Struct, kw_only=True, tag=True):
     time: int
 
 
+class Effect(Struct, kw_only=True):
+    """Whether a change did harm, as far as the checks show."""
+
+    verdict: Literal["harm", "suspected", "no_harm_seen", "too_few"]
+    """`suspected` means that its `incident` cannot tell it from another change, or that `check` looks worse so far."""
+    sessions: int
+    controls: int
+    """The sessions with it and without it that the verdict rests on."""
+    could_hide: float | None = None
+    """With `no_harm_seen`, the largest share of sessions that it may yet be spoiling at one check."""
+    incident: str | None = None
+    check: Check | None = None
+
+
 class Change(Struct, kw_only=True):
     """An entry of the ledger: a new version of a part, an announced change, or a change to seamwatch itself."""
 
@@ -65,3 +81,7 @@ class Change(Struct, kw_only=True):
     """The changed passages, with `[-removed-]` and `{+added+}` words."""
     new_baselines: list[str] = []
     """For a change to seamwatch, each rise that it explained, and that therefore paged nobody."""
+    reversal: Reversal | None = None
+    """Set if the part has had this version before. A `return` undoes a rollback."""
+    effect: Effect | None = None
+    """Only in a pipeline's list of changes."""

@@ -38,6 +38,10 @@ class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
     """The version of each grader that wrote `evidence`. Version 1 is left out."""
     candidate: Candidate | None = None
     """At a session's end, if it is offered to the judge."""
+    received: int = 0
+    """When the span came that ended at `end`, by our own clock."""
+    is_old: bool = False
+    """The trends stage has found it far behind its pipeline's other sessions."""
 
     @property
     def sample(self) -> Session | None:

@@ -25,6 +25,11 @@ def change_id(change: Change) -> str:
     return digest(_spelled("Change", change, "kind agent subject first_seen summary diff"))
 
 
+def change_name(change: Change) -> str:
+    """Unlike its id, this outlasts retention, which takes the quotes out of a change."""
+    return digest(change.kind, change.summary.partition(";")[0], change.first_seen.isoformat())
+
+
 def log_record_id(record: LogRecord) -> str:
     return digest(_spelled("LogRecord", record, "trace_id span_id time event_name body attributes resource"))
 

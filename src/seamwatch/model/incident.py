@@ -47,6 +47,7 @@ class Shift(Struct, kw_only=True):
     """For a numeric score, the threshold learned from its first values. A worse value counts as a failure."""
     before: Counts
     after: Counts
+    grader: str = ""
 
     @property
     def check(self) -> Check:
@@ -141,6 +142,16 @@ class Incident(Shift, kw_only=True, tag=True):
     affected: list[Affected] | UnsetType = UNSET
     """The latest sessions that failed its check. The report leaves them out."""
     quotes: list[QuotedFailure] = []
+    latest: Counts | None = None
+    """The counts since its rate last clearly moved, as in a staged rollout. None once it has resolved."""
+    ended_at: datetime | None = None
+    """When the recovery began that `resolved_at` proved. None if it resolved without one."""
+    earlier: str | None = None
+    """The id of the last incident that had the same problem."""
+
+    @property
+    def present(self) -> Counts:
+        return self.latest or self.after
 
     @property
     def graded(self) -> Check:

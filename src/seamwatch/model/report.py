@@ -1,14 +1,15 @@
 """The report that `analyze --format json` prints and `/api/report` serves. Fields may be added, and never changed."""
 
-from msgspec import UNSET, Struct, UnsetType, convert, structs
+from msgspec import UNSET, Struct, UnsetType, convert, field, structs
 
 from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.judge import JudgeStatus
+from seamwatch.model.review import Tolerated
 from seamwatch.model.standing import StandingFinding
-from seamwatch.model.status import EdgeStatus, PipelineStatus
+from seamwatch.model.status import EdgeStatus, PipelineStatus, Uncounted
 from seamwatch.model.verdict import Comparison, Fault, Hop, Judged, Origin, Outcome
 
 SCHEMA = 1
@@ -84,6 +85,8 @@ class PipelineReport(Struct, kw_only=True):
     cascades: list[Cascades]
     standing: list[StandingFinding] = []
     judge: JudgeStatus | None = None
+    tolerated: list[Tolerated] = []
+    uncounted: Uncounted = field(default_factory=Uncounted)
 
 
 class Report(Struct, kw_only=True):

@@ -28,6 +28,11 @@ class Review(Struct, kw_only=True, tag=True):
     note: str = ""
     at: datetime
 
+    def repeats(self, earlier: "Review") -> bool:
+        """Whether it says nothing new, as after a double click."""
+        is_alike = (self.subject, self.answer) == (earlier.subject, earlier.answer)
+        return is_alike and self.by in ("", earlier.by) and self.note in ("", earlier.note)
+
 
 class Reviewed(Review, kw_only=True):
     """A review that has been applied, with its effect: an entry of the audit log."""
@@ -55,10 +60,11 @@ class QueueItem(Struct, kw_only=True):
     check: Check
     outcome: Outcome
     reason: str | None
+    grader: str = ""
 
 
 class Precision(Struct):
-    """How often reviewers agreed with one dimension's verdicts."""
+    """How often reviewers agreed with the verdicts of one dimension, or of one grader."""
 
     dimension: str
     flagged: int = 0
@@ -67,13 +73,27 @@ class Precision(Struct):
     cleared: int = 0
     """Its other verdicts that were reviewed. `missed` counts those that were faults after all."""
     missed: int = 0
+    grader: str = ""
+    """Empty in a row for a whole dimension. A grader's row has the first dimension that it was reviewed in."""
+
+
+class Tolerated(Struct, kw_only=True):
+    """A check that a review has loosened, until its rate recovers."""
+
+    check: Check
+    up_to: float
+    """The failure rate above which it alerts. At 1 it never does."""
+    incident: str | None
+    ruling: Ruling | None
 
 
 class ReviewStatus(Struct, kw_only=True):
-    """A pipeline's review queue, precision by dimension, and audit log."""
+    """A pipeline's review queue, precision, and audit log."""
 
     queue: list[QueueItem] = []
     precision: list[Precision] = []
+    """By dimension."""
+    graders: list[Precision] = []
     log: list[Reviewed] = []
 
 
@@ -81,6 +101,10 @@ class PipelineReviews(ReviewStatus, kw_only=True):
     """One pipeline's reviews, as `/api/reviews` lists them."""
 
     pipeline: PipelineKey
+
+
+def last_answer(log: list[Reviewed], subject: str) -> Reviewed | None:
+    return next((entry for entry in reversed(log) if entry.subject == subject), None)
 
 
 def regression_reviews(log: list[Reviewed]) -> list[Reviewed]:

@@ -31,6 +31,8 @@ class Turn(Struct, kw_only=True, tag=True):
     """False when spans are known to be missing: it overflowed, or a parent never came."""
     late: bool = False
     """It holds what arrived for a trace after that trace had closed."""
+    received: int = 0
+    """When its last span came, by our own clock. The sessions stage takes it out."""
 
     @property
     def start(self) -> int:

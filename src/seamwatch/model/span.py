@@ -6,6 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 SECOND = 10**9
+EARLIEST_DATE = 10**9 * SECOND
+"""In 2001. A time before it comes from a clock that was never set."""
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 Attributes = dict[str, Any]
@@ -69,3 +71,7 @@ Telemetry = Span | LogRecord
 
 def as_datetime(nanoseconds: int) -> datetime:
     return _EPOCH + timedelta(microseconds=nanoseconds // 1000)
+
+
+def as_nanoseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1) * 1000

@@ -38,6 +38,7 @@ class StandingFinding(Struct, kw_only=True):
     failed: int
     rate: float
     examples: list[StandingExample]
+    grader: str = ""
 
     @property
     def check(self) -> Check:

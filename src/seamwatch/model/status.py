@@ -9,7 +9,7 @@ from seamwatch.model.change import Change
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.judge import JudgeStatus
-from seamwatch.model.review import ReviewStatus
+from seamwatch.model.review import ReviewStatus, Tolerated
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.standing import StandingFinding
 from seamwatch.model.verdict import Outcome
@@ -70,6 +70,15 @@ class VerdictTally(Struct, kw_only=True):
     """The latest trace with this outcome."""
 
 
+class Uncounted(Struct):
+    """What was graded, and could not count towards a failure rate."""
+
+    old: int = 0
+    """Sessions that ended long before their pipeline's latest, as in a replay of last week's traces."""
+    late: int = 0
+    """Scores and other verdicts that came after their session had left the history."""
+
+
 class PipelineStatus(Struct, kw_only=True):
     """Everything that the trends stage publishes about one pipeline."""
 
@@ -92,6 +101,8 @@ class PipelineStatus(Struct, kw_only=True):
     reviews: ReviewStatus = field(default_factory=ReviewStatus)
     standing: list[StandingFinding] = []
     judge: JudgeStatus | None = None
+    tolerated: list[Tolerated] = []
+    uncounted: Uncounted = field(default_factory=Uncounted)
 
     @property
     def key(self) -> PipelineKey:

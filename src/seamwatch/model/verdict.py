@@ -24,6 +24,9 @@ PASSED_ON = "passed_on"
 
 WATCHED = (LEFT_OUT, DOUBTFUL, PASSED_ON)
 
+ABSENCES = ("missing", "not_passed_on", "statement_dropped", LEFT_OUT)
+"""The reasons that say only that something did not arrive."""
+
 STANDING = "standing"
 """The reason for an `unknown` that a standing finding speaks for. It is no gap in coverage."""
 
@@ -41,6 +44,11 @@ class Check(Struct, frozen=True):
     sender: str | None
     receiver: str | None
     field: str | None
+
+    @property
+    def agent(self) -> str | None:
+        """Whose work it is about."""
+        return self.sender or self.receiver
 
 
 class Quote(Struct, frozen=True):

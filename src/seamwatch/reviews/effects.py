@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 
 import yaml
+from msgspec import structs
 
 from seamwatch.contracts.declared import declared
+from seamwatch.drift.recovery import Tolerance
 from seamwatch.drift.series import Series
 from seamwatch.graders.registry import traits
 from seamwatch.incidents.breaches.tracker import BreachTracker
@@ -36,13 +38,17 @@ class ReviewEffects:
         earlier, incident.ruling = incident.ruling, ruling
         if traits(incident.dimension).has_own_incidents:
             return self._on_assertion(incident, ruling)
-        if undone := earlier in ("expected", "false_alarm"):
-            self._withdraw(incident)
+        held = self._withdraw(incident) if earlier in ("expected", "false_alarm") else {}
         self.amendments.forget(incident.check)
         if ruling != "real":
-            return self._accept(incident, ruling)
+            return self._accept(incident, ruling, held)
+        restored = ""
+        if (own := held.get(self.monitor.checks.number_of(incident.check))) and own.open_since is not None:
+            incident = self.monitor.tracker.reopen(incident, held, self.monitor.facts(self.context))
+            restored = "It is open again, and the earlier baseline is back. "
+        elif earlier in ("expected", "false_alarm"):
+            restored = "The earlier baseline is back, so a lasting drop opens a new incident. "
         effect, contract = self._uphold(incident)
-        restored = "The earlier baseline is back, so a lasting drop opens a new incident. " if undone else ""
         return restored + effect, contract
 
     def settle(self, finding: StandingFinding, is_real: bool) -> tuple[str, str]:
@@ -61,11 +67,16 @@ class ReviewEffects:
         contract = self.amendments.as_config(pipeline, [check], self.edges, declared(rules, pipeline))
         return f"{effect} Declare it in a contract to have every handoff checked for it.", contract
 
-    def _withdraw(self, incident: Incident) -> None:
+    def _withdraw(self, incident: Incident) -> dict[int, Tolerance]:
+        """Gives, by series, the incident's tolerances that had not lapsed."""
+        held = {}
         for shift, series in self._free_series(incident):
+            if series.tolerance and series.tolerance.incident == incident.id:
+                held[self.monitor.checks.number_of(shift.check)] = series.tolerance
             self.amendments.waived.pop(shift.check, None)
             series.recover(shift.before, self.monitor.clock.now)
-            series.tolerated = 0.0
+            series.tolerate(None)
+        return held
 
     def _uphold(self, incident: Incident) -> tuple[str, str]:
         self.context.announce(incident)
@@ -77,17 +88,20 @@ class ReviewEffects:
         self.amendments.pin(incident.check)
         return f"`{incident.field}` is pinned: it must arrive. {kept}", self._config(incident, [incident])
 
-    def _accept(self, incident: Incident, ruling: Ruling) -> tuple[str, str]:
-        incident, levels = self.monitor.dismiss(incident, self.context)
-        sentences = []
+    def _accept(self, incident: Incident, ruling: Ruling, held: dict[int, Tolerance]) -> tuple[str, str]:
+        monitor, sentences = self.monitor, []
+        now = monitor.clock.not_before(monitor.clock.now)
+        incident, fresh = monitor.tracker.dismiss(incident, ruling, now, monitor.facts(self.context), self.context)
         for shift, series in self._free_series(incident):
-            level = levels.get(shift.check, shift.after)
-            series.recover(level if ruling == "expected" else shift.before, self.monitor.clock.now)
-            series.tolerate(level)
+            anew = Tolerance(incident=incident.id, ruling=ruling, normal=shift.before, level=shift.after)
+            tolerance = fresh.get(shift.check) or held.get(monitor.checks.number_of(shift.check)) or anew
+            level = tolerance.level
+            series.recover(level if ruling == "expected" else shift.before, monitor.clock.now)
+            series.tolerate(structs.replace(tolerance, ruling=ruling))
             if shift is incident:
                 baseline = f"The baseline is now {percent(level.rate)} failing. " if ruling == "expected" else ""
                 again = f"alerts only above {percent(series.tolerated)}" if series.tolerated < 1 else "no longer alerts"
-                sentences.append(f"{baseline}The check of {subject(shift)} {again}.")
+                sentences.append(f"{baseline}The check of {subject(shift)} {again}, until its rate has recovered.")
         if count := len(incident.symptoms):
             sentences.append(f"The same holds for its {count} symptom{'s' * (count > 1)}.")
         if ruling == "false_alarm":

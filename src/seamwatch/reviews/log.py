@@ -1,11 +1,11 @@
 """A pipeline's reviews: the queue, the audit log, and how often each grader was right."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from msgspec import Struct, field, structs
 
 from seamwatch.model.incident import Incident, Ruling
-from seamwatch.model.review import Precision, QueueItem, Review, Reviewed, ReviewStatus, regression_reviews
+from seamwatch.model.review import Precision, QueueItem, Review, Reviewed, ReviewStatus, last_answer, regression_reviews
 from seamwatch.model.standing import StandingFinding
 from seamwatch.model.verdict import Check
 from seamwatch.reviews.amendments import Amendments
@@ -22,6 +22,7 @@ class Reviews(Struct):
     amendments: Amendments = field(default_factory=Amendments)
     queue: Queue = field(default_factory=Queue)
     precision: dict[str, Precision] = {}
+    """By dimension and grader. Format 1 names no grader."""
     log: list[Reviewed] = []
 
     def sessions(self) -> Iterator[str]:
@@ -33,7 +34,8 @@ class Reviews(Struct):
         self, review: Review, incidents: list[Incident], standing: list[StandingFinding], effects: ReviewEffects
     ) -> bool:
         """Apply a review. False if it is a repeat, or its subject is gone, as when somebody else answered first."""
-        if any(entry.id == review.id for entry in self.log):
+        last = last_answer(self.log, review.subject)
+        if any(entry.id == review.id for entry in self.log) or (last and review.repeats(last)):
             return False
         incident = next((incident for incident in incidents if incident.id == review.subject), None)
         if incident and review.answer != "fine":
@@ -52,11 +54,14 @@ class Reviews(Struct):
     def status(self, is_sampled: Callable[[str], bool], standing: Collection[Check]) -> ReviewStatus:
         """A verdict on a `standing` check is left out of the queue, since its finding gets reviewed."""
         queue = [item for item in self.queue.items if is_sampled(item.session_id) and item.check not in standing]
-        return ReviewStatus(queue=queue, precision=list(self.precision.values()), log=self.log)
+        by_dimension = _summed((row.dimension, structs.replace(row, grader="")) for row in self.precision.values())
+        named = (structs.replace(row, grader=row.grader or row.dimension) for row in self.precision.values())
+        by_grader = _summed((row.grader, row) for row in named)
+        return ReviewStatus(queue=queue, precision=by_dimension, graders=by_grader, log=self.log)
 
     def _on_incident(self, review: Review, incident: Incident, ruling: Ruling, effects: ReviewEffects) -> Reviewed:
         # An expected change was rightly found. Only a false alarm counts against the grader.
-        precision = self._precision(incident.dimension)
+        precision = self._precision(incident.dimension, incident.grader)
         precision.flagged += incident.ruling is None
         precision.upheld += (ruling != "false_alarm") - (incident.ruling in ("real", "expected"))
         kept = (e.session_id for e in incident.examples if e.failed and effects.context.is_sampled(e.session_id))
@@ -73,7 +78,7 @@ class Reviews(Struct):
         )
 
     def _on_standing(self, review: Review, found: StandingFinding, effects: ReviewEffects) -> Reviewed:
-        precision, is_real = self._precision(found.dimension), review.answer == "real"
+        precision, is_real = self._precision(found.dimension, found.grader), review.answer == "real"
         precision.flagged += found.state == "open"
         precision.upheld += is_real - (found.state == "confirmed")
         effect, contract = effects.settle(found, is_real)
@@ -82,7 +87,7 @@ class Reviews(Struct):
         )
 
     def _on_item(self, review: Review, item: QueueItem) -> Reviewed:
-        precision, is_fault = self._precision(item.check.dimension), review.answer == "real"
+        precision, is_fault = self._precision(item.check.dimension, item.grader), review.answer == "real"
         if item.outcome == "fail":
             precision.flagged += 1
             precision.upheld += is_fault
@@ -94,9 +99,18 @@ class Reviews(Struct):
             **structs.asdict(review),
             check=item.check,
             finding=verdict_line(item.check, item.outcome, item.reason),
-            effect=f"Counted {side} the {item.check.dimension} grader.",
+            effect=f"Counted {side} the {item.grader or item.check.dimension} grader.",
             session_id=item.session_id,
         )
 
-    def _precision(self, dimension: str) -> Precision:
-        return self.precision.setdefault(dimension, Precision(dimension))
+    def _precision(self, dimension: str, grader: str) -> Precision:
+        return self.precision.setdefault(f"{dimension} {grader}".strip(), Precision(dimension, grader=grader))
+
+
+def _summed(rows: Iterable[tuple[str, Precision]]) -> list[Precision]:
+    sums: dict[str, Precision] = {}
+    for name, row in rows:
+        total = sums.setdefault(name, Precision(row.dimension, grader=row.grader))
+        total.flagged, total.upheld = total.flagged + row.flagged, total.upheld + row.upheld
+        total.cleared, total.missed = total.cleared + row.cleared, total.missed + row.missed
+    return list(sums.values())

@@ -80,6 +80,7 @@ class Queue(Struct):
             check=verdict.check,
             outcome=verdict.outcome,
             reason=verdict.reason,
+            grader=verdict.grader,
         )
         self.items.append(item)
         return True

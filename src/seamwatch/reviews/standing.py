@@ -7,6 +7,7 @@ from msgspec import Struct, field, structs
 
 from seamwatch.contracts.declared import Declared
 from seamwatch.drift.probation import is_often
+from seamwatch.graders.payload.fields import FieldsGrader
 from seamwatch.grading.api import DecideContext
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.grading import Grading
@@ -100,17 +101,16 @@ class StandingFindings(Struct):
         found = {}
         for check, known in self.heuristic.often().items():
             # A grader may have been turned off, or have come to prove what it once guessed.
-            if live := [
-                (n, why) for (grader, why), n in known.reasons.items() if why in own.heuristics.get(grader, ())
-            ]:
-                found[check] = max(live)[1], Counts(known.probation.sessions, known.probation.failed)
+            live = [(n, why, by) for (by, why), n in known.reasons.items() if why in own.heuristics.get(by, ())]
+            if live:
+                found[check] = *max(live)[1:], Counts(known.probation.sessions, known.probation.failed)
         for check, counts in _never_arriving(edges, own.declared).items():
             if len(found) < own.most:
-                found.setdefault(check, (NEVER_ARRIVES, counts))
-        findings = [self._finding(check, reason, counts, own) for check, (reason, counts) in found.items()]
+                found.setdefault(check, (NEVER_ARRIVES, FieldsGrader.name, counts))
+        findings = [self._finding(check, *details, own) for check, details in found.items()]
         return sorted(findings, key=lambda finding: (_STATES.index(finding.state), -finding.failed))
 
-    def _finding(self, check: Check, reason: str, counts: Counts, own: StandingContext) -> StandingFinding:
+    def _finding(self, check: Check, reason: str, grader: str, counts: Counts, own: StandingContext) -> StandingFinding:
         examples = [structs.replace(e, sampled=own.is_sampled(e.session_id)) for e in self.examples.get(check, ())]
         return StandingFinding(
             **structs.asdict(check),
@@ -121,6 +121,7 @@ class StandingFindings(Struct):
             failed=counts.failed,
             rate=round(counts.rate, 4),
             examples=examples,
+            grader=grader,
         )
 
     def _look_at_edges(self, own: StandingContext, context: DecideContext) -> None:

@@ -13,7 +13,7 @@ from seamwatch.config.rules import Rules
 from seamwatch.model.judge import Answer, Question
 from seamwatch.model.report import Report, SessionReport
 from seamwatch.model.session import DEFAULT_TENANT, PipelineKey
-from seamwatch.model.span import SECOND, LogRecord, Span, Telemetry
+from seamwatch.model.span import EARLIEST_DATE, SECOND, LogRecord, Span, Telemetry
 from seamwatch.model.verdict import Judged
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.runtime.answers import as_exports
@@ -30,13 +30,16 @@ _ROUND, _LONGEST_ROUND = 8, 120
 """Questions are put to the judge together once there are this many, or the first has waited so many seconds."""
 
 # A span arrives when it ends, and a root after its whole trace. One with a wrong date arrives with the rest of it.
+# An undated trace arrives with what stands before it in the input.
 # A log record arrives with its trace's last span, so that a score counts however much later it was given.
 _IN_ORDER_OF_ARRIVAL = """
 WITH ranked AS (
-    SELECT trace, time, row_number() OVER (PARTITION BY trace ORDER BY time) AS rank,
+    SELECT trace, time, neighbour, row_number() OVER (PARTITION BY trace ORDER BY time) AS rank,
            count(*) OVER (PARTITION BY trace) AS size
     FROM arrivals WHERE is_span),
-middles AS MATERIALIZED (SELECT trace, time AS middle FROM ranked WHERE rank = size / 2 + 1),
+middles AS MATERIALIZED (
+    SELECT trace, iif(time < :earliest, max(time, neighbour), time) AS middle
+    FROM ranked WHERE rank = size / 2 + 1),
 mended AS (
     SELECT id, trace, is_span, is_root, iif(abs(time - middle) > :reach, middle, time) AS time
     FROM arrivals LEFT JOIN middles USING (trace))
@@ -146,18 +149,20 @@ def _by_arrival(items: Iterable[Telemetry], reach: float, on_progress: OnProgres
     with closing(sqlite3.connect("")) as spool:
         spool.executescript(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768;"
-            "CREATE TABLE arrivals (id INTEGER PRIMARY KEY, trace, time, is_span, is_root);"
+            "CREATE TABLE arrivals (id INTEGER PRIMARY KEY, trace, time, is_span, is_root, neighbour);"
             "CREATE TABLE bodies (id INTEGER PRIMARY KEY, body);"
         )
-        total = done = 0
+        total = done = neighbour = 0
         for total, item in enumerate(items, 1):
             time, is_root = (item.end, not item.parent_id) if isinstance(item, Span) else (item.time, False)
+            neighbour = time // SECOND if time >= EARLIEST_DATE else neighbour
             arrival = (total, item.trace_id or total, max(time // SECOND, 0), isinstance(item, Span), is_root)
-            spool.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", arrival)
+            spool.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?, ?)", (*arrival, neighbour))
             spool.execute("INSERT INTO bodies VALUES (?, ?)", (total, pack(item)))
             if total % _CHUNK == 0:
                 on_progress(total, None)
-        for second, rows in groupby(spool.execute(_IN_ORDER_OF_ARRIVAL, {"reach": reach}), key=itemgetter(0)):
+        in_order = spool.execute(_IN_ORDER_OF_ARRIVAL, {"reach": reach, "earliest": EARLIEST_DATE // SECOND})
+        for second, rows in groupby(in_order, key=itemgetter(0)):
             decoded = Decoded(DEFAULT_TENANT, [], 0)
             for _, number, is_span in rows:
                 (body,) = spool.execute("SELECT body FROM bodies WHERE id = ?", (number,)).fetchone()

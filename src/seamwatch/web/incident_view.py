@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from seamwatch.diagnostics.explain import ExplainedHandoff, ExplainedStep, explain
 from seamwatch.model.change import Change
+from seamwatch.model.ids import change_name
 from seamwatch.model.incident import Incident
 from seamwatch.model.judge import JUDGE
 from seamwatch.model.review import QueueItem, Reviewed
@@ -59,7 +60,7 @@ def incident_view(incident: Incident, pipeline: PipelineStatus, samples: dict[st
         change
         for change in pipeline.changes
         if start <= change.first_seen <= (incident.resolved_at or change.first_seen)
-        and not any(change.summary == suspect.summary for suspect in blamed)
+        and change_name(change) not in map(change_name, blamed)
     ]
     failing = [example.session_id for example in incident.examples if example.failed]
     failing += [hit.session_id for hit in incident.affected or ()]

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from seamwatch.dialects.reviews import as_record
 from seamwatch.model.export import Intake
-from seamwatch.model.review import Answer, Review, Reviewed
+from seamwatch.model.review import Answer, Review, Reviewed, last_answer
 from seamwatch.model.status import PipelineStatus
 from seamwatch.redaction import redact
 from seamwatch.runtime.published_state import PublishedState
@@ -46,18 +46,18 @@ async def submit(given: Any, published: Callable[[], PublishedState], intake: In
         note=redact(body.note.strip()),
         at=datetime.now(UTC),
     )
+    if (last := last_answer(owner.reviews.log, review.subject)) and review.repeats(last):
+        return last
     await log_records([as_record(review)], intake, key.tenant, from_reviewer=True)
     for _ in range(int(_PATIENCE / _POLL)):
         await asyncio.sleep(_POLL)
-        entries = (entry for p in await asyncio.to_thread(published().pipelines) for entry in p.reviews.log)
-        if taken := next((entry for entry in entries if _settles(entry, review, is_queued)), None):
+        log = [entry for p in await asyncio.to_thread(published().pipelines) if p.key == key for entry in p.reviews.log]
+        if taken := next((entry for entry in log if entry.id == review.id), None):
             return taken
+        # Somebody else has answered on the same verdict, or the first of two clicks has come through.
+        if (last := last_answer(log, review.subject)) and (is_queued or review.repeats(last)):
+            return last
     return review
-
-
-def _settles(entry: Reviewed, review: Review, is_queued: bool) -> bool:
-    """Whether a log entry is this review, or an earlier answer on the same queued verdict, as after a double click."""
-    return entry.id == review.id or (is_queued and entry.subject == review.subject)
 
 
 def _owner(body: _PostedReview, pipelines: list[PipelineStatus]) -> PipelineStatus:

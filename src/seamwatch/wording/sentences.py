@@ -1,11 +1,14 @@
 """Incidents, standing findings and verdicts as sentences, the same in the terminal, the log and the pages."""
 
+from seamwatch.model.change import Effect
 from seamwatch.model.incident import Cause, Incident, Shift, SideEffect
 from seamwatch.model.judge import JUDGE, KINDS, UNDECIDED
-from seamwatch.model.problems import problem
+from seamwatch.model.problems import in_tense, problem
+from seamwatch.model.review import Tolerated
 from seamwatch.model.standing import NEVER_ARRIVES, StandingFinding
+from seamwatch.model.status import Uncounted
 from seamwatch.model.verdict import Check, Outcome, Verdict
-from seamwatch.primitives.phrases import percent
+from seamwatch.primitives.phrases import many, percent
 
 _SHARED_REASONS = {
     "left_out": "it often arrives here, but nothing shows that it was needed, so only its rate is watched",
@@ -16,6 +19,7 @@ _SHARED_REASONS = {
     "content_missing": "content that it needs was cut or not captured",
     "spans_missing": "some of the session's spans never came",
     "standing": "it has been so since the check began, and is part of a standing finding that nobody has confirmed",
+    "handoffs_stopped": "sessions keep coming, and none has a handoff any more",
     "pinned": "a review pinned it, and it did not arrive",
     "waived": "a review accepted this as expected",
     **{reason: kind.meaning for reason, kind in KINDS.items()},
@@ -24,14 +28,15 @@ _SHARED_REASONS = {
 """What the reasons mean that no one grader owns."""
 
 _PAYLOAD_TROUBLE = {
-    "missing": "is missing from",
-    "missing_at_source": "is missing at its source for",
-    "altered": "arrives altered in",
-    "left_out": "is missing from",
-    "pinned": "is missing from",
-    "doubtful": "is in doubt in",
-    "invented": "is replaced by a value with no origin in",
-    "placeholder": "is replaced by an unfilled placeholder in",
+    "missing": "[is|was] missing from",
+    "missing_at_source": "[is|was] missing at its source for",
+    "altered": "[arrives|arrived] altered in",
+    "left_out": "[is|was] missing from",
+    "not_passed_on": "[is|was] missing from",
+    "pinned": "[is|was] missing from",
+    "doubtful": "[is|was] in doubt in",
+    "invented": "[is|was] replaced by a value with no origin in",
+    "placeholder": "[is|was] replaced by an unfilled placeholder in",
 }
 
 
@@ -44,26 +49,38 @@ def place(check: Check) -> str:
 
 
 def finding(incident: Incident) -> str:
-    now, where = percent(incident.after.rate), place(incident.check)
-    if wrong := problem(incident):
-        what = f"{wrong} in {now} of sessions"
-    elif incident.dimension == "payload" and incident.field:
-        trouble = _PAYLOAD_TROUBLE.get(incident.reason or "", f"fails ({incident.reason}) in")
-        what = f"`{incident.field}` {trouble} {now} of {where} handoffs"
-    elif incident.dimension == "coverage":
-        what = f"the content of {now} of {where} handoffs cannot be seen"
-    elif incident.worse_than is not None:
-        what = f"{subject(incident)} is worse than {incident.worse_than:.3g} in {now} of sessions"
+    """An open incident gives its present rate. A resolved one speaks in the past, with its end."""
+    pipeline, end = pipeline_title(incident.pipeline, incident.environment), incident.ended_at or incident.resolved_at
+    start = f"{incident.onset:%b %d %H:%M}"
+    if end:
+        when = f"from {start} to {end:{'%H:%M' if end.date() == incident.onset.date() else '%b %d %H:%M'}} UTC"
     else:
-        what = f"{subject(incident)} fails in {now} of sessions"
-    pipeline = pipeline_title(incident.pipeline, incident.environment)
+        when = f"since {start} UTC"
     if incident.dimension == "assertion":
-        broken = (
-            f"the assertion `{incident.field}` is broken in {incident.after.failed:,} of {incident.after.sessions:,}"
-        )
+        counts = f"{incident.after.failed:,} of {incident.after.sessions:,} sessions"
+        broken = f"the assertion `{incident.field}` {'was' if end else 'is'} broken in {counts}"
         demand = f" {incident.description}" if incident.description else ""
-        return f"{pipeline}: {broken} sessions since {incident.onset:%b %d %H:%M} UTC, first by {where}.{demand}"
-    return f"{pipeline}: {what} (was {percent(incident.before.rate)}) since {incident.onset:%b %d %H:%M} UTC."
+        return f"{pipeline}: {broken} {when}, first by {place(incident.check)}.{demand}"
+    usual = f"{'normally' if end else 'was'} {percent(incident.before.rate)}"
+    latest = f" That is the rate of the latest {incident.latest.sessions:,}." if incident.latest else ""
+    trouble, reason = _trouble(incident, bool(end))
+    return f"{pipeline}: {trouble} ({usual}) {when}{f': {why(reason)}' if reason else ''}.{latest}"
+
+
+def _trouble(incident: Incident, is_past: bool) -> tuple[str, str | None]:
+    """With the reason, if those words do not give it."""
+    rate, where = percent(incident.present.rate), place(incident.check)
+    if wrong := problem(incident, is_past=is_past):
+        return f"{wrong} in {rate} of sessions", None
+    if incident.dimension == "payload" and incident.field and (trouble := _PAYLOAD_TROUBLE.get(incident.reason or "")):
+        return f"`{incident.field}` {in_tense(trouble, is_past)} {rate} of {where} handoffs", None
+    if incident.dimension == "coverage":
+        return f"the content of {rate} of {where} handoffs {in_tense('[cannot|could not]', is_past)} be seen", None
+    if incident.worse_than is not None:
+        worse = f"{in_tense('[is|was]', is_past)} worse than {incident.worse_than:.3g}"
+        return f"{subject(incident)} {worse} in {rate} of sessions", None
+    reason = None if incident.dimension == "score" else incident.reason
+    return f"{subject(incident)} {in_tense('[fails|failed]', is_past)} in {rate} of sessions", reason
 
 
 def standing_line(standing: StandingFinding) -> str:
@@ -78,7 +95,42 @@ def standing_line(standing: StandingFinding) -> str:
 def cause_line(cause: Cause) -> str:
     if not cause.suspects:
         return "Cause unknown: no recorded change explains it."
-    return f"Cause ({cause.confidence}): " + "; or ".join(suspect.change.summary for suspect in cause.suspects) + "."
+    return closed(f"Cause ({cause.confidence}): " + "; or ".join(suspect.change.summary for suspect in cause.suspects))
+
+
+def closed(sentence: str) -> str:
+    """With a full stop, unless it ends in a quote that has one."""
+    return sentence if sentence.endswith('."') else f"{sentence}."
+
+
+def effect_line(effect: Effect) -> str:
+    if effect.verdict == "harm":
+        return f"It did harm: see incident {effect.incident}."
+    if effect.check:
+        return f"{many(effect.sessions, 'session')} do not prove harm, but {subject(effect.check)} looks worse in them."
+    if effect.verdict == "suspected":
+        return f"It is one of the suspects of incident {effect.incident}."
+    if effect.could_hide is None:
+        return (
+            f"Too few sessions to tell whether it did harm: {effect.sessions:,} with it, {effect.controls:,} without."
+        )
+    hidden = f"A drop of up to {max(1, round(100 * effect.could_hide))} in 100 could still hide."
+    return f"No harm is visible in {many(effect.sessions, 'session')}. {hidden}"
+
+
+def tolerated_line(tolerated: Tolerated) -> str:
+    alerts = f"alerts only above {percent(tolerated.up_to)}" if tolerated.up_to < 1 else "does not alert"
+    marked = "marked a false alarm" if tolerated.ruling == "false_alarm" else "marked expected"
+    because = f"incident {tolerated.incident} was {marked}" if tolerated.incident else "of a review"
+    return f"The check of {subject(tolerated.check)} {alerts} until its rate recovers, because {because}."
+
+
+def uncounted_lines(uncounted: Uncounted) -> list[str]:
+    lines = {
+        "sessions were graded and left out of the rates, since they were much older than the latest.": uncounted.old,
+        "scores or other verdicts came too late to count towards a rate.": uncounted.late,
+    }
+    return [f"{count:,} {line}" for line, count in lines.items() if count]
 
 
 def symptom_line(shift: Shift) -> str:

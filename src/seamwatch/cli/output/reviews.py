@@ -31,8 +31,8 @@ def show_waiting(report: Report, pipelines: list[PipelineReviews]) -> None:
     else:
         say("Nothing to review.")
     for reviews in pipelines:
-        for precision in reviews.precision:
-            say((f"{reviews.pipeline.name}, {precision.dimension} grader: ", "bold"), _record(precision))
+        for precision in reviews.graders:
+            say((f"{reviews.pipeline.name}, {precision.grader} grader: ", "bold"), _record(precision))
 
 
 def show_outcome(review: Review) -> None:

@@ -13,9 +13,21 @@ from seamwatch.model.status import GRADER_ERRORS, EdgeStatus, FieldStatus
 from seamwatch.model.verdict import Check
 from seamwatch.primitives.phrases import many, percent
 from seamwatch.wording.judge import judge_lines
-from seamwatch.wording.sentences import cause_line, context_line, finding, pipeline_title, subject, symptom_line
+from seamwatch.wording.sentences import (
+    cause_line,
+    closed,
+    context_line,
+    effect_line,
+    finding,
+    pipeline_title,
+    subject,
+    symptom_line,
+    tolerated_line,
+    uncounted_lines,
+)
 
 _PIPELINES, _EDGES, _FIELDS, _SYMPTOMS, _INCIDENTS, _STANDING = 5, 8, 6, 3, 5, 5
+_CHANGES = 3
 _ENOUGH_TO_COMPOSE = 100
 
 _NOTEWORTHY = {
@@ -43,7 +55,7 @@ def show_report(report: Report) -> None:
     if not totals.sessions:
         say("No agent was recognised in these spans. `seamwatch doctor` says why.")
     elif not report.incidents:
-        young = "" if any(p.watched for p in report.pipelines) else " Finding a drop takes a few hundred sessions."
+        young = "" if any(p.watched for p in report.pipelines) else " Finding a drop takes about a hundred sessions."
         calm = (f"No incidents, but {many(standing, 'standing finding')}.", "yellow")
         say(calm if standing else ("No incidents.", "green"), young)
     show_troubles(report)
@@ -83,6 +95,8 @@ def _show_incident(incident: Incident) -> None:
             say((suspect.change.diff[:400], "cyan"), indent=4)
         sides = [f"{side.failed:,} of {side.sessions:,}" for side in (suspect.exposed, suspect.unexposed)]
         say(f"{sides[0]} sessions failed with the change, and {sides[1]} without.", indent=4)
+    if incident.earlier:
+        say(f"It has happened before, as incident {incident.earlier}.", indent=2)
     if symptoms := [symptom_line(shift) for shift in incident.symptoms]:
         rest = f"; and {len(symptoms) - _SYMPTOMS} more" if len(symptoms) > _SYMPTOMS else ""
         say(f"Also hit: {'; '.join(symptoms[:_SYMPTOMS])}{rest}.", indent=2)
@@ -117,6 +131,18 @@ def _show_pipeline(pipeline: PipelineReport) -> None:
         say(line, indent=2)
     if pipeline.composition:
         _show_composition(pipeline.composition)
+    _show_watching(pipeline)
+
+
+def _show_watching(pipeline: PipelineReport) -> None:
+    """What is not watched as usual, and what the latest changes did."""
+    for line in (*map(tolerated_line, pipeline.tolerated[:_SYMPTOMS]), *uncounted_lines(pipeline.uncounted)):
+        say((line, "yellow"), indent=2)
+    _more(len(pipeline.tolerated) - _SYMPTOMS, "loosened check")
+    _more(len(pipeline.changes) - _CHANGES, "change")
+    for change in pipeline.changes[-_CHANGES:]:
+        verdict = f" {effect_line(change.effect)}" if change.effect else ""
+        say((f"{change.first_seen:%b %d %H:%M}  ", "dim"), closed(change.summary.partition(";")[0]), verdict, indent=2)
 
 
 def _show_assertion(assertion: AssertionStatus) -> None:

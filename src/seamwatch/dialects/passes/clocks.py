@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from seamwatch.dialects.tree import Node, extents, walk
-from seamwatch.model.span import SECOND
+from seamwatch.model.span import EARLIEST_DATE, SECOND
 
-_EARLIEST, _LATEST = 10**9 * SECOND, 4 * 10**9 * SECOND  # 2001 and 2096
+_LATEST = 4 * 10**9 * SECOND  # 2096
 
 
 def mend(nodes: list[Node]) -> None:
@@ -43,7 +43,7 @@ def _place(nodes: list[Node]) -> None:
 def _are_on_one_sane_clock(nodes: list[Node]) -> bool:
     resource = nodes[0].span.resource
     for node in nodes:
-        if not _EARLIEST < node.start <= node.end < _LATEST:
+        if not EARLIEST_DATE < node.start <= node.end < _LATEST:
             return False
         if node.span.resource is not resource and node.span.resource != resource:
             return False
@@ -51,7 +51,7 @@ def _are_on_one_sane_clock(nodes: list[Node]) -> bool:
 
 
 def _is_sane(node: Node) -> bool:
-    return _EARLIEST < node.start <= node.end < _LATEST
+    return EARLIEST_DATE < node.start <= node.end < _LATEST
 
 
 def _clock(node: Node) -> tuple[str, str, bool]:
@@ -62,10 +62,10 @@ def _clock(node: Node) -> tuple[str, str, bool]:
 def _mend_alone(node: Node) -> None:
     """Repair a node's times from its children and whichever of its own is believable. `_place` handles the rest."""
     inside = [time for child in node.children if _is_sane(child) for time in (child.start, child.end)]
-    own = [time for time in (node.start, node.end) if _EARLIEST < time < _LATEST]
+    own = [time for time in (node.start, node.end) if EARLIEST_DATE < time < _LATEST]
     if known := inside + own[:1]:
         node.start, node.end = min(known), max(known)
-    elif not 0 <= node.end - node.start < _EARLIEST:
+    elif not 0 <= node.end - node.start < EARLIEST_DATE:
         node.end = node.start
 
 

@@ -112,7 +112,7 @@ def _decide(there: Destination, found: Carriage, routes: ValueRoutes, context: D
                 is_sure = habit.is_firm and _is_telling(passage, told, there, route, context.enough)
             is_fault = is_sure and passage.result not in ("arrived", "excused")
             is_state = found.is_later_turn and told.is_users and there.receiver != ANY_TOOL
-            is_early = habit.asked < context.enough
+            is_early = habit.asked < context.enough // 3
             yield from _verdicts(there, told, passage, is_fault=is_fault, is_state=is_state, is_early=is_early)
         # A fault that shows both of its sides says nothing about what is normal.
         if not (is_fault and passage.is_tied and route.unreplaced.is_firm):

@@ -96,6 +96,8 @@ class Breach(Struct):
         if violation and self.counts.failed in _SEEK_CAUSE_AT:
             blamed, incident.cause = (incident.cause.kind, incident.cause.agent), self._cause(monitor)
             is_news |= blamed != (incident.cause.kind, incident.cause.agent)
+        if incident.cause.confidence == "likely":
+            incident.cause.suspects[0].exposed = self.counts
         if is_news and "incident" in assertion.action and not self.dismissed:
             self.announced = True
             context.announce(incident)

@@ -29,6 +29,8 @@ class SessionSummary(Struct, kw_only=True):
     owners: dict[int, str] = {}
     """The agent, by the checksum of a span id or response id. Whole ids would be most of a summary's size."""
     handoffs: int = 0
+    received: int = 0
+    """When the span came that ended at `end`."""
 
     def owner(self, name: str) -> str | None:
         return self.owners.get(_checksum(name))
@@ -78,12 +80,15 @@ class OpenSession(Struct, kw_only=True):
             name = next((v.deployment.pipeline for v in visits if v.deployment.pipeline), deployment.service)
             summary.pipeline = PipelineKey(self.tenant, name, deployment.environment)
             summary.began, summary.segment = turn.start, visits[0].segment
-        summary.trace_id, summary.end = turn.trace_id, max(summary.end, turn.end)
+        summary.trace_id, end = turn.trace_id, turn.end
+        if end > summary.end:
+            summary.end, summary.received = end, turn.received
         summary.note_owners(turn)
         handoffs = find_handoffs(self.lineage.visits, turn)
         summary.handoffs += len(handoffs)
         # A handoff goes before whatever its receiver does in the same instant.
-        return structs.replace(turn, observations=sorted([*handoffs, *turn.observations], key=attrgetter("start")))
+        observations = sorted([*handoffs, *turn.observations], key=attrgetter("start"))
+        return structs.replace(turn, observations=observations, received=0)
 
     def meet(self, fingerprints: list[Fingerprint]) -> None:
         known = {fingerprint.part for fingerprint in self.met}

@@ -249,6 +249,7 @@ class Sessions(Stage):
             segment=summary.segment,
             began=summary.began,
             end=summary.end,
+            received=summary.received,
             evidence=evidence.packed,
             grader_versions=evidence.versions,
             **details,

@@ -34,8 +34,6 @@ from seamwatch.reviews.standing import StandingContext, StandingFindings
 from seamwatch.stages.trends.questions import Questions
 from seamwatch.stages.trends.samples import Samples
 
-_LISTED_CHANGES = 50
-
 
 class PipelineState(Struct):
     """The stored state of one pipeline."""
@@ -126,7 +124,7 @@ class Pipeline:
             fault=fault,
             opens=grading.gap is None,
             final=grading.final,
-            notices=self.state.assertions.add(grading, self.monitor, incident_context),
+            notices=[] if grading.is_old else self.state.assertions.add(grading, self.monitor, incident_context),
         )
 
     def ask(self, grading: Grading, context: IncidentContext, is_by_file: bool) -> Question | Skip:
@@ -259,7 +257,7 @@ class Pipeline:
             watched=sum(series.is_warm for series in self.monitor.checks.series),
             edges=edges,
             verdicts=list(self.state.tallies.values()),
-            changes=self.monitor.ledger.changes()[-_LISTED_CHANGES:],
+            changes=self.monitor.changes(self.incidents, runner.rules),
             structure=structure(rows, self.monitor.checks.edges),
             composition=composition(rows, self.monitor.checks),
             cascades=self.state.failed_sessions.cascades(),
@@ -268,4 +266,6 @@ class Pipeline:
             reviews=self.state.reviews.status(self.samples.__contains__, {finding.check for finding in standing}),
             standing=standing,
             judge=self.state.desk.status() if self.state.desk else None,
+            tolerated=self.monitor.checks.tolerated(),
+            uncounted=self.monitor.uncounted,
         )

@@ -67,8 +67,9 @@ class Trends(Stage):
         grading = self._within_limit(redact_grading(grading))
         # Versions are identified before reordering, because only the first grading to arrive has a long prompt's text.
         monitor = self._pipeline(grading.pipeline).monitor
-        fingerprints = grading.fingerprints + monitor.values.fingerprints(grading.readings)
-        versions = monitor.ledger.identify(fingerprints, self.rules.limits, self.limit_hits)
+        grading = monitor.dated(grading, self.rules)
+        met = [] if grading.is_old else grading.fingerprints + monitor.values.fingerprints(grading.readings)
+        versions = monitor.ledger.identify(met, self.rules.limits, self.limit_hits)
         self.counts["gradings"] += 1
         self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
 
@@ -147,7 +148,7 @@ class Trends(Stage):
         pipeline = self._pipeline(grading.pipeline)
         judged = pipeline.decide(grading, versions, self.runner, self.limit_hits, self._announce, self.has_judge)
         self._emit("verdicts", self.partition, judged)
-        if grading.final and self.has_judge:
+        if grading.final and self.has_judge and not grading.is_old:
             self._ask(pipeline, grading)
 
     def _ask(self, pipeline: Pipeline, grading: Grading) -> None:

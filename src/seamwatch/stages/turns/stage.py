@@ -15,7 +15,7 @@ from seamwatch.model.export import Export
 from seamwatch.model.ids import log_record_id
 from seamwatch.model.observation import Visit
 from seamwatch.model.session import Turn
-from seamwatch.model.span import LogRecord, Telemetry
+from seamwatch.model.span import SECOND, LogRecord, Telemetry
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
 from seamwatch.stages.core.records import UNPARTITIONED, Decoded, Hold, Layout, Message, Record
@@ -177,6 +177,7 @@ class Turns(Stage):
 
     def _read(self, trace: OpenTrace, session_id: str) -> None:
         state, turn = trace.state, trace.close(session_id, self.rules.mapping)
+        turn.received = int((self.time - (self.age - state.touched)) * SECOND)
         if turn.observations:
             self.counts["turns"] += 1
             if len(trace.spans) > WIDEST:

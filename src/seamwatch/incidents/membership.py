@@ -1,0 +1,86 @@
+"""Which series are part of one problem, and at which of them it starts."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from seamwatch.drift.outcome_table import OutcomeTable
+from seamwatch.drift.series import Series
+from seamwatch.drift.statistics import rise
+from seamwatch.graders.registry import traits
+from seamwatch.model.incident import Counts
+from seamwatch.model.verdict import ABSENCES, WATCHED, Check
+
+_SHIFTED = 5.0
+_ASSOCIATED = 3.0
+_SATURATED = 0.9
+_SAME_STEP, _WITHIN_A_HANDOFF = 0.1, 0.4
+
+
+def may_merge(one: str, other: str) -> bool:
+    """Whether checks of these dimensions can be part of one incident."""
+    return one == other or not (traits(one).stands_alone or traits(other).stands_alone)
+
+
+def explains(
+    lead: int, number: int, onset: int, table: OutcomeTable, series: Sequence[Series], *, is_pooled: bool
+) -> bool:
+    """Whether a series belongs to the lead's incident: it rose at the same onset, in the same sessions or place."""
+    ours, other = series[lead], series[number]
+    if not may_merge(ours.check.dimension, other.check.dimension):
+        return False
+    before, after = table.split(number, onset)
+    fit = rise(before if before.sessions >= other.detector.warm_up else other.baseline, after)
+    if fit < (_SHIFTED / 2 if other.confirmed or is_pooled else _SHIFTED):
+        return False
+    if is_pooled:
+        return True
+    together, later_by = table.association(lead, number, onset) >= _ASSOCIATED, _later_by(other, ours)
+    if together and later_by > -_SAME_STEP:
+        return True
+    # Where the earlier of the two always fails, no session can show whether the later would without it.
+    first = table.split(lead, onset)[1] if later_by >= 0 else after
+    if not (together or _same_place(ours.check, other.check) or first.rate >= _SATURATED):
+        return False
+    best = table.best_step(number, Counts())[1]
+    return fit >= best - max(_SHIFTED, best / 4)
+
+
+def furthest_upstream(
+    lead: int, members: list[int], onset: int, table: OutcomeTable, series: Sequence[Series], *, is_paged: bool
+) -> list[int]:
+    """The members in the order of a session, after the one to head them.
+
+    That is at the earliest agent that fails of itself, among the series that rose by a third as much as the clearest.
+    There, what fails sessions goes before what is only watched, and what stands in a value's place before its absence.
+    """
+    splits = {number: table.split(number, onset) for number in members}
+    fits = {number: rise(*split) for number, split in splits.items()}
+    excess = {number: after.rate - before.rate for number, (before, after) in splits.items()}
+    steps = {number: _later_by(series[number], series[lead]) for number in members}
+    able = [number for number in members if excess[number] >= excess[max(members, key=fits.__getitem__)] / 3] or [lead]
+    able = [number for number in able if not _only_follows(series[number], onset)] or able
+    agent = series[min(able, key=lambda number: (round(steps[number], 1), -fits[number]))].check.agent
+    own = [number for number in able if series[number].check.agent == agent]
+    reasons = {number: series[number].reason_numbered(table.reason_that_rose(number, onset))[0] for number in own}
+    own = [number for number in own if reasons[number] not in WATCHED] or own
+    ranks = {number: steps[number] + _WITHIN_A_HANDOFF * (reasons[number] in ABSENCES) for number in own}
+    there = [number for number in own if ranks[number] - min(ranks.values()) < _SAME_STEP]
+    best = max(there, key=fits.__getitem__)
+    # The heading is what people were paged with, so it moves only for a clearly better one.
+    head = lead if is_paged and lead in there and fits[best] < 2 * fits[lead] else best
+    return sorted(members, key=lambda number: (number != head, round(steps[number], 1), -fits[number]))
+
+
+def _later_by(one: Series, other: Series) -> float:
+    """In handoffs. Sessions that failed both tell best, since an agent may be checked at several points of one."""
+    shared = [at - other.failed_at[began][0] for began, (at, _) in one.failed_at.items() if began in other.failed_at]
+    return fmean(shared) if shared else one.position - other.position
+
+
+def _only_follows(series: Series, onset: int) -> bool:
+    inherited = [is_inherited for began, (_, is_inherited) in series.failed_at.items() if began >= onset]
+    return 2 * sum(inherited) > len(inherited)
+
+
+def _same_place(one: Check, other: Check) -> bool:
+    return (one.dimension, one.agent) == (other.dimension, other.agent)

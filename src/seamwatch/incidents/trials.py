@@ -1,0 +1,83 @@
+"""A pipeline's trials, one for each change in its ledger, and the verdict that each change carries."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from msgspec import Struct, structs
+
+from seamwatch.causes.ledger import Ledger
+from seamwatch.causes.trial import Trial, Watched
+from seamwatch.drift.harm import Compared
+from seamwatch.drift.history import History, SessionRow
+from seamwatch.model.change import Change, Effect
+from seamwatch.model.ids import change_name
+from seamwatch.model.incident import Incident
+from seamwatch.model.span import as_nanoseconds
+
+_LISTED = 50
+_AT_ONCE = timedelta(seconds=10)
+
+
+class Trials(Struct):
+    by_change: dict[str, Trial] = {}
+    running: list[str] = []
+
+    def begin(self, ledger: Ledger, rollouts: Collection[int], history: History) -> None:
+        """Start the trials of the changes that are new. Those of changes that are no longer listed go."""
+        known, self.by_change = self.by_change, {}
+        for change in ledger.changes()[-_LISTED:]:
+            if (name := change_name(change)) in known:
+                self.by_change[name] = known[name]
+            elif change.kind != "grading":
+                self.by_change[name] = _trial(change, ledger, rollouts, history)
+        self.running = [name for name, trial in self.by_change.items() if not trial.effect]
+
+    def follow(self, row: SessionRow, failed: list[int], is_new: bool, watched: Watched) -> list[Compared]:
+        """Count a session that is in the history. Gives the harm that it proves, if any."""
+        harm: list[Compared] = []
+        for name in list(self.running):
+            trial = self.by_change[name]
+            if trial.is_exposed(row):
+                trial.sessions += is_new
+                harm = harm or (trial.harm(failed, watched) if failed else [])
+            if trial.is_over(row.time, watched) and not harm:
+                trial.effect = trial.so_far(watched)
+                self.running.remove(name)
+        return harm
+
+    def judged(self, ledger: Ledger, incidents: list[Incident], watched: Watched) -> list[Change]:
+        """The latest changes, each with its effect."""
+        changes = []
+        for change in ledger.changes()[-_LISTED:]:
+            trial = self.by_change.get(change_name(change))
+            effect = _blame(change, incidents) or (trial and (trial.effect or trial.so_far(watched)))
+            changes.append(structs.replace(change, effect=effect))
+        return changes
+
+
+def _trial(change: Change, ledger: Ledger, rollouts: Collection[int], history: History) -> Trial:
+    agent = None if change.kind == "deploy" else change.agent
+    trial = Trial(agent=agent, since=as_nanoseconds(change.first_seen), first_row=history.added)
+    trial.part, trial.versions = ledger.rolled_out_as(change, rollouts)
+    trial.sessions = sum(map(trial.is_exposed, history.rows.values()))
+    return trial
+
+
+def _blame(change: Change, incidents: list[Incident]) -> Effect | None:
+    upheld = (incident for incident in incidents if incident.ruling != "false_alarm")
+    for incident in sorted(upheld, key=lambda incident: incident.cause.confidence == "ambiguous"):
+        if suspect := next((each for each in incident.cause.suspects if _restates(change, each.change)), None):
+            return Effect(
+                verdict="suspected" if incident.cause.confidence == "ambiguous" else "harm",
+                sessions=suspect.exposed.sessions,
+                controls=suspect.unexposed.sessions,
+                incident=incident.id,
+            )
+    return None
+
+
+def _restates(change: Change, blamed: Change) -> bool:
+    """It is that change, the same one seen in another attribute, or the deploy that shipped it."""
+    is_same_part = (change.kind, change.agent, change.subject) == (blamed.kind, blamed.agent, blamed.subject)
+    is_at_once = abs(change.first_seen - blamed.first_seen) <= _AT_ONCE
+    return is_at_once and (is_same_part or (change.kind == "deploy" and change.first_seen == blamed.first_seen))
