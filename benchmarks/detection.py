@@ -1,6 +1,6 @@
 """Delays, false alarms and the naming of causes, on simulated verdicts.
 
-python -m benchmarks.detection [bare] [quiet] [drops] [causes] [numeric]
+python -m benchmarks.detection [bare] [quiet] [small] [drops] [causes] [numeric]
 """
 
 import math
@@ -12,7 +12,7 @@ from statistics import fmean, geometric_mean, median
 from river import drift
 
 from seamwatch.drift.rate_rise import RateRise
-from tests.support.streams import Stream, field, model, own
+from tests.support.streams import Stream, field, model, own, prompt
 
 RATES = (0.001, 0.02, 0.05, 0.30)
 # Each with the threshold that gives an oracle CUSUM about one false alarm in 100,000; `bare` prints its true rate.
@@ -123,6 +123,45 @@ def stressed(stream, sessions, dice):
     return len(stream.incidents)
 
 
+def edited_daily(stream, days, dice, harm=0.0):
+    """100 sessions a day, and a prompt edit on each. The last spoils `harm` of the sessions, at one of three checks.
+
+    Twelve checks in all, which fail together at up to 30%, with a daily swing of ±30% and an outage a day.
+    """
+    phase, edits = dice.random() * math.tau, dict.fromkeys("ab", 0)
+    for day in range(days):
+        agent, at, outage = "a" if harm else dice.choice("ab"), dice.randrange(100), dice.randrange(100)
+        for number in range(100):
+            edits[agent] += day > 0 and number == (0 if harm else at)
+            swing, shared = 1 + 0.3 * math.sin(math.tau * number / 100 + phase), dice.random()
+            spoiled = dice.randrange(3) if day == days - 1 and dice.random() < harm else None
+            verdicts = [
+                field(
+                    edge,
+                    f"f{place}",
+                    number == outage
+                    or (edge, place) == ("ab", spoiled)
+                    or (shared if dice.random() < 0.55 else dice.random()) < rate * swing,
+                )
+                for edge in ("ab", "bc")
+                for place, rate in enumerate((0.01, 0.02, 0.02, 0.05, 0.1, 0.3))
+            ]
+            stream.add(verdicts, {prompt(agent): f"Edit {edit}." for agent, edit in edits.items()}, path="abc")
+            if harm and stream.incidents:
+                return number + 1
+    return None
+
+
+def small(dice, runs=50):
+    print("| An edit after 100 sessions spoils | Found within 100 | Median sessions | Named then |\n|---|---|---|---|")
+    for harm in (0.7, 0.4, 0.2):
+        streams = [Stream(864) for _ in range(runs)]
+        delays = [edited_daily(stream, 2, dice, harm) for stream in streams]
+        found = [delay for delay in delays if delay]
+        named = sum(stream.incidents[0].cause.agent == "a" for stream in streams if stream.incidents)
+        print(f"| {harm:.0%} | {len(found)} of {runs} | {median(found or [math.nan]):.0f} | {named} |", flush=True)
+
+
 def found_after(rate_at, healthy, dice, versions_at=lambda number: None, patience=10_000):
     """Sessions from the onset to the incident, in a pipeline with five other series."""
     stream = Stream()
@@ -141,6 +180,11 @@ def quiet(dice):
         incidents = sum(stressed(Stream(spacing), sessions, dice) for _ in range(streams))
         total = streams * sessions
         print(f"| one every {spacing} s | {total:,} | {total * spacing / 86_400:.3g} | {incidents} |", flush=True)
+    teams, days = [Stream(864) for _ in range(12)], 30
+    for team in teams:
+        edited_daily(team, days, dice)
+    incidents, total = sum(len(team.incidents) for team in teams), len(teams) * days
+    print(f"| 100 a day, with a prompt edit on each | {100 * total:,} | {total} | {incidents} |")
 
 
 def drops(dice):
@@ -228,7 +272,7 @@ def numeric(dice, runs=20):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (bare, quiet, drops, causes, numeric)}
+    parts = {part.__name__: part for part in (bare, quiet, small, drops, causes, numeric)}
     for name in sys.argv[1:] or parts:
         parts[name](Random(name))
         print()

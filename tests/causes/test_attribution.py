@@ -79,7 +79,7 @@ def test_a_rollback_to_a_bad_version_is_a_change(seed):
     def versions(number, dice):
         return {model("a"): "old" if number < 25 or number >= ONSET else "new"}
 
-    assert cause_of(seed, versions).suspects[0].change.summary == "a's model changed from new to old"
+    assert cause_of(seed, versions).suspects[0].change.summary == "a's model was rolled back from new to old"
 
 
 def test_a_canary_that_only_the_hardest_segment_gets_is_not_confirmed(seed):

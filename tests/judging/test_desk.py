@@ -217,7 +217,7 @@ def test_answers_count_after_a_restart_and_when_the_history_has_long_moved_on(mo
 def test_a_burst_knows_what_a_session_met_when_the_history_has_let_it_go(monkeypatch):
     """As in very heavy traffic. Judged sessions are added with no rate."""
     add = history.History.add
-    monkeypatch.setattr(history.History, "add", lambda self, row, rate, number: rate or add(self, row, rate, number))
+    monkeypatch.setattr(history.History, "add", lambda self, row, rate, *more: rate or add(self, row, rate, *more))
     court = Court()
     court.book(80)
     court.book(60, half, edited)
@@ -257,7 +257,7 @@ def test_a_question_is_kept_no_longer_than_a_sample():
 
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_problem_that_another_check_sees_too_is_one_incident(word_order, is_late):
-    court = Court()
+    court = Court(judge=JUDGE | {"one_in": 1, "requests_per_hour": 300})
     court.book(80)
     court.book(80, half, edited, answered=not is_late)
     court.answer()

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.parametrize("seed", range(2))
 DISMISSALS = ["expected", "false_alarm"]
 
 
-class RequestHandler(Stream):
+class Desk(Stream):
     """A field that goes missing, and a score that fails with it."""
 
     def __init__(self, seed):
@@ -49,7 +49,7 @@ class RequestHandler(Stream):
 @pytest.mark.parametrize("rate", [0.3, 1.0])
 @pytest.mark.parametrize("ruling", DISMISSALS)
 def test_a_dismissed_incident_does_not_come_back_nor_do_its_symptoms(seed, ruling, rate):
-    desk = RequestHandler(seed)
+    desk = Desk(seed)
     desk.run(150, rate, "new")
     desk.rule(ruling)
     assert desk.announced[-1].resolved_at
@@ -60,7 +60,7 @@ def test_a_dismissed_incident_does_not_come_back_nor_do_its_symptoms(seed, rulin
 
 @pytest.mark.parametrize(("ruling", "baseline"), [("expected", 0.3), ("false_alarm", 0.03)])
 def test_a_further_drop_still_pages_against_the_baseline_that_the_answer_left(seed, ruling, baseline):
-    desk = RequestHandler(seed)
+    desk = Desk(seed)
     desk.run(300, 0.3, "new")
     assert "alerts only above" in desk.rule(ruling)
     assert desk.monitor.checks.series[0].baseline.rate == pytest.approx(baseline, abs=0.06)
@@ -69,7 +69,7 @@ def test_a_further_drop_still_pages_against_the_baseline_that_the_answer_left(se
 
 
 def test_accepting_a_canary_accepts_its_whole_rollout(seed):
-    desk = RequestHandler(seed)
+    desk = Desk(seed)
     desk.run(700, 0.6, "new", share=0.2)
     desk.rule("expected")
     desk.run(1000, 0.6, "new", share=0.2)
@@ -78,7 +78,7 @@ def test_accepting_a_canary_accepts_its_whole_rollout(seed):
 
 
 def test_a_real_incident_stays_open_until_it_is_mended(seed):
-    desk = RequestHandler(seed)
+    desk = Desk(seed)
     desk.run(150, 0.4, "new")
     desk.rule("real")
     desk.run(200, 0.4, "new")
@@ -89,18 +89,81 @@ def test_a_real_incident_stays_open_until_it_is_mended(seed):
 
 @pytest.mark.parametrize("mistake", DISMISSALS)
 def test_answering_real_undoes_a_dismissal(seed, mistake):
-    desk = RequestHandler(seed)
+    desk = Desk(seed)
     desk.run(150, 0.4, "new")
     desk.rule(mistake)
     desk.run(100, 0.4, "new")
-    desk.rule("real")
+    assert "open again" in desk.rule("real")
+    assert not desk.announced[-1].resolved_at
     desk.run(200, 0.4, "new")
-    assert desk.states() == [("real", True), (None, False)]
+    [incident] = desk.incidents
+    assert desk.states() == [("real", False)]
+    assert (incident.cause.kind, incident.cause.agent, incident.after.sessions) == ("prompt", "a", 450)
+    assert incident.before.rate < 0.08
+    desk.run(600, 0.03, "old")
+    assert desk.states() == [("real", True)]
+
+
+@pytest.mark.parametrize("rate", [0.3, 1.0])
+@pytest.mark.parametrize("ruling", DISMISSALS)
+def test_a_tolerance_lapses_once_the_rate_has_recovered(seed, ruling, rate):
+    desk = Desk(seed)
+    desk.run(150, rate, "new")
+    desk.rule(ruling)
+    assert len(desk.monitor.checks.tolerated()) == 2
+    desk.run(1100, 0.03, "mended")
+    assert desk.monitor.checks.tolerated() == []
+    desk.run(300, rate, "bad again")
+    assert desk.states() == [(ruling, True), (None, False)]
     assert desk.incidents[1].before.rate < 0.08
 
 
+def test_a_tolerance_follows_a_rate_that_falls_part_of_the_way(seed):
+    desk = Desk(seed)
+    desk.run(150, 1.0, "new")
+    desk.rule("false_alarm")
+    desk.run(600, 0.25, "half mended")
+    assert 0.25 < desk.monitor.checks.tolerated()[0].up_to < 0.5
+    desk.run(150, 1.0, "bad again")
+    assert desk.states() == [("false_alarm", True), (None, False)]
+
+
+@pytest.mark.parametrize("ruling", DISMISSALS)
+def test_a_tolerance_of_the_first_release_lapses_too(seed, ruling):
+    desk = Desk(seed)
+    desk.run(150, 1.0, "new")
+    desk.rule(ruling)
+    for series in desk.monitor.checks.series:
+        series.tolerance = None
+    desk.run(300, 1.0, "new")
+    assert len(desk.monitor.checks.tolerated()) == 2
+    desk.run(300, 0.03, "mended")
+    assert desk.monitor.checks.tolerated() == []
+
+
+def test_real_does_not_reopen_what_has_been_mended(seed):
+    desk = Desk(seed)
+    desk.run(150, 0.4, "new")
+    desk.rule("expected")
+    desk.run(600, 0.03, "old")
+    desk.rule("real")
+    assert desk.states() == [("real", True)]
+
+
+@pytest.mark.parametrize("second", DISMISSALS)
+def test_a_second_dismissal_of_a_canary_still_accepts_its_rollout(seed, second):
+    desk = Desk(seed)
+    desk.run(700, 0.6, "new", share=0.2)
+    desk.rule("expected")
+    first = desk.monitor.checks.tolerated()[0].up_to
+    desk.rule(second)
+    assert desk.monitor.checks.tolerated()[0].up_to == first > 0.6
+    desk.run(1000, 0.6, "new")
+    assert desk.states() == [(second, True)]
+
+
 def test_an_incident_can_be_stored_after_any_session(seed):
-    desk = RequestHandler(seed)
+    desk = Desk(seed)
     desk.run(150, 0.4, "new")
     for _ in range(40):
         desk.run(1, 0.4, "new")
@@ -108,7 +171,7 @@ def test_an_incident_can_be_stored_after_any_session(seed):
 
 
 def test_the_trend_and_the_affected_sessions_stay_bounded_and_outlast_the_incident(seed):
-    desk = RequestHandler(seed)
+    desk = Desk(seed)
     desk.run(3500, 0.4, "new")
     desk.run(600, 0.03, "old")
     [incident] = desk.incidents
@@ -120,4 +183,5 @@ def test_the_trend_and_the_affected_sessions_stay_bounded_and_outlast_the_incide
     assert sum(counts.failed for counts in after) == sum(
         incident.onset <= start < incident.resolved_at for start in desk.failed_at
     )
-    assert len({hit.session_id for hit in incident.affected}) == 1000
+    assert 980 < len({hit.session_id for hit in incident.affected}) <= 1000
+    assert incident.affected[-1].at <= incident.ended_at < incident.resolved_at

@@ -107,7 +107,8 @@ def test_agents_in_separate_traces(joined_by, expected):
 
 
 def test_behind_a_gateway_the_top_span_is_soon_taken_for_a_root():
-    rig, rooted = Rig(), Rig()
+    # The first few are graded in another order, so nothing may be learned among them.
+    rig, rooted = Rig(learning={"sessions": 90}), Rig(learning={"sessions": 90})
     for run in runs(20):
         rig.send(behind_gateway(run))
         rooted.send(run)

@@ -1,6 +1,7 @@
 """A review as a record: through three partitions of each stage, into the contract, the queue and the audit log."""
 
 import copy
+from collections import Counter
 
 import pytest
 import yaml
@@ -75,7 +76,7 @@ def test_expected_resolves_it_and_sessions_stop_failing_for_it(rig):
 def test_a_false_alarm_leaves_the_verdicts_alone_and_counts_against_the_grader(rig):
     after = answer(rig, status(rig).incidents[0].id, "false_alarm")
     assert after.incidents[0].resolved_at and not after.reviews.log[0].contract
-    assert [structs.astuple(row) for row in after.reviews.precision] == [("payload", 1, 0, 0, 0)]
+    assert [structs.astuple(row) for row in after.reviews.precision] == [("payload", 1, 0, 0, 0, "")]
     assert ("fail", "missing") in later_verdicts(rig)
 
 
@@ -88,6 +89,30 @@ def test_real_pins_the_field_keeps_a_case_and_replaces_an_earlier_answer(rig):
     assert CURRENCY in needs(reviews.log[1])
     assert reviews.log[1].session_id in {sample.session.id for sample in rig.published().samples()}
     assert ("pass", "waived") not in later_verdicts(rig)
+
+
+def test_the_same_answer_twice_is_logged_once_unless_it_adds_a_note(rig):
+    incident = status(rig).incidents[0]
+    for note in ("", "", "load test", "load test"):
+        after = answer(rig, incident.id, "false_alarm", note=note)
+    assert [entry.note for entry in after.reviews.log] == ["", "load test"]
+    assert len({entry.effect for entry in after.reviews.log}) == 1
+
+
+def test_precision_is_per_grader(rig):
+    queue, graders = status(rig).reviews.queue, Counter()
+    for item in queue:
+        reviews = answer(rig, item.id, "real").reviews
+        graders[item.grader] += 1
+    assert {row.grader: row.flagged + row.cleared for row in reviews.graders} == graders
+    assert graders.keys() - {item.check.dimension for item in queue}
+
+
+def test_a_loosened_check_shows_in_the_report(rig):
+    incident = answer(rig, status(rig).incidents[0].id, "false_alarm").incidents[0]
+    [own] = [each for each in rig.report().pipelines[0].tolerated if each.check == incident.check]
+    assert (own.incident, own.ruling) == (incident.id, "false_alarm")
+    assert incident.after.rate < own.up_to < 1
 
 
 def test_a_pinned_field_fails_even_where_nothing_shows_that_it_is_needed():
@@ -134,7 +159,7 @@ def test_the_queue_is_small_can_be_explained_and_its_answers_measure_the_graders
     answer(rig, failure.id, "real")
     answer(rig, failure.id, "fine")
     reviews = answer(rig, passed.id, "real").reviews
-    assert [structs.astuple(row) for row in reviews.precision] == [("payload", 1, 1, 1, 1)]
+    assert [structs.astuple(row) for row in reviews.precision] == [("payload", 1, 1, 1, 1, "")]
     assert reviews.queue == [item for item in queue if item not in (failure, passed)]
 
 

@@ -49,6 +49,10 @@ class Stream:
         return self.monitor.incidents
 
     @property
+    def changes(self):
+        return self.monitor.changes(self.incidents, self._context.rules)
+
+    @property
     def now(self):
         return START + int(self.sessions * self.spacing * SECOND)
 
@@ -67,3 +71,9 @@ class Stream:
         met = self.monitor.ledger.identify(fingerprints, self._context.rules.limits, self._context.limit_hits)
         self.monitor.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._context)
         self.sessions += 1
+
+    def add_late(self, number, verdicts):
+        """Verdicts on an earlier session, such as its scores."""
+        began = START + int(number * self.spacing * SECOND)
+        grading = Grading(pipeline=KEY, session_id=f"s{number}", trace_id="", began=began, end=began + SECOND, gap=0)
+        self.monitor.add(grading, verdicts, {}, self._context)

@@ -8,7 +8,7 @@ from itertools import compress
 from operator import ne
 
 from seamwatch.causes.diffs import moved_words
-from seamwatch.causes.ledger import Ledger
+from seamwatch.causes.ledger import Ledger, Version
 from seamwatch.drift.history import FAILED, PASSED, SessionRow
 from seamwatch.drift.statistics import log_beta, log_mean_exp, smoothed_rate
 from seamwatch.model.change import Change
@@ -179,15 +179,28 @@ def _seen(rows: list[SessionRow], scale: _Scale, ledger: Ledger, upstream: Colle
         for version in line.versions:
             if not version.change or set(version.ids).isdisjoint(met):
                 continue
-            # A later version usually keeps the change, but may be its rival.
-            kept = (v for v in line.versions if v is version or not (v.change and v.change.reversal == "rollback"))
-            later = [i for other in kept if other.first_session >= version.first_session for i in other.ids]
+            later = _keeping(version, line.versions, is_well_seen=sum(i in version.ids for i in met) >= _CONTROLS)
             readings = []
             for ids in dict.fromkeys([frozenset(later), frozenset(version.ids)]):
                 exposure = [version_id in ids for version_id in met]
                 readings.append(Candidate(version.change, ids, exposure, *scale.split(exposure)))
             if (best := max(readings, key=lambda candidate: candidate.fit)).unexposed.sessions:
                 yield best
+
+
+def _keeping(version: Version, versions: list[Version], *, is_well_seen: bool) -> list[int]:
+    """The ids of the versions that may have its change. A later one usually keeps it, but may be its rival.
+
+    What follows a rollback is a change of its own, unless these sessions show the first as well.
+    """
+    ids = list(version.ids)
+    for later in sorted(versions, key=lambda other: other.first_session):
+        if later.first_session >= version.first_session and later is not version:
+            if not (later.change and later.change.reversal == "rollback"):
+                ids += later.ids
+            elif not is_well_seen:
+                break
+    return ids
 
 
 def _posted(

@@ -32,7 +32,7 @@ def explains(
     fit = rise(before if before.sessions >= other.detector.warm_up else other.baseline, after)
     if fit < (_SHIFTED / 2 if other.confirmed or is_pooled else _SHIFTED):
         return False
-    if is_pooled:
+    if is_pooled or (_same_place(ours.check, other.check) and ours.check.field == other.check.field):
         return True
     together, later_by = table.association(lead, number, onset) >= _ASSOCIATED, _later_by(other, ours)
     if together and later_by > -_SAME_STEP:

@@ -139,7 +139,7 @@ class Monitor(Struct):
                 ongoing.without_lead = 0
 
     def confirm(self, risen: list[int], baseline: Counts, row: SessionRow, context: IncidentContext) -> None:
-        """Take a rise as confirmed by another test than the series' own. The first has the clearest, from `baseline`."""
+        """Take a rise as confirmed by another test than the series' own. The clearest is first, with `baseline`."""
         if not (series := self.checks.series[risen[0]]).confirmed:
             series.confirm(baseline)
         self.tracker.confirm(self.key, risen, row, self.clock.not_before(row.time), self.facts(context), context)
