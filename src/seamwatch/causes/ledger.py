@@ -10,7 +10,8 @@ from seamwatch.causes import prompt_templates
 from seamwatch.causes.diffs import describe
 from seamwatch.causes.presence import Comeback, Presence
 from seamwatch.config.rules import Limits
-from seamwatch.model.change import RESULT, VALUES, Change, Fingerprint, Part, Posted, Reversal
+from seamwatch.model.change import RESULT, VALUES, Change, Fingerprint, Part, Posted, Reversal, VersionStatus
+from seamwatch.model.ids import change_name
 from seamwatch.model.span import as_datetime
 from seamwatch.primitives.bounded import keep_latest
 
@@ -29,6 +30,7 @@ _SUDDEN = 5
 """A version is a rollout if its part went this many times longer without it than it then took to be established."""
 _MAX_DIGESTS = 512
 _MAX_POSTED = 100
+_LISTED_IDS, _LISTED_TEXT = 16, 120
 
 
 class Version(Struct, kw_only=True):
@@ -185,6 +187,22 @@ class Ledger(Struct):
                     (change.summary, version.returns) if change.kind == "deploy" else version.ids[0], change
                 )
         return sorted([*found.values(), *self.posted], key=lambda change: change.first_seen)
+
+    def versions(self) -> list[VersionStatus]:
+        """Those of the agents' own parts. A tool's would be most of the list, and show in a session's calls."""
+        return [
+            VersionStatus(
+                version.ids[:_LISTED_IDS],
+                line.part,
+                "" if line.part.kind == "prompt" else version.text[:_LISTED_TEXT],
+                as_datetime(version.first_seen),
+                change_name(version.change) if version.change else None,
+            )
+            for line in self.histories
+            if line.part.kind != "tool"
+            for version in line.versions
+            if version.sessions
+        ]
 
     def _place(self, line: PartVersions, fingerprint: Fingerprint) -> Version | None:
         """The version for an unknown digest: one whose template the text fits, or a new one. None without the text."""

@@ -62,11 +62,11 @@ class Trial(Struct, kw_only=True):
         reached = self._reached(watched)
         if set(failed).isdisjoint(reached):
             return []
-        return self._risen(reached, failed, self._sides(watched.history), watched, _PROVEN)
+        return self._risen(reached, failed, self.sides(watched.history), watched, _PROVEN)
 
-    def so_far(self, watched: Watched) -> Effect:
+    def so_far(self, sides: tuple[OutcomeTable, OutcomeTable], watched: Watched) -> Effect:
         """What can be said while no incident is put down to it. A rise with another cause is left out."""
-        sides = exposed, controls = self._sides(watched.history)
+        exposed, controls = sides
         series, sessions = watched.checks.series, len(exposed.rows)
         reached = [number for number in self._reached(watched) if series[number].since <= self.since]
         counts = ((controls.counts(number), exposed.counts(number)) for number in reached)
@@ -112,7 +112,8 @@ class Trial(Struct, kw_only=True):
             if not (series[number].confirmed or number in watched.explained or series[number].tolerated == 1)
         ]
 
-    def _sides(self, history: History) -> tuple[OutcomeTable, OutcomeTable]:
+    def sides(self, history: History) -> tuple[OutcomeTable, OutcomeTable]:
+        """The sessions with the change, and their controls."""
         exposed, others = [], []
         for row in history.rows.values():
             if self.is_exposed(row):

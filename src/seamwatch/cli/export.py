@@ -33,7 +33,7 @@ def sessions(incident: str, paths: tuple[Path, ...], form: str, server: str | No
 @server_options
 @config_option
 def inputs(agent: str, paths: tuple[Path, ...], form: str, server: str | None, config: Path | None) -> None:
-    """What an agent really received and answered, as an eval set, from PATHS or a running server's samples."""
+    """What an agent really received and answered, as an eval set, from PATHS or a running server."""
     from seamwatch.cli.output import exports
     from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import sampled

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import Field, JsonValue, PositiveInt, model_validator
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
 from seamwatch.config.assertions import Assertions, Price
 from seamwatch.config.contracts import Contract
@@ -27,6 +27,8 @@ class SessionRules(Section):
     """The most that a gap in the log, such as downtime, ages anything."""
     sample_one_in: PositiveInt = 20
     """Of sessions that went alike, the first few and then one in this many are offered as samples."""
+    texts_per_hour: NonNegativeInt = 3_600
+    """For each pipeline and partition, the sessions whose text is kept. Beyond it, only the samples' is."""
 
 
 class LearningRules(Section):
@@ -52,9 +54,15 @@ class Retention(Section):
     """Counted in real time, downtime included. See [security](security.md#what-is-stored)."""
 
     samples: Duration = written("7d")
-    """How long a redacted session is kept as an example."""
+    """How long a redacted session is kept."""
+    session_bytes: NonNegativeInt = 2 * 2**30
+    """The disk that kept sessions may take. The text of sound ones goes first. With 0, only a few examples are kept."""
     history: Duration = written("30d")
     """How long resolved incidents, retired prompts, set-aside reasons and pipelines without traffic are kept."""
+
+    @property
+    def sweep_every(self) -> float:
+        return min(60.0, self.samples / 10, self.history / 10)
 
 
 class Limits(Section):

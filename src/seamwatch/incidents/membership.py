@@ -1,5 +1,6 @@
 """Which series are part of one problem, and at which of them it starts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -51,7 +52,7 @@ def furthest_upstream(
     """The members in the order of a session, after the one to head them.
 
     That is at the earliest agent that fails of itself, among the series that rose by a third as much as the clearest.
-    There, what fails sessions goes before what is only watched, and what stands in a value's place before its absence.
+    There, what fails sessions goes before what is only watched, and an absence after what went wrong with it.
     """
     splits = {number: table.split(number, onset) for number in members}
     fits = {number: rise(*split) for number, split in splits.items()}
@@ -63,9 +64,15 @@ def furthest_upstream(
     own = [number for number in able if series[number].check.agent == agent]
     reasons = {number: series[number].reason_numbered(table.reason_that_rose(number, onset))[0] for number in own}
     own = [number for number in own if reasons[number] not in WATCHED] or own
-    ranks = {number: steps[number] + _WITHIN_A_HANDOFF * (reasons[number] in ABSENCES) for number in own}
+    deeds = [number for number in own if reasons[number] not in ABSENCES]
+    explained = [n for n in own if n not in deeds and any(table.association(d, n, onset) >= _ASSOCIATED for d in deeds)]
+    ranks = {number: steps[number] + _WITHIN_A_HANDOFF * (number in explained) for number in own}
     there = [number for number in own if ranks[number] - min(ranks.values()) < _SAME_STEP]
-    best = max(there, key=fits.__getitem__)
+    # Of unrelated troubles at one step, the one with the most evidence over all of its checks.
+    in_all = Counter[str]()
+    for number in able:
+        in_all[series[number].check.dimension] += round(fits[number]) * (series[number].check.agent == agent)
+    best = max(there, key=lambda number: (in_all[series[number].check.dimension], fits[number]))
     # The heading is what people were paged with, so it moves only for a clearly better one.
     head = lead if is_paged and lead in there and fits[best] < 2 * fits[lead] else best
     return sorted(members, key=lambda number: (number != head, round(steps[number], 1), -fits[number]))

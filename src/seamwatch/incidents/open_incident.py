@@ -236,7 +236,13 @@ class OpenIncident(Struct, kw_only=True):
             found = [row for row, outcome in among if outcome == wanted]
             found.sort(key=lambda row: not facts.is_sampled(row.session_id))
             return [
-                Example(row.session_id, row.trace_id, wanted == FAILED, facts.is_sampled(row.session_id))
+                Example(
+                    row.session_id,
+                    row.trace_id,
+                    wanted == FAILED,
+                    facts.is_sampled(row.session_id),
+                    as_datetime(row.began),
+                )
                 for row in found[:many]
             ]
 

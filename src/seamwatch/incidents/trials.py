@@ -9,6 +9,7 @@ from seamwatch.causes.ledger import Ledger
 from seamwatch.causes.trial import Trial, Watched
 from seamwatch.drift.harm import Compared
 from seamwatch.drift.history import History, SessionRow
+from seamwatch.incidents.side_effects import moved_with_a_change
 from seamwatch.model.change import Change, Effect
 from seamwatch.model.ids import change_name
 from seamwatch.model.incident import Incident
@@ -41,7 +42,7 @@ class Trials(Struct):
                 trial.sessions += is_new
                 harm = harm or (trial.harm(failed, watched) if failed else [])
             if trial.is_over(row.time, watched) and not harm:
-                trial.effect = trial.so_far(watched)
+                trial.effect = _so_far(trial, watched)
                 self.running.remove(name)
         return harm
 
@@ -50,9 +51,14 @@ class Trials(Struct):
         changes = []
         for change in ledger.changes()[-_LISTED:]:
             trial = self.by_change.get(change_name(change))
-            effect = _blame(change, incidents) or (trial and (trial.effect or trial.so_far(watched)))
-            changes.append(structs.replace(change, effect=effect))
+            effect = _blame(change, incidents) or (trial and (trial.effect or _so_far(trial, watched)))
+            changes.append(structs.replace(change, effect=effect, id=change_name(change)))
         return changes
+
+
+def _so_far(trial: Trial, watched: Watched) -> Effect:
+    sides = trial.sides(watched.history)
+    return structs.replace(trial.so_far(sides, watched), moved=moved_with_a_change(*sides, watched.checks))
 
 
 def _trial(change: Change, ledger: Ledger, rollouts: Collection[int], history: History) -> Trial:

@@ -31,6 +31,9 @@ REFUSED = _declare(
     "Refused whole: `unauthenticated`, `malformed`, `too_large` for good; `overloaded`, `unavailable` for a retry.",
 )
 SERVER = _declare("server_info", "version public_url", "1 for each process. Alerts take their links from it.")
+UNARCHIVED = _declare(
+    "unarchived_records", "", "Turns that could not be written to the archive of sessions since this process began."
+)
 BACKLOG = _declare("backlog_bytes", "", "Embedded only: spans that are logged and not yet processed.")
 KAFKA_UP = _declare("kafka_up", "", "1 while this process can reach Kafka.")
 KAFKA_LAG = _declare(

@@ -54,6 +54,15 @@ class Posted(Struct, kw_only=True, tag=True):
     time: int
 
 
+class SideEffect(Struct, kw_only=True):
+    """Another measure that moved with a change or at an incident's onset, and pages nobody."""
+
+    measure: Literal["seconds", "tokens", "edge_share", "error_rate", "failure_rate"]
+    subject: str
+    before: float
+    after: float
+
+
 class Effect(Struct, kw_only=True):
     """Whether a change did harm, as far as the checks show."""
 
@@ -66,6 +75,7 @@ class Effect(Struct, kw_only=True):
     """With `no_harm_seen`, the largest share of sessions that it may yet be spoiling at one check."""
     incident: str | None = None
     check: Check | None = None
+    moved: list[SideEffect] = []
 
 
 class Change(Struct, kw_only=True):
@@ -84,4 +94,17 @@ class Change(Struct, kw_only=True):
     reversal: Reversal | None = None
     """Set if the part has had this version before. A `return` undoes a rollback."""
     effect: Effect | None = None
-    """Only in a pipeline's list of changes."""
+    id: str | None = None
+    """Like `effect`, only in a pipeline's list of changes."""
+
+
+class VersionStatus(Struct, array_like=True):
+    """A version of a prompt, a model, its parameters or a deploy, by the ids under which sessions met it."""
+
+    ids: list[int]
+    part: Part
+    text: str
+    """Empty for a prompt, which is long."""
+    first_seen: datetime
+    change: str | None
+    """The id of the change that brought it."""

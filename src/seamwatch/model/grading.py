@@ -33,6 +33,8 @@ class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
     fingerprints: list[Fingerprint] = []
     sampled_turns: list[bytes] = []
     """If the session is kept as a sample, its latest turns. They stay packed until somebody reads them."""
+    kept_turn: bytes = b""
+    """Otherwise this turn alone, if its text goes to the archive."""
     final: bool = False
     grader_versions: dict[str, int] = {}
     """The version of each grader that wrote `evidence`. Version 1 is left out."""

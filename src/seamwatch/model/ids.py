@@ -17,6 +17,10 @@ def queue_item_id(pipeline: PipelineKey, session_id: str, check: Check) -> str:
     return digest(_spelled("PipelineKey", pipeline, "tenant name environment"), session_id, _check(check))[:10]
 
 
+def sample_id(pipeline: PipelineKey, session_id: str) -> str:
+    return digest(*structs.astuple(pipeline), session_id)
+
+
 def standing_id(pipeline: PipelineKey, check: Check) -> str:
     return digest(*structs.astuple(pipeline), _check(check))[:9]
 

@@ -6,8 +6,10 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from seamwatch.model.assertion import Severity
-from seamwatch.model.change import Change, ChangeKind
+from seamwatch.model.change import Change, ChangeKind, SideEffect
 from seamwatch.model.dimension import ASSERTION
+from seamwatch.model.session import PipelineKey
+from seamwatch.model.span import as_datetime
 from seamwatch.model.verdict import Check, Comparison
 
 Confidence = Literal["confirmed", "likely", "ambiguous", "unknown"]
@@ -74,15 +76,6 @@ class Cause(Struct, kw_only=True):
     """The likeliest change first, then any that cannot be told apart from it."""
 
 
-class SideEffect(Struct, kw_only=True):
-    """Another measure that moved at an incident's onset, and would page nobody alone."""
-
-    measure: Literal["seconds", "tokens", "edge_share", "error_rate"]
-    subject: str
-    before: float
-    after: float
-
-
 class Example(Struct, frozen=True):
     """A failing or passing session that illustrates an incident."""
 
@@ -91,6 +84,7 @@ class Example(Struct, frozen=True):
     failed: bool
     sampled: bool
     """Whether the server kept the session, for `explain`."""
+    at: datetime | None = None
 
 
 class QuotedFailure(Struct, frozen=True):
@@ -101,6 +95,10 @@ class QuotedFailure(Struct, frozen=True):
     began: int
     """When its session did, in nanoseconds since 1970."""
     evidence: Comparison
+
+    @property
+    def at(self) -> datetime:
+        return as_datetime(self.began)
 
 
 class Point(Struct, frozen=True):
@@ -148,6 +146,10 @@ class Incident(Shift, kw_only=True, tag=True):
     """When the recovery began that `resolved_at` proved. None if it resolved without one."""
     earlier: str | None = None
     """The id of the last incident that had the same problem."""
+
+    @property
+    def key(self) -> PipelineKey:
+        return PipelineKey(self.tenant, self.pipeline, self.environment)
 
     @property
     def present(self) -> Counts:

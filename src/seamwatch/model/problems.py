@@ -8,6 +8,8 @@ from seamwatch.model.judge import JUDGE, KINDS
 
 STATEMENTS = ".statements"
 """After a source's name, the field of the check on what that source said in words."""
+ORIGINS = "origin_of_values"
+"""Before a sort of value, the field of the check on whether such values have an origin."""
 HANDOFFS = "handoffs"
 """The field of the coverage check on whether there are any."""
 

@@ -1,5 +1,7 @@
 """The report that `analyze --format json` prints and `/api/report` serves. Fields may be added, and never changed."""
 
+from datetime import datetime
+
 from msgspec import UNSET, Struct, UnsetType, convert, field, structs
 
 from seamwatch.model.assertion import AssertionStatus
@@ -87,6 +89,8 @@ class PipelineReport(Struct, kw_only=True):
     judge: JudgeStatus | None = None
     tolerated: list[Tolerated] = []
     uncounted: Uncounted = field(default_factory=Uncounted)
+    begun: int = 0
+    last_trace: datetime | None = None
 
 
 class Report(Struct, kw_only=True):

@@ -1,11 +1,12 @@
 """The state that each stage publishes. Metrics and the report are made from these types alone."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct, field
 
 from seamwatch.model.assertion import AssertionStatus
-from seamwatch.model.change import Change
+from seamwatch.model.change import Change, VersionStatus
 from seamwatch.model.incident import Incident
 from seamwatch.model.insight import Cascades, Composition, Structure
 from seamwatch.model.judge import JudgeStatus
@@ -103,6 +104,14 @@ class PipelineStatus(Struct, kw_only=True):
     judge: JudgeStatus | None = None
     tolerated: list[Tolerated] = []
     uncounted: Uncounted = field(default_factory=Uncounted)
+    versions: list[VersionStatus] = []
+    begun: int = 0
+    """Like `sessions`, with those that have not ended."""
+    last_trace: datetime | None = None
+    """When it ended, in the spans' own time."""
+    last_received: datetime | None = None
+    usual_gap: float = 0.0
+    """Seconds between sessions, of which at most 600 count."""
 
     @property
     def key(self) -> PipelineKey:

@@ -41,14 +41,15 @@ def redact_session_id(session_id: str, began: int) -> str:
 def redact_grading(grading: Grading) -> Grading:
     """Its text has been masked already. This is for its names: of the session, and of agents, tools and fields."""
     parts = pack([fingerprint.part for fingerprint in grading.fingerprints])
-    others = pack(structs.replace(grading, fingerprints=[], sampled_turns=[], candidate=None))
+    others = pack(structs.replace(grading, fingerprints=[], sampled_turns=[], kept_turn=b"", candidate=None))
     if not (may_be_sensitive(others) or _parts_may_be_sensitive(parts)):
         return grading
     return structs.replace(
-        redact_record(structs.replace(grading, session_id="", evidence={}, sampled_turns=[])),
+        redact_record(structs.replace(grading, session_id="", evidence={}, sampled_turns=[], kept_turn=b"")),
         session_id=redact_session_id(grading.session_id, grading.began),
         evidence={grader: _redact_packed(evidence) for grader, evidence in grading.evidence.items()},
         sampled_turns=grading.sampled_turns,
+        kept_turn=grading.kept_turn,
     )
 
 

@@ -9,8 +9,11 @@ from typing import Protocol
 
 from msgspec import structs
 
+from seamwatch.archive.database import Database
+from seamwatch.archive.writer import ArchiveWriter
 from seamwatch.config.rules import Rules
 from seamwatch.model.judge import Answer, Question
+from seamwatch.model.kept import Kept, Pinned
 from seamwatch.model.report import Report, SessionReport
 from seamwatch.model.session import DEFAULT_TENANT, PipelineKey
 from seamwatch.model.span import EARLIEST_DATE, SECOND, LogRecord, Span, Telemetry
@@ -66,10 +69,14 @@ class Batch:
         *,
         with_trends: bool = True,
         judge: Judge | None = None,
+        keeps_sessions: bool = False,
     ) -> None:
         # Here a gap between spans is real quiet, not downtime.
         sessions = rules.sessions.model_copy(update={"max_step": _FOREVER})
-        retention = rules.retention.model_copy(update={"samples": _FOREVER, "history": _FOREVER})
+        budget = rules.retention.session_bytes * keeps_sessions
+        retention = rules.retention.model_copy(
+            update={"samples": _FOREVER, "history": _FOREVER, "session_bytes": budget}
+        )
         self._rules = _for_judge(rules, judge).model_copy(update={"sessions": sessions, "retention": retention})
         self._judge = judge
         self._questions: list[Question] = []
@@ -77,7 +84,8 @@ class Batch:
         self._chain = Chain(with_trends=with_trends)
         self._on_progress = on_progress
         self._time = 1.0
-        self._published = PublishedState()
+        self._archive = ArchiveWriter(Database()) if budget else None
+        self._published = PublishedState(self._archive.database if self._archive else None)
 
     def run(self, items: Iterable[Telemetry]) -> Iterator[Message]:
         """Everything that the stages emit, until every session has ended."""
@@ -106,6 +114,8 @@ class Batch:
         """The stages' results. Call it after `run` has been exhausted."""
         for name, stage in self._chain.stages.items():
             self._published.post(name, 0, stage.snapshot().parts)
+        if self._archive:
+            self._archive.flush(self._rules.retention)
         return self._published
 
     def _wait_until(self, time: float) -> Iterator[Message]:
@@ -121,6 +131,8 @@ class Batch:
             if type(emitted := output.record.message) is Question:
                 self._asked_at = self._asked_at if self._questions else self._time
                 self._questions.append(emitted)
+            elif self._archive and isinstance(emitted, Kept | Pinned):
+                self._archive.take(emitted, output.record.sequence, self._time, self._rules.retention)
             yield emitted
         if len(self._questions) >= _ROUND or (self._questions and self._time - self._asked_at >= _LONGEST_ROUND):
             yield from self._hear_judge()

@@ -1,13 +1,19 @@
 """What the stages last saved and made public. Everything that people and Prometheus read comes from here."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TypeVar
 
+from seamwatch.archive.database import Database
+from seamwatch.archive.reader import ArchiveReader
+from seamwatch.model.ids import sample_id
 from seamwatch.model.judge import Question
+from seamwatch.model.kept import KeptSession, SessionEntry
 from seamwatch.model.report import Report, Totals
+from seamwatch.model.session import PipelineKey
 from seamwatch.model.status import PipelineStatus, StageStatus
-from seamwatch.model.verdict import Sample
+from seamwatch.model.verdict import Check, Sample
 from seamwatch.primitives.codec import compress, decompress, unpack
 from seamwatch.stages.core.records import PIPELINE_STATUS, PUBLIC, QUESTION, SAMPLE, STATUS
 
@@ -21,8 +27,9 @@ class PublishedState:
     They are kept compressed, since even a sidecar holds the whole fleet's.
     """
 
-    def __init__(self) -> None:
-        self._tenant: str | None = None
+    def __init__(self, archive: Database | None = None) -> None:
+        self.tenant: str | None = None
+        self._archive = archive
         self._posted: dict[tuple[str, int, str], bytes] = {}
 
     def post(self, stage: str, partition: int, parts: Mapping[str, bytes | None]) -> None:
@@ -39,20 +46,43 @@ class PublishedState:
 
     def of(self, tenant: str) -> "PublishedState":
         """A view limited to one tenant. The stages' own figures mix all tenants, and are left out."""
-        view = PublishedState()
-        view._posted, view._tenant = self._posted, tenant
+        view = PublishedState(self._archive)
+        view._posted, view.tenant = self._posted, tenant
         return view
 
     def stages(self) -> list[StageStatus]:
-        stages = self._read(STATUS, StageStatus) if self._tenant is None else ()
+        stages = self._read(STATUS, StageStatus) if self.tenant is None else ()
         return sorted(stages, key=lambda status: (status.stage, status.partition))
 
     def pipelines(self) -> list[PipelineStatus]:
-        shown = (p for p in self._read(PIPELINE_STATUS, PipelineStatus) if self._tenant in (None, p.tenant))
+        shown = (p for p in self._read(PIPELINE_STATUS, PipelineStatus) if self.tenant in (None, p.tenant))
         return sorted(shown, key=lambda p: (p.tenant, p.name, p.environment))
 
-    def samples(self) -> Iterator[Sample]:
-        return (s for s in self._read(SAMPLE, Sample) if self._tenant in (None, s.session.pipeline.tenant))
+    def samples(self, containing: str = "") -> Iterator[Sample]:
+        """One that does not contain the text anywhere is not even decoded."""
+        frames = (decompress(frame) for (_, _, name), frame in self._posted.items() if name.startswith(SAMPLE))
+        found = (unpack(packed, Sample) for packed in frames if containing.encode(errors="replace") in packed)
+        return (sample for sample in found if self.tenant in (None, sample.session.pipeline.tenant))
+
+    @property
+    def archive(self) -> ArchiveReader:
+        """An empty one, if no sessions are kept."""
+        self._archive = self._archive or Database()
+        return ArchiveReader(self._archive, self.tenant)
+
+    def session(self, pipeline: PipelineKey, session_id: str) -> KeptSession | None:
+        """From the archive. A sample stands in for a text that is not there."""
+        kept = self.archive.session(pipeline, session_id)
+        if (kept and kept.entry.text == "kept") or self.tenant not in (None, pipeline.tenant):
+            return kept
+        sample = next(self._read(SAMPLE + sample_id(pipeline, session_id), Sample), None)
+        return KeptSession(SessionEntry.of(sample), [sample], kept.versions if kept else []) if sample else kept
+
+    def text_of(self, pipeline: PipelineKey, session_id: str, check: Check) -> Sample | None:
+        """If it ended and began again, the part that did worst on the check."""
+        kept = self.session(pipeline, session_id)
+        parts = [sample for sample in kept.samples if sample.session.turns] if kept else []
+        return max(parts, key=lambda s: sum(v.check == check and v.outcome != "pass" for v in s.verdicts), default=None)
 
     def questions(self) -> dict[str, Callable[[], Question]]:
         """By id, what reads each question that awaits the judge. They are large, and few are wanted at a time."""
@@ -60,24 +90,29 @@ class PublishedState:
         return {name.removeprefix(QUESTION): partial(_question, frame) for name, frame in frames}
 
     def report(self) -> Report:
-        stages, pipelines = self.stages(), self.pipelines()
-        counts: dict[str, int] = {}
-        limit_hits: dict[str, int] = {}
-        for stage in stages:
-            for total, own in ((counts, stage.counts), (limit_hits, stage.limit_hits)):
-                total.update({name: total.get(name, 0) + count for name, count in own.items() if count})
-        counts = {name: count for name, count in counts.items() if not name.startswith(_SPANS_OF)}
-        spans = "spans" if self._tenant is None else _SPANS_OF + self._tenant
-        totals = Totals(
+        pipelines = self.pipelines()
+        counts = _summed(stage.counts for stage in self.stages())
+        events = {name: count for name, count in counts.items() if not name.startswith(_SPANS_OF)}
+        return Report.of(self.totals(pipelines), events, self.limit_hits(), pipelines)
+
+    def totals(self, pipelines: list[PipelineStatus]) -> Totals:
+        spans = "spans" if self.tenant is None else _SPANS_OF + self.tenant
+        return Totals(
             spans=sum(stage.counts.get(spans, 0) for stage in self._read(STATUS, StageStatus)),
             sessions=sum(pipeline.sessions for pipeline in pipelines),
             handoffs=sum(pipeline.handoffs for pipeline in pipelines),
         )
-        return Report.of(totals, counts, limit_hits, pipelines)
+
+    def limit_hits(self) -> dict[str, int]:
+        return _summed(stage.limit_hits for stage in self.stages())
 
     def _read(self, prefix: str, kind: type[_T]) -> Iterator[_T]:
         frames = (frame for (_, _, name), frame in self._posted.items() if name.startswith(prefix))
         return (unpack(decompress(frame), kind) for frame in frames)
+
+
+def _summed(counts: Iterable[dict[str, int]]) -> dict[str, int]:
+    return dict(sum(map(Counter, counts), Counter[str]()))
 
 
 def _question(frame: bytes) -> Question:

@@ -10,6 +10,7 @@ from seamwatch.formats import otlp
 from seamwatch.model.export import Export, Intake
 from seamwatch.model.span import LogRecord
 from seamwatch.primitives.errors import Unavailable
+from seamwatch.web.queries import Query
 
 _T = TypeVar("_T")
 
@@ -23,6 +24,14 @@ def as_json(value: object, status: int = 200) -> web.Response:
 def checked(given: Any, kind: type[_T]) -> _T:
     try:
         return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        raise web.HTTPBadRequest(text=f"{error}\n") from error
+
+
+def query_of(request: web.Request) -> Query:
+    given = {name: value for name, value in {**request.query, **request.match_info}.items() if value}
+    try:
+        return msgspec.convert(given, Query, strict=False)
     except msgspec.ValidationError as error:
         raise web.HTTPBadRequest(text=f"{error}\n") from error
 

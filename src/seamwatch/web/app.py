@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from itertools import islice
 
 from aiohttp import web
 from prometheus_client import CollectorRegistry
@@ -23,9 +22,10 @@ from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web.access import add_safety_headers, for_anyone, guard, tenant_of
 from seamwatch.web.api import MAX_BODY_BYTES, as_json
 from seamwatch.web.changes import post_change
-from seamwatch.web.incident_view import MAX_SAMPLES
 from seamwatch.web.pages import PageRoutes
 from seamwatch.web.scores import post_scores
+
+_ANY = ("0.0.0.0", "::")
 
 
 class WebServer:
@@ -37,6 +37,8 @@ class WebServer:
         self._runtime: Runtime | None = None
         self.phase: str | None = "starting"
         """A reason for not being ready that overrides the runtime's, or None."""
+        self.receiver: dict[str, tuple[str, HostPort]] = {}
+        """Where this process takes spans: by protocol, the scheme and the address."""
 
     def attach(self, runtime: Runtime, intake: Intake | None = None) -> None:
         self._runtime, self._intake = runtime, intake
@@ -51,10 +53,9 @@ class WebServer:
         app.router.add_get("/healthz", self._healthz)
         app.router.add_get("/readyz", self._readyz)
         app.router.add_get("/api/report", self._report)
-        app.router.add_get("/api/samples", self._samples)
         app.router.add_post("/api/scores", self._scores)
         app.router.add_post("/api/changes", self._changes)
-        app.add_routes(PageRoutes(self._published, self._attached, self._trace_url).routes())
+        app.add_routes(PageRoutes(self._published, self._attached, self._endpoints, self._trace_url).routes())
         return app
 
     @asynccontextmanager
@@ -94,12 +95,6 @@ class WebServer:
     async def _report(self, request: web.Request) -> web.Response:
         return as_json(await asyncio.to_thread(self._published(request).report))
 
-    async def _samples(self, request: web.Request) -> web.Response:
-        """All the redacted sessions that are kept, or with `id` those whose session or trace id begins with it."""
-        wanted = request.query.get("id", "")
-        samples = (sample for sample in self._published(request).samples() if sample.session.is_known_as(wanted))
-        return as_json(await asyncio.to_thread(lambda: list(islice(samples, MAX_SAMPLES))))
-
     async def _scores(self, request: web.Request) -> web.Response:
         return await post_scores(request, self._intake or self._attached(), tenant_of(request))
 
@@ -110,6 +105,14 @@ class WebServer:
         """The published state, limited to what the caller may see."""
         published, tenant = self._attached().published, tenant_of(request)
         return published if tenant == EVERY_TENANT else published.of(tenant)
+
+    def _endpoints(self, request: web.Request) -> dict[str, str]:
+        """A port that is open on every address is given on the one by which the reader has come."""
+        own = request.url.host or "localhost"
+        return {
+            protocol: f"{scheme}://{HostPort(own if host in _ANY else host, port)}"
+            for protocol, (scheme, (host, port)) in self.receiver.items()
+        }
 
     def _attached(self) -> Runtime:
         if not self._runtime:

@@ -1,15 +1,18 @@
-"""The layout of an incident's trend chart, in percent, so that it fills any width while its text keeps its size."""
+"""The layout of a chart of a failure rate, in percent, so that it fills any width while its text keeps its size."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Point
+from seamwatch.model.kept import CheckTrend
+from seamwatch.web.edge_view import EdgeView, step_of, total
 from seamwatch.web.incident_view import IncidentView
 
 _TOPS = (0.1, 0.2, 0.5, 1.0)
 _FEWEST_POINTS, _MAX_MARKS = 5, 9
 _MARK_WIDTH = 7
+_MOST_CHARTS, _MOST_STEPS, _SMALLEST_STEP = 12, 40, 10
 
 
 @dataclass
@@ -32,36 +35,71 @@ class Chart:
     top: float
     bars: list[tuple[float, float, Point]]
     """Each point, with its left and right edges."""
-    onset: float
+    onset: float | None
+    onset_time: datetime | None
     marks: list[ChangeMark]
+    unmarked: int
     times: list[str]
     """The axis labels at the left, the middle and the right."""
 
 
-def chart(incident_view: IncidentView) -> Chart | None:
-    incident, points = incident_view.incident, incident_view.incident.trend
+def of_incident(view: IncidentView) -> Chart | None:
+    incident, points = view.incident, view.incident.trend
     if len(points) > 2 and points[-1].counts.sessions < points[-2].counts.sessions / 3:
         points = points[:-1]  # one or two sessions would end the line on a spike
     if len(points) < _FEWEST_POINTS:
         return None
-    start = points[0].start
-    span = max((points[-1].start - start) * len(points) / (len(points) - 1), timedelta(seconds=1))
+    span = max((points[-1].start - points[0].start) * len(points) / (len(points) - 1), timedelta(seconds=1))
+    blamed = [suspect.change for suspect in incident.cause.suspects]
+    nearest = sorted(view.changes, key=lambda change: (change not in blamed, abs(change.first_seen - incident.onset)))
+    return _chart(points, points[0].start, span, nearest, blamed, incident.onset)
+
+
+def of_edge(view: EdgeView) -> list[tuple[CheckTrend, Chart]]:
+    """For the checks that have failed, on one axis of time."""
+    if not (failing := [trend for trend in view.checks[:_MOST_CHARTS] if total(trend).failed]):
+        return []
+    start = min(trend.points[0].start for trend in view.checks)
+    span = max(trend.points[-1].start for trend in view.checks) + step_of(view) - start
+    blamed = [change for change in view.changes if change.effect and change.effect.verdict == "harm"]
+    latest = sorted(view.changes[::-1], key=lambda change: change not in blamed)
+    return [(trend, _chart(_evened(trend), start, span, latest, blamed)) for trend in failing]
+
+
+def _evened(trend: CheckTrend) -> list[Point]:
+    """Steps with too few sessions for a rate are joined to their neighbours."""
+    least, points = max(_SMALLEST_STEP, total(trend).sessions // _MOST_STEPS), trend.points[:1]
+    for point in trend.points[1:]:
+        is_last_and_small = point is trend.points[-1] and point.counts.sessions < least / 2
+        if points[-1].counts.sessions < least or is_last_and_small:
+            points[-1] = Point(points[-1].start, points[-1].counts + point.counts)
+        else:
+            points.append(point)
+    return points
+
+
+def _chart(
+    points: list[Point],
+    start: datetime,
+    span: timedelta,
+    changes: list[Change],
+    blamed: list[Change],
+    onset: datetime | None = None,
+) -> Chart:
+    """Of the changes, the first are marked."""
 
     def x(time: datetime) -> float:
         return round(min(max((time - start) / span, 0), 1) * 100, 2)
 
-    top = next(top for top in _TOPS if max(point.counts.rate for point in points) <= top)
+    top = next((top for top in _TOPS if max(point.counts.rate for point in points) <= top), _TOPS[-1])
     edges = [*(x(point.start) for point in points), 100]
     bars = list(zip(edges, edges[1:], points, strict=False))
     corners = (f"{at},{100 - 100 * point.counts.rate / top:.1f}" for left, right, point in bars for at in (left, right))
-    blamed = [suspect.change for suspect in incident.cause.suspects]
-    nearest = sorted(incident_view.changes, key=lambda c: (c not in blamed, abs(c.first_seen - incident.onset)))[
-        :_MAX_MARKS
-    ]
-    shown = [change for change in incident_view.changes if change in nearest]
+    shown = sorted(changes[:_MAX_MARKS], key=lambda change: change.first_seen)
     marks = [ChangeMark(n, c, x(c.first_seen), x(c.first_seen), c in blamed) for n, c in enumerate(shown, 1)]
     _spread(marks)
-    return Chart(" ".join(corners), top, bars, x(incident.onset), marks, _axis(start, span))
+    unmarked = len(changes) - len(marks)
+    return Chart(" ".join(corners), top, bars, x(onset) if onset else None, onset, marks, unmarked, _axis(start, span))
 
 
 def _axis(start: datetime, span: timedelta) -> list[str]:

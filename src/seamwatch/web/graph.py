@@ -6,13 +6,15 @@ from typing import Literal
 
 from seamwatch.model.incident import Incident, Shift
 from seamwatch.model.standing import StandingFinding
-from seamwatch.model.status import EdgeStatus, PipelineStatus
+from seamwatch.model.status import EdgeStatus, PipelineStatus, VerdictTally
+from seamwatch.primitives.phrases import many, some
+from seamwatch.web.labels import labels
 
 Health = Literal["broken", "affected", "failing", "standing", "unseen", "learning", "steady"]
 
-WIDTH, NODE_WIDTH, NODE_HEIGHT = 320, 150, 32
-_PITCH, _MARGIN = 66, 4
-_MAX_AGENTS, _MAX_LABEL = 16, 18
+WIDTH, NODE_WIDTH, NODE_HEIGHT = 320, 196, 32
+_PITCH, _MARGIN = 56, 4
+_MAX_AGENTS, _MAX_LABEL = 12, 23
 _WORST_FIRST: tuple[Health, ...] = ("broken", "affected", "failing", "standing", "unseen", "learning", "steady")
 _OFTEN = 0.05
 
@@ -45,12 +47,14 @@ class Box:
 
 @dataclass
 class Graph:
-    """A pipeline's drawing. `undrawn` counts the agents that did not fit."""
+    """A pipeline's drawing. The `undrawn` agents share its last box."""
 
     nodes: list[Box]
     edges: list[Arrow]
     """The worst first."""
     undrawn: int
+    elsewhere: list[VerdictTally]
+    """The failures that are on no edge of it, the most first."""
 
     @property
     def height(self) -> int:
@@ -62,19 +66,31 @@ def graph(pipeline: PipelineStatus) -> Graph:
     names = list(dict.fromkeys(name for status in pipeline.edges for name in (status.sender, status.receiver)))
     edges.sort(key=lambda edge: _WORST_FIRST.index(edge.health))
     urgent = list(dict.fromkeys(name for edge in edges for name in (edge.status.sender, edge.status.receiver)))
-    drawn = [name for name in names if name in urgent[:_MAX_AGENTS]]
-    nodes = [_box(name, row, pipeline) for row, name in enumerate(drawn)]
-    pairs = {(status.sender, status.receiver) for status in pipeline.edges}
-    for edge in edges:
-        sender, receiver = edge.status.sender, edge.status.receiver
-        if sender in drawn and receiver in drawn:
-            edge.path = _path(drawn.index(sender), drawn.index(receiver), len(drawn), (receiver, sender) in pairs)
-    return Graph(nodes, edges, len(names) - len(drawn))
+    drawn = [name for name in names if name in urgent[: _MAX_AGENTS - (len(names) > _MAX_AGENTS)]]
+    rows = {name: row for row, name in enumerate(drawn)}
+    nodes = [
+        _box(name, label, rows[name], pipeline) for name, label in zip(drawn, labels(drawn, _MAX_LABEL), strict=True)
+    ]
+    if rest := [name for name in names if name not in rows]:
+        nodes.append(Box(some(rest), many(len(rest), "more agent"), _MARGIN + len(drawn) * _PITCH, "steady"))
+    ends = [(rows.get(edge.status.sender, len(drawn)), rows.get(edge.status.receiver, len(drawn))) for edge in edges]
+    pairs, taken = set(ends), {(len(drawn), len(drawn))}
+    for edge, (start, end) in zip(edges, ends, strict=True):
+        if (start, end) not in taken:
+            edge.path = _path(start, end, len(nodes), (end, start) in pairs)
+            taken.add((start, end))
+    return Graph(nodes, edges, len(rest), _elsewhere(pipeline))
 
 
-def _box(name: str, row: int, pipeline: PipelineStatus) -> Box:
+def _elsewhere(pipeline: PipelineStatus) -> list[VerdictTally]:
+    on_edges = {(edge.sender, edge.receiver) for edge in pipeline.edges}
+    failures = (t for t in pipeline.verdicts if t.outcome == "fail" and t.count and t.dimension != "assertion")
+    return sorted((t for t in failures if (t.sender, t.receiver) not in on_edges), key=lambda tally: -tally.count)
+
+
+def _box(name: str, label: str, row: int, pipeline: PipelineStatus) -> Box:
     health = _health(*_trouble(None, name, pipeline)) or _lasting(_findings(None, name, pipeline))
-    return Box(name, _shortened(name), _MARGIN + row * _PITCH, health or "steady")
+    return Box(name, label, _MARGIN + row * _PITCH, health or "steady")
 
 
 def _edge(status: EdgeStatus, pipeline: PipelineStatus) -> Arrow:
@@ -125,7 +141,7 @@ def _path(start: int, end: int, rows: int, is_two_way: bool) -> str:
         x = WIDTH // 2 + (14 * side if is_two_way else 0)
         return f"M{x} {top + NODE_HEIGHT}V{bottom - 2}" if side > 0 else f"M{x} {top}V{bottom + NODE_HEIGHT + 2}"
     rim, room = WIDTH // 2 + side * NODE_WIDTH // 2, (WIDTH - NODE_WIDTH) // 2 - _MARGIN
-    reach = 24 + (room - 24) * max(abs(end - start) - 2, 0) // max(rows - 3, 3)
+    reach = 18 + (room - 18) * max(abs(end - start) - 2, 0) // max(rows - 3, 3)
     lane, bend = rim + side * reach, 7
     leaves, arrives = top + NODE_HEIGHT // 2 + 7 * side, bottom + NODE_HEIGHT // 2 - 7 * side
     turn = bend if arrives > leaves else -bend
@@ -133,8 +149,3 @@ def _path(start: int, end: int, rows: int, is_two_way: bool) -> str:
         f"M{rim} {leaves}H{lane - side * bend}Q{lane} {leaves} {lane} {leaves + turn}"
         f"V{arrives - turn}Q{lane} {arrives} {lane - side * bend} {arrives}H{rim + 2 * side}"
     )
-
-
-def _shortened(name: str) -> str:
-    """The name with its middle cut out if it is long, since generated names tend to differ at the end."""
-    return name if len(name) <= _MAX_LABEL else f"{name[: _MAX_LABEL - 8]}…{name[-7:]}"

@@ -1,24 +1,37 @@
 """All that is shown of one incident or one queued verdict, on a page and in the API alike."""
 
-from collections.abc import Iterable
+from datetime import datetime
+from itertools import chain
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from seamwatch.diagnostics.explain import ExplainedHandoff, ExplainedStep, explain
+from seamwatch.archive.reader import Wanted
+from seamwatch.diagnostics.explain import ExplainedHandoff, ExplainedStep, ExplainedTurn, explain
 from seamwatch.model.change import Change
 from seamwatch.model.ids import change_name
 from seamwatch.model.incident import Incident
 from seamwatch.model.judge import JUDGE
+from seamwatch.model.kept import SessionList
 from seamwatch.model.review import QueueItem, Reviewed
 from seamwatch.model.status import PipelineStatus
 from seamwatch.model.verdict import Check, Sample, Verdict
+from seamwatch.runtime.published_state import PublishedState
+from seamwatch.web.session_lists import of_incident
 from seamwatch.wording.sentences import cause_line, finding
 
 MAX_SAMPLES = 500
 """The most sessions that the API gives at once, and that a command takes from files."""
 
-_STEPS = 8
+_STEPS, _LISTED, _TRIED = 8, 8, 20
 _WORST_FIRST = {"fail": 0, "unknown": 1, "pass": 2}
+
+
+class Exchange(Struct, kw_only=True):
+    """What the user said in one turn, and the last that an agent did."""
+
+    request: str | None
+    agent: str | None
+    reply: str | None
 
 
 class SessionExcerpt(Struct, kw_only=True):
@@ -34,6 +47,9 @@ class SessionExcerpt(Struct, kw_only=True):
     handoff: ExplainedHandoff | None
     steps: list[ExplainedStep]
     """The steps around the verdict, where the check is not about what a handoff carried."""
+    at: datetime | None = None
+    earlier: list[Exchange] = []
+    """The turns before this one, in which a value may have been settled."""
 
 
 class IncidentView(Struct, kw_only=True):
@@ -47,13 +63,11 @@ class IncidentView(Struct, kw_only=True):
     failing: SessionExcerpt | None
     passing: SessionExcerpt | None
     reviews: list[Reviewed]
+    sessions: SessionList = field(default_factory=SessionList)
+    """The latest that failed."""
 
 
-def samples_of(pipeline: PipelineStatus, samples: Iterable[Sample]) -> dict[str, Sample]:
-    return {sample.session.id: sample for sample in samples if sample.session.pipeline == pipeline.key}
-
-
-def incident_view(incident: Incident, pipeline: PipelineStatus, samples: dict[str, Sample]) -> IncidentView:
+def incident_view(incident: Incident, pipeline: PipelineStatus, published: PublishedState) -> IncidentView:
     blamed = [suspect.change for suspect in incident.cause.suspects]
     start = incident.trend[0].start if incident.trend else incident.onset
     others = [
@@ -62,13 +76,24 @@ def incident_view(incident: Incident, pipeline: PipelineStatus, samples: dict[st
         if start <= change.first_seen <= (incident.resolved_at or change.first_seen)
         and change_name(change) not in map(change_name, blamed)
     ]
+    check, listed = incident.graded, of_incident(published, incident, most=_LISTED)
     failing = [example.session_id for example in incident.examples if example.failed]
-    failing += [hit.session_id for hit in incident.affected or ()]
+    failing += [hit.session_id for hit in (incident.affected or [])[::-1][:_TRIED]]
     passing = [example.session_id for example in incident.examples if not example.failed]
-    passing += [name for name, sample in samples.items() if _plainly_passes(sample, incident)]
+    sound = Wanted(
+        pipeline=pipeline.key, place=(check.sender or "", check.receiver or ""), outcome="pass", has_text=True
+    )
 
     def first_kept(names: list[str]) -> SessionExcerpt | None:
-        return next((excerpt(samples[name], incident.graded) for name in names if name in samples), None)
+        kept = (published.text_of(pipeline.key, name, check) for name in names)
+        return next((excerpt(sample, check) for sample in kept if sample), None)
+
+    def another_that_passes() -> SessionExcerpt | None:
+        archived = (
+            published.text_of(pipeline.key, e.id, check) for e in published.archive.find(sound, 0, _TRIED).sessions
+        )
+        sampled = (sample for sample in published.samples(pipeline.name) if sample.session.pipeline == pipeline.key)
+        return next((excerpt(s, check) for s in chain(archived, sampled) if s and _plainly_passes(s, incident)), None)
 
     return IncidentView(
         incident=incident,
@@ -76,13 +101,14 @@ def incident_view(incident: Incident, pipeline: PipelineStatus, samples: dict[st
         cause=cause_line(incident.cause),
         changes=sorted(blamed + others, key=lambda change: change.first_seen),
         failing=first_kept(failing),
-        passing=first_kept(passing),
+        passing=first_kept(passing) or another_that_passes(),
         reviews=[entry for entry in pipeline.reviews.log if entry.subject == incident.id],
+        sessions=listed,
     )
 
 
-def queued(item: QueueItem, samples: dict[str, Sample]) -> SessionExcerpt | None:
-    sample = samples.get(item.session_id)
+def queued(item: QueueItem, pipeline: PipelineStatus, published: PublishedState) -> SessionExcerpt | None:
+    sample = published.text_of(pipeline.key, item.session_id, item.check)
     return excerpt(sample, item.check) if sample else None
 
 
@@ -92,7 +118,7 @@ def excerpt(sample: Sample, check: Check) -> SessionExcerpt:
     turns = explain(sample).turns
     edge = (check.sender, check.receiver)
     crossings = [(turn, h) for turn in turns for h in turn.handoffs if (h.sender, h.receiver) == edge]
-    crossings.sort(key=lambda crossing: all(field.verdict != verdict for field in crossing[1].fields))
+    crossings.sort(key=lambda crossing: all(own.verdict != verdict for own in crossing[1].fields))
     if verdict and check.field == JUDGE:
         crossings.sort(key=lambda crossing: crossing[1].span_id != verdict.span_id)
     if crossings and check.dimension in ("payload", "coverage"):
@@ -112,7 +138,14 @@ def excerpt(sample: Sample, check: Check) -> SessionExcerpt:
         unfounded=turn.unfounded.get(verdict.span_id, []) if verdict and verdict.outcome != "pass" else [],
         handoff=handoff,
         steps=steps,
+        at=turn.start,
+        earlier=[_exchange(earlier) for earlier in turns if earlier.start < turn.start],
     )
+
+
+def _exchange(turn: ExplainedTurn) -> Exchange:
+    last = next((step for step in reversed(turn.steps) if step.outcome and not step.tool), None)
+    return Exchange(request=turn.request, agent=last.agent if last else None, reply=last.outcome if last else None)
 
 
 def _plainly_passes(sample: Sample, incident: Incident) -> bool:

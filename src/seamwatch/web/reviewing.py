@@ -27,6 +27,13 @@ class _PostedReview(Struct, forbid_unknown_fields=True, kw_only=True):
     answer: Answer
     by: Annotated[str, Meta(max_length=100)] = ""
     note: Annotated[str, Meta(max_length=1_000)] = ""
+    after: Annotated[str, Meta(max_length=100)] | None = None
+    """The id of the last review that the reviewer saw, or empty if they saw none. A later one is not overruled."""
+
+
+class AnsweredAlready(Exception):
+    def __init__(self, by: Reviewed) -> None:
+        self.by = by
 
 
 async def submit(given: Any, published: Callable[[], PublishedState], intake: Intake) -> Review | Reviewed:
@@ -36,7 +43,7 @@ async def submit(given: Any, published: Callable[[], PublishedState], intake: In
     """
     body = checked(given, _PostedReview)
     owner = _owner(body, await asyncio.to_thread(published().pipelines))
-    key, is_queued = owner.key, any(item.id == body.subject for item in owner.reviews.queue)
+    key = owner.key
     review = Review(
         id=secrets.token_hex(8),
         pipeline=key,
@@ -46,17 +53,22 @@ async def submit(given: Any, published: Callable[[], PublishedState], intake: In
         note=redact(body.note.strip()),
         at=datetime.now(UTC),
     )
-    if (last := last_answer(owner.reviews.log, review.subject)) and review.repeats(last):
-        return last
+    is_lasting = body.subject in [*(each.id for each in owner.incidents), *(each.id for each in owner.standing)]
+    if last := last_answer(owner.reviews.log, review.subject):
+        if review.repeats(last):
+            return last
+        if not is_lasting or body.after not in (None, last.id):
+            raise AnsweredAlready(last)
     await log_records([as_record(review)], intake, key.tenant, from_reviewer=True)
     for _ in range(int(_PATIENCE / _POLL)):
         await asyncio.sleep(_POLL)
         log = [entry for p in await asyncio.to_thread(published().pipelines) if p.key == key for entry in p.reviews.log]
         if taken := next((entry for entry in log if entry.id == review.id), None):
             return taken
-        # Somebody else has answered on the same verdict, or the first of two clicks has come through.
-        if (last := last_answer(log, review.subject)) and (is_queued or review.repeats(last)):
-            return last
+        if (last := last_answer(log, review.subject)) and review.repeats(last):
+            return last  # the first of two clicks has come through
+        if last and not is_lasting:
+            raise AnsweredAlready(last)
     return review
 
 
@@ -73,7 +85,7 @@ def _owner(body: _PostedReview, pipelines: list[PipelineStatus]) -> PipelineStat
                 raise web.HTTPBadRequest(text="a verdict in the queue is real or fine\n")
             return pipeline
         if any(entry.subject == body.subject for entry in pipeline.reviews.log):
-            raise web.HTTPConflict(text=f"{body.subject!r} has been reviewed already\n")
+            return pipeline
     raise web.HTTPNotFound(
         text=f"no incident or queued verdict has the id {body.subject!r}, nor any standing finding\n"
     )

@@ -1,7 +1,7 @@
 """Incidents, standing findings and verdicts as sentences, the same in the terminal, the log and the pages."""
 
-from seamwatch.model.change import Effect
-from seamwatch.model.incident import Cause, Incident, Shift, SideEffect
+from seamwatch.model.change import Effect, SideEffect
+from seamwatch.model.incident import Cause, Incident, Shift
 from seamwatch.model.judge import JUDGE, KINDS, UNDECIDED
 from seamwatch.model.problems import in_tense, problem
 from seamwatch.model.review import Tolerated
@@ -143,7 +143,7 @@ def context_line(context: SideEffect) -> str:
         return (
             f"{context.subject} takes {context.after:,.{places}f} {context.measure} (was {context.before:,.{places}f})"
         )
-    verb = "is taken by" if context.measure == "edge_share" else "raises in"
+    verb = {"edge_share": "is taken by", "error_rate": "raises in", "failure_rate": "fails in"}[context.measure]
     return f"{context.subject} {verb} {percent(context.after)} of sessions (was {percent(context.before)})"
 
 

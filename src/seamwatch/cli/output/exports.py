@@ -33,7 +33,7 @@ class AffectedSession(Struct, kw_only=True):
     at: datetime
     request: str | None = None
     received: str | None = None
-    """These two only where the session is kept as a sample."""
+    """These two only where the session's text is kept."""
 
 
 class AgentInput(Struct, kw_only=True):
@@ -64,6 +64,7 @@ class AuditEntry(Struct, kw_only=True):
     finding: str
     effect: str
     contract: str
+    session_id: str
 
 
 def write(rows: Iterable[Struct], kind: type[Struct], form: str) -> None:

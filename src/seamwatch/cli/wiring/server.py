@@ -72,6 +72,8 @@ async def running(settings: Settings, sources: Sources | None = None) -> AsyncIt
         if settings.kafka.role != "worker":
             receiver = await stack.enter_async_context(serving(settings.receiver, intake, health, tokens))
             server = server._replace(grpc=receiver.grpc, http=receiver.http)
+            scheme = "https" if settings.receiver.tls.cert_file else "http"
+            site.receiver = {"http": (scheme, receiver.http), "grpc": (scheme, receiver.grpc)}
         site.phase = None
         stack.callback(setattr, site, "phase", "stopping")
         yield server

@@ -21,7 +21,11 @@ from seamwatch.model.verdict import Judged, Sample
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.redaction import redact, redact_grading
 from seamwatch.runtime.batch import Batch, Judge, OnProgress
+from seamwatch.web import views
 from seamwatch.web.incident_view import MAX_SAMPLES, IncidentView
+from seamwatch.web.queries import Query
+from seamwatch.web.session_lists import Listing
+from seamwatch.wording.archive import WITHOUT_TEXT, why_not_kept
 
 _WANTED_BYTES = 16 * 2**20
 """A command that is asked for a session must show it, also if a server would find it too large to keep."""
@@ -67,15 +71,21 @@ def sampled(
 def incident_from(name: str, paths: Sequence[Path], server: str | None, rules: Rules) -> tuple[Incident, list[Sample]]:
     if _asks_server(paths, server):
         found = fetch(server, f"/api/incidents/{quote(name, '')}", IncidentView)
-        return found.incident, fetch(server, "/api/samples", list[Sample])
+        return found.incident, fetch(server, "/api/samples", list[Sample], incident=name)
     with reading(paths) as (items, on_progress):
-        batch = Batch(rules, on_progress)
+        batch = Batch(rules, on_progress, keeps_sessions=True)
         batch.report(items, with_sessions=False)
     published = batch.published()
     incidents = {incident.id: incident for pipeline in published.pipelines() for incident in pipeline.incidents}
     if name not in incidents:
         raise UnusableInput(f"no incident {name!r} in these files, which have {', '.join(incidents) or 'none'}")
-    return incidents[name], list(published.samples())
+    return incidents[name], views.samples(published, Query(incident=name))
+
+
+def why_no_text(server: str | None, wanted: str) -> str:
+    found = fetch(server, "/api/sessions", Listing, q=wanted[:300])
+    named = (entry for entry in found.sessions if entry.text != "kept")
+    return next((WITHOUT_TEXT[entry.text] for entry in named), None) or why_not_kept(found.archive)
 
 
 def _asks_server(paths: Sequence[Path], server: str | None) -> bool:

@@ -23,11 +23,11 @@ from seamwatch.lineage.values import SHORTEST_ID, Source, TracedValue, as_traced
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.fact import USER, Fact
 from seamwatch.model.observation import Visit
+from seamwatch.model.problems import ORIGINS
 from seamwatch.model.verdict import DOUBTFUL, Check, Comparison, Quote, Verdict
 from seamwatch.primitives.lazy import lazy
 from seamwatch.text.english import placeholders
 
-FIELD = "origin_of_values"
 _HARD_SORTS = frozenset({"id", "money", "link"})
 """A user will act on these, and no model can know them by heart."""
 _BY_HEART = ("count", "duration")
@@ -171,7 +171,7 @@ def _in_message(said: Utterance, finder: _SourceFinder, view: TurnView) -> Itera
     has_results = any(action.visit is speaker and action.call.result for action in view.activity.actions)
     values = ((value.sort, value) for value in said.values if value.written.lower() not in reported)
     for sort, value in _most_doubtful(values).items():
-        check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{FIELD}.{sort}")
+        check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{ORIGINS}.{sort}")
         evidence = Comparison(finder.quote(value, speaker), quote_value(text, value, speaker.agent, speaker.span_id))
         is_plain = has_results and not view.lineage.handoffs and sort in _HARD_SORTS
         yield UsedValues(
@@ -184,7 +184,7 @@ def _in_message(said: Utterance, finder: _SourceFinder, view: TurnView) -> Itera
             is_plain=is_plain,
         )
     blank = _unfilled(said, view)
-    check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{FIELD}.placeholder")
+    check = PAYLOAD.check(sender=speaker.agent, receiver=said.listener, field=f"{ORIGINS}.placeholder")
     evidence = Comparison(finder.last_input(speaker), quote(text, speaker.agent, speaker.span_id, around=blank))
     yield UsedValues(check, at, "invented" if blank else "context", evidence, "placeholder", joins_rare=True)
 

@@ -92,7 +92,9 @@ class Breach(Struct):
         is_news = not self.announced
         if violation and len(incident.examples) < _EXAMPLES:
             is_sampled = context.is_sampled(violation.session_id)
-            incident.examples.append(Example(violation.session_id, violation.trace_id, failed=True, sampled=is_sampled))
+            incident.examples.append(
+                Example(violation.session_id, violation.trace_id, failed=True, sampled=is_sampled, at=violation.at)
+            )
         if violation and self.counts.failed in _SEEK_CAUSE_AT:
             blamed, incident.cause = (incident.cause.kind, incident.cause.agent), self._cause(monitor)
             is_news |= blamed != (incident.cause.kind, incident.cause.agent)

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, closing, suppress
 
 from seamwatch.config.rules import Rules
 from seamwatch.config.settings import Settings
-from seamwatch.metrics.catalogue import BACKLOG
+from seamwatch.metrics.catalogue import BACKLOG, UNARCHIVED
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
 from seamwatch.primitives.errors import Unavailable
@@ -79,6 +79,7 @@ class Embedded:
     def _why_full(self) -> str | None:
         backlog = self._logged_bytes - self._worker.processed_bytes
         self._health.set(BACKLOG, to=backlog)
+        self._health.set(UNARCHIVED, to=self._worker.archive.lost)
         if backlog > self._settings.embedded.max_backlog_bytes:
             return f"{backlog // 2**20} MiB of spans wait to be processed"
         return self._worker.trouble
@@ -120,3 +121,4 @@ async def embedded(settings: Settings, health: Health) -> AsyncIterator[Embedded
             yield runtime
         finally:
             await runtime.drain()
+            worker.archive.database.close()

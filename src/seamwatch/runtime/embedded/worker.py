@@ -13,6 +13,10 @@ from contextlib import closing
 
 import msgspec
 
+from seamwatch.archive.database import Database
+from seamwatch.archive.writer import ArchiveWriter
+from seamwatch.config.rules import Retention
+from seamwatch.model.kept import Kept, Pinned
 from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.primitives.phrases import printable
 from seamwatch.redaction import redact
@@ -33,7 +37,8 @@ class Worker:
     """Reads the log, runs the stages, and saves and publishes their state at each checkpoint."""
 
     def __init__(self, store: Store, checkpoint_every: float) -> None:
-        self.published = PublishedState()
+        self.archive = ArchiveWriter(Database(store.folder))
+        self.published = PublishedState(self.archive.database)
         self.trouble: str | None = None
         self.last_active = time.monotonic()
         self.processed_bytes = 0
@@ -120,10 +125,16 @@ class Worker:
             if output.outlet in self.chain.stages:
                 continue
             log_output(output)
+            if isinstance(kept := output.record.message, Kept | Pinned):
+                self.archive.take(kept, output.record.sequence, output.record.time, self._retention)
             if type(aside := output.record.message) is SetAside:
                 self._set_aside.append((time.time(), aside.stage, aside.key, aside.reason))
         self._done = row.position
         self.processed_bytes += row.size
+
+    @property
+    def _retention(self) -> Retention:
+        return self.chain.stages["trends"].rules.retention
 
     def _checkpoint(self) -> None:
         needs = []
@@ -132,6 +143,8 @@ class Worker:
             self._unsaved[name] |= snapshot.parts
             needs += snapshot.needs
         turns = self.chain.stages["turns"]
+        # First, since a replay files the same records again, and one that is lost would not come again.
+        self.archive.flush(self._retention, turns.time)
         horizon = turns.time - turns.rules.retention.history
         try:
             self._store.checkpoint(self._done, self._unsaved, needs, self._set_aside, forget_before=horizon)

@@ -9,7 +9,9 @@ from collections.abc import Awaitable, Callable
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 
+from seamwatch.archive.database import Database
 from seamwatch.config.kafka import KafkaSettings
+from seamwatch.config.rules import Retention
 from seamwatch.metrics.catalogue import KAFKA_LAG, KAFKA_UP
 from seamwatch.metrics.health import Health
 from seamwatch.model.status import StageStatus
@@ -32,11 +34,17 @@ log = logging.getLogger(__name__)
 class Cluster:
     """This process's client, and its view of the brokers and workers, which `survey` and `follow` keep current."""
 
-    def __init__(self, settings: KafkaSettings, health: Health) -> None:
+    def __init__(
+        self,
+        settings: KafkaSettings,
+        health: Health,
+        retention: Retention | None = None,
+        archive: Database | None = None,
+    ) -> None:
         self.settings, self.health = settings, health
         self.client = Client(Connection(settings))
-        self.topics = Topics(settings)
-        self.published = PublishedState()
+        self.topics = Topics(settings, retention)
+        self.published = PublishedState(archive)
         self.published_is_current = False
         self.unreachable: str | None = None
         self.behind: str | None = None

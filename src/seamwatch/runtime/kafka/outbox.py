@@ -8,6 +8,7 @@ import msgspec
 from msgspec import structs
 
 from seamwatch.model.incident import Incident
+from seamwatch.model.kept import Kept, Pinned
 from seamwatch.model.verdict import Judged
 from seamwatch.primitives.codec import pack
 from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, OutgoingRecord
@@ -24,6 +25,7 @@ class Outbox:
     def __init__(self, topics: Topics, stage_partition: StagePartition) -> None:
         self._topics, self._stage_partition = topics, stage_partition
         self._onward: defaultdict[tuple[str, int], list[msgspec.Raw]] = defaultdict(list)
+        self._kept: defaultdict[tuple[str, int], list[msgspec.Raw]] = defaultdict(list)
         self._public: list[OutgoingRecord] = []
         self.size = 0
         self.findings: list[Output] = []
@@ -37,9 +39,11 @@ class Outbox:
     def add(self, output: Output, unread: bytes | None = None) -> None:
         """Hold one output. `unread` is the raw record that a `SetAside` is about, if it could not be decoded."""
         if output.outlet in self._topics.inputs:
-            packed = pack(output.record)
-            self._onward[self._topics.inputs[output.outlet], output.partition].append(msgspec.Raw(packed))
-            self.size += len(packed)
+            self._hold(self._onward[self._topics.inputs[output.outlet], output.partition], output)
+            return
+        if isinstance(kept := output.record.message, Kept | Pinned):
+            if self._topics.keeps_sessions:
+                self._hold(self._kept[self._topics.sessions, int(isinstance(kept, Pinned) or kept.is_notable)], output)
             return
         self.findings.append(output)
         for outgoing in self._announce(output, unread):
@@ -48,8 +52,12 @@ class Outbox:
 
     def outgoing_records(self) -> list[OutgoingRecord]:
         """The records to write: one batch per partition, so that none is delivered without those before it."""
-        onward = [OutgoingRecord(*where, value) for where, records in self._onward.items() for value in wrap(records)]
-        return onward + self._public
+        batches = (self._onward | self._kept).items()
+        return [OutgoingRecord(*where, value) for where, records in batches for value in wrap(records)] + self._public
+
+    def _hold(self, batch: list[msgspec.Raw], output: Output) -> None:
+        batch.append(msgspec.Raw(packed := pack(output.record)))
+        self.size += len(packed)
 
     def _announce(self, output: Output, unread: bytes | None) -> Iterator[OutgoingRecord]:
         topics, (_, partition, record) = self._topics, output

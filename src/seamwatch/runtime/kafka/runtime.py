@@ -5,11 +5,14 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
+from seamwatch.archive.database import Database
+from seamwatch.archive.writer import ArchiveWriter
 from seamwatch.config.rules import Rules
 from seamwatch.config.settings import Settings
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export, Intake, Signal
 from seamwatch.primitives.errors import Unavailable
+from seamwatch.runtime.kafka.archive_feed import ArchiveFeed
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.collector_source import CollectorSource
 from seamwatch.runtime.kafka.intake import KafkaIntake
@@ -29,7 +32,8 @@ class OnKafka:
 
     def __init__(self, settings: Settings, health: Health, gate: Gate) -> None:
         self._settings, self._rules = settings.kafka, settings.rules
-        self._cluster = Cluster(settings.kafka, health)
+        self._archive = ArchiveWriter(Database())
+        self._cluster = Cluster(settings.kafka, health, settings.retention, self._archive.database)
         self._intake = KafkaIntake(self._cluster, settings.rules)
         self._gated = gate(self._intake)
         self.published, self.own_published = self._cluster.published, PublishedState()
@@ -76,6 +80,7 @@ class OnKafka:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         await self._cluster.client.aclose()
+        await asyncio.to_thread(self._archive.database.close)
 
     async def _connect(self) -> None:
         cluster, settings = self._cluster, self._settings
@@ -89,6 +94,8 @@ class OnKafka:
                 await asyncio.sleep(1)
         cluster.note(None)
         jobs = [cluster.survey, cluster.follow]
+        if cluster.topics.keeps_sessions:
+            jobs.append(ArchiveFeed(cluster, self._archive, lambda: self._rules.retention).run)
         if self._worker:
             jobs.append(self._worker.run)
         if settings.role != "worker":

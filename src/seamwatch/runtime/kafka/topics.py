@@ -1,6 +1,7 @@
 """The names and required settings of the Kafka topics, and creating and checking them."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, get_args
 
@@ -9,11 +10,15 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from seamwatch.config.kafka import KafkaSettings
+from seamwatch.config.rules import Retention
 from seamwatch.model.status import StageName
 from seamwatch.primitives.errors import Unavailable, UnusableInput
 
 STAGES: tuple[StageName, ...] = get_args(StageName)
+SESSION_LANES = 2
+"""Sessions with a failure have a partition of their own, so that sound ones cannot push them out."""
 _RECORD_BYTES = 1_000_000
+_SMALLEST_SEGMENT = 2**21
 
 # Small segments that are compacted soon limit how much a worker must read to take over a partition.
 _COMPACT_SOON = {
@@ -23,6 +28,8 @@ _COMPACT_SOON = {
     "min.compaction.lag.ms": 60_000,
     "delete.retention.ms": 600_000,
 }
+
+log = logging.getLogger(__name__)
 
 
 class StagePartition(NamedTuple):
@@ -63,14 +70,15 @@ class _Plan(NamedTuple):
 class Topics:
     """The topics and consumer groups under one `kafka.prefix`."""
 
-    def __init__(self, settings: KafkaSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: KafkaSettings, retention: Retention | None = None) -> None:
+        self._settings, self._retention = settings, retention or Retention()
         prefix, self.partitions = settings.prefix, settings.partitions
         self.inputs = {"turns": f"{prefix}.spans", "sessions": f"{prefix}.turns", "trends": f"{prefix}.gradings"}
         """Each stage's input topic."""
         self.state, self.status = f"{prefix}.state", f"{prefix}.status"
         self.verdicts, self.incidents = f"{prefix}.verdicts", f"{prefix}.incidents"
-        self.dead_letters = f"{prefix}.dead-letters"
+        self.dead_letters, self.sessions = f"{prefix}.dead-letters", f"{prefix}.sessions"
+        self.keeps_sessions = True
         self.workers, self.receivers = f"{prefix}.workers", f"{prefix}.receivers"
         """Consumer groups."""
         self.stage_partitions = [
@@ -85,8 +93,17 @@ class Topics:
         """Create those that are missing, and check them all."""
         plans = self._plans()
         # Asking for a topic by name would make some brokers create it, with their own defaults.
-        if missing := plans.keys() - set(await admin.list_topics()):
-            await self._create(admin, {name: plan for name, plan in plans.items() if name in missing})
+        missing = plans.keys() - set(await admin.list_topics())
+        if needed := {name: plan for name, plan in plans.items() if name in missing and name != self.sessions}:
+            await self._create(admin, needed)
+        try:
+            if self.sessions in missing:
+                await self._create(admin, {self.sessions: plans[self.sessions]})
+        except UnusableInput as refusal:
+            # Whoever creates the topics by hand may have those of the first release alone.
+            log.warning("%s. Only a few sessions are kept as examples until it exists", refusal)
+            self.keeps_sessions = False
+            del plans[self.sessions]
         partitions = await _partitions(admin, list(plans))
         configs = await _configs(admin, list(plans))
         faults = [fault for name in plans for fault in _mismatches(name, plans[name], partitions[name], configs[name])]
@@ -99,15 +116,23 @@ class Topics:
         retention = int(self._settings.retention * 1000)
         # Kafka deletes only closed segments, and by default keeps a quiet one open for a week.
         kept = {"retention.ms": retention, "segment.ms": max(1, retention // 12)}
-        log = [size, _exactly("cleanup.policy", "delete"), _at_least("retention.ms", retention)]
-        log += [_exactly("retention.bytes", -1), _exactly("message.timestamp.type", "LogAppendTime")]
+        inputs = [size, _exactly("cleanup.policy", "delete"), _at_least("retention.ms", retention)]
+        inputs += [_exactly("retention.bytes", -1), _exactly("message.timestamp.type", "LogAppendTime")]
         compacted = _Plan(len(self.stage_partitions), [size, _exactly("cleanup.policy", "compact")], _COMPACT_SOON)
         return {
-            **dict.fromkeys(self.inputs.values(), _Plan(self.partitions, log, kept)),
+            **dict.fromkeys(self.inputs.values(), _Plan(self.partitions, inputs, kept)),
             **dict.fromkeys((self.state, self.status), compacted),
             **dict.fromkeys((self.verdicts, self.incidents), _Plan(self.partitions, [size], kept)),
             self.dead_letters: _Plan(1, [size], kept),
+            self.sessions: _Plan(SESSION_LANES, [size], self._session_limits()),
         }
+
+    def _session_limits(self) -> dict[str, int]:
+        """A partition can be one segment over its limit."""
+        time, room = int(self._retention.samples * 1000), self._retention.session_bytes // SESSION_LANES
+        segment = min(max(room // 8, _SMALLEST_SEGMENT), 2**30)
+        limits = {"retention.bytes": max(room - segment, segment), "segment.bytes": segment}
+        return limits | {"retention.ms": time, "segment.ms": max(1, time // 12)}
 
     async def _create(self, admin: AIOKafkaAdminClient, plans: dict[str, _Plan]) -> None:
         replicas = self._settings.replicas or min(3, len((await admin.describe_cluster())["brokers"]))

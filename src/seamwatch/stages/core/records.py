@@ -9,6 +9,7 @@ from seamwatch.model.export import Export
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
 from seamwatch.model.judge import Answer, Question
+from seamwatch.model.kept import Kept, Pinned
 from seamwatch.model.review import Review
 from seamwatch.model.session import Turn
 from seamwatch.model.span import Telemetry
@@ -70,6 +71,8 @@ Message = (
     | Answer
     | Judged
     | Incident
+    | Kept
+    | Pinned
     | SetAside
 )
 
@@ -86,7 +89,7 @@ class Record(Struct, array_like=True):
     """Counts from 1, for each source and destination. A replay repeats the same records under the same numbers."""
 
 
-Outlet = Literal["sessions", "trends", "verdicts", "incidents", "questions", "set_aside"]
+Outlet = Literal["sessions", "trends", "verdicts", "incidents", "questions", "archive", "set_aside"]
 
 
 class Output(NamedTuple):

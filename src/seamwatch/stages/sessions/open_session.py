@@ -68,6 +68,7 @@ class OpenSession(Struct, kw_only=True):
     """How many of `turns`, from the first, have been redacted."""
     notes: dict[str, bytes] = {}
     sampled: bool = False
+    keeps_text: bool = False
     met: list[Fingerprint] = []
     """With a judge, the first digest of each part. By the session's end the trends stage may have let its row go."""
 

@@ -4,8 +4,10 @@ from zlib import crc32
 
 from msgspec import Struct
 
+from seamwatch.judging.allowance import Allowance
 from seamwatch.model.change import Fingerprint
 from seamwatch.model.session import PipelineKey
+from seamwatch.model.span import SECOND
 from seamwatch.primitives.bounded import keep_latest
 from seamwatch.primitives.codec import pack
 
@@ -20,6 +22,12 @@ class Sampler(Struct):
 
     kinds: dict[int, int] = {}
     sent: dict[bytes, float] = {}
+    texts: dict[PipelineKey, Allowance] = {}
+
+    def has_room_for_text(self, pipeline: PipelineKey, per_hour: int, now: float) -> bool:
+        allowance = self.texts[pipeline] = self.texts.pop(pipeline, Allowance())
+        keep_latest(self.texts, _MAX_KINDS)
+        return per_hour > 0 and allowance.take(int(now * SECOND), per_hour, per_hour)
 
     def wants(self, sample_key: object, one_in: int) -> bool:
         """Whether to sample a session: the first few with each `sample_key`, and then one in `one_in` of them."""

@@ -158,6 +158,10 @@ class Sessions(Stage):
         if not session.remember(turn, self.rules.limits.sample_bytes):
             self.limit_hits["sample_bytes"] += 1
         session.sampled |= self._sampler.wants([pipeline, *evidence.sample_keys], self.rules.sessions.sample_one_in)
+        if previous_end is None and self.rules.retention.session_bytes:
+            session.keeps_text = self._sampler.has_room_for_text(
+                pipeline, self.rules.sessions.texts_per_hour, self.time
+            )
         results = measures.tool_results(turn)
         met = fingerprints(turn, results)
         if self.has_judge:
@@ -173,6 +177,7 @@ class Sessions(Stage):
             readings=measures.readings(results),
             fingerprints=self._sampler.abridge(met, pipeline, self.age),
             sampled_turns=session.sample() if session.sampled else [],
+            kept_turn=b"".join(session.sample()[-1:]) if session.keeps_text and not session.sampled else b"",
         )
         yield
         for scores in self._scores.claim(turn, self.age):

@@ -24,7 +24,7 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.judge import JUDGE, Answer, Question, Skip
 from seamwatch.model.review import Review, Reviewed
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.span import as_datetime
+from seamwatch.model.span import SECOND, as_datetime
 from seamwatch.model.status import PipelineStatus, VerdictTally
 from seamwatch.model.verdict import OTHER, Judged, Outcome, Verdict
 from seamwatch.primitives.codec import pack
@@ -135,7 +135,7 @@ class Pipeline:
             self.monitor.await_judge()
         return asked
 
-    def hear(self, answer: Answer, runner: GraderRunner, context: IncidentContext) -> Judged | None:
+    def hear(self, answer: Answer, runner: GraderRunner, context: IncidentContext) -> tuple[Grading, Judged] | None:
         """Apply the judge's answer. None if its question has been answered already, or has expired."""
         if not (desk := self.state.desk) or answer.question not in desk.waiting:
             return None
@@ -156,7 +156,7 @@ class Pipeline:
             self._keep(grading, [*earlier, *verdicts], runner.rules)
         desk.count(row, verdicts, self.monitor, context)
         origin, fault = self.state.failed_sessions.follow(grading, verdicts)
-        return Judged(
+        return grading, Judged(
             pipeline=self.key,
             session_id=row.session_id,
             trace_id=row.trace_id,
@@ -167,6 +167,11 @@ class Pipeline:
             opens=False,
             final=False,
         )
+
+    def is_part_of_an_incident(self, verdicts: list[Verdict]) -> bool:
+        paged = {ongoing.incident.check for ongoing in self.monitor.tracker.open}
+        paged.update(incident.graded for incident in self.state.assertions.incidents if not incident.resolved_at)
+        return bool(paged) and any(verdict.outcome != "pass" and verdict.check in paged for verdict in verdicts)
 
     def give_up(self, question: str) -> None:
         self._desk.give_up(question)
@@ -247,6 +252,7 @@ class Pipeline:
     def status(self, partition: int, runner: GraderRunner) -> PipelineStatus:
         rows, edges = list(self.monitor.history.rows.values()), runner.edges(self._learned)
         standing = self.state.standing.status(edges, self._for_standing(runner))
+        clock, latest = self.monitor.clock, self.monitor.dating.latest
         return PipelineStatus(
             tenant=self.key.tenant,
             name=self.key.name,
@@ -268,4 +274,9 @@ class Pipeline:
             judge=self.state.desk.status() if self.state.desk else None,
             tolerated=self.monitor.checks.tolerated(),
             uncounted=self.monitor.uncounted,
+            versions=self.monitor.ledger.versions(),
+            begun=max(self.state.begun, self.state.sessions),
+            last_trace=as_datetime(clock.not_before(clock.now)) if clock.latest else None,
+            last_received=as_datetime(latest[1]) if latest else None,
+            usual_gap=clock.gap / SECOND,
         )

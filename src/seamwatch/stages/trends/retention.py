@@ -16,10 +16,6 @@ from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
 _Expired = Callable[[str], bool]
 
 
-def sweep_every(retention: Retention) -> float:
-    return min(60.0, retention.samples / 10, retention.history / 10)
-
-
 class Ages(Struct):
     """When each of a pipeline's samples, incidents and versions was first seen, in log time: span dates may be wrong.
 

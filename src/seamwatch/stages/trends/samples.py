@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping
 from typing import Generic, TypeVar
 
-from msgspec import Raw, Struct, structs
+from msgspec import Raw, Struct
 
+from seamwatch.model.ids import sample_id
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.verdict import Verdict
 from seamwatch.primitives.codec import pack, unpack
-from seamwatch.primitives.digest import digest
 
 _ROOM = {True: 50, False: 10}
 """How many unpinned samples are kept, by whether anything in them failed."""
@@ -86,4 +86,4 @@ class Samples:
         return self._changed[session_id]
 
     def _name(self, session_id: str) -> str:
-        return digest(*structs.astuple(self._pipeline), session_id)
+        return sample_id(self._pipeline, session_id)

@@ -9,9 +9,10 @@ from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
 from seamwatch.model.judge import OVER_BUDGET, Answer, Question
+from seamwatch.model.kept import Kept, Pinned
 from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.verdict import OTHER
+from seamwatch.model.verdict import OTHER, Judged
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.digest import digest
 from seamwatch.redaction import redact, redact_grading, redact_record
@@ -20,7 +21,7 @@ from seamwatch.stages.core.records import PIPELINE_STATUS, QUESTION, SAMPLE, UNP
 from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
 from seamwatch.stages.trends.reorder import ReorderBuffer
-from seamwatch.stages.trends.retention import Ages, sweep_every
+from seamwatch.stages.trends.retention import Ages
 
 _PIPELINE, _HISTORY, _JUDGED, _AGES, _SWEPT = "pipeline/", "history/", "judged/", "ages/", "swept"
 
@@ -80,10 +81,24 @@ class Trends(Stage):
 
     def _hear(self, answer: Answer) -> None:
         pipeline = self._pipeline(answer.pipeline) if answer.pipeline in self._pipelines else None
-        if not (judged := pipeline and pipeline.hear(answer, self.runner, self._context(pipeline))):
+        if not (pipeline and (heard := pipeline.hear(answer, self.runner, self._context(pipeline)))):
             self.counts["answers_unawaited"] += 1
-        elif judged.verdicts:
-            self._emit("verdicts", self.partition, judged)
+        elif heard[1].verdicts:
+            self._publish(pipeline, *heard, versions={})
+
+    def _publish(self, pipeline: Pipeline, grading: Grading, judged: Judged, versions: dict[int, int]) -> None:
+        self._emit("verdicts", self.partition, judged)
+        turns = grading.sampled_turns or ([grading.kept_turn] if grading.kept_turn else [])
+        if self.rules.retention.session_bytes and (judged.opens or judged.verdicts or judged.handoffs or turns):
+            kept = Kept(
+                judged=judged,
+                began=grading.began,
+                end=grading.end,
+                versions=list(versions.values()),
+                turns=turns,
+                is_in_an_incident=not grading.is_old and pipeline.is_part_of_an_incident(judged.verdicts),
+            )
+            self._emit("archive", self.partition, kept)
 
     def _context(self, pipeline: Pipeline) -> IncidentContext:
         return IncidentContext(self.rules, self.limit_hits, pipeline.samples.__contains__, self._announce)
@@ -98,9 +113,8 @@ class Trends(Stage):
         if self._has_room_for(grading.pipeline):
             return grading
         other = PipelineKey(grading.pipeline.tenant, OTHER)
-        return structs.replace(
-            grading, pipeline=other, evidence={}, fingerprints=[], readings=[], sampled_turns=[], candidate=None
-        )
+        without_text = structs.replace(grading, sampled_turns=[], kept_turn=b"", candidate=None)
+        return structs.replace(without_text, pipeline=other, evidence={}, fingerprints=[], readings=[])
 
     def _pipeline(self, key: PipelineKey) -> Pipeline:
         if key not in self._pipelines:
@@ -111,7 +125,7 @@ class Trends(Stage):
     def _expire(self) -> None:
         for grading, versions in self._waiting.due(self.age, self.rules.sessions.turn_grace):
             self._attempt(grading.session_id, self._decide, grading, versions)
-        if self.time - self._swept >= sweep_every(self.rules.retention):
+        if self.time - self._swept >= self.rules.retention.sweep_every:
             self._sweep()
 
     def _sweep(self) -> None:
@@ -147,7 +161,7 @@ class Trends(Stage):
     def _decide(self, grading: Grading, versions: dict[int, int]) -> None:
         pipeline = self._pipeline(grading.pipeline)
         judged = pipeline.decide(grading, versions, self.runner, self.limit_hits, self._announce, self.has_judge)
-        self._emit("verdicts", self.partition, judged)
+        self._publish(pipeline, grading, judged, versions)
         if grading.final and self.has_judge and not grading.is_old:
             self._ask(pipeline, grading)
 
@@ -161,6 +175,9 @@ class Trends(Stage):
     def _announce(self, incident: Incident) -> None:
         # A copy, since the original goes on changing.
         self._emit("incidents", self.partition, unpack(pack(incident), Incident))
+        if self.rules.retention.session_bytes and not incident.resolved_at:
+            hits = [*(hit.session_id for hit in incident.affected or ()), *(e.session_id for e in incident.examples)]
+            self._emit("archive", self.partition, Pinned(incident.key, hits))
 
     def _save(self) -> dict[str, bytes | None]:
         parts = self._waiting.save() | {"inbox": self._inbox.save(), _SWEPT: pack(self._swept)} | self._swept_parts

@@ -1,0 +1,74 @@
+"""Keeping the archive within its retention and its budget of disk."""
+
+import sqlite3
+from collections import Counter
+
+from seamwatch.archive.database import STEPS
+from seamwatch.config.rules import Retention
+
+_FULL, _ROOMY = 0.95, 0.9
+"""Shares of the budget. What is left over is for the write-ahead log, and for what comes before the next look."""
+_AT_ONCE = 0.025
+
+
+def expire(db: sqlite3.Connection, retention: Retention, now: float) -> None:
+    db.execute("DELETE FROM sessions WHERE received < ?", (now - retention.samples,))
+    for step, length in STEPS.values():
+        db.execute(
+            """DELETE FROM rates WHERE ("check", step, start) IN (
+                   SELECT checks.id, ?1, start FROM places JOIN checks ON place = places.id
+                   JOIN rates ON "check" = checks.id AND step = ?1 AND start < (
+                       SELECT min(max(began) / 1000000000, ?3) - ?2 FROM sessions WHERE pipeline = places.pipeline))""",
+            (step, min(length, retention.history), now),
+        )
+    db.execute("DELETE FROM pipelines WHERE received < ?", (now - max(retention.history, retention.samples),))
+
+
+def forget_unused_checks(db: sqlite3.Connection) -> None:
+    db.execute(
+        """DELETE FROM checks WHERE NOT EXISTS (SELECT * FROM rates WHERE "check" = checks.id)
+           AND id NOT IN (SELECT "check" FROM flags)"""
+    )
+
+
+def make_room(db: sqlite3.Connection, budget: int) -> None:
+    """The tenant that has the most gives up whichever it has more of, texts or whole sessions."""
+    if used(db) > _FULL * budget:
+        while (surplus := used(db) - _ROOMY * budget) > 0 and _remove(db, min(surplus, _AT_ONCE * budget)):
+            pass
+    (free,), (size,) = (db.execute(f"PRAGMA {name}").fetchone() for name in ("freelist_count", "page_size"))
+    if used(db) + free * size > _FULL * budget or free * size > used(db):
+        db.execute("PRAGMA incremental_vacuum").fetchall()
+
+
+def used(db: sqlite3.Connection) -> int:
+    pages, free, size = (db.execute(f"PRAGMA {n}").fetchone()[0] for n in ("page_count", "freelist_count", "page_size"))
+    return int((pages - free) * size)
+
+
+def _remove(db: sqlite3.Connection, wanted: float) -> bool:
+    largest = db.execute(
+        """SELECT tenant, sum(text_bytes) > sum(record_bytes) FROM sessions JOIN pipelines ON pipeline = pipelines.id
+           GROUP BY tenant ORDER BY sum(text_bytes + record_bytes) DESC LIMIT 1"""
+    ).fetchone()
+    if not largest:
+        return False
+    tenant, only_text = largest
+    rows = db.execute(
+        """SELECT id, pipeline, iif(?2, text_bytes, text_bytes + record_bytes) AS size FROM sessions
+           WHERE pipeline IN (SELECT id FROM pipelines WHERE tenant = ?1) AND size ORDER BY rank, received""",
+        (tenant, only_text),
+    )
+    gone, by_pipeline = [], Counter[int]()
+    while wanted > 0 and (row := rows.fetchone()):
+        gone.append(row[:1])
+        by_pipeline[row[1]] += 1
+        wanted -= row[2]
+    rows.close()
+    if only_text:
+        db.executemany("DELETE FROM texts WHERE session = ?", gone)
+        db.executemany("UPDATE sessions SET text_bytes = 0, made_room = 1 WHERE id = ?", gone)
+    else:
+        db.executemany("DELETE FROM sessions WHERE id = ?", gone)
+        db.executemany("UPDATE pipelines SET removed = removed + ?2 WHERE id = ?1", by_pipeline.items())
+    return bool(gone)
