@@ -1,6 +1,7 @@
 """The judge in `analyze`, `explain` and `gate`, with an endpoint and with Batch API files."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -78,6 +79,15 @@ def test_an_endpoint_that_refuses_is_quoted_and_soon_left_alone_and_not_cached(r
     assert "8 lost to errors, 2 not answered" in result.stdout
     stand_in.respond = careful
     assert judge_of(run("analyze ten.binpb --format json", endpoint=stand_in.url))["calls"] == 10
+
+
+def test_the_cache_drops_its_old_replies_and_no_other_file(run, stand_in):
+    run("analyze ten.binpb", endpoint=stand_in.url)
+    traces = Path("ten.binpb").rename("cache/seamwatch/judge/ten.binpb")
+    for file in traces.parent.iterdir():
+        os.utime(file, (0, 0))
+    assert run(f"explain booking-0-3 {traces}", endpoint=stand_in.url).exit_code == 0
+    assert list(traces.parent.iterdir()) == [traces]
 
 
 def test_requests_are_written_for_the_batch_api_and_nothing_is_sent(run, stand_in):

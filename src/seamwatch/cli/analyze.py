@@ -27,15 +27,17 @@ def analyze(
 
     from seamwatch.cli.output.summary import show_report
     from seamwatch.cli.wiring.judge import judging
+    from seamwatch.cli.wiring.outputs import refuse_overwrites
     from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import reading
     from seamwatch.runtime.batch import Batch
 
     if html and not html.parent.is_dir():
         raise click.BadParameter(f"there is no folder {str(html.parent)!r}", param_hint="--html")
+    refuse_overwrites({"--html": [html], "--judge-requests": [judge_requests]}, [config, *judge_answers], paths)
     settings = checked_settings(config)
     with (
-        judging(settings.rules, judge_requests, judge_answers, inputs=(*paths, config), outputs=(html,)) as judge,
+        judging(settings.rules, judge_requests, judge_answers) as judge,
         reading(paths) as (items, on_progress),
     ):
         batch = Batch(settings.rules, on_progress, judge=judge)

@@ -35,6 +35,7 @@ def gate(
     """
     from seamwatch.cli.output.document import present, written
     from seamwatch.cli.wiring.judge import judging
+    from seamwatch.cli.wiring.outputs import refuse_overwrites
     from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.cli.wiring.sources import reading
     from seamwatch.lab.gate.cases import read_cases
@@ -46,11 +47,12 @@ def gate(
         raise click.BadParameter(f"{odd} must end in one of {', '.join(_SAVED_AS)}", param_hint="--save")
     if both := {path.resolve() for path in paths} & {path.resolve() for path in baseline}:
         raise click.UsageError(f"{min(both).name} is given as both the candidate and the baseline")
+    inputs = [config, cases, *judge_answers]
+    refuse_overwrites({"--save": save, "--judge-requests": [judge_requests]}, inputs, [*paths, *baseline])
     rules = checked_settings(config).rules
     kept = read_cases(cases) if cases else []
 
-    inputs = (*paths, *baseline, config, cases)
-    with judging(rules, judge_requests, judge_answers, inputs=inputs, outputs=save) as judge:
+    with judging(rules, judge_requests, judge_answers) as judge:
 
         def read(side: tuple[Path, ...]) -> Recordings:
             with reading(side) as (items, on_progress):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from seamwatch.cli.wiring.options import FILE, duration, endpoint_options
+from seamwatch.cli.wiring.options import FILE, credential_files, duration, endpoint_options
 from seamwatch.primitives.errors import Unavailable, UnusableInput
 
 if TYPE_CHECKING:
@@ -31,12 +31,14 @@ def pull(tool: str, project: str | None, endpoint: str, cursor_path: Path | None
     """
     from seamwatch.cli.output.terminal import warn
     from seamwatch.cli.wiring.client import sender_to, tell_sent
+    from seamwatch.cli.wiring.outputs import refuse_overwrites
     from seamwatch.clients.cursor import Cursor
     from seamwatch.clients.follow import pull_once
 
+    path = cursor_path or Path(f"seamwatch-{tool}.cursor")
+    refuse_overwrites({"--cursor": [path, Path(f"{path}-journal")]}, credential_files())
     start = max(0, time.time_ns() - int(since * 10**9))
     source, sender = _source(tool, project), sender_to(endpoint)
-    path = cursor_path or Path(f"seamwatch-{tool}.cursor")
     with closing(Cursor(path, source.name)) as cursor, suppress(KeyboardInterrupt):
         click.echo(f"Pulling {source.name}; the cursor is in {path}", err=True)
         while True:

@@ -19,9 +19,11 @@ def serve(config: Path | None, **flags: str | None) -> None:
     import asyncio
     import gc
 
+    from seamwatch.cli.wiring.outputs import refuse_overwrites
     from seamwatch.cli.wiring.server import log_to_stderr, running, stop_signal, until_stopped
     from seamwatch.cli.wiring.settings import checked_settings
     from seamwatch.config.settings import Sources
+    from seamwatch.runtime.embedded import poison, store
 
     sources = Sources(
         config,
@@ -35,6 +37,11 @@ def serve(config: Path | None, **flags: str | None) -> None:
         },
     )
     settings = checked_settings(*sources)
+    if not settings.kafka.brokers:
+        names = [poison.FILE_NAME, *(store.FILE_NAME + ending for ending in ("", "-wal", "-shm"))]
+        sections = (settings.access, settings.privacy, settings.receiver.tls, settings.web.tls)
+        read = [value for section in sections for _, value in section if isinstance(value, Path)]
+        refuse_overwrites({"--data-dir": [settings.embedded.data_dir / name for name in names]}, [config, *read])
 
     async def run() -> None:
         stop = stop_signal()

@@ -41,6 +41,18 @@ def replay(paths: Sequence[Path], warn: Callable[[str], None]) -> Iterator[Telem
     _insist_on_something(sources)
 
 
+def within(folder: Path) -> list[Path]:
+    """The files that are read when a folder is named."""
+    visible = [file for file in folder.rglob("*") if not any(p.startswith(".") for p in file.relative_to(folder).parts)]
+    return sorted(filter(Path.is_file, visible))
+
+
+def holds_telemetry(file: Path) -> bool:
+    """Whether it is in a known format, be it damaged."""
+    source = _Source(file, lambda _: None, named=False)
+    return any(True for _ in source.items()) or source.known
+
+
 def ended(item: Telemetry) -> int:
     return item.end if isinstance(item, Span) else item.time
 
@@ -160,8 +172,7 @@ def _sources(paths: Sequence[Path], warn: Callable[[str], None]) -> list[_Source
                 raise UnusableInput(f"cannot read {path}: no such file or folder")
             sources.append(_Source(path, warn, named=True))
             continue
-        visible = [file for file in path.rglob("*") if not any(p.startswith(".") for p in file.relative_to(path).parts)]
-        if not (found := sorted(filter(Path.is_file, visible))):
+        if not (found := within(path)):
             raise UnusableInput(f"the folder {path} holds no files")
         sources += [_Source(file, warn, named=False) for file in found]
     return sources

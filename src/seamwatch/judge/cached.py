@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,8 @@ from seamwatch.redaction import redact
 _MOST_ENTRIES = 20_000
 _ERRORS_IN_A_ROW = 8
 _SHOWN_TROUBLES = 3
+_OWN_FILE = re.compile(r"[0-9a-f]{64}|tmp\w{8}")
+"""A reply, or the draft of one. Anything else in the folder is somebody's, and may be this run's input."""
 
 
 class _Entry(Struct):
@@ -111,7 +114,8 @@ class CachedJudge:
         horizon = time.time() - self._rules.retention.samples
         try:
             with os.scandir(self._folder) as entries:
-                dated = sorted(((entry.stat().st_mtime, entry.path) for entry in entries), reverse=True)
+                own = (entry for entry in entries if _OWN_FILE.fullmatch(entry.name))
+                dated = sorted(((entry.stat().st_mtime, entry.path) for entry in own), reverse=True)
             for rank, (written, path) in enumerate(dated):
                 if written < horizon or rank >= _MOST_ENTRIES:
                     Path(path).unlink(missing_ok=True)

@@ -18,21 +18,10 @@ from seamwatch.runtime.batch import Judge
 
 @contextmanager
 def judging(
-    rules: Rules,
-    requests: Path | None = None,
-    answers: Sequence[Path] = (),
-    *,
-    inputs: Sequence[Path | None] = (),
-    outputs: Sequence[Path | None] = (),
-    may_call: bool = True,
+    rules: Rules, requests: Path | None = None, answers: Sequence[Path] = (), *, may_call: bool = True
 ) -> Iterator[Judge | None]:
-    """`inputs` and `outputs` are the command's other files and folders, of which the judge's must keep clear."""
     if requests and not requests.parent.is_dir():
         raise click.BadParameter(f"there is no folder {str(requests.parent)!r}", param_hint="--judge-requests")
-    if requests:
-        _keep_clear(requests, [*answers, *filter(None, (*inputs, *outputs))])
-    for output in filter(None, outputs):
-        _keep_clear(output, answers)
     if requests or answers:
         yield from _by_file(rules, requests, answers)
     elif rules.judge.endpoint:
@@ -64,12 +53,3 @@ def _by_file(rules: Rules, requests: Path | None, answers: Sequence[Path]) -> It
     err.print(text(f"Wrote {many(files.open_requests, 'request')} for the judge to {requests}."), soft_wrap=True)
     if files.open_requests and not rules.judge.model:
         warn("the requests name no model, which the Batch API needs: set `judge.model`")
-
-
-def _keep_clear(target: Path, others: Sequence[Path]) -> None:
-    """A file that is written into a folder of traces would be read as one of them the next time."""
-    for other in others:
-        is_same = target.exists() and other.exists() and target.samefile(other)
-        if is_same or (str(other) != "-" and target.resolve().is_relative_to(other.resolve())):
-            how = "into" if other.is_dir() else "over"
-            raise click.UsageError(f"{target} would be written {how} {other}, which this command also uses")

@@ -39,6 +39,11 @@ def _credential(flag: str, **details: Any) -> Decorator:
     return click.option(flag, type=EXISTING_FILE, expose_value=False, callback=remember, **details)
 
 
+def credential_files() -> list[Path]:
+    """Those that the running command was given."""
+    return [value for value in click.get_current_context().meta.values() if isinstance(value, Path)]
+
+
 def _together(*options: Decorator) -> Decorator:
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
