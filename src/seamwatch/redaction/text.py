@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
+from typing import NamedTuple
+from urllib.parse import unquote
 
 import re2
 
 from seamwatch.primitives.digest import digest
+from seamwatch.redaction import credentials, emails
+from seamwatch.redaction.escapes import without_json_escapes
 
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY"
 _ISSUED = (
@@ -16,28 +21,32 @@ _ISSUED = (
 """Keys that are known by how their issuer begins them."""
 _LABEL = (
     r"(?i:password|passwd|passphrase|secret|(?:api|secret|private|secret[_ -]?access)[_ -]?key"
-    r"""|(?:access|auth|api|refresh|session)[_ -]?token)["'\\]{0,8} ?[:=] ?"""
+    r"""|(?:access|auth|api|refresh|session)[_ -]?token)["'\\*`]{0,8} ?[:=](?:\*\* | ?)"""
 )
 _SCHEME = r"""(?i:bearer|authorization["'\\]{0,8} ?[:=] ?["'\\]{0,8}(?:basic|token|bearer)) """
-_URL_USER = r"://[^\s:/@]{0,64}:"
-_CARD = r"[2-6][0-9]{3}(?:[0-9]{9,15}|(?:[^0-9A-Za-z,:/]{1,3}[0-9]{4,6}){2})"
-_AT_DOMAIN = r"[\w.+\x80-\xbf-](?:@|%40)(?:[\w-]|[\xc2-\xf4][\x80-\xbf]+)+\."
-"""An e-mail address in UTF-8. Looser, it would be found in the bytes of most floats."""
+_URL_USER = r"://[^\s:/]{0,64}:"
+_CARD = r"[2-6][0-9]{3}(?:[0-9]{9,15}|(?:(?:[^0-9A-Za-z,:/]{1,3}|\\+u(?i:00a0|202f))[0-9]{4,6}){2})"
 _GAP = r"[ \u00a0\u202f-]"
 # In JSON text a word may follow an escape such as \n, whose letters are no part of it.
 _ESCAPE = r"(?<=\\[nrt])|(?<=\\u[0-9a-f]{4})"
 _WORD_START = rf"(?:(?<![A-Za-z0-9\\])|{_ESCAPE})"
 
+_SECRET = rf"{_PRIVATE_KEY}[A-Z ]*-----(?:[^-]|-(?!-))*(?:-----END [A-Z ]*-----)?|{_WORD_START}(?a:{_ISSUED})"
+_MASK = r"(?:secret|credential|email|card)_0[0-9a-f]{5}"
+
 _SENSITIVE = re.compile(
-    rf"(?P<secret>{_PRIVATE_KEY}[A-Z ]*-----(?:[^-]|-(?!-))*(?:-----END [A-Z ]*-----)?|{_WORD_START}(?a:{_ISSUED}))"
-    rf"""|(?a:{_LABEL})\\*["'](?P<credential_quoted>(?:[^"'\\\n]|'(?=\w)){{4,256}}?)(?=\\*["'](?!\w))"""
-    rf"""|(?:(?a:{_LABEL})["'\\]*|(?a:{_SCHEME})(?=[\w.~+/=-]{{16}}))(?P<credential>[^\s"'\\,&{{}}\[\]]{{4,}})"""
-    rf"""|{_URL_USER}(?P<credential_in_url>[^\s/@"']{{1,256}})(?=@)"""
-    rf"|(?P<email>(?:(?<![\w.+\\-])|{_ESCAPE})[\w.+-]{{1,128}}(?:@|%40)(?:[\w-]{{1,64}}\.){{1,8}}[^\W\d_]{{2,24}})"
+    rf"(?P<secret>{_SECRET})|(?P<label>(?a:{_LABEL}))"
+    rf"""|(?P<scheme>(?a:{_SCHEME}))(?=[\\"'`*(\[<“\u2018«„「]{{0,8}}+(?a:[\w.~+/=-]{{16}}))"""
+    # After a port comes a path, whose `@` ends no password.
+    rf"""|(?!://\[){_URL_USER}(?![0-9]*+/|[${{<][^@/]{{0,64}}+/)"""
+    rf"""(?P<in_url>(?:[^\s@"']|'(?=\w)){{1,256}}+(?:@[^\s/@"'?,;:|]{{0,64}}+(?=@)){{0,4}}+)(?=@)"""
     rf"|(?P<card>{_WORD_START}(?<![0-9][.-])(?:2[2-7]|[3-6][0-9])[0-9]{{2}}"
     rf"(?:[0-9]{{9,15}}|(?:{_GAP}[0-9]{{4}}){{3}}|{_GAP}[0-9]{{6}}{_GAP}[0-9]{{4,5}})(?![A-Za-z0-9]))"
 )
-_NO_CREDENTIAL = re.compile(r"(?i:null|none|true|false|\*+)|<\w+>|(?:secret|credential|email|card)_0[0-9a-f]{5}")
+_NO_CREDENTIAL = re.compile(rf"(?i:null|none|true|false|\*+)|<\w+>|{_MASK}")
+_ENDS_BY_ITSELF = re.compile(rf"(?:{_SECRET}|{_MASK})(?![\w~+/=-]|\.[\w-])")
+_NAMES_A_KEY = re.compile(r"(?i)api|token|access")
+_IN_AN_ADDRESS = re.compile(r"(?:@|%40)(?:[\w-]{1,64}\.){1,8}[^\W\d_]{2}")
 _AFTER_KEY = re.compile(r"""(\\*["']) ?: ?$""")
 
 _NOT_UTF8 = rb"(?<![\xc2-\xdf]\xb0)(?<![\xe0-\xef][\x80-\xbf]\xb0)(?<![\xf0-\xf4][\x80-\xbf]{2}\xb0)"
@@ -48,8 +57,16 @@ _options = re2.Options()
 _options.encoding = re2.Options.Encoding.LATIN1
 _HINTS = re2.Set.SearchSet(_options)
 _CARD_HINT = _HINTS.Add(_CARD.encode())
-_HINTS.Add("|".join([_PRIVATE_KEY, _ISSUED, _LABEL, _SCHEME, _URL_USER, _AT_DOMAIN]).encode())
+_HINTS.Add("|".join([_PRIVATE_KEY, _ISSUED, _LABEL, _SCHEME, _URL_USER, emails.HINT]).encode())
 _HINTS.Compile()
+
+
+class _Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    value: str
+    """In the one spelling that all of its spellings share."""
 
 
 def may_be_sensitive(data: bytes) -> bool:
@@ -64,35 +81,77 @@ def redact(text: str, *, alike: bool = False) -> str:
     """Equal values get equal masks, so facts can still be followed. With `alike`, all values of one kind do."""
     if not may_be_sensitive(text.encode(errors="replace")):
         return text
-    return _SENSITIVE.sub(lambda match: _mask(match, alike), text)
+    pieces, done = [], 0
+    for start, end, kind, value in _find(text):
+        # A number in JSON becomes a string, or the JSON would no longer parse.
+        key = _AFTER_KEY.search(text, max(start - 12, 0), start) if value.isdigit() else None
+        quote = key[1] if key else ""
+        pieces += [text[done:start], quote, f"<{kind}>" if alike else _mask(kind, value), quote]
+        done = end
+    return "".join([*pieces, text[done:]])
 
 
 def sensitive_values(text: str) -> Iterator[tuple[str, str]]:
     """What `redact` would mask, each with its kind: `secret`, `credential`, `card` or `email`."""
-    matches = _SENSITIVE.finditer(text) if may_be_sensitive(text.encode(errors="replace")) else ()
-    return filter(None, map(_found, matches))
+    found = _find(text) if may_be_sensitive(text.encode(errors="replace")) else ()
+    return ((each.kind, each.value) for each in found)
 
 
-def _found(match: re.Match[str]) -> tuple[str, str] | None:
-    group = str(match.lastgroup)
-    kind, value = group.partition("_")[0], match[group]
-    if kind != "card":
-        return None if _NO_CREDENTIAL.fullmatch(value) else (kind, value)
-    digits = re.sub(_GAP, "", value)
-    return (kind, digits) if _passes_luhn(digits) else None
-
-
-def _mask(match: re.Match[str], alike: bool) -> str:
-    if not (found := _found(match)):
-        return match[0]
-    kind, value = found
-    text, start = match.string, match.start(str(match.lastgroup))
+def _mask(kind: str, value: str) -> str:
+    if kind == "credential":
+        # What is known without its label has the same mask with one.
+        known = _SENSITIVE.fullmatch(value)
+        if known and known.lastgroup in ("secret", "card") and (found := _read(known)):
+            kind, value = found.kind, found.value
+        elif address := next((a for start, end, a in emails.find_emails(value) if end - start == len(value)), None):
+            kind, value = "email", address
     # Too short to be turned back into the value by trying them all.
-    mask = f"<{kind}>" if alike else f"{kind}_0{digest(value.lower())[:5]}"
-    # A number in JSON becomes a string, or the JSON would no longer parse.
-    key = _AFTER_KEY.search(text, max(start - 12, 0), start) if value.isdigit() else None
-    quote = key[1] if key else ""
-    return f"{text[match.start() : start]}{quote}{mask}{quote}"
+    return f"{kind}_0{digest(value.lower())[:5]}"
+
+
+def _find(text: str) -> Iterator[_Found]:
+    decoded = without_json_escapes(text)
+    plain, done = decoded.text, 0
+    addresses = [_Found(start, end, "email", address) for start, end, address in emails.find_emails(plain)]
+    for start, end, kind, value in sorted([*_all_but_emails(plain), *addresses], key=attrgetter("start")):
+        # A URL's password and host only look like an address.
+        if start < done and (end <= done or plain[done] == "@"):
+            continue
+        if kind != "credential" or not _NO_CREDENTIAL.fullmatch(value):
+            yield _Found(decoded.in_source(max(start, done)), decoded.in_source(end), kind, value)
+        done = end
+
+
+def _all_but_emails(text: str) -> Iterator[_Found]:
+    at = 0
+    while match := _SENSITIVE.search(text, at):
+        if found := _read(match):
+            yield found
+        at = found.end if found else match.end()
+
+
+def _read(match: re.Match[str]) -> _Found | None:
+    group = str(match.lastgroup)
+    written, (start, end) = match[group], match.span(group)
+    if group == "secret":
+        return _Found(start, end, "secret", credentials.one_spelling(written))
+    if group == "card":
+        digits = re.sub(_GAP, "", written)
+        is_card = _passes_luhn(digits) and not _IN_AN_ADDRESS.match(match.string, end)
+        return _Found(start, end, "card", digits) if is_card else None
+    if group == "in_url":
+        return _Found(start, end, "credential", credentials.one_spelling(unquote(written)))
+    return _after_label(match.string, end, written, is_key=group == "scheme" or bool(_NAMES_A_KEY.search(written)))
+
+
+def _after_label(text: str, at: int, label: str, *, is_key: bool) -> _Found | None:
+    if not (span := credentials.value_at(text, at, is_key=is_key, is_in_record='"' in label or "'" in label)):
+        return None
+    start, end = span
+    # A private key goes on past spaces, and an issued one ends before any punctuation. Quotes have the last word.
+    if (own := _ENDS_BY_ITSELF.match(text, start)) and (own.end() > end or not text.startswith(("'", '"', "\\"), end)):
+        end = own.end()
+    return _Found(start, end, "credential", credentials.one_spelling(text[start:end]))
 
 
 def _passes_luhn(digits: str) -> bool:
