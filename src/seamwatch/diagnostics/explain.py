@@ -146,10 +146,8 @@ def _fields(crossing: Crossing, verdicts: list[Verdict]) -> list[ExplainedField]
         fact = followed.fact
         if verdict := next((v for v in verdicts if _is_about(v, followed)), None):
             verdicts.remove(verdict)
-        fate, instead = followed.fate, followed.instead
-        fields.append(
-            ExplainedField(field=fact.field, value=fact.value.shown, fate=fate, instead=instead, verdict=verdict)
-        )
+        fate, instead = followed.fate, followed.written
+        fields.append(ExplainedField(field=fact.field, value=fact.shown, fate=fate, instead=instead, verdict=verdict))
     fields += [ExplainedField(field=verdict.field or "", verdict=verdict) for verdict in verdicts]
     return sorted(fields, key=lambda field: field.verdict is None)
 

@@ -19,9 +19,12 @@ class Followed(Struct, gc=False):
     fact: Fact
     fate: Fate
     instead: str | None = None
+    """What stands in its place, in a normal form."""
     inherited: bool = False
     """The sender never had it."""
     alternatives: int = 1
+    written: str | None = None
+    """`instead` as the handoff has it."""
 
 
 class Crossing(Struct, dict=True):

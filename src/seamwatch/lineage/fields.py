@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from seamwatch.lineage.crossings import Crossing, Followed
-from seamwatch.lineage.matching import carries, stand_in
+from seamwatch.lineage.matching import as_written, carries, stand_in
 from seamwatch.lineage.state import Lineage
 from seamwatch.model.fact import USER, Fact, Value
 from seamwatch.model.observation import ToolCall, Visit
@@ -80,7 +82,7 @@ class FieldIndex:
         origin = (visit.agent, visit.span_id, span_id, self._lineage.turns)
         distinct = {(cell.path, cell.value, about): cell for cell, about in found}
         facts = [
-            Fact(source, path, value, *origin, about, _spelling(cell, text), cell.quantity)
+            Fact(source, path, value, *origin, about, _spelling(cell, text), cell.quantity, _written(cell, text))
             for (path, value, about), cell in distinct.items()
         ]
         self._lineage.facts += facts
@@ -124,7 +126,7 @@ class FieldIndex:
             # The history still shows the right value, but the sender's own word for it is wrong.
             instead = stand_in(sent, facts, self._is_explained)
             if instead and instead in received.flat:
-                return Followed(arrived, "altered", instead)
+                return Followed(arrived, "altered", instead, written=as_written(received, instead, arrived))
         if arrived and (mixed_up := self._mix_up(facts, arrived, sent or received)):
             return mixed_up
         if arrived or (arrived := _carried(read(crossing.prompt).mentions, facts) if crossing.prompt else None):
@@ -133,7 +135,8 @@ class FieldIndex:
             return Followed(facts[-1], "unseen")
         inherited = facts[-1].field not in self._lineage.held.get(crossing.handoff.sender, ())
         instead = stand_in(received, facts, self._is_explained)
-        return Followed(facts[-1], "altered" if instead else "missing", instead, inherited)
+        written = instead and as_written(received, instead, facts[-1])
+        return Followed(facts[-1], "altered" if instead else "missing", instead, inherited, written=written)
 
     def _mix_up(self, facts: list[Fact], arrived: Fact, text: Mentions) -> Followed | None:
         """A list's items are alternatives. The text names one of them, and gives it another's value."""
@@ -149,7 +152,9 @@ class FieldIndex:
         if len(chosen) != 1 or carries(text, chosen[0]):
             return None
         is_also_elsewhere = any(f.value == arrived.value and f.field != arrived.field for f in self._lineage.facts)
-        return None if is_also_elsewhere else Followed(chosen[0], "altered", spelling)
+        if is_also_elsewhere:
+            return None
+        return Followed(chosen[0], "altered", spelling, written=text.written(text.by_reading[spelling][-1]))
 
     def _is_explained(self, token: Token) -> bool:
         return not self._known.isdisjoint(token.readings)
@@ -158,6 +163,10 @@ class FieldIndex:
 def _spelling(cell: Cell, text: Text) -> str:
     written = cell.spelling.removeprefix(f"{cell.path.rpartition('.')[2]}: ")
     return cell.spelling.removesuffix(written) + text.without_secrets(written)
+
+
+def _written(cell: Cell, text: Text) -> str:
+    return cell.written and text.without_secrets(cell.written)
 
 
 def _identity(found: Cell | Fact) -> tuple[Value, str]:
@@ -176,7 +185,7 @@ def _is_grouped(text: Mentions, spelling: str) -> bool:
 def _numbered(cells: Iterable[Cell]) -> Iterable[Cell]:
     """`date`, `date_2`: two dates in one request are two fields."""
     seen: dict[str, int] = {}
-    for (path, value), cell in {(cell.path, cell.value): cell for cell in cells}.items():
+    for (path, _), cell in {(cell.path, cell.value): cell for cell in cells}.items():
         if sort := path.partition(".")[2]:
             seen[sort] = seen.get(sort, 0) + 1
-            yield Cell(sort if seen[sort] == 1 else f"{sort}_{seen[sort]}", value, (), cell.spelling, cell.quantity)
+            yield replace(cell, path=sort if seen[sort] == 1 else f"{sort}_{seen[sort]}", record=())

@@ -227,6 +227,13 @@ def stand_in(text: Mentions, facts: list[Fact], explained: Explained) -> str | N
     return text.written(token).lower() if token else None
 
 
+def as_written(text: Mentions, instead: str, fact: Fact) -> str:
+    """What `stand_in` gave, in the text's own letters."""
+    words = text.currency_word(instead.lower()) if fact.value.kind == "currency" else None
+    at = text.flat.rfind(instead)
+    return words or (text.original[at : at + len(instead)] if at >= 0 else instead)
+
+
 def _other_currency(text: Mentions, fact: Fact, explained: Explained) -> str | None:
     others = [code for code in text.currencies if not explained(Token("id", (code,), 0, 0))]
     if not others or len(others) < len(text.currencies):

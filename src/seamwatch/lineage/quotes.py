@@ -57,4 +57,6 @@ def quote_ending(text: str, source: str, span_id: str) -> Quote:
 
 
 def quote_fact(fact: Fact) -> Quote:
-    return Quote(redact(fact.spelling or fact.value.shown)[:_LONGEST], fact.source, fact.span_id)
+    key, _, rest = fact.spelling.partition(": ")
+    text = f"{key}: {fact.shown}" if key == fact.name and rest and " " not in rest else fact.spelling or fact.shown
+    return Quote(redact(text)[:_LONGEST], fact.source, fact.span_id)

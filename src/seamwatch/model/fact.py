@@ -43,6 +43,13 @@ class Fact(Struct, frozen=True, array_like=True, gc=False):
     spelling: str = ""
     """The value as its source wrote it, with its key or the words around it."""
     quantity: Quantity | None = None
+    written: str = ""
+    """The value alone as its source wrote it, unless that is what `spelling` has after the key."""
+
+    @property
+    def shown(self) -> str:
+        """For people, who will search the source for it."""
+        return self.written or self.spelling.removeprefix(f"{self.name}: ") or self.value.shown
 
     @property
     def field(self) -> str:

@@ -70,8 +70,15 @@ class Mentions:
     @lazy
     def currencies(self) -> list[str]:
         """Every code that a sign, a word or the code itself may stand for."""
-        found = [(at, word) for word in _CURRENCY_WORDS.intersection(self.words) if (at := self._place(word)) >= 0]
-        return [code for _, word in sorted(found) for code in MEANINGS[word]]
+        return [code for _, word in self._currency_words() for code in MEANINGS[word]]
+
+    def _currency_words(self) -> list[tuple[int, str]]:
+        return sorted((at, word) for word in _CURRENCY_WORDS.intersection(self.words) if (at := self._place(word)) >= 0)
+
+    def currency_word(self, code: str) -> str | None:
+        """The sign or word for one of `currencies`, in its own case."""
+        found = (self.original[at : at + len(word)] for at, word in self._currency_words() if code in MEANINGS[word])
+        return next(found, None)
 
     def has_currency(self, code: str) -> bool:
         if code in self.currencies or (self._place(code) >= 0 if code in MEANINGS else code.upper() in self.original):

@@ -33,6 +33,7 @@ _MOST_SUBJECTS = 4
 _FEWEST_IN_BULK = 5
 _AROUND = 32
 _ITEM = re.compile(r"^[ \t]*+(?:[-*•|]|\d++[.)]) (?![^\n:]{1,40}:)|^\S++$", re.MULTILINE)
+_FLOAT = re.compile(r"[:,\[(]\s*+(-?\d++(?=[.eE])(?:\.\d++)?(?:[eE][+-]?\d++)?)\s*+(?=[,}\])])")
 _PRICE = re.compile("price|cost|rate", re.IGNORECASE)
 _MEASURED = ("value", "amount", "quantity")
 
@@ -44,6 +45,8 @@ class Cell(Struct, frozen=True, gc=False):
     spelling: str = ""
     """As it was written, with its key or a few words around it."""
     quantity: Quantity | None = None
+    written: str = ""
+    """As for a `Fact`."""
 
 
 class Text:
@@ -150,10 +153,25 @@ class Text:
                 key, quantity = path.rpartition(".")[2], None
                 if value.kind == "number":
                     quantity = leaf_quantity(leaf, units.get((record, path)) or unit_of_key(key))
-                cells.append(Cell(path, value, record, _with_key(key, leaf), quantity))
+                written = self._literal(leaf) if isinstance(leaf, float | bool) else ""
+                cells.append(Cell(path, value, record, _with_key(key, leaf), quantity, written))
             elif isinstance(leaf, str):
                 cells += _mentioned(path, Mentions(leaf), record)
         return cells
+
+    def _literal(self, leaf: float | bool) -> str:
+        """How the text has a leaf, if parsing has respelled it, as it does `20.00` and Python's `True`."""
+        if isinstance(leaf, bool):
+            return str(leaf) if leaf in self._capital_flags else ""
+        return self._respelled.get(leaf, "")
+
+    @lazy
+    def _capital_flags(self) -> list[bool]:
+        return [flag for flag in (True, False) if str(flag) in self.text and str(flag).lower() not in self.text]
+
+    @lazy
+    def _respelled(self) -> dict[float, str]:
+        return {number: literal for literal in _FLOAT.findall(self.text) if str(number := float(literal)) != literal}
 
     @property
     def values(self) -> list[tuple[str, Value]]:
@@ -167,7 +185,9 @@ def _with_key(key: str, leaf: object) -> str:
 
 def _mentioned(path: str, text: Mentions, record: Trail) -> list[Cell]:
     return [
-        Cell(f"{path}.{sort}", value, record, _with_words_around(text, token), text.quantity(token))
+        Cell(
+            f"{path}.{sort}", value, record, _with_words_around(text, token), text.quantity(token), text.written(token)
+        )
         for sort, value, token in stated_values(text)
     ]
 
