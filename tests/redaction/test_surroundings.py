@@ -109,6 +109,29 @@ def test_a_label_does_not_change_the_mask_of_what_is_known_without_one(secret):
     assert json.loads(redact(json.dumps({"private_key": secret}))) == {"private_key": redact(secret)}
 
 
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "sk-",
+        "pk_live_",
+        "rk_test_",
+        "ghp_",
+        "hf_",
+        "npm_",
+        "whsec_",
+        "lsv2_pt_",
+        "xoxb-",
+        "glpat-",
+        "AIza",
+        "ya29.",
+        "eyJabcdefgh.abcdefgh.",
+    ],
+)
+def test_each_issuers_key_ends_before_punctuation(lead):
+    key = lead + "a1" * 16
+    assert redact(f"Use {key}; or ({key}).") == "Use {0}; or ({0}).".format(mask("secret", key))
+
+
 @pytest.mark.parametrize("password", ["p@ss", "it's4me", "ab/cd9", "a:b;c"])
 def test_a_urls_password_is_hidden_whole(password):
     url = "smtp://{}:{}@mail.example.com:25/a,{}"

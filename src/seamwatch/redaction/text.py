@@ -35,13 +35,15 @@ _SECRET = rf"{_PRIVATE_KEY}[A-Z ]*-----(?:[^-]|-(?!-))*(?:-----END [A-Z ]*-----)
 _MASK = r"(?:secret|credential|email|card)_0[0-9a-f]{5}"
 
 _SENSITIVE = re.compile(
-    rf"(?P<secret>{_SECRET})|(?P<label>(?a:{_LABEL}))"
+    # What any of these can begin with. Most places fail here, at a fraction of the cost.
+    r"(?=[-:2-6ABPRSabeghlnprswxy])"
+    rf"(?:(?P<secret>{_SECRET})|(?P<label>(?a:{_LABEL}))"
     rf"""|(?P<scheme>(?a:{_SCHEME}))(?=[\\"'`*(\[<“\u2018«„「]{{0,8}}+(?a:[\w.~+/=-]{{16}}))"""
     # After a port comes a path, whose `@` ends no password.
     rf"""|(?!://\[){_URL_USER}(?![0-9]*+/|[${{<][^@/]{{0,64}}+/)"""
     rf"""(?P<in_url>(?:[^\s@"']|'(?=\w)){{1,256}}+(?:@[^\s/@"'?,;:|]{{0,64}}+(?=@)){{0,4}}+)(?=@)"""
     rf"|(?P<card>{_WORD_START}(?<![0-9][.-])(?:2[2-7]|[3-6][0-9])[0-9]{{2}}"
-    rf"(?:[0-9]{{9,15}}|(?:{_GAP}[0-9]{{4}}){{3}}|{_GAP}[0-9]{{6}}{_GAP}[0-9]{{4,5}})(?![A-Za-z0-9]))"
+    rf"(?:[0-9]{{9,15}}|(?:{_GAP}[0-9]{{4}}){{3}}|{_GAP}[0-9]{{6}}{_GAP}[0-9]{{4,5}})(?![A-Za-z0-9])))"
 )
 _NO_CREDENTIAL = re.compile(rf"(?i:null|none|true|false|\*+)|<\w+>|{_MASK}")
 _ENDS_BY_ITSELF = re.compile(rf"(?:{_SECRET}|{_MASK})(?![\w~+/=-]|\.[\w-])")
