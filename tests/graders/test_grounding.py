@@ -71,6 +71,20 @@ def test_whoever_repeats_an_invention_inherits_it():
     assert found == [("shop", False), ("front", True)]
 
 
+def test_to_repeat_what_was_rightly_chosen_is_no_fault_beside_another_invention():
+    def audit(days, price):
+        lead = (chat := Chat()).user("Check the bill.", "lead")
+        analyst = lead.ask("analyst", f"Look at the past {days or 30} days." if days else "Look at it.")
+        analyst.call("usage", {}, {"price": 41.35, "window": "30 days"}).say(
+            f"Over {days or 30} days it cost ${price}."
+        )
+        lead.say("Done.")
+        return chat
+
+    graded = grade(*(audit(0, 41.35) for _ in range(40)), audit(23, 977.1))
+    assert [v.field for v in graded.of("payload", "fail") if v.reason == "invented"] == ["origin_of_values.money"]
+
+
 def test_where_new_sums_are_common_it_is_the_loss_of_the_real_one_that_fails():
     def chain(note, verdict):
         clerk = (chat := Chat()).user("Hello", "clerk").call("get_claim", {}, {"amount": 412.5})

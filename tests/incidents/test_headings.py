@@ -76,8 +76,7 @@ def test_an_invented_link_is_not_called_missing():
         front.say(f"Here it is. See {cited}")
         return chat
 
-    assert "is replaced by a value with no origin in" in (heading := heading_of(research))
-    assert "scout → front" in heading
+    assert "scout's messages to front now have a value with no origin (link)" in heading_of(research)
 
 
 @pytest.mark.parametrize(("said", "reason"), [("", "it ended with an empty answer"), (None, "got an empty result")])

@@ -193,3 +193,7 @@ async def test_a_web_port_in_use_is_named_with_its_flag():
     async with WebServer(Health()).listening(HostPort("127.0.0.1", 0)) as taken:
         with pytest.raises(UnusableInput, match=f"{taken}: address already in use. Change it with --web"):
             await WebServer(Health()).listening(taken).__aenter__()
+
+
+def test_the_header_names_the_tenant(server):
+    assert ["tenant south" in call(server, "GET", "/", READ[name]).text for name in ("south", "*")] == [True, False]

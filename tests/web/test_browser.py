@@ -62,7 +62,7 @@ def test_from_the_alert_to_the_cause_to_expected_by_keyboard_and_without_scripts
         page.get_by_role("link", name="Overview").click()
         page.get_by_role("heading", name="No open incidents").wait_for()
         page.get_by_role("link", name="Review", exact=True).click()
-        page.get_by_role("button", name="Nothing wrong").first.click()
+        page.get_by_role("button", name="No, nothing wrong").first.click()
         page.wait_for_url("**/review?given=*")
         assert "Marked fine" in page.inner_text("[role=status]")
         assert "by Sam" in page.inner_text("main")

@@ -38,7 +38,7 @@ def make_room(db: sqlite3.Connection, budget: int) -> None:
             pass
     (free,), (size,) = (db.execute(f"PRAGMA {name}").fetchone() for name in ("freelist_count", "page_size"))
     if used(db) + free * size > _FULL * budget or free * size > used(db):
-        db.execute("PRAGMA incremental_vacuum").fetchall()
+        db.executescript("PRAGMA incremental_vacuum")  # it commits; `execute` would free only one page
 
 
 def used(db: sqlite3.Connection) -> int:

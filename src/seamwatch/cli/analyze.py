@@ -9,7 +9,7 @@ from seamwatch.cli.wiring.options import FILE, PATHS, config_option, format_opti
 @click.argument("paths", nargs=-1, required=True, type=PATHS)
 @config_option
 @format_option("text", "json")
-@click.option("--html", type=FILE, help="Also write the overview and each incident's page, as one file.")
+@click.option("--html", type=FILE, help="Also write the overview, the incidents and failing sessions, as one file.")
 @judge_options
 def analyze(
     paths: tuple[Path, ...],
@@ -40,7 +40,7 @@ def analyze(
         judging(settings.rules, judge_requests, judge_answers) as judge,
         reading(paths) as (items, on_progress),
     ):
-        batch = Batch(settings.rules, on_progress, judge=judge)
+        batch = Batch(settings.rules, on_progress, judge=judge, keeps_sessions=bool(html))
         report = batch.report(items, with_sessions=form == "json")
     if form == "json":
         click.echo(msgspec.json.encode(report))
@@ -49,7 +49,9 @@ def analyze(
     if html:
         from seamwatch.web.render import Pages
 
+        # The report is passed around, so it names no folder of this machine.
+        sources = ["standard input" if str(path) == "-" else path.resolve().name for path in paths]
         try:
-            html.write_text(Pages(settings.web.trace_url).as_one_file(batch.published()), "utf-8")
+            html.write_text(Pages(settings.web.trace_url).as_one_file(batch.published(), sources), "utf-8")
         except OSError as error:
             raise click.BadParameter(f"cannot write {str(html)!r}: {error.strerror}", param_hint="--html") from error

@@ -19,6 +19,7 @@ def serve(config: Path | None, **flags: str | None) -> None:
     import asyncio
     import gc
 
+    from seamwatch.archive import database
     from seamwatch.cli.wiring.outputs import refuse_overwrites
     from seamwatch.cli.wiring.server import log_to_stderr, running, stop_signal, until_stopped
     from seamwatch.cli.wiring.settings import checked_settings
@@ -38,7 +39,8 @@ def serve(config: Path | None, **flags: str | None) -> None:
     )
     settings = checked_settings(*sources)
     if not settings.kafka.brokers:
-        names = [poison.FILE_NAME, *(store.FILE_NAME + ending for ending in ("", "-wal", "-shm"))]
+        databases = store.FILE_NAME, database.FILE_NAME
+        names = [poison.FILE_NAME, *(file + ending for file in databases for ending in ("", "-wal", "-shm"))]
         sections = (settings.access, settings.privacy, settings.receiver.tls, settings.web.tls)
         read = [value for section in sections for _, value in section if isinstance(value, Path)]
         refuse_overwrites({"--data-dir": [settings.embedded.data_dir / name for name in names]}, [config, *read])

@@ -72,7 +72,9 @@ def _trial(change: Change, ledger: Ledger, rollouts: Collection[int], history: H
 def _blame(change: Change, incidents: list[Incident]) -> Effect | None:
     upheld = (incident for incident in incidents if incident.ruling != "false_alarm")
     for incident in sorted(upheld, key=lambda incident: incident.cause.confidence == "ambiguous"):
-        if suspect := next((each for each in incident.cause.suspects if _restates(change, each.change)), None):
+        if suspect := next(
+            (each for each in incident.cause.suspects if _restates(change, each.change, incident)), None
+        ):
             return Effect(
                 verdict="suspected" if incident.cause.confidence == "ambiguous" else "harm",
                 sessions=suspect.exposed.sessions,
@@ -82,8 +84,14 @@ def _blame(change: Change, incidents: list[Incident]) -> Effect | None:
     return None
 
 
-def _restates(change: Change, blamed: Change) -> bool:
-    """It is that change, the same one seen in another attribute, or the deploy that shipped it."""
-    is_same_part = (change.kind, change.agent, change.subject) == (blamed.kind, blamed.agent, blamed.subject)
-    is_at_once = abs(change.first_seen - blamed.first_seen) <= _AT_ONCE
-    return is_at_once and (is_same_part or (change.kind == "deploy" and change.first_seen == blamed.first_seen))
+def _restates(change: Change, blamed: Change, incident: Incident) -> bool:
+    """It is that change, the deploy that shipped it, or the same seen in another attribute or kind of result."""
+    if (change.kind, change.agent, change.subject, change.reversal) != (
+        blamed.kind,
+        blamed.agent,
+        blamed.subject,
+        blamed.reversal,
+    ):
+        return change.kind == "deploy" and change.first_seen == blamed.first_seen
+    until = max(incident.detected_at, blamed.first_seen) if change.kind == "tool" else blamed.first_seen
+    return blamed.first_seen - _AT_ONCE <= change.first_seen <= until + _AT_ONCE

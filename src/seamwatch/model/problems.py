@@ -51,4 +51,8 @@ def problem(check: Shift, *, is_past: bool = False) -> str:
         source = field.removesuffix(STATEMENTS)
         wording = "{messages} [now leave|left] out something that {said}"
         names["said"] = "the user stated" if source == USER else f"{source} said"
+    elif check.dimension == "payload" and field.startswith(f"{ORIGINS}."):
+        sort = field.partition(".")[2]
+        wording = "{messages} [now have|had] {value}"
+        names["value"] = "an unfilled placeholder" if sort == "placeholder" else f"a value with no origin ({sort})"
     return in_tense(wording, is_past).format_map(names)

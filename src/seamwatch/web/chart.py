@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import groupby
 
 from seamwatch.model.change import Change
 from seamwatch.model.incident import Point
@@ -62,20 +63,26 @@ def of_edge(view: EdgeView) -> list[tuple[CheckTrend, Chart]]:
     start = min(trend.points[0].start for trend in view.checks)
     span = max(trend.points[-1].start for trend in view.checks) + step_of(view) - start
     blamed = [change for change in view.changes if change.effect and change.effect.verdict == "harm"]
-    latest = sorted(view.changes[::-1], key=lambda change: change not in blamed)
-    return [(trend, _chart(_evened(trend), start, span, latest, blamed)) for trend in failing]
+    latest = sorted(view.changes, key=lambda change: (change in blamed, change.first_seen), reverse=True)
+    cuts = {start + (change.first_seen - start) // step_of(view) * step_of(view) for change in latest[:_MAX_MARKS]}
+    return [(trend, _chart(_evened(trend, cuts), start, span, latest, blamed)) for trend in failing]
 
 
-def _evened(trend: CheckTrend) -> list[Point]:
-    """Steps with too few sessions for a rate are joined to their neighbours."""
-    least, points = max(_SMALLEST_STEP, total(trend).sessions // _MOST_STEPS), trend.points[:1]
-    for point in trend.points[1:]:
-        is_last_and_small = point is trend.points[-1] and point.counts.sessions < least / 2
-        if points[-1].counts.sessions < least or is_last_and_small:
-            points[-1] = Point(points[-1].start, points[-1].counts + point.counts)
-        else:
-            points.append(point)
+def _evened(trend: CheckTrend, cuts: set[datetime]) -> list[Point]:
+    """Steps with too few sessions for a rate are joined, but not across a change, whose effect would then precede it."""
+    least, points = max(_SMALLEST_STEP, total(trend).sessions // _MOST_STEPS), list[Point]()
+    for _, stretch in groupby(trend.points, key=lambda point: sum(cut <= point.start for cut in cuts)):
+        joined: list[Point] = []
+        for point in stretch:
+            joined.append(_joined(joined.pop(), point) if joined and joined[-1].counts.sessions < least else point)
+        if joined[1:] and joined[-1].counts.sessions < least / 2:
+            joined[-2:] = [_joined(*joined[-2:])]
+        points += joined
     return points
+
+
+def _joined(first: Point, second: Point) -> Point:
+    return Point(first.start, first.counts + second.counts)
 
 
 def _chart(

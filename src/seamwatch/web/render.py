@@ -33,7 +33,7 @@ _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode(
 POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; form-action 'self'; base-uri 'none'"
 
 _EDIT = re.compile(r"\[-(?P<removed>.*?)-\]|\{\+(?P<added>.*?)\+\}", re.DOTALL)
-_QUEUE_SHOWN = 20
+_QUEUE_SHOWN = 10
 _URGENCY = {"assertion": 0, "severe": 1, "borderline": 2, "pass": 3}
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
 

@@ -1,15 +1,16 @@
 """All that is shown of one session, on its page and in the API alike."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from msgspec import Struct
 
 from seamwatch.diagnostics.explain import ExplainedEvent, ExplainedHandoff, ExplainedStep, ExplainedTurn, explain
-from seamwatch.model.problems import ORIGINS
 from seamwatch.model.change import VersionStatus
 from seamwatch.model.fact import USER
 from seamwatch.model.kept import KeptSession, SessionEntry
 from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
+from seamwatch.model.problems import ORIGINS
 from seamwatch.model.session import Turn
 from seamwatch.model.status import PipelineStatus
 from seamwatch.model.verdict import Verdict
@@ -69,8 +70,8 @@ class Met(Struct, kw_only=True):
 
 class SessionView(Struct, kw_only=True):
     session: SessionEntry
-    agents: list[str]
-    """In the order in which the work went to them."""
+    route: list[list[str]]
+    """The agents in the order of the handoffs. A new stretch begins where one does not follow on from the last."""
     turns: list[TurnView]
     other_verdicts: list[Verdict]
     """Those on the whole session, or all if its text is not kept."""
@@ -86,13 +87,10 @@ def session_view(kept: KeptSession, pipeline: PipelineStatus) -> SessionView:
         explained = explain(sample)
         turns += map(_turn, explained.turns, sample.session.turns)
         others += explained.other_verdicts
-    acting = (e.receiver if isinstance(e, HandoffView) else e.agent for turn in turns for e in turn.events)
-    first = [e.sender for turn in turns[:1] for e in turn.events[:1] if isinstance(e, HandoffView)]
-    agents = [*first, *acting]
     prompts = _prompts([turn for sample in kept.samples for turn in sample.session.turns])
     return SessionView(
         session=kept.entry,
-        agents=[agent for at, agent in enumerate(agents) if agent and agents[at - 1 : at] != [agent]],
+        route=_route(turns),
         turns=turns,
         other_verdicts=others,
         versions=[_met(version, prompts) for version in pipeline.versions if set(version.ids) & set(kept.versions)],
@@ -102,31 +100,57 @@ def session_view(kept: KeptSession, pipeline: PipelineStatus) -> SessionView:
     )
 
 
+def _route(turns: list[TurnView]) -> list[list[str]]:
+    route: list[list[str]] = []
+    for event in (event for turn in turns for event in turn.events):
+        first, *rest = (event.sender, event.receiver) if isinstance(event, HandoffView) else (event.agent,)
+        if not route or (rest and route[-1][-1] != first):
+            route.append([first])
+        route[-1] += rest
+    return route
+
+
 def _turn(explained: ExplainedTurn, turn: Turn) -> TurnView:
-    accused = {v.agent for event in explained.events for v in event.verdicts if is_against(v) and _is_on_origins(v)}
+    verdicts = (verdict for event in explained.events for verdict in event.verdicts)
+    accused = " ".join(v.evidence.found.text for v in verdicts if v.evidence and is_against(v) and _is_on_origins(v))
     events: list[StepView | HandoffView] = []
-    for event in explained.events:
+    for event in _without_echoes(explained):
         subject = event.subject
-        agent = subject.sender if isinstance(subject, ExplainedHandoff) else subject.agent
         unfounded = explained.unfounded.get(
             event.visit if isinstance(subject, ExplainedHandoff) else subject.span_id, []
         )
-        invented: Marks = dict.fromkeys(unfounded if agent in accused else (), "invented")
+        invented: Marks = {value: "invented" for value in unfounded if value in accused}
         if isinstance(subject, ExplainedHandoff):
             events.append(_handoff(subject, event, turn, invented))
-        elif event.verdicts or subject.error or not (subject.is_answered_later or _is_handed_on(subject, explained)):
+        else:
             events.append(_step(subject, event, invented))
     request = marked(explained.request or "", {})
     return TurnView(trace_id=explained.trace_id, start=explained.start, request=request, events=events)
 
 
+def _without_echoes(turn: ExplainedTurn) -> Iterator[ExplainedEvent]:
+    """A step that only makes a handoff is shown as that handoff, which takes over its verdicts."""
+    for at, event in enumerate(turn.events):
+        if isinstance(step := event.subject, ExplainedStep) and not step.error:
+            later = (other for other in turn.events[at + 1 :] if other.visit == event.visit)
+            if carrier := next((other for other in later if _carries(other.subject, step)), None):
+                carrier.verdicts += event.verdicts
+                continue
+            if not (step.tool or step.outcome or event.verdicts):
+                continue
+        yield event
+
+
+def _carries(handoff: ExplainedHandoff | ExplainedStep, step: ExplainedStep) -> bool:
+    if not isinstance(handoff, ExplainedHandoff):
+        return False
+    if step.tool:
+        return step.is_answered_later and handoff.kind == "delegate"
+    return handoff.kind != "delegate" and (step.outcome or "") in (handoff.received or "")
+
+
 def _is_on_origins(verdict: Verdict) -> bool:
     return verdict.reason in ("invented", "placeholder") or (verdict.field or "").startswith(ORIGINS)
-
-
-def _is_handed_on(step: ExplainedStep, turn: ExplainedTurn) -> bool:
-    """A reply that a handoff shows, or one that says nothing."""
-    return not step.tool and (not step.outcome or any(step.outcome in (h.received or "") for h in turn.handoffs))
 
 
 def _step(step: ExplainedStep, event: ExplainedEvent, invented: Marks) -> StepView:
@@ -180,7 +204,9 @@ def _sources(turn: Turn, visit_id: str, until: int) -> list[tuple[str, str]]:
             found[step.result] = step.tool
     if visit and visit.input and not found:
         found[visit.input] = USER if is_first else "its task"
-    return [(source, text) for text, source in found.items() if text.strip()]
+    # A framework may space a tool's result anew for the model.
+    distinct = {"".join(text.split()): (source, text) for text, source in found.items()}
+    return [source for key, source in distinct.items() if key]
 
 
 def _prompts(turns: list[Turn]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from seamwatch.model.fact import USER
 from seamwatch.model.judge import JUDGE
-from seamwatch.model.problems import STATEMENTS
+from seamwatch.model.problems import ORIGINS, STATEMENTS
 from seamwatch.model.verdict import Check
 
 _QUESTIONS = {
@@ -23,6 +23,8 @@ def question(check: Check) -> str:
     wording = _QUESTIONS.get(check.dimension, "Did {agent} do something wrong here?")
     if check.dimension == "payload" and field.endswith(STATEMENTS):
         wording = "Did {agent} leave out something that {listener} needed to be told?"
+    elif check.dimension == "payload" and field.startswith(ORIGINS):
+        wording = "Did {agent} make up a value in what it told {listener}?"
     elif check.dimension == "payload" and "." in field and field != JUDGE:
         wording = "Is `{field}` missing or wrong in what {listener} got from {agent}?"
     return wording.format(agent=check.agent or "the pipeline", listener=listener, field=field)

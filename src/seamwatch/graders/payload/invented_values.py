@@ -85,8 +85,12 @@ class InventedValuesGrader(Grader[list[UsedValues], Nothing, Origins]):
         verdicts = [verdict for used in evidence for verdict in _decide(used, learned, context)]
         _learn(evidence, learned, context)
         # To repeat a new value is no fault where it was none to name it.
-        has_begun = any(verdict.outcome == "fail" and not verdict.inherited for verdict in verdicts)
-        return worst_of_each(verdict for verdict in verdicts if has_begun or not verdict.inherited)
+        begun = {_sort(verdict) for verdict in verdicts if verdict.outcome == "fail" and not verdict.inherited}
+        return worst_of_each(
+            verdict
+            for verdict in verdicts
+            if not verdict.inherited or begun & {_sort(verdict), None} or (begun and not _sort(verdict))
+        )
 
     def sample_key(self, evidence: list[UsedValues]) -> object:
         return sorted({(used.at.agent, used.check.field) for used in evidence if used.source == "invented"})
@@ -210,6 +214,12 @@ def _in_call(action: Action, finder: _SourceFinder, view: TurnView) -> Iterator[
         yield UsedValues(
             check, view.place(call), value.source, Comparison(finder.quote(value, visit), found), inherited=inherited
         )
+
+
+def _sort(verdict: Verdict) -> str | None:
+    """None for a tool's argument, which is checked by its name."""
+    name, _, sort = (verdict.field or "").partition(".")
+    return sort if name == ORIGINS else None
 
 
 def _habits(used: UsedValues, origins: Origins, context: DecideContext) -> OriginHabits:
