@@ -48,7 +48,8 @@ def fill(folder, originals, sessions, retention):
                 judged = structs.replace(kept.judged, session_id=f"session-{ids[:12]}", trace_id=ids[12:])
                 kept = structs.replace(kept, judged=judged, began=start, end=start + SECOND, is_in_an_incident=False)
             writer.take(kept, 10 * number + part, start / SECOND, retention)
-        if number % 100 == 0:
+        if number % 500 == 0:
+            writer.flush(retention, start / SECOND)
             most = max(most, sum(path.stat().st_size for path in folder.iterdir()))
     writer.flush(retention)
     return writer.database, most, 1000 * (time.process_time() - began) / sessions
@@ -84,7 +85,7 @@ def cpu_of(address):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sessions", type=int, default=100_000)
-    parser.add_argument("--budget", type=int, default=384)
+    parser.add_argument("--budget", type=int, default=512)
     options = parser.parse_args()
     batch = Batch(Rules(), keeps_sessions=True)
     originals = [message for message in batch.run(traffic.prompt_edit()) if isinstance(message, Kept)]

@@ -23,6 +23,7 @@ embedded:
   persistence:
     # Without a volume, everything learned ends with the pod.
     enabled: true
+    # Kept sessions take up to retention.session_bytes of it, which is 2 GiB.
     size: 5Gi
     storageClass: ""
     existingClaim: ""

@@ -154,6 +154,12 @@ def test_sessions_go_after_their_retention_and_rates_after_theirs():
     assert archive.add([], NOW + 4 * 86_400).rates() == {}
 
 
+def test_a_budget_of_nothing_empties_it():
+    archive = Archive().add(turn(number, size=100) for number in range(50))
+    archive.retention = Retention(session_bytes=0)
+    assert archive.add([], NOW + 60).ids() == []
+
+
 def test_it_is_there_after_a_restart(tmp_path):
     Archive(tmp_path).add([turn(1)]).database.close()
     assert Archive(tmp_path).ids() == ["session-1"]
@@ -175,7 +181,7 @@ def test_a_later_format_is_refused(tmp_path):
 def test_a_full_disk_costs_only_what_could_not_be_written():
     archive = Archive().add([turn(1)])
     with archive.database.transaction() as db:
-        db.execute("PRAGMA max_page_count = 40")
-    archive.add([turn(2, size=200_000)])
+        db.execute("PRAGMA max_page_count = 30")
+    archive.add([turn(2, size=400_000)])
     assert (archive.writer.lost, "full" in archive.reader.status().trouble) == (1, True)
     assert (archive.add([turn(3)]).ids(), archive.reader.status().trouble) == (["session-3", "session-1"], None)

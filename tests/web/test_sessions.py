@@ -89,6 +89,14 @@ def test_a_lost_value_is_marked_in_what_the_sender_had():
     assert ([(len(text), mark) for text, mark in had], got) == ([(3, "lost")], set())
 
 
+def test_each_verdict_on_a_handoff_has_its_evidence():
+    view = views.session(fleet(), Query(id=last_failed(fleet(), pipeline="payments-desk")))
+    verdicts = [
+        v for event in view.turns[0].events if hasattr(event, "had") for v in event.verdicts if v.grader == "payload"
+    ]
+    assert {(verdict.outcome, bool(verdict.evidence)) for verdict in verdicts} == {("pass", True), ("fail", True)}
+
+
 def test_a_stale_value_is_marked_on_both_sides():
     session = last_failed(fleet(), pipeline="bookings")
     assert marks_of(fleet(), session) == ({("2027-04-15", "changed")}, {("2027-03-15", "changed")})

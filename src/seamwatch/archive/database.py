@@ -21,8 +21,8 @@ STEPS = {"3h": (120, 3 * 3_600), "2d": (1_800, 2 * 86_400), "30d": (6 * 3_600, 3
 """Each range of time for which rates are kept, with the seconds in one of its steps and in all of it."""
 
 _SETTINGS = """
-PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304;
-PRAGMA foreign_keys = ON; PRAGMA cache_size = -8192;
+PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
+PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON; PRAGMA cache_size = -8192;
 """
 _OF_A_SESSION = "session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE"
 _SCHEMA = f"""
@@ -47,7 +47,8 @@ CREATE INDEX sessions_by_start ON sessions (pipeline, began, has_failed, text_by
 CREATE INDEX sessions_by_age ON sessions (received);
 CREATE TABLE traces ({_OF_A_SESSION}, name TEXT, PRIMARY KEY (session, name)) WITHOUT ROWID;
 CREATE TABLE records ({_OF_A_SESSION}, sequence INTEGER, body BLOB, UNIQUE (session, sequence));
-CREATE TABLE texts ({_OF_A_SESSION}, checksum INTEGER, body BLOB, UNIQUE (session, checksum));
+-- A turn is named by its checksum, and the evidence of a record's passes by that record's sequence, negated.
+CREATE TABLE texts ({_OF_A_SESSION}, name INTEGER, body BLOB, UNIQUE (session, name));
 CREATE TABLE visits (
     {_OF_A_SESSION}, place INTEGER, began INTEGER, outcome INTEGER, PRIMARY KEY (session, place)) WITHOUT ROWID;
 CREATE INDEX visits_by_start ON visits (place, began, outcome);

@@ -52,12 +52,16 @@ class Filing:
             return
         if judged.trace_id and judged.trace_id != judged.session_id:
             db.execute("INSERT OR IGNORE INTO traces VALUES (?, ?)", (session, judged.trace_id))
-        texts = ((session, crc32(turn), compress(turn)) for turn in kept.turns)
+        texts = [(session, crc32(turn), compress(turn)) for turn in kept.turns]
+        if texts:
+            texts.append((session, -sequence, compress(pack([verdict.evidence for verdict in judged.verdicts]))))
         db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", texts)
         self._index(session, began, pipeline, kept)
         self._count(pipeline, kept, earlier)
-        for table in ("records", "texts") if known > _MOST_RECORDS * _INDEX_BYTES else ():
-            newest = f"SELECT rowid FROM {table} WHERE session = ?1 ORDER BY rowid DESC LIMIT {_MOST_RECORDS}"
+        for table, most in (
+            (("records", _MOST_RECORDS), ("texts", 2 * _MOST_RECORDS)) if known > _MOST_RECORDS * _INDEX_BYTES else ()
+        ):
+            newest = f"SELECT rowid FROM {table} WHERE session = ?1 ORDER BY rowid DESC LIMIT {most}"
             db.execute(f"DELETE FROM {table} WHERE session = ?1 AND rowid NOT IN ({newest})", (session,))
         has_failed = any(verdict.outcome == "fail" for verdict in judged.verdicts)
         db.execute(
@@ -69,14 +73,15 @@ class Filing:
         )
 
     def finish(self) -> None:
+        asked, failed = Counter[tuple[int, int, int]](), Counter[tuple[int, int, int]]()
+        for (check, start), sessions in self._asked.items():
+            for step, _ in STEPS.values():
+                asked[where := (check, step, start - start % step)] += sessions
+                failed[where] += self._failed[check, start]
         self._db.executemany(
             """INSERT INTO rates VALUES (?, ?, ?, ?, ?)
                ON CONFLICT DO UPDATE SET sessions = sessions + excluded.sessions, failed = failed + excluded.failed""",
-            (
-                (check, step, start - start % step, asked, self._failed[check, start])
-                for (check, start), asked in self._asked.items()
-                for step, _ in STEPS.values()
-            ),
+            ((*where, sessions, failed[where]) for where, sessions in asked.items()),
         )
 
     def _index(self, session: int, began: int, pipeline: int, kept: Kept) -> None:
@@ -133,10 +138,8 @@ class Filing:
 
 
 def _record(kept: Kept) -> Kept:
-    """Without the text, what a pass rests on is not worth its room."""
-    verdicts = kept.judged.verdicts
-    if not kept.turns:
-        verdicts = [structs.replace(v, evidence=None) if v.outcome == "pass" else v for v in verdicts]
+    """What a pass rests on would be most of its size, and goes with the text."""
+    verdicts = [structs.replace(v, evidence=None) if v.outcome == "pass" else v for v in kept.judged.verdicts]
     return structs.replace(kept, judged=structs.replace(kept.judged, verdicts=verdicts), turns=[])
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from msgspec import Struct, structs
@@ -12,10 +13,11 @@ from seamwatch.model.incident import Counts, Point
 from seamwatch.model.kept import ArchiveStatus, CheckTrend, Flag, Kept, KeptSession, SessionEntry, SessionList
 from seamwatch.model.session import PipelineKey, Session, Turn
 from seamwatch.model.span import SECOND, as_datetime
-from seamwatch.model.verdict import Check, Outcome, Sample
+from seamwatch.model.verdict import Check, Comparison, Outcome, Sample
 from seamwatch.primitives.codec import decompress, unpack
 
 PAGE = 50
+_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 
 _VISIBLE = "SELECT id FROM pipelines WHERE :tenant IS NULL OR tenant = :tenant"
 _PIPELINE = f"{_VISIBLE} INTERSECT SELECT id FROM pipelines WHERE (tenant, name, environment) = (:of, :name, :in)"
@@ -47,11 +49,20 @@ class ArchiveReader:
 
     def find(self, wanted: Wanted, skip: int = 0, most: int = PAGE) -> SessionList:
         source, values = _matching(wanted), self._values(wanted.pipeline, wanted.place)
-        values |= {"part": wanted.part, "reason": wanted.reason, "since": wanted.since, "skip": skip, "most": most}
+        # SQLite knows the lower case of ASCII alone.
+        values |= {
+            "part": wanted.part and wanted.part.translate(_LOWER),
+            "reason": wanted.reason,
+            "since": wanted.since,
+            "skip": skip,
+            "most": most,
+        }
         values |= {"outcome": wanted.outcome and OUTCOMES.index(wanted.outcome)}
         values |= dict(zip(("dimension", "field"), wanted.check or (), strict=False))
         with self._database.transaction() as db:
             (total,) = db.execute(f"SELECT count(*) FROM ({source})", values).fetchone()
+            if total <= skip:
+                return SessionList([], total)
             page = db.execute(f"SELECT id FROM ({source}) ORDER BY began DESC LIMIT :most OFFSET :skip", values)
             return SessionList([_entry(db, number) for (number,) in page.fetchall()], total)
 
@@ -65,16 +76,17 @@ class ArchiveReader:
             if not (number := self._number(db, pipeline, session_id)):
                 return None
             entry = _entry(db, number)
-            records = db.execute("SELECT body FROM records WHERE session = ? ORDER BY sequence", (number,)).fetchall()
-            texts = db.execute("SELECT body FROM texts WHERE session = ? ORDER BY rowid", (number,)).fetchall()
-        kept = [unpack(decompress(body), Kept) for (body,) in records]
-        turns = sorted((unpack(decompress(body), Turn) for (body,) in texts), key=lambda turn: turn.start)
+            query = "SELECT sequence, body FROM records WHERE session = ? ORDER BY sequence"
+            records = db.execute(query, (number,)).fetchall()
+            texts = dict(db.execute("SELECT name, body FROM texts WHERE session = ? ORDER BY rowid", (number,)))
+        kept = [_with_evidence(body, texts.get(-sequence)) for sequence, body in records]
+        turns = [unpack(decompress(body), Turn) for name, body in texts.items() if name >= 0]
         samples = {each.began: Sample(Session(session_id, pipeline, []), []) for each in kept}
         of_trace: dict[str, Sample] = {}
         for each in kept:
             samples[each.began].verdicts += each.judged.verdicts
             of_trace.setdefault(each.judged.trace_id, samples[each.began])
-        for turn in turns:
+        for turn in sorted(turns, key=lambda turn: turn.start):
             of_trace.get(turn.trace_id, samples[kept[0].began]).session.turns.append(turn)
         versions = list(dict.fromkeys(version for each in kept for version in each.versions))
         return KeptSession(entry, list(samples.values()), versions)
@@ -155,13 +167,23 @@ def _matching(wanted: Wanted) -> str:
         ] = True
     if wanted.part is not None:
         test = "= 1" if wanted.is_prefix else "> 0"
-        named = f"SELECT id FROM sessions WHERE instr(lower(name), lower(:part)) {test}"
-        terms[f"id IN ({named} UNION SELECT session FROM traces WHERE instr(name, lower(:part)) {test})"] = True
+        traced = f"SELECT session FROM traces WHERE instr(name, :part) {test}"
+        named = "(SELECT name FROM sessions WHERE sessions.id = session)" if wanted.place else "name"
+        terms[f"(instr(lower({named}), :part) {test} OR id IN ({traced}))"] = True
     return source + _all(terms)
 
 
 def _all(terms: dict[str, bool]) -> str:
     return "".join(f" AND {term}" for term, is_wanted in terms.items() if is_wanted)
+
+
+def _with_evidence(record: bytes, evidence: bytes | None) -> Kept:
+    kept = unpack(decompress(record), Kept)
+    for verdict, own in zip(
+        kept.judged.verdicts, unpack(decompress(evidence), list[Comparison | None]) if evidence else (), strict=False
+    ):
+        structs.force_setattr(verdict, "evidence", own)
+    return kept
 
 
 def _entry(db: sqlite3.Connection, number: int) -> SessionEntry:

@@ -32,9 +32,10 @@ def forget_unused_checks(db: sqlite3.Connection) -> None:
 
 
 def make_room(db: sqlite3.Connection, budget: int) -> None:
-    """The tenant that has the most gives up whichever it has more of, texts or whole sessions."""
+    """The tenant that has the most gives up texts, and whole sessions once texts are down to a quarter."""
     if used(db) > _FULL * budget:
-        while (surplus := used(db) - _ROOMY * budget) > 0 and _remove(db, min(surplus, _AT_ONCE * budget)):
+        at_once = _AT_ONCE * used(db)
+        while (surplus := used(db) - _ROOMY * budget) > 0 and _remove(db, min(surplus, at_once)):
             pass
     (free,), (size,) = (db.execute(f"PRAGMA {name}").fetchone() for name in ("freelist_count", "page_size"))
     if used(db) + free * size > _FULL * budget or free * size > used(db):
@@ -48,7 +49,7 @@ def used(db: sqlite3.Connection) -> int:
 
 def _remove(db: sqlite3.Connection, wanted: float) -> bool:
     largest = db.execute(
-        """SELECT tenant, sum(text_bytes) > sum(record_bytes) FROM sessions JOIN pipelines ON pipeline = pipelines.id
+        """SELECT tenant, 3 * sum(text_bytes) > sum(record_bytes) FROM sessions JOIN pipelines ON pipeline = pipelines.id
            GROUP BY tenant ORDER BY sum(text_bytes + record_bytes) DESC LIMIT 1"""
     ).fetchone()
     if not largest:

@@ -6,12 +6,14 @@ A field with a default may be added at the end of a stored class. Anything else 
 import json
 import lzma
 import shutil
-from contextlib import aclosing
+from contextlib import aclosing, closing
 from pathlib import Path
 
 import pytest
 from msgspec import msgpack, structs
 
+from seamwatch.archive.database import Database
+from seamwatch.archive.reader import ArchiveReader, Wanted
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
 from seamwatch.runtime.embedded.runtime import embedded
@@ -64,6 +66,14 @@ async def test_a_data_directory_is_opened_and_gone_on_from(folder, story, tmp_pa
     own = {"data_dir": shutil.copytree(folder / "data-dir", tmp_path / "data"), "checkpoint_every": "500ms"}
     async with embedded(quick_settings(embedded=own, **story["rules"]), Health()) as runtime:
         await check_that_it_goes_on(runtime, folder, story)
+
+
+def test_a_stored_archive_is_read(tmp_path):
+    with closing(Database(shutil.copytree(STORED / str(FORMAT) / "data-dir", tmp_path / "data"))) as database:
+        archive = ArchiveReader(database)
+        entry = archive.find(Wanted(outcome="fail", has_text=True)).sessions[0]
+        [sample] = archive.session(entry.pipeline, entry.id).samples
+    assert sample.session.turns[0].observations and any(verdict.evidence for verdict in sample.verdicts)
 
 
 async def test_kafka_records_are_read_and_gone_on_from(folder, story, broker):
