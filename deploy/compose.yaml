@@ -16,6 +16,8 @@ x-server: &server
   <<: *seamwatch
   restart: unless-stopped
   volumes: [./compose/seamwatch.yaml:/etc/seamwatch/seamwatch.yaml:ro]
+  # Each keeps a copy of the sessions in /tmp, which is memory here.
+  environment: {SEAMWATCH_RETENTION__SESSION_BYTES: "134217728"}
   healthcheck:
     test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:9464/readyz')"]
     interval: 5s

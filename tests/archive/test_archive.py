@@ -17,7 +17,7 @@ from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.span import SECOND
 from seamwatch.model.verdict import Hop, Judged
 from seamwatch.primitives.codec import pack
-from seamwatch.primitives.errors import UnusableInput
+from seamwatch.primitives.errors import Unavailable, UnusableInput
 from tests.support.streams import KEY, START, field
 
 NOW = START / SECOND
@@ -154,6 +154,30 @@ def test_sessions_go_after_their_retention_and_rates_after_theirs():
     assert archive.add([], NOW + 4 * 86_400).rates() == {}
 
 
+def test_a_session_that_keeps_coming_back_loses_its_old_turns_and_is_listed_by_its_latest():
+    archive = Archive(samples="7d")
+    for day in (0, 5, 10):
+        archive.add([turn(day * 86_400, name="regular", size=9)], NOW + day * 86_400)
+    assert [len(part.session.turns) for part in archive.reader.session(KEY, "regular").samples] == [1, 1]
+    assert archive.ids(since=START + 9 * 86_400 * SECOND) == ["regular"]
+
+
+def test_turns_whose_times_were_put_right_by_different_amounts_are_one_part():
+    archive = Archive().add(turn(late, name="s", size=9, moved_by=late * SECOND) for late in range(3))
+    assert [len(part.session.turns) for part in archive.reader.session(KEY, "s").samples] == [3]
+    assert archive.rates()["f"].sessions == 1
+
+
+def test_a_damaged_record_costs_only_its_own_session():
+    archive = Archive().add([turn(1), turn(2)])
+    with archive.database.transaction() as db:
+        db.execute("UPDATE records SET body = x'00' WHERE sequence = 1")
+    archive.add([turn(1, trace="f" * 32), turn(3)])
+    assert (len(archive.ids()), bool(archive.reader.session(KEY, "session-2"))) == (3, True)
+    with pytest.raises(Unavailable, match="damaged"):
+        archive.reader.session(KEY, "session-1")
+
+
 def test_a_budget_of_nothing_empties_it():
     archive = Archive().add(turn(number, size=100) for number in range(50))
     archive.retention = Retention(session_bytes=0)
@@ -167,7 +191,8 @@ def test_it_is_there_after_a_restart(tmp_path):
 
 def test_a_damaged_file_is_left_alone_and_named(tmp_path, caplog):
     (tmp_path / FILE_NAME).write_bytes(b"not a database" * 100)
-    assert Archive(tmp_path).add([turn(1)]).ids() == ["session-1"]
+    archive = Archive(tmp_path).add([turn(1)])
+    assert (archive.ids(), FILE_NAME in archive.reader.status().trouble) == (["session-1"], True)
     assert FILE_NAME in caplog.text and (tmp_path / FILE_NAME).read_bytes().startswith(b"not a")
 
 

@@ -71,3 +71,14 @@ def test_an_agent_that_answers_more_often_by_itself_is_no_incident():
     for number in range(3000):
         stream.add([], path="a" if number > 500 and dice.random() < 0.4 else "ab")
     assert stream.incidents == []
+
+
+@pytest.mark.parametrize("sessions_between", [50, 600])
+def test_a_rare_probe_that_comes_just_as_the_traffic_stops_is_no_incident(sessions_between):
+    stream = Stream(spacing=6)
+    for number in range(1, 4 * 600):
+        stream.add([], path="ab" if number % sessions_between else ["probe"])
+    for _ in range(100):
+        stream.add([], path=["probe"])
+        stream.sessions += sessions_between - 1
+    assert stream.incidents == []

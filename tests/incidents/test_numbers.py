@@ -110,3 +110,21 @@ def test_prompts_that_take_turns_fill_no_ledger(seed):
         desk.run(40, ["night", "good"][turn % 2])
     assert len(desk.changes) <= 7
     assert desk.changes[-1].first_seen < as_datetime(desk.now - 3000 * SECOND)
+
+
+def test_a_canary_that_is_withdrawn_ends_then_and_its_second_try_is_no_rollback(seed):
+    desk = Desk(seed)
+    desk.run(1000, "bad", share=0.3)
+    withdrawn, _ = desk.run(800, "good")
+    assert abs((desk.incidents[0].ended_at - withdrawn).total_seconds()) < 150
+    desk.run(100, "bad")
+    assert [change.reversal for change in desk.changes] == [None, "return"]
+
+
+def test_a_mended_incident_that_is_still_open_gives_the_rate_that_it_had(seed):
+    desk = Desk(seed)
+    desk.run(300, "bad")
+    for _ in range(60):
+        desk.add([field("ab", "f", False)], {prompt("a"): "good"})
+    heading = finding(desk.incidents[0])
+    assert "It seems to be over" in heading and 30 < int(heading.partition("%")[0][-2:]) < 50

@@ -93,3 +93,31 @@ def test_a_verdict_stands_after_its_sessions_have_left_the_history(seed):
     team.run(3500, 0, {prompt("a"): "new"})
     effect = team.changes[0].effect
     assert (effect.verdict, effect.sessions, effect.controls) == ("no_harm_seen", pytest.approx(300, abs=1), 100)
+
+
+def test_an_edit_after_more_versions_than_are_kept_is_still_named(seed):
+    team = Team(seed, 0)
+    for number in range(40):
+        team.run(25, 0, {model("a"): f"model {number}"})
+    team.run(50, 0.7, {model("a"): "the worst"})
+    assert [incident.cause.suspects[0].change.summary[-9:] for incident in team.incidents] == ["the worst"]
+
+
+def test_an_edit_during_an_incident_is_not_called_harmless_for_the_incidents_checks(seed):
+    team = Team(seed)
+    team.run(150, 0.4, {prompt("a"): "bad"})
+    team.run(100, 0.4, {prompt("a"): "as bad"})
+    assert "That leaves out 4 checks" in effect_line(team.changes[-1].effect)
+    for _ in range(60):
+        team.add([field(edge, "f", True) for edge in EDGES], {prompt("a"): "worse"})
+    assert team.changes[-1].effect.verdict in ("suspected", "harm")
+
+
+def test_a_deploy_is_one_change_whichever_agent_met_it_first(seed):
+    dice, team = Random(seed), Team(seed, 0)
+    for number in range(200):
+        agents = "a" if number % 3 == 1 else "ab"
+        deploys = {Part("deploy", agent, "deployed version", "desk"): str(number >= 100) for agent in agents}
+        team.add([field("bc", "f", number >= 100 and dice.random() < 0.7)] * (agents == "ab"), deploys, path="abc")
+    [incident], [change] = team.incidents, team.changes
+    assert (change.effect.verdict, change.first_seen) == ("harm", incident.cause.suspects[0].change.first_seen)

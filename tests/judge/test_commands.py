@@ -175,5 +175,5 @@ def test_the_incidents_page_shows_both_quotes_as_text(run, stand_in):
     save(spans_of(chats), Path("edit.binpb"))
     run("analyze edit.binpb --html page.html", endpoint=stand_in.url)
     page = Path("page.html").read_text()
-    assert page.partition("The judge compared")[2][:300].count("“prefer &lt;b&gt;the") == 2
+    assert page.partition("The judge compared")[2].partition("</dl>")[0].count(">prefer &lt;b&gt;the") == 2
     assert "harm shown" in page

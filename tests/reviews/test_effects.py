@@ -36,10 +36,10 @@ class Desk(Stream):
             verdicts = [field("ab", "f", failed), own("score", "c", "right", failed)]
             self.add(verdicts, {prompt("a"): version if exposed else "old"})
 
-    def rule(self, ruling):
+    def rule(self, ruling, which=0):
         context = IncidentContext(Rules(), Counter(), lambda session_id: False, self.announced.append)
         return ReviewEffects(self.monitor, BreachTracker(), Amendments(), StandingFindings(), [], context).rule(
-            self.incidents[0], ruling
+            self.incidents[which], ruling
         )[0]
 
     def states(self):
@@ -139,6 +139,25 @@ def test_a_tolerance_of_the_first_release_lapses_too(seed, ruling):
     assert len(desk.monitor.checks.tolerated()) == 2
     desk.run(300, 0.03, "mended")
     assert desk.monitor.checks.tolerated() == []
+
+
+def test_a_dismissal_accepts_the_present_rate_and_not_the_average(seed):
+    desk = Desk(seed)
+    desk.run(1000, 0.15, "new")
+    desk.run(200, 0.55, "new")
+    desk.rule("expected")
+    desk.run(600, 0.55, "new")
+    assert desk.states() == [("expected", True)]
+
+
+def test_an_answer_on_an_old_incident_leaves_a_newer_ones_tolerance_alone(seed):
+    desk = Desk(seed)
+    for sessions, rate, version in ((400, 0.25, "bad"), (600, 0.03, "mended"), (150, 0.6, "worse")):
+        desk.run(sessions, rate, version)
+    desk.rule("expected", which=1)
+    desk.rule("false_alarm", which=0)
+    desk.run(600, 0.6, "worse")
+    assert desk.states() == [("false_alarm", True), ("expected", True)]
 
 
 def test_real_does_not_reopen_what_has_been_mended(seed):

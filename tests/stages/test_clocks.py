@@ -67,6 +67,26 @@ def test_one_hosts_clock_changes_neither_the_times_nor_the_confidence(skew):
     assert (incident.cause.kind, incident.cause.confidence) == ("prompt", "likely")
 
 
+@pytest.mark.parametrize("every", [60, 120])
+def test_a_host_that_sends_in_batches_keeps_its_times(every):
+    live = Live()
+    edited = live.now + 360
+    for _ in range(600 // every):
+        live.wait(every)
+        times = [live.now - every + 2 * number + 1 for number in range(every // 2)]
+        live.send(
+            [span for at in times for span in tracking(at, fails=at > edited, prompt=BAD if at > edited else GOOD)]
+        )
+    [incident] = live.finish().incidents
+    assert (incident.after.sessions, incident.after.failed, incident.cause.confidence) == (120, 120, "likely")
+
+
+def test_a_first_session_dated_next_year_is_not_believed():
+    live = Live()
+    live.run(1, lambda number: 365 * DAY)
+    assert live.finish().pipelines[0].last_trace.timestamp() <= live.now
+
+
 def test_sessions_dated_next_year_erase_no_history():
     live = Live(retention={"history": "600s"})
     live.run(20)

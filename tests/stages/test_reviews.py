@@ -99,6 +99,14 @@ def test_the_same_answer_twice_is_logged_once_unless_it_adds_a_note(rig):
     assert len({entry.effect for entry in after.reviews.log}) == 1
 
 
+def test_of_two_answers_given_without_seeing_each_other_the_first_holds(rig):
+    incident = status(rig).incidents[0]
+    for how in ("real", "expected"):
+        rig.append(logged(structs.replace(review(incident.id, how), after="")))
+    rig.wait(3)
+    assert [entry.answer for entry in status(rig).reviews.log] == ["real"]
+
+
 def test_precision_is_per_grader(rig):
     queue, graders = status(rig).reviews.queue, Counter()
     for item in queue:

@@ -175,6 +175,14 @@ def test_without_an_archive_the_samples_still_open():
     assert views.session(published, Query(id=session_id)).route == [["intake", "approval", "payment"]]
 
 
+def test_an_incident_and_the_review_open_though_the_archive_cannot_be_read():
+    published = published_from(traffic.prompt_edit(120, 80))
+    published.database.close()
+    view = views.incident(published, Query(id=published.report().incidents[0].id))
+    assert view.failing and view.passing and view.sessions.sessions
+    assert "What happened" in Pages().review(published)
+
+
 def test_a_review_card_has_the_turn_that_settled_the_value():
     published = published_from(in_service([moved_date(n, is_stale=n == 59) for n in range(60)], "bookings"))
     card = words(Pages().review(published)).partition("Your name")[0]

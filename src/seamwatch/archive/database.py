@@ -22,9 +22,15 @@ STEPS = {"3h": (120, 3 * 3_600), "2d": (1_800, 2 * 86_400), "30d": (6 * 3_600, 3
 
 _SETTINGS = """
 PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
-PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON; PRAGMA cache_size = -8192;
+PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 4194304;
+PRAGMA foreign_keys = ON; PRAGMA cache_size = -8192;
 """
 _OF_A_SESSION = "session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE"
+MEASURE = """
+record_bytes = (SELECT coalesce(sum(length(body) + 400), 0) FROM records WHERE session = sessions.id),
+text_bytes = (SELECT coalesce(sum(length(body)), 0) FROM texts WHERE session = sessions.id)
+"""
+"""For an update of `sessions`. The 400 bytes are about what a record adds to the other tables."""
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE pipelines (
@@ -42,13 +48,13 @@ CREATE TABLE rates (
 CREATE TABLE sessions (
     id INTEGER PRIMARY KEY, pipeline INTEGER NOT NULL, name TEXT, began INTEGER, ended INTEGER, received REAL,
     has_failed INTEGER DEFAULT 0, rank INTEGER DEFAULT 0, record_bytes INTEGER DEFAULT 0, text_bytes INTEGER DEFAULT 0,
-    made_room INTEGER DEFAULT 0, UNIQUE (name, pipeline));
+    made_room INTEGER DEFAULT 0, first_received REAL, UNIQUE (name, pipeline));
 CREATE INDEX sessions_by_start ON sessions (pipeline, began, has_failed, text_bytes);
-CREATE INDEX sessions_by_age ON sessions (received);
+CREATE INDEX sessions_by_age ON sessions (first_received);
 CREATE TABLE traces ({_OF_A_SESSION}, name TEXT, PRIMARY KEY (session, name)) WITHOUT ROWID;
-CREATE TABLE records ({_OF_A_SESSION}, sequence INTEGER, body BLOB, UNIQUE (session, sequence));
+CREATE TABLE records ({_OF_A_SESSION}, sequence INTEGER, received REAL, body BLOB, UNIQUE (session, sequence));
 -- A turn is named by its checksum, and the evidence of a record's passes by that record's sequence, negated.
-CREATE TABLE texts ({_OF_A_SESSION}, name INTEGER, body BLOB, UNIQUE (session, name));
+CREATE TABLE texts ({_OF_A_SESSION}, name INTEGER, received REAL, body BLOB, UNIQUE (session, name));
 CREATE TABLE visits (
     {_OF_A_SESSION}, place INTEGER, began INTEGER, outcome INTEGER, PRIMARY KEY (session, place)) WITHOUT ROWID;
 CREATE INDEX visits_by_start ON visits (place, began, outcome);
@@ -70,7 +76,9 @@ class Database:
         self._path, self._lock = folder / FILE_NAME if folder else "", threading.Lock()
         self.trouble: str | None = None
         """Why the last write failed, if it did."""
-        self.behind = 0
+        self.unusable: str | None = None
+        """Why its own file is not in use."""
+        self.is_behind = False
         self.is_wanted = threading.Event()
         """Set by each reader, for a writer that is in no hurry otherwise."""
         try:
@@ -79,7 +87,7 @@ class Database:
             # It holds nothing that the grading needs, so that starts without it.
             remedy = "Until it is moved away, sessions are kept only while this process runs"
             log.error("cannot use %s: %s. %s", self._path, error, remedy)
-            self._path = ""
+            self._path, self.unusable = "", f"{FILE_NAME} cannot be used ({error}), so no session outlasts a restart"
             self._open()
 
     def close(self) -> None:

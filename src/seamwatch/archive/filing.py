@@ -3,11 +3,12 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from zlib import crc32
 
-from msgspec import structs
+from msgspec import DecodeError, structs
 
-from seamwatch.archive.database import FAILED, IN_AN_INCIDENT, OUTCOMES, PASS, STEPS
+from seamwatch.archive.database import FAILED, IN_AN_INCIDENT, MEASURE, OUTCOMES, PASS, STEPS
 from seamwatch.model.kept import Kept, Pinned
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
@@ -16,8 +17,6 @@ from seamwatch.primitives.codec import compress, decompress, pack, unpack
 
 _MOST_RECORDS = 200
 """Of one session, which loses its oldest. So does its text."""
-_INDEX_BYTES = 400
-"""About what a record adds to the tables and indexes beside its own."""
 _AGAINST = (*WATCHED, STANDING)
 
 _Key = tuple[str, str, str, str]
@@ -41,35 +40,35 @@ class Filing:
     def add(self, kept: Kept, sequence: int, received: float) -> None:
         db, judged, pipeline = self._db, kept.judged, self._pipeline(kept.pipeline, received)
         session, began, known = db.execute(
-            """INSERT INTO sessions (pipeline, name, began, ended, received) VALUES (?, ?, ?, ?, ?)
-               ON CONFLICT DO UPDATE SET ended = max(ended, excluded.ended), received = max(received, excluded.received)
-               RETURNING id, began, record_bytes""",
+            """INSERT INTO sessions (pipeline, name, began, ended, received, first_received) VALUES (?, ?, ?, ?, ?5, ?5)
+               ON CONFLICT DO UPDATE SET began = max(began, excluded.began), ended = max(ended, excluded.ended),
+                   received = max(received, ?5), first_received = min(first_received, ?5)
+               RETURNING id, began, (SELECT count(*) FROM records WHERE session = sessions.id)""",
             (pipeline, judged.session_id, kept.began, kept.end, received),
         ).fetchone()
-        earlier = self._earlier(session, kept.began) if known and judged.verdicts else []
+        earlier = self._earlier(session, kept.stretch) if known and judged.verdicts else []
         body = compress(pack(_record(kept)))
-        if not db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", (session, sequence, body)).rowcount:
+        if not db.execute(
+            "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)", (session, sequence, received, body)
+        ).rowcount:
             return
         if judged.trace_id and judged.trace_id != judged.session_id:
             db.execute("INSERT OR IGNORE INTO traces VALUES (?, ?)", (session, judged.trace_id))
-        texts = [(session, crc32(turn), compress(turn)) for turn in kept.turns]
+        texts = [(session, crc32(turn), received, compress(turn)) for turn in kept.turns]
         if texts:
-            texts.append((session, -sequence, compress(pack([verdict.evidence for verdict in judged.verdicts]))))
-        db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", texts)
+            texts.append(
+                (session, -sequence, received, compress(pack([verdict.evidence for verdict in judged.verdicts])))
+            )
+        db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)", texts)
         self._index(session, began, pipeline, kept)
         self._count(pipeline, kept, earlier)
-        for table, most in (
-            (("records", _MOST_RECORDS), ("texts", 2 * _MOST_RECORDS)) if known > _MOST_RECORDS * _INDEX_BYTES else ()
-        ):
+        for table, most in (("records", _MOST_RECORDS), ("texts", 2 * _MOST_RECORDS)) if known >= _MOST_RECORDS else ():
             newest = f"SELECT rowid FROM {table} WHERE session = ?1 ORDER BY rowid DESC LIMIT {most}"
             db.execute(f"DELETE FROM {table} WHERE session = ?1 AND rowid NOT IN ({newest})", (session,))
         has_failed = any(verdict.outcome == "fail" for verdict in judged.verdicts)
         db.execute(
-            """UPDATE sessions SET has_failed = max(has_failed, ?2), rank = max(rank, ?3),
-                   record_bytes = (SELECT sum(length(body) + ?4) FROM records WHERE session = ?1),
-                   text_bytes = (SELECT coalesce(sum(length(body)), 0) FROM texts WHERE session = ?1)
-               WHERE id = ?1""",
-            (session, has_failed, IN_AN_INCIDENT if kept.is_in_an_incident else FAILED * has_failed, _INDEX_BYTES),
+            f"UPDATE sessions SET has_failed = max(has_failed, ?), rank = max(rank, ?), {MEASURE} WHERE id = ?",
+            (has_failed, IN_AN_INCIDENT if kept.is_in_an_incident else FAILED * has_failed, session),
         )
 
     def finish(self) -> None:
@@ -94,7 +93,8 @@ class Filing:
             if outcome != PASS:
                 flags.add((session, self._check(pipeline, key), outcome, verdict.reason or "", place))
         self._db.executemany(
-            "INSERT INTO visits VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET outcome = max(outcome, excluded.outcome)",
+            """INSERT INTO visits VALUES (?, ?, ?, ?)
+               ON CONFLICT DO UPDATE SET outcome = max(outcome, excluded.outcome), began = excluded.began""",
             ((session, place, began, outcome) for place, outcome in places.items()),
         )
         self._db.executemany("INSERT OR IGNORE INTO flags VALUES (?, ?, ?, ?, ?)", flags)
@@ -108,11 +108,14 @@ class Filing:
             self._asked[where] += key not in counted
             self._failed[where] += failed and not counted.get(key)
 
-    def _earlier(self, session: int, began: int) -> list[Verdict]:
+    def _earlier(self, session: int, stretch: int) -> list[Verdict]:
         """A session that ended and came back under the same id counts anew."""
-        bodies = self._db.execute("SELECT body FROM records WHERE session = ?", (session,))
-        records = (unpack(decompress(body), Kept) for (body,) in bodies)
-        return [verdict for record in records if record.began == began for verdict in record.judged.verdicts]
+        verdicts = []
+        for (body,) in self._db.execute("SELECT body FROM records WHERE session = ?", (session,)):
+            with suppress(DecodeError):  # whoever opens the session is told
+                record = unpack(decompress(body), Kept)
+                verdicts += record.judged.verdicts if record.stretch == stretch else []
+        return verdicts
 
     def _pipeline(self, key: PipelineKey, received: float) -> int:
         if key not in self._pipelines:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import DecodeError, Struct, structs
 
 from seamwatch.archive.database import FAIL, OUTCOMES, STEPS, Database
 from seamwatch.model.incident import Counts, Point
@@ -15,6 +15,7 @@ from seamwatch.model.session import PipelineKey, Session, Turn
 from seamwatch.model.span import SECOND, as_datetime
 from seamwatch.model.verdict import Check, Comparison, Outcome, Sample
 from seamwatch.primitives.codec import decompress, unpack
+from seamwatch.primitives.errors import Unavailable
 
 PAGE = 50
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
@@ -79,15 +80,18 @@ class ArchiveReader:
             query = "SELECT sequence, body FROM records WHERE session = ? ORDER BY sequence"
             records = db.execute(query, (number,)).fetchall()
             texts = dict(db.execute("SELECT name, body FROM texts WHERE session = ? ORDER BY rowid", (number,)))
-        kept = [_with_evidence(body, texts.get(-sequence)) for sequence, body in records]
-        turns = [unpack(decompress(body), Turn) for name, body in texts.items() if name >= 0]
-        samples = {each.began: Sample(Session(session_id, pipeline, []), []) for each in kept}
+        try:
+            kept = [_with_evidence(body, texts.get(-sequence)) for sequence, body in records]
+            turns = [unpack(decompress(body), Turn) for name, body in texts.items() if name >= 0]
+        except DecodeError as error:
+            raise Unavailable(f"this session is damaged in the archive: {error}") from error
+        samples = {each.stretch: Sample(Session(session_id, pipeline, []), []) for each in kept}
         of_trace: dict[str, Sample] = {}
         for each in kept:
-            samples[each.began].verdicts += each.judged.verdicts
-            of_trace.setdefault(each.judged.trace_id, samples[each.began])
+            samples[each.stretch].verdicts += each.judged.verdicts
+            of_trace.setdefault(each.judged.trace_id, samples[each.stretch])
         for turn in sorted(turns, key=lambda turn: turn.start):
-            of_trace.get(turn.trace_id, samples[kept[0].began]).session.turns.append(turn)
+            of_trace.get(turn.trace_id, samples[kept[0].stretch]).session.turns.append(turn)
         versions = list(dict.fromkeys(version for each in kept for version in each.versions))
         return KeptSession(entry, list(samples.values()), versions)
 
@@ -129,13 +133,9 @@ class ArchiveReader:
             with_text=int(with_text),
             oldest=None if oldest is None else as_datetime(oldest),
             removed=int(removed),
-            behind=self.behind,
-            trouble=self._database.trouble,
+            is_behind=self._database.is_behind,
+            trouble=self._database.trouble or self._database.unusable,
         )
-
-    @property
-    def behind(self) -> int:
-        return self._database.behind
 
     def _number(self, db: sqlite3.Connection, pipeline: PipelineKey, session_id: str) -> int | None:
         query = f"SELECT id FROM sessions WHERE name = :session AND pipeline = ({_PIPELINE})"

@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 
-from seamwatch.archive.database import STEPS
+from seamwatch.archive.database import MEASURE, STEPS
 from seamwatch.config.rules import Retention
 
 _FULL, _ROOMY = 0.95, 0.9
@@ -12,7 +12,14 @@ _AT_ONCE = 0.025
 
 
 def expire(db: sqlite3.Connection, retention: Retention, now: float) -> None:
-    db.execute("DELETE FROM sessions WHERE received < ?", (now - retention.samples,))
+    horizon = (now - retention.samples,)
+    db.execute("DELETE FROM sessions WHERE first_received < ?1 AND received < ?1", horizon)
+    # One that keeps coming back loses its old turns.
+    for table in ("records", "texts"):
+        aged = "SELECT id FROM sessions WHERE first_received < ?1"
+        db.execute(f"DELETE FROM {table} WHERE session IN ({aged}) AND received < ?1", horizon)
+    oldest = "SELECT coalesce(min(received), sessions.received) FROM records WHERE session = sessions.id"
+    db.execute(f"UPDATE sessions SET first_received = ({oldest}), {MEASURE} WHERE first_received < ?", horizon)
     for step, length in STEPS.values():
         db.execute(
             """DELETE FROM rates WHERE ("check", step, start) IN (
@@ -49,7 +56,8 @@ def used(db: sqlite3.Connection) -> int:
 
 def _remove(db: sqlite3.Connection, wanted: float) -> bool:
     largest = db.execute(
-        """SELECT tenant, 3 * sum(text_bytes) > sum(record_bytes) FROM sessions JOIN pipelines ON pipeline = pipelines.id
+        """SELECT tenant, 3 * sum(text_bytes) > sum(record_bytes)
+           FROM sessions JOIN pipelines ON pipeline = pipelines.id
            GROUP BY tenant ORDER BY sum(text_bytes + record_bytes) DESC LIMIT 1"""
     ).fetchone()
     if not largest:

@@ -49,6 +49,8 @@ class Version(Struct, kw_only=True):
     returns: int = 0
     """How often its text had come back before this. Each time is a version of its own."""
     returned_as: int = 0
+    born: int = 0
+    """For one that has come back, the `first_session` of the first with its text."""
 
 
 class Arrival(NamedTuple):
@@ -106,7 +108,7 @@ class Ledger(Struct):
                 found[part] = version.ids[0]
             if len(line.versions) > limits.versions_per_part:
                 limit_hits["versions_per_part"] += 1
-                line.versions.remove(min(line.versions, key=lambda v: (v.sessions >= _SETTLED, v.last_session)))
+                line.versions.remove(_least_needed(line.versions))
         return found
 
     def recognise(self, fingerprints: list[Fingerprint]) -> dict[int, int]:
@@ -152,13 +154,23 @@ class Ledger(Struct):
                     )
                 elif comeback and (arrival := self._bring_back(part, version, comeback)):
                     arrivals.append(arrival)
+        for arrival in arrivals:
+            self._share(arrival.version)
         return arrivals
+
+    def _share(self, version: Version) -> None:
+        """Every agent of a service reports the same deploy, each from its own first session. It is one change."""
+        if (change := version.change) and change.kind == "deploy":
+            others = (
+                v for line in self.histories for v in line.versions if v is not version and v.returns == version.returns
+            )
+            version.change = next((v.change for v in others if v.change and v.change.summary == change.summary), change)
 
     def rolled_out_as(self, change: Change, rollouts: Collection[int]) -> tuple[int, list[int]]:
         """The part and the ids of the change's version. There are none unless it is among the `rollouts`."""
         for part, line in enumerate(self.histories):
             for version in line.versions:
-                if version.change is change and version.ids[0] in rollouts:
+                if version.change == change and version.ids[0] in rollouts:
                     return part, list(version.ids)
         return 0, []
 
@@ -182,7 +194,6 @@ class Ledger(Struct):
         found: dict[object, Change] = {}
         for version in (version for line in self.histories for version in line.versions):
             if change := version.change:
-                # Every agent of a service reports the same deploy, so only one is kept.
                 found.setdefault(
                     (change.summary, version.returns) if change.kind == "deploy" else version.ids[0], change
                 )
@@ -239,14 +250,21 @@ class Ledger(Struct):
             last_session=line.sessions,
             returns=old.returns + 1,
         )
-        undoes_a_rollback = previous.change and previous.change.reversal == "rollback" and old.change
-        reversal: Reversal = "return" if undoes_a_rollback else "rollback"
+        version.born = old.born or old.first_session
+        reversal: Reversal = "return" if version.born > (previous.born or previous.first_session) else "rollback"
         version.change = describe(line.part, previous.text, version.text, version.first_seen, reversal)
         line.versions.append(version)
         line.digests = {key: self.next_id if known in old.ids else known for key, known in line.digests.items()}
         old.template, old.returned_as, self.returned[part] = None, self.next_id, None
         old.sessions, old.last_session = old.sessions - comeback.sessions, comeback.left
         return Arrival(part, line.part.agent, version, previous.ids[0], not is_an_answer, was=old.ids[0])
+
+
+def _least_needed(versions: list[Version]) -> Version:
+    """Settled versions and the others each have half of the room, so neither can keep the other out."""
+    settled = [version for version in versions if version.sessions >= _SETTLED]
+    crowded = settled if 2 * len(settled) > len(versions) else [v for v in versions if v.sessions < _SETTLED]
+    return min(crowded, key=lambda version: version.last_session)
 
 
 def _merge_fillings(line: PartVersions) -> Version | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -33,8 +33,8 @@ class Watched(NamedTuple):
 
     history: History
     checks: CheckIndex
-    explained: Collection[int]
-    """The series that are part of an open incident."""
+    explained: Mapping[int, int]
+    """The series that are part of an open incident, each with its onset."""
     blip: int
 
 
@@ -78,9 +78,20 @@ class Trial(Struct, kw_only=True):
         effect = Effect(verdict="too_few", sessions=sessions, controls=len(controls.rows))
         if risen := self._risen(reached, reached, sides, watched, _SUSPECTED):
             effect.verdict, effect.check = "suspected", series[risen[0].numbers[0]].check
+        elif (worse := next(self._made_worse(sides, watched), None)) is not None:
+            effect.verdict, effect.check = "suspected", series[worse].check
         elif sessions >= _FEWEST and hidden:
+            effect.left_out = len(watched.checks.downstream(self.agent)) - len(reached)
             effect.verdict, effect.could_hide = "no_harm_seen", round(max(0.0, *hidden), 3)
         return effect
+
+    def _made_worse(self, sides: tuple[OutcomeTable, OutcomeTable], watched: Watched) -> Iterator[int]:
+        """The series that were part of an incident before the change, and have failed more since."""
+        for number in watched.checks.downstream(self.agent):
+            if (onset := watched.explained.get(number, self.since)) < self.since:
+                during = OutcomeTable([row for row in sides[1].rows if row.began >= onset])
+                if evidence(during.counts(number), sides[0].counts(number)) >= _PROVEN:
+                    yield number
 
     def _risen(
         self,

@@ -28,7 +28,7 @@ class SessionRules(Section):
     sample_one_in: PositiveInt = 20
     """Of sessions that went alike, the first few and then one in this many are offered as samples."""
     texts_per_hour: NonNegativeInt = 3_600
-    """For each pipeline and partition, the sessions whose text is kept. Beyond it, only the samples' is."""
+    """Sessions of a pipeline and partition whose text is kept in an hour. Of further ones, only the samples' is."""
 
 
 class LearningRules(Section):
@@ -83,7 +83,7 @@ class Limits(Section):
     facts_per_session: PositiveInt = 2_000
     """Facts of one session. The oldest are no longer followed."""
     sample_bytes: PositiveInt = 256 * 2**10
-    """One session as it is kept for a sample. It loses its oldest turns, and one large turn the ends of its texts."""
+    """A sample, and one turn of any kept session. A sample loses its oldest turns, a turn the ends of its texts."""
     waiting_records: PositiveInt = 20_000
     """Records that are held back to be put in order. The oldest goes on without waiting."""
     pipelines: PositiveInt = 200

@@ -11,7 +11,8 @@ from seamwatch.model.verdict import Verdict
 _GOING_ON = Verdict(COVERAGE.name, None, None, HANDOFFS, "pass", None, "", "", 0)
 _STOPPED = Verdict(COVERAGE.name, None, None, HANDOFFS, "fail", "handoffs_stopped", "", "", 0)
 _BY_CHANCE = math.log(1e-5)
-_FEWEST, _LONG_RUN, _MEMORY = 30, 20, 500
+_FEWEST, _SHORT_RUN, _LONG_RUN, _MEMORY = 30, 5, 20, 500
+_TRICKLE = 0.05
 
 
 class HandoffWatch(Struct):
@@ -45,8 +46,8 @@ class HandoffWatch(Struct):
             self.run, self.run_began, self.has_stopped = 0, began, False
             return
         self.run += 1
-        if self.is_ready and not self.has_stopped and self.run >= (_LONG_RUN if has_known_agent else 1):
-            is_long = self.run * math.log((self.lone + 1) / (self.lone + self.linked + 2)) <= _BY_CHANCE
-            # Probes go on through a quiet weekend, at their usual pace.
-            faster = self.lone + min(self.lone, self.linked / 2)
-            self.has_stopped = is_long and self.run * self.duration > faster * elapsed
+        is_long = self.run * math.log((self.lone + 1) / (self.lone + self.linked + 2)) <= _BY_CHANCE
+        # Probes go on through a quiet weekend, at their usual pace.
+        faster = self.lone + max(min(self.lone, self.linked / 2), self.linked * _TRICKLE)
+        is_enough = self.is_ready and self.run >= (_LONG_RUN if has_known_agent else _SHORT_RUN)
+        self.has_stopped = is_enough and is_long and self.run * self.duration > faster * elapsed

@@ -145,7 +145,7 @@ class Monitor(Struct):
         self.tracker.confirm(self.key, risen, row, self.clock.not_before(row.time), self.facts(context), context)
 
     def _watched(self, rules: Rules) -> Watched:
-        explained = {number for ongoing in self.tracker.open for number in (*ongoing.members, *ongoing.pooled)}
+        explained = {n: ongoing.onset for ongoing in self.tracker.open for n in (*ongoing.members, *ongoing.pooled)}
         return Watched(self.history, self.checks, explained, int(rules.learning.blip * SECOND))
 
     def facts(self, context: IncidentContext) -> PipelineFacts:

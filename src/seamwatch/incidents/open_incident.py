@@ -119,13 +119,18 @@ class OpenIncident(Struct, kw_only=True):
         if change and change.reversal == "rollback":
             if (change.kind, change.agent, change.subject) == (cause.kind, cause.agent, cause.subject):
                 self.rolled_back_to = [*self.rolled_back_to[-3:], version]
-        elif arrival.follows in self.cohort:
+        elif arrival.follows in self.cohort or arrival.was in self.cohort:
             self.cohort.append(version)
 
     def levels(self, facts: PipelineFacts) -> dict[Check, Counts]:
-        """Each member's counts in the affected sessions, which predict its rate once a rollout is complete."""
-        table = self._table(facts)
-        found = {shift.check: table.split(number, self.onset)[1] for number, shift in self.members.items()}
+        """Each member's counts in the affected sessions, or in the latest if worse, which predict its rate to come."""
+        table, since = self._table(facts), [self.onset]
+        if latest := self.incident.latest:
+            since += [row.began for row in facts.table(self.lead).asked(self.lead)[0][-latest.sessions :][:1]]
+        found = {
+            shift.check: max((table.split(number, time)[1] for time in since), key=lambda counts: counts.rate)
+            for number, shift in self.members.items()
+        }
         return {check: counts for check, counts in found.items() if counts.sessions}
 
     @property
@@ -171,10 +176,11 @@ class OpenIncident(Struct, kw_only=True):
             else:
                 suspect.unexposed += one
         self.without_cohort = 0 if is_in_cohort else self.without_cohort + 1
+        # A canary that is withdrawn ends with its last session, though that is known only later.
+        if self.recovery == 0 and not 1 < self.without_cohort < 3 * COHORT_GONE:
+            self.recovering_since = row.time
+            self.while_bad = {number: member.after for number, member in self.members.items()}
         if not 0 < self.without_cohort < COHORT_GONE:
-            if self.recovery == 0:
-                self.recovering_since = row.time
-                self.while_bad = {number: member.after for number, member in self.members.items()}
             self.recovery = recovery_after(self.recovery, failed, self.members[self.lead].before, self.severity)
 
     def _publish(self) -> None:

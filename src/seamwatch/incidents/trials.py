@@ -85,13 +85,13 @@ def _blame(change: Change, incidents: list[Incident]) -> Effect | None:
 
 
 def _restates(change: Change, blamed: Change, incident: Incident) -> bool:
-    """It is that change, the deploy that shipped it, or the same seen in another attribute or kind of result."""
-    if (change.kind, change.agent, change.subject, change.reversal) != (
-        blamed.kind,
-        blamed.agent,
-        blamed.subject,
-        blamed.reversal,
-    ):
+    """It is that change, the deploy that shipped it, its return, or the same seen in another attribute or result."""
+    if (change.kind, change.agent, change.subject) != (blamed.kind, blamed.agent, blamed.subject):
         return change.kind == "deploy" and change.first_seen == blamed.first_seen
+    if change.reversal != blamed.reversal:
+        is_during = (
+            blamed.first_seen < change.first_seen <= (incident.ended_at or incident.resolved_at or change.first_seen)
+        )
+        return change.reversal == "return" and is_during and change.diff == blamed.diff
     until = max(incident.detected_at, blamed.first_seen) if change.kind == "tool" else blamed.first_seen
     return blamed.first_seen - _AT_ONCE <= change.first_seen <= until + _AT_ONCE

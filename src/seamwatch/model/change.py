@@ -76,6 +76,8 @@ class Effect(Struct, kw_only=True):
     incident: str | None = None
     check: Check | None = None
     moved: list[SideEffect] = []
+    left_out: int = 0
+    """The checks of which `could_hide` says nothing, since an incident or a review has to do with them."""
 
 
 class Change(Struct, kw_only=True):
@@ -92,7 +94,7 @@ class Change(Struct, kw_only=True):
     new_baselines: list[str] = []
     """For a change to seamwatch, each rise that it explained, and that therefore paged nobody."""
     reversal: Reversal | None = None
-    """Set if the part has had this version before. A `return` undoes a rollback."""
+    """Set if the part has had this version before. A `rollback` is to an older one, and a `return` to a newer."""
     effect: Effect | None = None
     id: str | None = None
     """Like `effect`, only in a pipeline's list of changes."""

@@ -42,6 +42,8 @@ class Grading(Struct, kw_only=True, omit_defaults=True, tag=True):
     """At a session's end, if it is offered to the judge."""
     received: int = 0
     """When the span came that ended at `end`, by our own clock."""
+    moved_by: int = 0
+    """What the trends stage has added to its times, for a wrong clock."""
     is_old: bool = False
     """The trends stage has found it far behind its pipeline's other sessions."""
 

@@ -21,6 +21,7 @@ class Kept(Struct, kw_only=True, omit_defaults=True, tag=True):
     judged: Judged
     began: int
     end: int
+    moved_by: int = 0
     versions: list[int] = []
     """The ids in its pipeline's ledger."""
     turns: list[bytes] = []
@@ -30,6 +31,11 @@ class Kept(Struct, kw_only=True, omit_defaults=True, tag=True):
     @property
     def pipeline(self) -> PipelineKey:
         return self.judged.pipeline
+
+    @property
+    def stretch(self) -> int:
+        """It tells a session that has begun again from its earlier part, whatever its clock was put right by."""
+        return self.began - self.moved_by
 
     @property
     def is_notable(self) -> bool:
@@ -109,6 +115,6 @@ class ArchiveStatus(Struct, kw_only=True):
     oldest: datetime | None = None
     removed: int = 0
     """Sessions that made room for others before their retention was over."""
-    behind: int = 0
-    """On Kafka, the records that this process has yet to read."""
+    is_behind: bool = False
+    """On Kafka, this process has yet to read some."""
     trouble: str | None = None

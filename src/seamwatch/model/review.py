@@ -27,6 +27,8 @@ class Review(Struct, kw_only=True, tag=True):
     by: str = ""
     note: str = ""
     at: datetime
+    after: str | None = None
+    """The id of the last review that the reviewer saw, or empty if they saw none. A later one is not overruled."""
 
     def repeats(self, earlier: "Review") -> bool:
         """Whether it says nothing new, as after a double click."""

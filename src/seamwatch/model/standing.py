@@ -39,6 +39,7 @@ class StandingFinding(Struct, kw_only=True):
     rate: float
     examples: list[StandingExample]
     grader: str = ""
+    last_review: str = ""
 
     @property
     def check(self) -> Check:

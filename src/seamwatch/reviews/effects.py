@@ -1,6 +1,7 @@
 """What each answer on an incident or a standing finding does to the pipeline, with a sentence that says so."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import yaml
@@ -16,6 +17,7 @@ from seamwatch.incidents.monitor import Monitor
 from seamwatch.model.incident import Incident, Ruling, Shift
 from seamwatch.model.standing import NEVER_ARRIVES, StandingFinding
 from seamwatch.model.status import EdgeStatus
+from seamwatch.model.verdict import Check
 from seamwatch.primitives.phrases import percent
 from seamwatch.reviews.amendments import Amendments, is_about_a_field, needs_of
 from seamwatch.reviews.standing import StandingFindings
@@ -92,7 +94,7 @@ class ReviewEffects:
         monitor, sentences = self.monitor, []
         now = monitor.clock.not_before(monitor.clock.now)
         incident, fresh = monitor.tracker.dismiss(incident, ruling, now, monitor.facts(self.context), self.context)
-        for shift, series in self._free_series(incident):
+        for shift, series in self._free_series(incident, fresh):
             anew = Tolerance(incident=incident.id, ruling=ruling, normal=shift.before, level=shift.after)
             tolerance = fresh.get(shift.check) or held.get(monitor.checks.number_of(shift.check)) or anew
             level = tolerance.level
@@ -116,12 +118,21 @@ class ReviewEffects:
             sentences.append(f"`{fields[0].field}` no longer fails a session in this way.")
         return " ".join(sentences), self._config(incident, fields)
 
-    def _free_series(self, incident: Incident) -> list[tuple[Shift, Series]]:
-        """The incident's shifts with their series, except those that now belong to an open incident."""
+    def _free_series(self, incident: Incident, own: Collection[Check] = ()) -> list[tuple[Shift, Series]]:
+        """Its shifts with their series, except those that another incident now has, or the answer on another."""
         checks = self.monitor.checks
         taken = {number for ongoing in self.monitor.tracker.open for number in ongoing.members}
         numbers = ((shift, checks.number_of(shift.check)) for shift in (incident, *incident.symptoms))
-        return [(shift, checks.series[number]) for shift, number in numbers if number not in taken]
+        return [
+            (shift, series)
+            for shift, number in numbers
+            if number not in taken
+            and (
+                not (series := checks.series[number]).tolerance
+                or series.tolerance.incident in ("", incident.id)
+                or shift.check in own
+            )
+        ]
 
     def _config(self, incident: Incident, shifts: list[Shift] | list[Incident]) -> str:
         written = declared(self.context.rules, incident.pipeline)

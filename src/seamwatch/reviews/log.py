@@ -35,7 +35,9 @@ class Reviews(Struct):
     ) -> bool:
         """Apply a review. False if it is a repeat, or its subject is gone, as when somebody else answered first."""
         last = last_answer(self.log, review.subject)
-        if any(entry.id == review.id for entry in self.log) or (last and review.repeats(last)):
+        if any(entry.id == review.id for entry in self.log) or (
+            last and (review.repeats(last) or review.after not in (None, last.id))
+        ):
             return False
         incident = next((incident for incident in incidents if incident.id == review.subject), None)
         if incident and review.answer != "fine":

@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
+
+from msgspec import structs
 
 from seamwatch.archive.database import Database
 from seamwatch.archive.reader import ArchiveReader
@@ -15,6 +18,7 @@ from seamwatch.model.session import PipelineKey
 from seamwatch.model.status import PipelineStatus, StageStatus
 from seamwatch.model.verdict import Check, Sample
 from seamwatch.primitives.codec import compress, decompress, unpack
+from seamwatch.primitives.errors import Unavailable
 from seamwatch.stages.core.records import PIPELINE_STATUS, PUBLIC, QUESTION, SAMPLE, STATUS
 
 _T = TypeVar("_T")
@@ -29,7 +33,7 @@ class PublishedState:
 
     def __init__(self, archive: Database | None = None) -> None:
         self.tenant: str | None = None
-        self._archive = archive
+        self.database = archive
         self._posted: dict[tuple[str, int, str], bytes] = {}
 
     def post(self, stage: str, partition: int, parts: Mapping[str, bytes | None]) -> None:
@@ -46,7 +50,7 @@ class PublishedState:
 
     def of(self, tenant: str) -> "PublishedState":
         """A view limited to one tenant. The stages' own figures mix all tenants, and are left out."""
-        view = PublishedState(self._archive)
+        view = PublishedState(self.database)
         view._posted, view.tenant = self._posted, tenant
         return view
 
@@ -67,20 +71,30 @@ class PublishedState:
     @property
     def archive(self) -> ArchiveReader:
         """An empty one, if no sessions are kept."""
-        self._archive = self._archive or Database()
-        return ArchiveReader(self._archive, self.tenant)
+        self.database = self.database or Database()
+        return ArchiveReader(self.database, self.tenant)
 
     def session(self, pipeline: PipelineKey, session_id: str) -> KeptSession | None:
         """From the archive. A sample stands in for a text that is not there."""
-        kept = self.archive.session(pipeline, session_id)
-        if (kept and kept.entry.text == "kept") or self.tenant not in (None, pipeline.tenant):
+        if self.tenant not in (None, pipeline.tenant):
+            return None
+        samples = self._read(SAMPLE + sample_id(pipeline, session_id), Sample)
+        stand_ins = (KeptSession(SessionEntry.of(sample), [sample]) for sample in samples)
+        try:
+            kept = self.archive.session(pipeline, session_id)
+        except Unavailable:
+            if stand_in := next(stand_ins, None):
+                return stand_in
+            raise
+        if (kept and kept.entry.text == "kept") or not (stand_in := next(stand_ins, None)):
             return kept
-        sample = next(self._read(SAMPLE + sample_id(pipeline, session_id), Sample), None)
-        return KeptSession(SessionEntry.of(sample), [sample], kept.versions if kept else []) if sample else kept
+        return structs.replace(stand_in, versions=kept.versions if kept else [])
 
     def text_of(self, pipeline: PipelineKey, session_id: str, check: Check) -> Sample | None:
         """If it ended and began again, the part that did worst on the check."""
-        kept = self.session(pipeline, session_id)
+        kept = None
+        with suppress(Unavailable):  # an alert's page must open whatever has become of the archive
+            kept = self.session(pipeline, session_id)
         parts = [sample for sample in kept.samples if sample.session.turns] if kept else []
         return max(parts, key=lambda s: sum(v.check == check and v.outcome != "pass" for v in s.verdicts), default=None)
 

@@ -69,7 +69,7 @@ def of_edge(view: EdgeView) -> list[tuple[CheckTrend, Chart]]:
 
 
 def _evened(trend: CheckTrend, cuts: set[datetime]) -> list[Point]:
-    """Steps with too few sessions for a rate are joined, but not across a change, whose effect would then precede it."""
+    """Steps with too few sessions for a rate are joined, but not across a change, whose effect would precede it."""
     least, points = max(_SMALLEST_STEP, total(trend).sessions // _MOST_STEPS), list[Point]()
     for _, stretch in groupby(trend.points, key=lambda point: sum(cut <= point.start for cut in cuts)):
         joined: list[Point] = []

@@ -1,5 +1,6 @@
 """All that is shown of one incident or one queued verdict, on a page and in the API alike."""
 
+from contextlib import suppress
 from datetime import datetime
 from itertools import chain
 
@@ -15,6 +16,7 @@ from seamwatch.model.kept import SessionList
 from seamwatch.model.review import QueueItem, Reviewed
 from seamwatch.model.status import PipelineStatus
 from seamwatch.model.verdict import Check, Sample, Verdict
+from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web.session_lists import of_incident
 from seamwatch.wording.sentences import cause_line, finding
@@ -89,9 +91,10 @@ def incident_view(incident: Incident, pipeline: PipelineStatus, published: Publi
         return next((excerpt(sample, check) for sample in kept if sample), None)
 
     def another_that_passes() -> SessionExcerpt | None:
-        archived = (
-            published.text_of(pipeline.key, e.id, check) for e in published.archive.find(sound, 0, _TRIED).sessions
-        )
+        entries = []
+        with suppress(Unavailable):
+            entries = published.archive.find(sound, 0, _TRIED).sessions
+        archived = (published.text_of(pipeline.key, entry.id, check) for entry in entries)
         sampled = (sample for sample in published.samples(pipeline.name) if sample.session.pipeline == pipeline.key)
         return next((excerpt(s, check) for s in chain(archived, sampled) if s and _plainly_passes(s, incident)), None)
 

@@ -28,7 +28,6 @@ class _PostedReview(Struct, forbid_unknown_fields=True, kw_only=True):
     by: Annotated[str, Meta(max_length=100)] = ""
     note: Annotated[str, Meta(max_length=1_000)] = ""
     after: Annotated[str, Meta(max_length=100)] | None = None
-    """The id of the last review that the reviewer saw, or empty if they saw none. A later one is not overruled."""
 
 
 class AnsweredAlready(Exception):
@@ -52,6 +51,7 @@ async def submit(given: Any, published: Callable[[], PublishedState], intake: In
         by=body.by.strip(),
         note=redact(body.note.strip()),
         at=datetime.now(UTC),
+        after=body.after,
     )
     is_lasting = body.subject in [*(each.id for each in owner.incidents), *(each.id for each in owner.standing)]
     if last := last_answer(owner.reviews.log, review.subject):
@@ -67,7 +67,7 @@ async def submit(given: Any, published: Callable[[], PublishedState], intake: In
             return taken
         if (last := last_answer(log, review.subject)) and review.repeats(last):
             return last  # the first of two clicks has come through
-        if last and not is_lasting:
+        if last and (not is_lasting or body.after not in (None, last.id)):
             raise AnsweredAlready(last)
     return review
 

@@ -1,5 +1,7 @@
 """The lists of sessions: a search's, a pipeline's, an incident's and an edge's."""
 
+from contextlib import suppress
+
 from msgspec import Struct, field
 
 from seamwatch.archive.reader import PAGE, Wanted
@@ -8,6 +10,7 @@ from seamwatch.model.kept import ArchiveStatus, SessionEntry, SessionList
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import as_nanoseconds
 from seamwatch.model.status import PipelineStatus
+from seamwatch.primitives.errors import Unavailable
 from seamwatch.redaction import redact
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web.queries import NotFound, Query
@@ -56,7 +59,9 @@ def of_incident(published: PublishedState, incident: Incident, skip: int = 0, mo
     """One that the archive no longer has is still known by its ids."""
     affected = incident.affected or []
     hits = affected[::-1][skip : skip + most]
-    kept = published.archive.entries(incident.key, (hit.session_id for hit in hits))
+    kept: dict[str, SessionEntry] = {}
+    with suppress(Unavailable):
+        kept = published.archive.entries(incident.key, (hit.session_id for hit in hits))
     entries = [
         kept.get(hit.session_id)
         or SessionEntry(

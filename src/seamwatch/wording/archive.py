@@ -13,10 +13,8 @@ WITHOUT_TEXT: dict[TextState, str] = {
 
 def why_not_kept(archive: ArchiveStatus) -> str:
     reasons = ["A session shows some seconds after its trace's root span arrives, if an agent ran in it."]
-    if archive.behind:
-        reasons.insert(
-            0, f"This server has yet to read {many(archive.behind, 'record')} from Kafka: try again shortly."
-        )
+    if archive.is_behind:
+        reasons.insert(0, "This server is still reading the sessions from Kafka: try again shortly.")
     if archive.trouble:
         reasons.insert(0, f"At present {archive.trouble}.")
     if archive.oldest:

@@ -27,6 +27,7 @@ _SHARED_REASONS = {
 }
 """What the reasons mean that no one grader owns."""
 
+_NEARLY_NORMAL = 0.03
 _PAYLOAD_TROUBLE = {
     "missing": "[is|was] missing from",
     "missing_at_source": "[is|was] missing at its source for",
@@ -62,14 +63,19 @@ def finding(incident: Incident) -> str:
         demand = f" {incident.description}" if incident.description else ""
         return f"{pipeline}: {broken} {when}, first by {place(incident.check)}.{demand}"
     usual = f"{'normally' if end else 'was'} {percent(incident.before.rate)}"
-    latest = f" That is the rate of the latest {incident.latest.sessions:,}." if incident.latest else ""
-    trouble, reason = _trouble(incident, bool(end))
+    rate, latest = incident.present.rate, ""
+    if incident.latest and incident.latest.rate <= incident.before.rate + _NEARLY_NORMAL:
+        rate = (incident.after - incident.latest).rate
+        latest = f" It seems to be over: the latest {incident.latest.sessions:,} look normal."
+    elif incident.latest:
+        latest = f" That is the rate of the latest {incident.latest.sessions:,}."
+    trouble, reason = _trouble(incident, percent(rate), bool(end))
     return f"{pipeline}: {trouble} ({usual}) {when}{f': {why(reason)}' if reason else ''}.{latest}"
 
 
-def _trouble(incident: Incident, is_past: bool) -> tuple[str, str | None]:
+def _trouble(incident: Incident, rate: str, is_past: bool) -> tuple[str, str | None]:
     """With the reason, if those words do not give it."""
-    rate, where = percent(incident.present.rate), place(incident.check)
+    where = place(incident.check)
     if wrong := problem(incident, is_past=is_past):
         return f"{wrong} in {rate} of sessions", None
     if incident.dimension == "payload" and incident.field and (trouble := _PAYLOAD_TROUBLE.get(incident.reason or "")):
@@ -115,7 +121,8 @@ def effect_line(effect: Effect) -> str:
             f"Too few sessions to tell whether it did harm: {effect.sessions:,} with it, {effect.controls:,} without."
         )
     hidden = f"A drop of up to {max(1, round(100 * effect.could_hide))} in 100 could still hide."
-    return f"No harm is visible in {many(effect.sessions, 'session')}. {hidden}"
+    rest = f" That leaves out {many(effect.left_out, 'check')} in an incident or loosened." if effect.left_out else ""
+    return f"No harm is visible in {many(effect.sessions, 'session')}. {hidden}{rest}"
 
 
 def tolerated_line(tolerated: Tolerated) -> str:

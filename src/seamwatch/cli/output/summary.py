@@ -135,12 +135,13 @@ def _show_pipeline(pipeline: PipelineReport) -> None:
 
 
 def _show_watching(pipeline: PipelineReport) -> None:
-    """What is not watched as usual, and what the latest changes did."""
+    """What is not watched as usual, and what the latest changes did, unless an incident says that."""
     for line in (*map(tolerated_line, pipeline.tolerated[:_SYMPTOMS]), *uncounted_lines(pipeline.uncounted)):
         say((line, "yellow"), indent=2)
     _more(len(pipeline.tolerated) - _SYMPTOMS, "loosened check")
-    _more(len(pipeline.changes) - _CHANGES, "change")
-    for change in pipeline.changes[-_CHANGES:]:
+    changes = [change for change in pipeline.changes if not (change.effect and change.effect.incident)]
+    _more(len(changes) - _CHANGES, "change")
+    for change in changes[-_CHANGES:]:
         verdict = f" {effect_line(change.effect)}" if change.effect else ""
         say((f"{change.first_seen:%b %d %H:%M}  ", "dim"), closed(change.summary.partition(";")[0]), verdict, indent=2)
 

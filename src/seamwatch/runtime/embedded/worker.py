@@ -37,8 +37,7 @@ class Worker:
     """Reads the log, runs the stages, and saves and publishes their state at each checkpoint."""
 
     def __init__(self, store: Store, checkpoint_every: float) -> None:
-        self.archive = ArchiveWriter(Database(store.folder))
-        self.published = PublishedState(self.archive.database)
+        self.published = PublishedState()
         self.trouble: str | None = None
         self.last_active = time.monotonic()
         self.processed_bytes = 0
@@ -50,6 +49,9 @@ class Worker:
         self._poison = PoisonTracker(store)
         self._saved_bytes = 0
         self.initial_backlog = self._restore()
+        # Only now, so that a directory which is refused stays as it is.
+        self.archive = ArchiveWriter(Database(store.folder))
+        self.published.database = self.archive.database
 
     def wake(self) -> None:
         self._wake.set()

@@ -19,7 +19,7 @@ from seamwatch.runtime.kafka.topics import SESSION_LANES
 _REST = 9
 """Seconds of rest for each of work, while nobody is looking. Every process reads all pipelines' sessions."""
 _HURRY = 600
-_AT_ONCE = 20
+_AT_ONCE, _GLANCE = 20, 0.2
 
 
 class ArchiveFeed:
@@ -31,6 +31,11 @@ class ArchiveFeed:
         self._hurry_until = 0.0
 
     async def run(self) -> None:
+        database = self._writer.database
+        database.is_behind = True
+        # A receiver may be one of hundreds of sidecars, whose pages nobody opens.
+        while self._cluster.settings.role == "receiver" and not (database.is_wanted.is_set() or self._hurry_until):
+            await asyncio.sleep(_GLANCE)
         async with self._cluster.client.consumer(fetch_max_wait_ms=1_000) as consumer:
             consumer.assign(self._lanes)
             for lane, position in self._positions.items():
@@ -38,8 +43,8 @@ class ArchiveFeed:
             while True:
                 fetched = await consumer.getmany(timeout_ms=2_000, max_records=_AT_ONCE)
                 worked = await asyncio.to_thread(self._file, fetched)
-                ends = ((consumer.highwater(lane) or 0) - self._positions[lane] for lane in fetched)
-                self._writer.database.behind = sum(max(0, behind) for behind in ends)
+                behind = ((consumer.highwater(lane) or 0) > self._positions[lane] for lane in fetched)
+                database.is_behind = any(behind)
                 self._cluster.health.set(UNARCHIVED, to=self._writer.lost)
                 await self._rest(_REST * worked)
 
@@ -64,4 +69,4 @@ class ArchiveFeed:
                 is_wanted.clear()
                 self._hurry_until = now + _HURRY
             else:
-                await asyncio.sleep(min(until - now, 0.2))
+                await asyncio.sleep(min(until - now, _GLANCE))

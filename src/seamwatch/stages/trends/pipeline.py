@@ -22,7 +22,7 @@ from seamwatch.judging.desk import Desk
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
 from seamwatch.model.judge import JUDGE, Answer, Question, Skip
-from seamwatch.model.review import Review, Reviewed
+from seamwatch.model.review import Review, Reviewed, last_answer
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND, as_datetime
 from seamwatch.model.status import PipelineStatus, VerdictTally
@@ -252,6 +252,8 @@ class Pipeline:
     def status(self, partition: int, runner: GraderRunner) -> PipelineStatus:
         rows, edges = list(self.monitor.history.rows.values()), runner.edges(self._learned)
         standing = self.state.standing.status(edges, self._for_standing(runner))
+        for finding in standing:
+            finding.last_review = last.id if (last := last_answer(self.state.reviews.log, finding.id)) else ""
         clock, latest = self.monitor.clock, self.monitor.dating.latest
         return PipelineStatus(
             tenant=self.key.tenant,

@@ -94,6 +94,7 @@ class Trends(Stage):
                 judged=judged,
                 began=grading.began,
                 end=grading.end,
+                moved_by=grading.moved_by,
                 versions=list(versions.values()),
                 turns=turns,
                 is_in_an_incident=not grading.is_old and pipeline.is_part_of_an_incident(judged.verdicts),
