@@ -1,13 +1,17 @@
 """What could go unwatched opens an incident, or is counted."""
 
+from pathlib import Path
 from random import Random
 
 import pytest
+from msgspec import structs
 
-from seamwatch.model.span import as_datetime
+from seamwatch.formats import files
+from seamwatch.model.span import SECOND, as_datetime
 from seamwatch.model.verdict import Check
 from seamwatch.wording.sentences import finding
-from tests.support.streams import Stream, own, prompt
+from tests.support.streams import START, Stream, own, prompt
+from tests.support.traffic import analyze
 
 HANDOFFS = Check("coverage", None, None, "handoffs")
 
@@ -54,6 +58,24 @@ def test_sessions_that_keep_coming_without_handoffs_are_a_coverage_incident(lone
     for _ in range(300):
         stream.add([], path="ab")
     assert stream.incidents[0].resolved_at
+
+
+def test_switching_content_off_in_llamaindex_is_a_coverage_incident():
+    folder = Path(__file__).parents[1] / "data" / "frameworks" / "llamaindex-openinference"
+    healthy, nameless = (list(files.read([folder / f"{name}.jsonl.xz"], print)) for name in ("healthy", "no_content"))
+
+    def again(number):
+        spans = healthy if number < 50 else nameless
+        by = START + number * 60 * SECOND - spans[0].start
+        for span in spans:
+            attributes = span.attributes | {"session.id": f"session-{number}"}
+            trace_id = f"{number:04x}{span.trace_id[4:]}"
+            yield structs.replace(
+                span, trace_id=trace_id, start=span.start + by, end=span.end + by, attributes=attributes
+            )
+
+    report = analyze([span for number in range(110) for span in again(number)])
+    assert [(incident.check, incident.after.failed) for incident in report.incidents] == [(HANDOFFS, 60)]
 
 
 def test_a_weekend_with_only_probes_is_no_incident():

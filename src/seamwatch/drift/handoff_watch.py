@@ -28,10 +28,6 @@ class HandoffWatch(Struct):
     has_stopped: bool = False
 
     @property
-    def is_ready(self) -> bool:
-        return self.linked >= _FEWEST
-
-    @property
     def verdict(self) -> Verdict:
         return _STOPPED if self.has_stopped else _GOING_ON
 
@@ -49,5 +45,5 @@ class HandoffWatch(Struct):
         is_long = self.run * math.log((self.lone + 1) / (self.lone + self.linked + 2)) <= _BY_CHANCE
         # Probes go on through a quiet weekend, at their usual pace.
         faster = self.lone + max(min(self.lone, self.linked / 2), self.linked * _TRICKLE)
-        is_enough = self.is_ready and self.run >= (_LONG_RUN if has_known_agent else _SHORT_RUN)
+        is_enough = self.linked >= _FEWEST and self.run >= (_LONG_RUN if has_known_agent else _SHORT_RUN)
         self.has_stopped = is_enough and is_long and self.run * self.duration > faster * elapsed

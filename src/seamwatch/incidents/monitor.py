@@ -185,7 +185,7 @@ class Monitor(Struct):
         had_stopped = watch.has_stopped
         is_known = not row.hops and any(checks.agents[agent] in edge for agent in row.efforts for edge in checks.edges)
         watch.count(row.began, has_handoffs=bool(row.hops), has_known_agent=is_known)
-        if not watch.is_ready:
+        if not watch.linked:
             return {}
         failures = checks.failures([watch.verdict], row.began, context.rules.limits, context.limit_hits)
         if watch.has_stopped and not had_stopped:

@@ -37,7 +37,7 @@ class Links:
 
     def page(self, path: str, pipeline: PipelineKey | None = None, **query: object) -> str | None:
         # Names go into the query, since proxies do not agree on a slash or a dot in a path.
-        given = {name: value for name, value in {**naming(pipeline), **query}.items() if value}
+        given = {name: value for name, value in {**_naming(pipeline), **query}.items() if value}
         return f"{self.root}{path}{'?' * bool(given)}{urlencode(given, errors='replace')}"
 
 
@@ -60,7 +60,7 @@ class LinksInAFile(Links):
         return None
 
 
-def naming(pipeline: PipelineKey | None) -> Mapping[str, str]:
+def _naming(pipeline: PipelineKey | None) -> Mapping[str, str]:
     """The parameters by which a page is told a pipeline."""
     if not pipeline:
         return {}

@@ -19,7 +19,8 @@ from seamwatch.primitives.phrases import many, percent, printable
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web import chart, edge_view, graph, one_file
 from seamwatch.web.incident_view import queued
-from seamwatch.web.links import Links, LinksInAFile, naming
+from seamwatch.web.labels import labels
+from seamwatch.web.links import Links, LinksInAFile
 from seamwatch.web.marks import is_against
 from seamwatch.web.queries import Query
 from seamwatch.web.triage import refresh_after, triage
@@ -33,7 +34,7 @@ _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode(
 POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; form-action 'self'; base-uri 'none'"
 
 _EDIT = re.compile(r"\[-(?P<removed>.*?)-\]|\{\+(?P<added>.*?)\+\}", re.DOTALL)
-_QUEUE_SHOWN = 10
+_QUEUE_SHOWN, _LONGEST_LABEL = 10, 28
 _URGENCY = {"assertion": 0, "severe": 1, "borderline": 2, "pass": 3}
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
 
@@ -67,7 +68,7 @@ class Pages:
             graphs=graph,
             charts=chart,
             total=edge_view.total,
-            naming=naming,
+            labelled=_labelled,
             sample_id=sample_id,
             standing_in=_standing_in,
         )
@@ -127,6 +128,11 @@ def receipt(awaited: str, log: list[Reviewed]) -> dict[str, Any]:
 def _standing_in(pipelines: list[PipelineStatus], *states: str) -> list[tuple[StandingFinding, PipelineStatus]]:
     found = [(finding, p) for p in pipelines for finding in p.standing if finding.state in states]
     return sorted(found, key=lambda pair: (states.index(pair[0].state), -pair[0].failed))
+
+
+def _labelled(names: list[str]) -> dict[str, str]:
+    distinct = list(dict.fromkeys(names))
+    return dict(zip(distinct, labels(distinct, _LONGEST_LABEL), strict=True))
 
 
 def _printable(value: object) -> object:
