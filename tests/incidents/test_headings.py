@@ -66,6 +66,16 @@ def test_one_agents_fault_on_its_several_routes_is_one_incident(seed):
     assert [len(incident.symptoms) for incident in incidents] == [2]
 
 
+@pytest.mark.parametrize(("replaced", "reason"), [(1.0, "altered"), (0.1, "missing")])
+def test_a_field_is_called_by_its_name_and_altered_if_another_value_mostly_stands_in_its_place(replaced, reason):
+    def session(is_spoiled, dice):
+        is_replaced = is_spoiled and dice.random() < replaced
+        of_sort = structs.replace(field("ab", "user.money", is_replaced), grader="carried")
+        return [structs.replace(of_sort, reason="altered") if is_replaced else of_sort, field("ab", "fee", is_spoiled)]
+
+    assert [(incident.field, incident.reason) for incident in incidents_of(session)] == [("fee", reason)]
+
+
 def test_an_invented_link_is_not_called_missing():
     def research(number, is_spoiled):
         found = f"https://news.example/story/{number}"

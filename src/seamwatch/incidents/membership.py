@@ -7,6 +7,7 @@ from statistics import fmean
 from seamwatch.drift.outcome_table import OutcomeTable
 from seamwatch.drift.series import Series
 from seamwatch.drift.statistics import rise
+from seamwatch.graders.carried.grader import CarriedValuesGrader
 from seamwatch.graders.registry import traits
 from seamwatch.model.incident import Counts
 from seamwatch.model.verdict import ABSENCES, WATCHED, Check
@@ -15,6 +16,7 @@ _SHIFTED = 5.0
 _ASSOCIATED = 3.0
 _SATURATED = 0.9
 _SAME_STEP, _WITHIN_A_HANDOFF = 0.1, 0.4
+_SORT_ALTERED = ("altered", CarriedValuesGrader.name)
 
 
 def may_merge(one: str, other: str) -> bool:
@@ -62,7 +64,9 @@ def furthest_upstream(
     able = [number for number in able if not _only_follows(series[number], onset)] or able
     agent = series[min(able, key=lambda number: (round(steps[number], 1), -fits[number]))].check.agent
     own = [number for number in able if series[number].check.agent == agent]
-    reasons = {number: series[number].reason_numbered(table.reason_that_rose(number, onset))[0] for number in own}
+    unnamed = {_replacement(number, onset, table, series) for number in own}
+    own = [number for number in own if number not in unnamed]
+    reasons = {number: risen_reason(number, onset, table, series)[0] for number in own}
     own = [number for number in own if reasons[number] not in WATCHED] or own
     deeds = [number for number in own if reasons[number] not in ABSENCES]
     explained = [n for n in own if n not in deeds and any(table.association(d, n, onset) >= _ASSOCIATED for d in deeds)]
@@ -76,6 +80,33 @@ def furthest_upstream(
     # The heading is what people were paged with, so it moves only for a clearly better one.
     head = lead if is_paged and lead in there and fits[best] < 2 * fits[lead] else best
     return sorted(members, key=lambda number: (number != head, round(steps[number], 1), -fits[number]))
+
+
+def risen_reason(number: int, onset: int, table: OutcomeTable, series: Sequence[Series]) -> tuple[str | None, str]:
+    """With its grader. A missing field is called altered if another value was mostly seen in its place."""
+    reason, grader = series[number].reason_numbered(table.reason_that_rose(number, onset))
+    return reason if _replacement(number, onset, table, series) is None else "altered", grader
+
+
+def _replacement(number: int, onset: int, table: OutcomeTable, series: Sequence[Series]) -> int | None:
+    """The series that sees a missing field's value altered on the same edge, and knows only its sort, as `money`."""
+
+    def rose(each: int) -> tuple[str | None, str]:
+        return series[each].reason_numbered(table.reason_that_rose(each, onset))
+
+    if rose(number)[0] != "missing":
+        return None
+    check, failed = series[number].check, table.split(number, onset)[1].failed
+    for other, candidate in enumerate(series):
+        if (
+            _same_place(check, candidate.check)
+            and check.receiver == candidate.check.receiver
+            and rose(other) == _SORT_ALTERED
+            and 2 * table.split(other, onset)[1].failed > failed
+            and table.association(other, number, onset) >= _ASSOCIATED
+        ):
+            return other
+    return None
 
 
 def _later_by(one: Series, other: Series) -> float:

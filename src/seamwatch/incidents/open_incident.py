@@ -12,7 +12,7 @@ from seamwatch.drift.outcome_table import OutcomeTable
 from seamwatch.drift.recovery import COHORT_GONE, RECOVERED, recovery_after
 from seamwatch.drift.series import Series
 from seamwatch.incidents import timeline
-from seamwatch.incidents.membership import explains, furthest_upstream
+from seamwatch.incidents.membership import explains, furthest_upstream, risen_reason
 from seamwatch.incidents.side_effects import context
 from seamwatch.model.incident import Cause, Counts, Example, Incident, Shift
 from seamwatch.model.span import as_datetime
@@ -233,7 +233,7 @@ class OpenIncident(Struct, kw_only=True):
             before = series.confirmed  # the history is too short, or has a blip or a slow ramp in it
         if counted and counted.after.sessions > after.sessions:
             after = counted.after
-        reason, grader = series.reason_numbered(table.reason_that_rose(number, self.onset))
+        reason, grader = risen_reason(number, self.onset, table, facts.series)
         check, worse_than = structs.asdict(series.check), series.low_mark.as_scored
         return Shift(**check, reason=reason, grader=grader, worse_than=worse_than, before=before, after=after)
 
