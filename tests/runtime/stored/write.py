@@ -10,6 +10,7 @@ import asyncio
 import json
 import lzma
 import shutil
+import tempfile
 from collections import defaultdict
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -22,6 +23,7 @@ from seamwatch.formats import otlp
 from seamwatch.graders.registry import graders
 from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export
+from seamwatch.model.span import SECOND
 from seamwatch.primitives import codec
 from seamwatch.runtime.embedded.store import Store
 from seamwatch.runtime.embedded.worker import Worker
@@ -130,7 +132,9 @@ class Story:
     """An invoice desk whose prompt is edited, and beside it a chat that is in the middle of its second turn."""
 
     def __init__(self):
-        self.desk = traffic.sessions([traffic.HEALTHY] * _HEALTHY + [traffic.EDITED] * (_EDITED + _UNDER_WAY))
+        releases = [traffic.HEALTHY] * _HEALTHY + [traffic.EDITED] * (_EDITED + _UNDER_WAY)
+        # Before the log's time, or they would be taken for those of a host with a wrong clock.
+        self.desk = traffic.sessions(releases, start=int(_LONG_AGO - 1_000) * SECOND)
         self.ended = in_trace(1, agent("alone", 0, 1, chat(0, 1, attributes={"gen_ai.response.id": "answer-1"})))
         named = {"gen_ai.conversation.id": "chat"}
         self.first_turn = in_trace(2, agent("greeter", 0, 1, attributes=named))
@@ -174,11 +178,10 @@ def decoded_types():
         yield kinds
 
 
-async def write():
-    shutil.rmtree(FOLDER, ignore_errors=True)
+async def write(folder):
     story = Story()
     settings = Settings.model_validate(RULES | {"kafka": KAFKA | {"brokers": "unused:1", "role": "receiver"}})
-    with decoded_types() as kinds, closing(Store(FOLDER / "data-dir")) as store:
+    with decoded_types() as kinds, closing(Store(folder / "data-dir")) as store:
         incident = await story.tell(OnDisk(store, settings.rules))
         kafka = InTopics(settings)
         await kafka.intake.configure(settings.rules)
@@ -191,13 +194,16 @@ async def write():
         list(kafka.published.samples())
         store._db.execute("VACUUM")
     sequel = [structs.astuple(export)[:3] for export in story.sequel()]
-    (FOLDER / "kafka.msgpack.xz").write_bytes(lzma.compress(msgpack.encode(outgoing_records)))
-    (FOLDER / "sequel.msgpack.xz").write_bytes(lzma.compress(msgpack.encode(sequel)))
+    (folder / "kafka.msgpack.xz").write_bytes(lzma.compress(msgpack.encode(outgoing_records)))
+    (folder / "sequel.msgpack.xz").write_bytes(lzma.compress(msgpack.encode(sequel)))
     notes = {"rules": RULES, "kafka": KAFKA, **story.outcome(), "incident": incident.id}
     notes["failed"] = incident.after.failed
     for name, content in (("story", notes), ("shapes", shapes_within(set(kinds)))):
-        (FOLDER / f"{name}.json").write_text(json.dumps(content, indent=2) + "\n")
+        (folder / f"{name}.json").write_text(json.dumps(content, indent=2) + "\n")
 
 
 if __name__ == "__main__":
-    asyncio.run(write())
+    with tempfile.TemporaryDirectory() as draft:  # so that a failure leaves the old files whole
+        asyncio.run(write(Path(draft)))
+        shutil.rmtree(FOLDER, ignore_errors=True)
+        shutil.copytree(draft, FOLDER)
