@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from seamwatch.dialects.dialect import Gap
 from seamwatch.dialects.registry import switch
-from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Visit
+from seamwatch.model.observation import Handoff, ModelCall, ToolCall, Unseen, Visit
 from seamwatch.model.session import Session, Turn
 from seamwatch.model.verdict import Hop
 
@@ -23,6 +23,11 @@ class FoundGap:
 
 
 PER_SESSION = (Gap.SESSION, Gap.WHOLE_TRACES, Gap.WHOLE_SESSIONS)
+_UNSEEN: dict[Unseen | None, Gap] = {
+    "history": Gap.PROVIDER_HISTORY,
+    "compaction": Gap.COMPACTED,
+    "upload": Gap.UPLOADED,
+}
 CAUSES = ("prompt", "model", "tool", "parameters", "deploy")
 
 
@@ -76,14 +81,16 @@ def hops_of(session: Session) -> list[Hop]:
 
 def _visit_gaps(visit: Visit, models: list[ModelCall]) -> Iterator[Gap]:
     has_content = visit.input is not None or any(call.inputs is not None for call in models)
-    if not has_content:
+    if elsewhere := [_UNSEEN[call.unseen] for call in models if call.unseen in _UNSEEN]:
+        yield elsewhere[0]
+    elif not has_content:
         yield Gap.CONTENT
     elif visit.partial or any(call.partial for call in models):
         yield Gap.WHOLE_CONTENT
     if not models:
         yield Gap.MODEL_CALLS
     else:
-        if has_content and models[0].system is None:
+        if has_content and models[0].system is None and models[0].unseen != "upload":
             yield Gap.SYSTEM_PROMPT
         if not models[0].response_model:
             yield Gap.RESPONSE_MODEL

@@ -25,10 +25,16 @@ class Marks(Dialect):
     switches: ClassVar = {
         Gap.CONTENT: "set `seamwatch.input` and `seamwatch.output` on each span that has `seamwatch.agent`",
         Gap.WHOLE_CONTENT: "unset `OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT` and set `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=4096`",
+        Gap.PROVIDER_HISTORY: "record `gen_ai.request.previous_response.id` on each model call, and give every trace "
+        "of a conversation the same session id",
+        Gap.COMPACTED: "repeat what the next agent needs in the handoff itself, where it can be checked",
+        Gap.UPLOADED: "set `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only`, so that content is sent as "
+        "well as uploaded",
         Gap.MODEL_CALLS: "instrument the model client too, such as with `opentelemetry-instrumentation-openai-v2`",
         Gap.SYSTEM_PROMPT: "record `gen_ai.system_instructions` on each model call",
         Gap.RESPONSE_MODEL: "instrument the model client too, or pin a dated model so that the request names it",
-        Gap.SESSION: "set `session.id` on any one span of each trace",
+        Gap.SESSION: "set `session.id` on any one span of each trace, to a value of that conversation's own. Behind a "
+        "scrubber, exempt that attribute",
         Gap.AGENT_NAMES: "set `seamwatch.agent` on the span around each agent's work, or add a `mapping`",
         Gap.VERSION: "add `service.version=<release>` to `OTEL_RESOURCE_ATTRIBUTES`",
         Gap.WHOLE_TRACES: "use a `parentbased_*` sampler, export from every service, raise `OTEL_BSP_MAX_QUEUE_SIZE`, "

@@ -6,7 +6,7 @@ Conventions say where messages are kept, but instrumentors put whatever their fr
 import re
 from typing import Any
 
-from seamwatch.dialects import cuts, values
+from seamwatch.dialects import cuts, hosted_tools, values
 from seamwatch.dialects.memo import memo
 from seamwatch.dialects.tree import Node
 from seamwatch.model.observation import Failure, Message, ModelCall, ToolCall
@@ -16,17 +16,18 @@ ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "ai", "model", "chatbot", "tool-call", "AIMessageChunk"), "assistant"),
     **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
+    **dict.fromkeys(("reasoning", "thinking"), "reasoning"),
 }
+THOUGHTS = frozenset({"reasoning", "reasoning_text", "thinking", "redacted_thinking", "redacted-reasoning"})
 _TEXTS = frozenset({"text", "input_text", "output_text", "summary_text", "refusal"})
-_THOUGHTS = frozenset({"reasoning", "thinking"})
-_CALLS = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "function", "server_tool_call"})
-_RESULTS = frozenset(
-    {"tool_call_response", "tool-result", "tool_result", "function_call_output", "server_tool_call_response"}
-)
+_CALLS = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "function"})
+_RESULTS = frozenset({"tool_call_response", "tool-result", "tool_result", "function_call_output"})
 _MEDIA = frozenset({"blob", "file", "uri", "image", "image_url", "input_image", "input_file", "input_audio", "audio"})
 _ENVELOPES = ("messages", "message", "choices", "generations", "candidates", "contents", "output", "update")
 _WRAPPED = ('[{"text"', '[{"type"', '[{"json"', '{"type"', '{"content"', '{"lc"')
 _MCP_RESULT = re.compile(r'\{\s*"(?:_?meta|content|isError|is_error)"')
+_THINK_TAG = re.compile(r"\s*<(think|thinking)>(.*?)</\1>\s*", re.DOTALL)
+"""Open models write their reasoning at the head of their text."""
 _DEEPEST = 12
 _HISTORIES = 4
 LONGEST_ERROR = 500
@@ -35,12 +36,14 @@ LONGEST_ERROR = 500
 class Transcript:
     """Collects messages, and notes whether any of their content was withheld."""
 
-    __slots__ = ("blank", "has_media", "hidden", "messages", "system")
+    __slots__ = ("blank", "compacted", "has_media", "hidden", "hosted", "messages", "system")
 
     def __init__(self, value: object = None, role: str = "user") -> None:
         self.system: list[str] = []
         self.messages: list[Message] = []
-        self.hidden = self.blank = self.has_media = False
+        self.hosted: list[Message] = []
+        """The calls among `messages` that the provider ran itself."""
+        self.hidden = self.blank = self.has_media = self.compacted = False
         if value is not None:
             self.add(value, role)
 
@@ -72,8 +75,17 @@ class Transcript:
             self.hidden = True
         elif role == "system":
             self.system.append(text)
+        elif role == "reasoning":
+            self.think(text, author)
+        elif role == "assistant" and (tagged := _THINK_TAG.match(text)):
+            self.think(tagged[2], author)
+            self.messages += [Message(role, rest, author=author)] if (rest := text[tagged.end() :]) else []
         elif text:
             self.messages.append(Message(role, text, "result" if role == "tool" else "text", "", "", author))
+
+    def think(self, thought: object, author: str = "") -> None:
+        if isinstance(thought, str) and values.text(thought):
+            self.messages.append(Message("assistant", thought, "reasoning", author=author))
 
     def call(self, name: object, call_id: object, arguments: object) -> None:
         text = values.text(arguments)
@@ -113,15 +125,24 @@ class Transcript:
             text = part.get("content") or _first(part, "content", "text", "refusal")
             self.blank |= text == ""
             self.say(text, role, author)
+        elif hosted_tools.is_call(kind, part):
+            self._hosted_call(kind, part)
         elif kind in _CALLS:
             self._call(part)
         elif kind in _RESULTS:
             call_id = _first(part, "call_id", "toolCallId", "tool_use_id", "id")
             content = _first(part, "response", "result", "output", "content")
             self.result(_first(part, "name", "toolName"), call_id, content, part)
-        elif kind in _THOUGHTS:
-            if isinstance(thought := _first(part, "content", "text", "thinking"), str) and values.text(thought):
-                self.messages.append(Message("assistant", thought, "reasoning", author=author))
+        else:
+            return self._rarer_part(kind, part, role, author, depth)
+        return True
+
+    def _rarer_part(self, kind: str, part: dict[str, Any], role: str, author: str, depth: int) -> bool:
+        if kind in THOUGHTS or kind == "compaction":  # a summary is read by the model, and said to nobody
+            self.compacted |= kind == "compaction"
+            self.think(_first(part, "content", "text", "thinking"), author)
+        elif hosted_tools.is_result(kind):
+            self.result("", _first(part, "tool_use_id", "id"), hosted_tools.result_of(part) or "", part)
         elif kind in ROLES and ("data" in part or "content" in part):
             self._message(values.record(part.get("data")) or part, kind, role, depth)
         elif kind == "constructor":
@@ -132,6 +153,13 @@ class Transcript:
             return kind in _MEDIA
         return True
 
+    def _hosted_call(self, kind: str, part: dict[str, Any]) -> None:
+        name, arguments, result = hosted_tools.call_of(kind, part)
+        self.call(name, call_id := _first(part, "toolCallId", "id"), arguments)
+        self.hosted.append(self.messages[-1])
+        if result is not None:
+            self.result(name, call_id, result)
+
     def _untyped_part(self, part: dict[str, Any], role: str, author: str) -> bool:
         if call := _first(part, "toolUse", "function_call", "functionCall"):
             self._call({"args": {}} | values.record(call))
@@ -140,10 +168,12 @@ class Transcript:
             self.result(answer.get("name"), _first(answer, "toolUseId", "id"), content, answer)
         elif isinstance(part.get("text"), str) and "message" not in part and len(part) <= 3:
             if part.get("thought"):
-                self.messages.append(Message("assistant", part["text"], "reasoning", author=author))
+                self.think(part["text"], author)
             else:
                 self.blank |= not part["text"]
                 self.say(part["text"], role, author)
+        elif "reasoningContent" in part:
+            self.think(values.record(values.record(part["reasoningContent"]).get("reasoningText")).get("text"), author)
         else:
             return False
         return True
@@ -178,7 +208,8 @@ def read_history(node: Node, value: object) -> Transcript:
     for opening, earlier in node.histories:
         if value.startswith(opening):
             transcript.system, transcript.messages = earlier.system.copy(), earlier.messages.copy()
-            transcript.hidden, rest = earlier.hidden, "[" + value[len(opening) :]
+            transcript.hidden, transcript.compacted = earlier.hidden, earlier.compacted
+            rest = "[" + value[len(opening) :]
             break
     if not isinstance(messages := values.parse(rest), list):
         return Transcript(node.data(value))
@@ -191,6 +222,8 @@ def set_inputs(node: Node, call: ModelCall, transcript: Transcript) -> None:
     call.inputs = transcript.recorded
     if transcript.hidden and call.inputs is not None:
         call.partial = True
+    if transcript.compacted:
+        call.unseen, call.partial = "compaction", True
     # When nothing follows the system prompt in a span that was cut, the cut fell inside it.
     if transcript.system and call.system is None and (transcript.messages or not node.cut):
         call.system = "\n".join(transcript.system)
@@ -199,6 +232,13 @@ def set_inputs(node: Node, call: ModelCall, transcript: Transcript) -> None:
 def set_outputs(node: Node, call: ModelCall, transcript: Transcript) -> None:
     """An empty response is only noted, since another dialect may know where its content is."""
     call.outputs = transcript.recorded
+    if transcript.compacted:
+        call.unseen, call.partial = "compaction", True
+    if transcript.hosted and call.outputs:
+        answered = {message.call_id for message in call.outputs if message.kind == "result"}
+        unanswered = (asked for asked in transcript.hosted if asked.call_id not in answered)
+        call.outputs += [Message("tool", "", "result", asked.tool, asked.call_id) for asked in unanswered]
+        call.unseen = call.unseen or "hosted_tool"
     node.blank |= transcript.blank and not (transcript.hidden or transcript.has_media)
 
 
@@ -307,7 +347,7 @@ def last_words(messages: list[Message] | None) -> str | None:
 
 
 def all_words(messages: list[Message] | None) -> str | None:
-    return "\n\n".join(message.text for message in messages) if messages else None
+    return "\n\n".join(message.text for message in messages if message.kind != "reasoning") if messages else None
 
 
 def _first(fields: dict[str, Any], *keys: str) -> Any:

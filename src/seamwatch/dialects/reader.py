@@ -9,7 +9,7 @@ from seamwatch.dialects.cuts import LengthLimit
 from seamwatch.dialects.marks import Mapped
 from seamwatch.dialects.passes import agents, arrangement, calls, clocks, visits
 from seamwatch.dialects.registry import dialects, recognise
-from seamwatch.dialects.scores import read_scores
+from seamwatch.dialects.scores import read_scores, without_evaluators
 from seamwatch.dialects.tree import MEMBER, Node
 from seamwatch.model.observation import Observation
 from seamwatch.model.span import LogRecord, Span
@@ -17,7 +17,7 @@ from seamwatch.model.span import LogRecord, Span
 
 def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> list[Observation]:
     """Visits, calls and scores in order of start, visits first. The order of `spans` and `logs` does not matter."""
-    nodes = tree.build(spans, logs)
+    nodes = without_evaluators(tree.build(spans, logs))
     observations: list[Observation] = []
     if _classify(nodes, mapping):
         clocks.mend(nodes)

@@ -1,5 +1,6 @@
 """Every dialect. A new built-in one is a file, a line here, and a sample in the conformance test."""
 
+import re
 from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from operator import attrgetter
@@ -47,7 +48,12 @@ _BUILT_IN: tuple[Dialect, ...] = (
 )
 """From the general to the particular: a later one has the last word."""
 
-_NO_SESSION = frozenset({"", "none", "null", "undefined", "unknown"})
+_NO_SESSION = re.compile(
+    r"(none|null|nil|n/a|undefined|unknown|anonymous|default|redacted)([-_ ]?(session|thread|conversation)(_?id)?)?"
+    r"|[\W_0x]*(?<!^[0x])|\[scrubbed .*\]|\$?[\[<{]\D*[\]>}]",
+    re.IGNORECASE,
+)
+"""A fallback, a blank or nil id, a scrubber's mark, or a template that was never filled in."""
 
 
 class DialectTable:
@@ -84,12 +90,13 @@ def session_hint(spans: list[Span], mapping: Mapping) -> Hint | None:
     ranks = dialects().session_ranks | ({mapping.session: 0} if mapping.session else {})
     present = set[str]().union(*map(attrgetter("attributes"), spans)).intersection(ranks)
     hints = [
-        (ranks[key], span.start, key, session)
+        (ranks[key], span.start, key, str(session))
         for key in present
         for span in spans
-        if (session := str(span.attributes.get(key))).lower() not in _NO_SESSION
+        if (session := span.attributes.get(key)) is not None
     ]
-    return Hint(*min(hints)) if hints else None
+    hints.sort()
+    return next((Hint(*hint) for hint in hints if not _NO_SESSION.fullmatch(hint[-1])), None)
 
 
 def recognise(span: Span) -> tuple[Dialect, ...]:

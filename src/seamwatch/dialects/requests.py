@@ -10,17 +10,30 @@ from seamwatch.model.observation import ToolDefinition
 
 SETTINGS = {
     **{name: name for name in ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty")},
-    **{"topP": "top_p", "topK": "top_k", "reasoning_effort": "reasoning_effort"},
+    **{"topP": "top_p", "topK": "top_k"},
+    **dict.fromkeys(("reasoning_effort", "reasoningEffort", "reasoning.level"), "reasoning_effort"),
     **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"), "max_tokens"),
 }
 """Each spelling, and the name that it is reported under. Seeds and ids vary from call to call, and are left out."""
 
+_REASONING_HOLDERS = ("reasoning", "thinking", "thinking_config", "thinkingConfig", "output_config")
+_REASONING = {
+    **dict.fromkeys(("effort", "thinking_level", "thinkingLevel"), "reasoning_effort"),
+    **dict.fromkeys(("budget_tokens", "thinking_budget", "thinkingBudget"), "reasoning_budget"),
+    "type": "reasoning_mode",
+}
 _SCHEMA_KEYS = ("parameters", "parameters_json_schema", "input_schema", "inputSchema")
 
 
 def settings(given: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    found = _named(given, _names(prefix))
+    for holder in () if prefix else filter(given.__contains__, _REASONING_HOLDERS):
+        found |= _named(values.record(given[holder]), _REASONING)
+    return found
+
+
+def _named(given: dict[str, Any], names: dict[str, str]) -> dict[str, str]:
     found = {}
-    names = _names(prefix)
     for key in filter(given.__contains__, names):
         if (value := given[key]) is not None:
             number = values.number(value)

@@ -12,6 +12,8 @@ import orjson
 from seamwatch.dialects.memo import memo
 
 _HIDDEN = frozenset({"__REDACTED__", "[REDACTED]", "<elided>", "<redacted>", "REDACTED"})
+_SCRUBBED = "[Scrubbed due to "
+"""Logfire puts this in place of a whole value, or of one field in JSON."""
 _INSTANCE_ID = re.compile(
     r"[-_ :/#.@]*[(\[]?(?:[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}"
     r"|(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{8,}(?![a-z0-9]))[)\]]?",
@@ -69,8 +71,12 @@ def literal(raw: str) -> Any:
 def text(value: object) -> str | None:
     """Text as it is and anything else as JSON. None for a placeholder that stands for hidden content."""
     if isinstance(value, str):
-        return None if len(value) < 16 and value in _HIDDEN else value
+        return None if len(value) < 64 and (value in _HIDDEN or value.startswith(_SCRUBBED)) else value
     return None if value is None else _encode(value).decode()
+
+
+def is_partly_scrubbed(content: str | None) -> bool:
+    return _SCRUBBED in (content or "")
 
 
 def number(value: object) -> float | None:
@@ -91,6 +97,11 @@ def agent_name(raw: str) -> str:
     if not name and raw.strip():
         return "agent"
     return "" if name.lower() in ("unknown", "none", "null") or name in _HIDDEN else name
+
+
+def is_same_tool(asked: str, ran: str) -> bool:
+    """An MCP client offers a server's tool under a prefix, as `mcp__crm__find` or `crm_find` for `find`."""
+    return f"_{slug(asked)}".endswith(f"_{slug(ran)}")
 
 
 @memo

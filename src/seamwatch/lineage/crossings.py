@@ -68,6 +68,5 @@ def receipt(
     if not (visit := visits.get(handoff.sender_visit if returns else handoff.receiver_visit)):
         return Crossing(handoff, position, handoff.span_id, None)
     text = visit.output if returns else visit.input
-    return Crossing(
-        handoff, position, visit.span_id, None if text is None else [text], visit.partial or not is_whole, prompt
-    )
+    partial = visit.partial or not is_whole or bool(call and (call.unseen or call.continues))
+    return Crossing(handoff, position, visit.span_id, None if text is None else [text], partial, prompt)

@@ -120,7 +120,8 @@ class OriginFinder:
 
     def _sees_all_of(self, visit: Visit) -> bool:
         calls = self._calls[visit.span_id]
-        return self._is_whole and bool(calls) and not any(call.partial or call.inputs is None for call in calls)
+        has_gaps = any(call.partial or call.unseen or call.inputs is None for call in calls)
+        return self._is_whole and bool(calls) and not has_gaps
 
 
 def _is_guessed(value: TracedValue) -> bool:

@@ -136,6 +136,7 @@ EVENTS = {
         ("traces_without_agents", "traces_without_agents", "Traces in which no agent, model or tool was recognised."),
         ("wide_joins", "wide_joins", "Runs of an agent that follow more agents at once than get a handoff."),
         ("lone_agents", "sessions_without_handoffs", "Sessions with no handoff: one agent, or traces left unlinked."),
+        ("shared_ids", "shared_session_ids", "Session ids that many conversations shared, and that are now ignored."),
         ("lost_records", "lost_records", "Kafka records that were deleted before they were graded, and were skipped."),
         ("set_aside", "set_aside", "Records, traces and sessions that made a stage raise."),
     ]

@@ -104,6 +104,7 @@ class ToolDefinition(Struct, frozen=True, omit_defaults=True):
 
 
 FinishReason = Literal["stop", "length", "tool_call", "content_filter"]
+Unseen = Literal["history", "compaction", "upload", "hosted_tool"]
 
 
 class ModelCall(_Observation, kw_only=True):
@@ -129,6 +130,12 @@ class ModelCall(_Observation, kw_only=True):
     finish_reason: FinishReason | None = None
     lacks_task: bool = False
     """The visit's task has just left the history, so `inputs` are all that is left of that."""
+    continues: str = ""
+    """The provider keeps what came before `inputs`, under this id of a response, a conversation or a tool call."""
+    conversation: str = ""
+    """The provider's conversation that it adds to."""
+    unseen: Unseen | None = None
+    """What the model read that no span holds."""
 
 
 class ToolCall(_Observation, kw_only=True):

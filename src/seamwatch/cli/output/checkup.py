@@ -22,10 +22,14 @@ _LABEL_WIDTH = 10
 _COSTS = {
     Gap.CONTENT: "Messages are not recorded{}, so payloads cannot be graded",
     Gap.WHOLE_CONTENT: "Messages are cut or incomplete{}, so a missing fact gives unknown",
+    Gap.PROVIDER_HISTORY: "The provider keeps history whose start was not seen{}, so a missing fact gives unknown",
+    Gap.COMPACTED: "The history was compacted{}, so a missing fact gives unknown",
+    Gap.UPLOADED: "Messages are only referred to by a `*_ref` attribute{}, so a missing fact gives unknown",
     Gap.MODEL_CALLS: "Model calls are not recorded{}, so no prompt or model can be named as a cause",
     Gap.SYSTEM_PROMPT: "No system prompt is recorded{}, so an edit to one leaves no record",
     Gap.RESPONSE_MODEL: "The model that answered is not recorded{}, so a provider's silent swap leaves no record",
-    Gap.SESSION: "There is no session id{}, so each trace stands alone and handoffs between traces are missed",
+    Gap.SESSION: "There is no session id, or only a scrubbed or shared one{}, so each trace stands alone and "
+    "handoffs between traces are missed",
     Gap.AGENT_NAMES: "No agent is named{}, so all calls count as one agent with no handoffs",
     Gap.VERSION: "No version is recorded{}, so a deploy cannot be named as a cause",
     Gap.WHOLE_TRACES: "Spans are missing{}, so an absence there gives unknown",

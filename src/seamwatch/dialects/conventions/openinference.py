@@ -8,7 +8,16 @@ from typing import ClassVar, NamedTuple
 from seamwatch.dialects import finish_reasons, requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.memo import memo
-from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_outputs, set_result
+from seamwatch.dialects.messages import (
+    ROLES,
+    THOUGHTS,
+    Transcript,
+    all_words,
+    last_words,
+    set_inputs,
+    set_outputs,
+    set_result,
+)
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
@@ -32,6 +41,8 @@ class _MessageKeys(NamedTuple):
     fields: dict[str, str]
     """The attribute key, by the field's name within the message."""
     texts: list[str]
+    kinds: list[tuple[str, str]]
+    """For each part, the keys of its type and its text."""
     calls: list[tuple[str, str, str]]
     """For each tool call, the keys of its name, id and arguments."""
     results: list[str]
@@ -186,9 +197,12 @@ def _add(node: Node, transcript: Transcript, keys: _MessageKeys, default: str) -
     attributes = node.attributes
     fields = {name: attributes[key] for name, key in keys.fields.items()}
     role = ROLES.get(str(fields.get("role")), default)
+    thoughts = [text for kind, text in keys.kinds if str(attributes.get(kind)) in THOUGHTS]
     for key in keys.texts:
         text = node.text(given := attributes[key])
-        if role == "system" and (text is None or (node.cut and node.is_cut(str(given)))):
+        if key in thoughts:
+            transcript.think(text)
+        elif role == "system" and (text is None or (node.cut and node.is_cut(str(given)))):
             transcript.hidden = True
             transcript.system.append("")  # marks the system prompt as incomplete, so that `_messages` discards it
         elif role == "tool":
@@ -226,6 +240,7 @@ def _message_keys(number: str, fields: dict[str, str]) -> _MessageKeys:
         number,
         {name: key for name, key in fields.items() if "." not in name},
         [fields[name] for name in texts],
+        [(fields[name].removesuffix("text") + "type", fields[name]) for name in parts],
         [(call + "function.name", call + "id", call + "function.arguments") for call in calls],
         [fields[name] for name in _series(fields, "function.{}")],
     )

@@ -43,6 +43,8 @@ class Traceloop(Dialect):
         if call.outputs is None:
             set_outputs(node, call, _messages(node, "gen_ai.completion", "assistant"))
         finish_reasons.note(call, node.word("gen_ai.completion.0.finish_reason", "llm.response.finish_reason"))
+        if call.parameters is not None:
+            call.parameters = requests.settings(node.attributes, "llm.request.") | call.parameters
         if call.tools is None and not node.span.dropped_attributes:
             functions = _numbered(node.attributes, "llm.request.functions.")
             whole = not any(isinstance(v, str) and node.is_at_limit(v) for f in functions for v in f.values())

@@ -1,13 +1,15 @@
 """Read model and tool calls, each once, however many instrumentors recorded it."""
 
-from seamwatch.dialects import tool_hints, values
+from seamwatch.dialects import provider_side, tool_hints, values
 from seamwatch.dialects.passes.failures import failure
 from seamwatch.dialects.tree import MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall
 
+_SCRUBBED = "logfire.scrubbed"
 _MODEL_FIELDS = (
     *("system", "inputs", "outputs", "parameters", "tools"),
     *("request_model", "response_model", "response_id", "input_tokens", "output_tokens", "finish_reason"),
+    *("continues", "conversation", "unseen"),
 )
 
 
@@ -35,12 +37,17 @@ def read_calls(nodes: list[Node]) -> None:
             _merge_nested(node, inner[node])
     if len(set(responses)) < len(responses):
         _merge_twins(nodes)
+    if responses:
+        provider_side.infer_chains([node.call for node in nodes if type(node.call) is ModelCall])
 
 
 def _model_call(node: Node) -> ModelCall:
     call = ModelCall(span_id=node.span.span_id, start=node.start, end=node.end, visit="", failure=failure(node))
     for dialect in node.dialects:
         dialect.read_model(node, call)
+    provider_side.read(node, call)
+    if _SCRUBBED in node.attributes:
+        call.partial |= any(values.is_partly_scrubbed(message.text) for message in call.inputs or ())
     if node.cut or node.span.dropped_attributes:
         call.partial = True
     # Some instrumentors write an empty text where content is off, or for a response that only calls tools.
@@ -53,10 +60,12 @@ def _tool_call(node: Node) -> ToolCall:
     call = ToolCall(span_id=node.span.span_id, start=node.start, end=node.end, visit="", tool="", failure=failure(node))
     for dialect in node.dialects:
         dialect.read_tool(node, call)
-    call.tool = call.tool or node.span.name.removeprefix("execute_tool ")
+    call.tool = call.tool or node.span.name.removeprefix("execute_tool ").removeprefix("tools/call ")
     call.read_only = tool_hints.of_span(node.attributes)
     if node.cut or node.span.dropped_attributes:
         call.partial = True
+    elif _SCRUBBED in node.attributes:
+        call.partial |= any(map(values.is_partly_scrubbed, (call.arguments, call.result)))
     return call
 
 
@@ -64,7 +73,7 @@ def _merge_nested(node: Node, nested: list[Node]) -> None:
     call = node.call
     if isinstance(call, ToolCall):
         for other in nested:
-            if isinstance(other.call, ToolCall) and values.slug(other.call.tool) == values.slug(call.tool):
+            if isinstance(other.call, ToolCall) and values.is_same_tool(call.tool, other.call.tool):
                 call.call_id = call.call_id or other.call.call_id
                 call.arguments = call.arguments or other.call.arguments
                 call.result = call.result or other.call.result
@@ -101,7 +110,7 @@ def _absorb(node: Node, other: Node) -> None:
         if getattr(call, name) is None or (value and (better or not getattr(call, name))):
             setattr(call, name, value)
     call.response_model = extra.response_model or call.response_model
-    call.partial = extra.partial if better else call.partial
+    call.partial = (extra.partial if better else call.partial) or call.unseen == "compaction"
     node.dialects += tuple(dialect for dialect in other.dialects if dialect not in node.dialects)
     if not node.claim:
         node.agent, node.claim = other.agent, other.claim

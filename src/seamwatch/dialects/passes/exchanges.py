@@ -1,6 +1,6 @@
 """The back and forth within one run: what each model call was newly told, and which tool answered which request."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from itertools import islice
 
 from msgspec.structs import replace
@@ -19,30 +19,31 @@ def keep_what_is_new(models: list[ModelCall]) -> None:
     """Trim each later model call's inputs to what is new, since it repeats the earlier calls and their answers."""
     history: list[Message] = []
     tools: dict[str, str] = {}
-    answered, task = False, task_of(models[0].inputs or []) if models else ""
+    answer: list[Message] | None = None
+    task = task_of(models[0].inputs or []) if models else ""
     for call in models:
         if (inputs := call.inputs) is not None:
-            if task and not any(task in message.text for message in inputs):
+            if task and not call.continues and not any(task in message.text for message in inputs):
                 call.lacks_task, task = True, ""
-            known = [] if call.lacks_task else history
-            call.inputs = new = _news(inputs, known, answered) if history else inputs.copy()
+            known = [] if call.lacks_task or call.continues else history
+            call.inputs = new = _news(inputs, known, answer) if history else inputs.copy()
             _note_calls(new, tools)
             for index, message in enumerate(new):
                 if message.kind == "result" and message.call_id and not message.tool:
                     new[index] = replace(message, tool=tools.get(message.call_id, ""))
             history = inputs
-        if answered := call.outputs is not None:
-            _note_calls(call.outputs or [], tools)
+        if answer := call.outputs:
+            _note_calls(answer, tools)
 
 
-def _news(inputs: list[Message], history: list[Message], answered: bool) -> list[Message]:
+def _news(inputs: list[Message], history: list[Message], answer: list[Message] | None) -> list[Message]:
     if inputs[: len(history)] == history:
         new = inputs[len(history) :]
     else:
         old = set(history)
         new = [message for message in inputs if message not in old]
     echoes = 0
-    while answered and echoes < len(new) and new[echoes].role == "assistant":
+    while answer is not None and echoes < len(new) and (new[echoes].role == "assistant" or new[echoes] in answer):
         echoes += 1
     return new[echoes:]
 
@@ -51,6 +52,27 @@ def _note_calls(messages: list[Message], tools: dict[str, str]) -> None:
     for message in messages:
         if message.kind == "call":
             tools[message.call_id] = message.tool
+
+
+def take_hosted_calls(run: Run) -> None:
+    """A call whose result is in the same response was run by the provider. It becomes a tool call like any other."""
+    for model in run.models:
+        if not (model.unseen and model.outputs):
+            continue
+        results = {message.call_id: message for message in model.outputs if message.kind == "result"}
+        hosted = [message for message in model.outputs if message.kind == "call" and message.call_id in results]
+        for request in hosted:
+            call = _unrecorded(model, request, results[request.call_id], model.start, model.end)
+            call.result = call.result or None
+            insort(run.tools, call, key=START)
+        model.outputs = [message for message in model.outputs if message.kind != "result" and message not in hosted]
+
+
+def _unrecorded(model: ModelCall, request: Message, answer: Message, start: int, end: int) -> ToolCall:
+    call = ToolCall(span_id=model.span_id, start=start, end=end, visit="", tool=request.tool)
+    call.call_id, call.arguments, call.result = request.call_id, request.text, answer.text
+    call.failure = flagged_failure(answer.text) if answer.failed else None
+    return call
 
 
 def complete_tools(run: Run, callee_starts: list[int]) -> None:
@@ -67,14 +89,12 @@ def complete_tools(run: Run, callee_starts: list[int]) -> None:
         answers = _answers(following, unnamed=len(asked) == 1)
         for request in asked:
             answer = answers.get(request.call_id)
-            if tool := _span_of(request, spans.get(request.tool, {}), by_id):
+            if tool := _span_of(request, _namesakes(request.tool, spans), by_id):
                 spans.get(tool.tool, {}).pop(tool.span_id, None)
                 _fill(tool, request, answer, bool(following and following.partial))
             elif following and answer is not None:
                 start = max(model.start, min(model.end, until))
-                call = ToolCall(span_id=model.span_id, start=start, end=max(start, until), visit="", tool=request.tool)
-                call.call_id, call.arguments, call.result = request.call_id, request.text, answer.text
-                call.failure = flagged_failure(answer.text) if answer.failed else None
+                call = _unrecorded(model, request, answer, start, max(start, until))
                 call.partial = model.partial or following.partial
                 delegated = bisect_left(callee_starts, model.start) < bisect_right(callee_starts, until)
                 call.control = delegated or transfers.target(request.tool, None) is not None
@@ -91,6 +111,12 @@ def _spans_between(tools: list[ToolCall], start: int, end: int, most: int) -> di
             break
         found.setdefault(tool.tool, {})[tool.span_id] = tool
     return found
+
+
+def _namesakes(asked: str, spans: dict[str, dict[str, ToolCall]]) -> dict[str, ToolCall]:
+    if asked in spans:
+        return spans[asked]
+    return next((named for ran, named in spans.items() if values.is_same_tool(asked, ran)), {})
 
 
 def _answers(call: ModelCall | None, *, unnamed: bool) -> dict[str, Message]:

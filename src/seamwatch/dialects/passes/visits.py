@@ -29,6 +29,7 @@ def read_visits(runs: list[Run], nodes: list[Node]) -> list[Observation]:
     calls: list[ModelCall | ToolCall] = []
     for run in runs:
         exchanges.keep_what_is_new(run.models)
+        exchanges.take_hosted_calls(run)
         exchanges.complete_tools(run, callees.get(run, []))
         exchanges.note_read_only(run)
         visits.append(visit := _visit(run, surroundings))

@@ -6,6 +6,7 @@ from zlib import crc32
 from msgspec import Struct, field, structs
 
 from seamwatch.lineage.handoffs import find_handoffs
+from seamwatch.lineage.provider_history import History, with_histories
 from seamwatch.lineage.state import Lineage
 from seamwatch.model.change import Fingerprint
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
@@ -13,6 +14,7 @@ from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.redaction import redact_session_id, redact_turn
 from seamwatch.stages.sessions.clipping import fit
+from seamwatch.stages.sessions.shared_ids import starts_afresh
 
 _REMEMBERED_SPANS = _REMEMBERED_PARTS = 256
 
@@ -71,10 +73,14 @@ class OpenSession(Struct, kw_only=True):
     keeps_text: bool = False
     met: list[Fingerprint] = []
     """With a judge, the first digest of each part. By the session's end the trends stage may have let its row go."""
+    histories: list[History] = []
+    fresh_starts: int = 0
+    """The later turns that began a conversation of their own."""
 
     def join(self, turn: Turn) -> Turn:
         """Update the summary with a turn, and return the turn with its handoffs added."""
         summary = self.summary
+        turn = with_histories(turn, self.histories, is_first=not summary.pipeline)
         visits = turn.all(Visit)
         if not summary.pipeline and visits:
             deployment = visits[0].deployment
@@ -87,6 +93,7 @@ class OpenSession(Struct, kw_only=True):
         summary.note_owners(turn)
         handoffs = find_handoffs(self.lineage.visits, turn)
         summary.handoffs += len(handoffs)
+        self.fresh_starts += starts_afresh(turn, handoffs, self.lineage)
         # A handoff goes before whatever its receiver does in the same instant.
         observations = sorted([*handoffs, *turn.observations], key=attrgetter("start"))
         return structs.replace(turn, observations=observations, received=0)

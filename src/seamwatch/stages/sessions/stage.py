@@ -32,9 +32,11 @@ from seamwatch.stages.sessions.late_scores import LooseScores, is_only_scores
 from seamwatch.stages.sessions.open_session import OpenSession, SessionSummary
 from seamwatch.stages.sessions.open_turns import OpenTurns
 from seamwatch.stages.sessions.sampler import Sampler
+from seamwatch.stages.sessions.shared_ids import FRESH_STARTS
 from seamwatch.text.parsed import trim_readings
 
 _MAX_WAITING_TURNS = 32
+_SHARED_FOR = 7 * 86_400
 _RESUMED = "resumed"
 """A key in a session's notes, present when it continues a session that had ended."""
 _LONG_TURN = 2**15
@@ -55,7 +57,7 @@ class Sessions(Stage):
 
     name = "sessions"
     feeds = "trends"
-    events = ("unplaced", "lone_agents")
+    events = ("unplaced", "lone_agents", "shared_ids")
 
     def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
         super().__init__(partition, layout)
@@ -63,6 +65,8 @@ class Sessions(Stage):
         # Sessions are kept serialised: that is small, and a turn that raises cannot leave one half changed.
         self._open = ExpiringMap("open")
         self._ended = ExpiringMap("ended")
+        self._shared = ExpiringMap("shared")
+        """The session ids that turned out to be everyone's. Each of their traces is a session by itself."""
         self._due: dict[str, Turn | None] = {}
         """The sessions that await the next round of grading, each with its new turn if it has one."""
         self._holds = OpenTurns()
@@ -78,12 +82,20 @@ class Sessions(Stage):
 
     def _handle(self, message: Message, offset: int) -> None:
         if type(message) is Hold or type(message) is Turn:
-            self._take(message)
+            self._take(self._unshared(message) if len(self._shared) else message)
         elif isinstance(message, Posted | Review | Answer):
             self._catch_up()
             self._forward(_routing_key(message.pipeline), message)
         else:
             self._set_aside_stray(message, offset)
+
+    def _unshared(self, message: Hold | Turn) -> Hold | Turn:
+        key = f"{message.tenant}\0{message.session_id}"
+        if not message.trace_id or self._shared.get(key) is None:
+            return message
+        self._shared.put(key, b"", self.age)
+        self._holds.release(key, message.trace_id)
+        return structs.replace(message, session_id=message.trace_id)
 
     def _take(self, message: Hold | Turn) -> None:
         key = f"{message.tenant}\0{message.session_id}"
@@ -139,7 +151,16 @@ class Sessions(Stage):
                 or len(session.waiting) > _MAX_WAITING_TURNS
             ):
                 yield from self._grade(session, session.waiting.pop(0))
+                if session.fresh_starts >= FRESH_STARTS and self._shared.get(key) is None:
+                    yield from self._split_up(key, session)
             self._open.put(key, pack(session), self.age)
+
+    def _split_up(self, key: str, session: OpenSession) -> Steps:
+        self.counts["shared_ids"] += 1
+        self._shared.put(key, b"", self.age)
+        waiting, session.waiting = session.waiting, []
+        for turn in waiting:
+            yield from self._advance(f"{turn.tenant}\0{turn.trace_id}", structs.replace(turn, session_id=turn.trace_id))
 
     def _grade(self, session: OpenSession, turn: Turn) -> Steps:
         previous_end = session.summary.end if session.summary.pipeline else None
@@ -221,6 +242,7 @@ class Sessions(Stage):
         limits, horizon = self.rules.limits, self.age - waits.lateness
         for turn in self._scores.overdue(self.age - waits.rootless_quiet, limits.waiting_records):
             self._attempt(turn.session_id, partial(self._place_scores, may_wait=False), turn)
+        self._shared.forget(self.age - _SHARED_FOR, limits.open_sessions)
         if surplus := sum(kept.forget(horizon, limits.remembered_traces) for kept in (self._ended, self._scores)):
             self.limit_hits["remembered_traces"] += surplus
 
@@ -264,7 +286,7 @@ class Sessions(Stage):
     def _save(self) -> dict[str, bytes | None]:
         saved = _Saved(self._holds, self._sampler, self._due, self._candidates)
         own = {"inbox": self._inbox.save(), "holds": pack(saved)}
-        return self._open.save() | self._ended.save() | self._scores.save() | own
+        return self._open.save() | self._ended.save() | self._shared.save() | self._scores.save() | own
 
     def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
         saved = unpack(parts["holds"], _Saved)
@@ -273,6 +295,7 @@ class Sessions(Stage):
         self._inbox.load(parts["inbox"])
         self._open.load(parts)
         self._ended.load(parts)
+        self._shared.load(parts)
         self._scores.load(parts)
 
 

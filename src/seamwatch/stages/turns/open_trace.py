@@ -143,7 +143,7 @@ class OpenTrace:
         root = self.root
         for observation in observations:
             if type(observation) is Score:
-                observation.on_root = observation.span_id == root != ""
+                observation.on_root |= observation.span_id == root != ""
         return Turn(
             tenant=self.state.tenant,
             session_id=session_id,
