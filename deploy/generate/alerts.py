@@ -24,6 +24,8 @@ class Alert:
     """`$values.alert.Value` is the query's value, and `with $values.NAME` looks up a detail."""
     details: dict[str, Callable[[str], str]] = field(default_factory=dict)
     """Queries, given label matchers. Each must have data while the alert fires, or Grafana reports none at all."""
+    fires_when_blind: bool = False
+    """Grafana also fires it when its data source fails or gives nothing. The query must return no labels."""
 
 
 _PIPELINE = "namespace, tenant, pipeline, environment"
@@ -173,6 +175,7 @@ ALERTS = [
         severity="critical",
         summary="No seamwatch process can be scraped.",
         description="No target of the job `seamwatch` is up, so no handoff is being watched.",
+        fires_when_blind=True,
     ),
     Alert(
         name="SeamwatchStalled",

@@ -9,6 +9,7 @@ from deploy.generate.alerts import Alert
 _NOTICE = "# Generated from deploy/generate/alerts.py by `make docs`.\n"
 _DETAIL = re.compile(r"with \$values\.(\w+)")
 _IDENTITY = ("namespace", "tenant", "pipeline", "environment", "incident")
+_OR_BLIND = " Or Grafana cannot query its data source, and then no other seamwatch alert can fire."
 
 
 def for_prometheus(alerts: list[Alert]) -> str:
@@ -43,13 +44,14 @@ def for_grafana(alerts: list[Alert]) -> str:
             "title": alert.name,
             "condition": "fires",
             "for": alert.wait,
-            "noDataState": "OK",
-            # Prometheus being away for a moment must neither page nor resolve.
-            "execErrState": "KeepLast",
+            "noDataState": "Alerting" if alert.fires_when_blind else "OK",
+            # Prometheus being away for a moment must neither page nor resolve. `Alerting` waits out `for`.
+            "execErrState": "Alerting" if alert.fires_when_blind else "KeepLast",
             "labels": {"severity": alert.severity} if alert.severity else {},
-            "annotations": _annotations(alert, alert.description),
+            "annotations": _annotations(alert, alert.description + (_OR_BLIND if alert.fires_when_blind else "")),
             "data": [
-                _query("alert", alert.query),
+                # With a zero for "all is well", no data can only mean that the data source is wrong.
+                _query("alert", f"{alert.query} or vector(0)" if alert.fires_when_blind else alert.query),
                 *(_query(name, detail("")) for name, detail in alert.details.items()),
                 _above_zero("fires", "alert"),
             ],

@@ -427,13 +427,14 @@ groups:
     title: SeamwatchDown
     condition: fires
     for: 10m
-    noDataState: OK
-    execErrState: KeepLast
+    noDataState: Alerting
+    execErrState: Alerting
     labels:
       severity: critical
     annotations:
       summary: No seamwatch process can be scraped.
-      description: No target of the job `seamwatch` is up, so no handoff is being watched.
+      description: No target of the job `seamwatch` is up, so no handoff is being watched. Or Grafana cannot query
+        its data source, and then no other seamwatch alert can fire.
       runbook_url: docs/alerts.md#seamwatchdown
     data:
     - refId: alert
@@ -445,7 +446,7 @@ groups:
         refId: alert
         instant: true
         range: false
-        expr: absent(up{job="seamwatch"} == 1)
+        expr: absent(up{job="seamwatch"} == 1) or vector(0)
     - refId: fires
       datasourceUid: __expr__
       model:
