@@ -9,11 +9,12 @@ import uuid
 from contextlib import contextmanager
 
 from aiokafka.admin import NewTopic
+from aiokafka.protocol.admin import CreateAclsRequest, DescribeAclsRequest
 
 from seamwatch.config.kafka import KafkaSettings
 from seamwatch.runtime.kafka.client import Client
 from seamwatch.runtime.kafka.connection import Connection
-from tests.support.live import quick_settings
+from tests.support.live import eventually, quick_settings
 from tests.support.server import Server
 from tests.support.services import CACHE, free_address, require, until
 
@@ -61,11 +62,38 @@ ssl.keystore.location=keystore.pem
 ssl.truststore.type=PEM
 ssl.truststore.location=certificate.pem
 listener.name.ssl.ssl.client.auth=required
-sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER
 listener.name.sasl_ssl.plain.sasl.jaas.config={security}.plain.PlainLoginModule required user_{user}="{password}";
 listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config={security}.scram.ScramLoginModule required;
 listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config={security}.scram.ScramLoginModule required;
+
+# Kafka's own validator of unsigned tokens. It checks their times and scope, and a connection ends with its token.
+listener.name.sasl_ssl.oauthbearer.sasl.jaas.config={security}.oauthbearer.OAuthBearerLoginModule required \\
+  unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka" \\
+  unsecuredValidatorAllowableClockSkewMs="0";
+listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms=3600000
+
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+super.users=User:ANONYMOUS;User:CN=broker;User:{user}
 """
+
+_POLICY = """
+import java.util.Map;
+import org.apache.kafka.common.errors.PolicyViolationException;
+
+public class Policy implements org.apache.kafka.server.policy.CreateTopicPolicy {
+    public void validate(RequestMetadata request) {
+        if (request.topic().contains("-no-topics")) throw new PolicyViolationException("no more topics");
+        for (String setting : request.configs().keySet())
+            if (request.topic().contains("-no-" + setting)) throw new PolicyViolationException("not on this plan");
+    }
+    public void configure(Map<String, ?> settings) {}
+    public void close() {}
+}
+"""
+_OPERATIONS = {"Read": 3, "Write": 4, "Create": 5, "Describe": 8, "DescribeConfigs": 10}
+_RESOURCES = {"Topic": 2, "Group": 3}
+_LITERAL, _PREFIXED, _ALLOW = 3, 4, 3
 
 
 def new_prefix():
@@ -79,11 +107,12 @@ class Broker:
     def __init__(self, folder):
         self._folder = folder
         self._java = [require("java", "Java 17 or later, to run Kafka"), "-Xmx512m", "-XX:TieredStopAtLevel=1"]
-        self._java += ["-XX:+UseSerialGC", "-cp", f"{_libraries()}/*"]
+        self._java += ["-XX:+UseSerialGC", "-cp", f"{_libraries()}/*:."]
         self._process = None
         self.address, self.tls_address, self.sasl_address = free_address(), free_address(), free_address()
         self.certificate, self.key = folder / "certificate.pem", folder / "key.pem"
         self._make_certificate()
+        self._has_policy = self._compile_policy()
         self._format()
 
     def start(self):
@@ -120,6 +149,25 @@ class Broker:
             created = await admin.create_topics([NewTopic(name, partitions, 1, None, config)])
         assert created.topic_errors[0][1] == 0, created
 
+    def refusing(self, prefix, *settings):
+        """A prefix under which the broker creates no topic with one of these settings, or with "topics" none at all."""
+        if not self._has_policy:
+            require("javac", "a JDK, to build the broker's policy")
+        assert self._has_policy, "Policy.java did not compile"
+        return "-no-".join([prefix, *settings])
+
+    async def allow(self, user, operation, kind, name):
+        """Add an ACL, and wait until it holds. A name that ends in `*` is a prefix."""
+        pattern = _PREFIXED if name.endswith("*") else _LITERAL
+        acl = (_RESOURCES[kind], name.rstrip("*"), pattern, f"User:{user}", "*", _OPERATIONS[operation], _ALLOW)
+        async with self.client().admin() as admin:
+            await admin._send_request(CreateAclsRequest(*acl))
+
+            async def is_listed():
+                return (await admin._send_request(DescribeAclsRequest(*acl))).resources
+
+            await eventually(is_listed, "the ACL")
+
     def server(self, prefix, role="all", **settings):
         """A `serve` process that is yet to be started. `sessions__idle="5s"` sets `sessions.idle`."""
         settings = {f"kafka__{name}": value for name, value in (_QUICK | {"prefix": prefix}).items()} | settings
@@ -151,10 +199,18 @@ class Broker:
         subprocess.run([*command, "-keyout", self.key, "-out", self.certificate], check=True, capture_output=True)
         (self._folder / "keystore.pem").write_text(self.key.read_text() + self.certificate.read_text())
 
+    def _compile_policy(self):
+        """Debian's Java runtime has the compiler's module, though no `javac`."""
+        (self._folder / "Policy.java").write_text(_POLICY)
+        command = [*self._java[:-2], "-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none", "-cp"]
+        command += [_libraries() / f"kafka-clients-{VERSION}.jar", "Policy.java"]
+        return subprocess.run(command, cwd=self._folder, capture_output=True).returncode == 0
+
     def _format(self):
         listeners = {"plain": self.address, "tls": self.tls_address, "sasl": self.sasl_address}
         login = {"security": "org.apache.kafka.common.security", "user": USER, "password": PASSWORD}
         properties = _PROPERTIES.format(controller=free_address(), **listeners, **login)
+        properties += "create.topic.policy.class.name=Policy\n" if self._has_policy else ""
         (self._folder / "server.properties").write_text(properties)
         command = [*self._java, "kafka.tools.StorageTool", "format", "-t", "c2VhbXdhdGNoLXRlc3RzIQ"]
         for bits in (256, 512):

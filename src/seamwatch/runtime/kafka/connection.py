@@ -2,6 +2,7 @@
 
 import os
 import ssl
+from pathlib import Path
 from typing import Any
 
 from aiokafka import errors
@@ -10,6 +11,8 @@ from aiokafka.protocol.metadata import MetadataRequest
 
 from seamwatch.config.kafka import KafkaSettings
 from seamwatch.primitives.errors import Unavailable, UnusableInput
+from seamwatch.runtime.kafka.credentials import password, token_source
+from seamwatch.runtime.kafka.tokens import Tokens
 
 TROUBLE = (errors.KafkaError, OSError, Unavailable)
 """What a call to Kafka raises when a later one may succeed. A timeout is an `OSError`."""
@@ -21,22 +24,27 @@ class Connection:
     """The brokers' addresses, and the TLS and SASL options for reaching them."""
 
     def __init__(self, settings: KafkaSettings) -> None:
-        self.brokers = settings.brokers.split(",")
+        self.brokers, self._settings = settings.brokers.split(","), settings
         context = _tls(settings)
         transport = "SSL" if context else "PLAINTEXT"
         self.security: dict[str, Any] = {"security_protocol": transport, "ssl_context": context}
+        self.tokens: Tokens | None = None
         if settings.sasl:
-            self.security |= {
-                "security_protocol": f"SASL_{transport}",
-                "sasl_mechanism": settings.sasl,
-                "sasl_plain_username": settings.username,
-                "sasl_plain_password": _password(settings),
-            }
+            self.security |= {"security_protocol": f"SASL_{transport}", "sasl_mechanism": settings.sasl}
+        if settings.sasl == "OAUTHBEARER":
+            if settings.token_ca_file:
+                _trusting(settings.token_ca_file)  # So that a wrong file is named, and not taken for an outage.
+            self.tokens = Tokens(token_source(settings), settings.sasl_extensions)
+            self.security["sasl_oauth_token_provider"] = self.tokens
+        elif settings.sasl:
+            self.security |= {"sasl_plain_username": settings.username, "sasl_plain_password": password(settings)}
         self.options = {"bootstrap_servers": self.brokers, "client_id": "seamwatch", **self.security}
         """Keyword arguments for any aiokafka client."""
 
     async def probe(self) -> None:
         """Check that some broker lets us in, or raise with the reason, which aiokafka's clients do not give."""
+        if self.tokens:
+            await self.tokens.current()
         faults = []
         for host, port, _ in collect_hosts(self.brokers, randomize=False):
             try:
@@ -56,6 +64,9 @@ class Connection:
 
     def _refusal(self, error: Exception) -> str | None:
         match error:
+            case errors.SaslAuthenticationFailed() if self.tokens:
+                reason = self.tokens.note_refusal(" ".join(map(str, error.args)))
+                return f"refused {_which_token(self._settings)} ({reason})"
             case errors.SaslAuthenticationFailed() | errors.AuthenticationFailedError():
                 return f"refused the user name {self.security['sasl_plain_username']!r} or its password"
             case errors.UnsupportedSaslMechanismError():
@@ -71,6 +82,14 @@ def describe(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
+def _which_token(settings: KafkaSettings) -> str:
+    if settings.aws_region:
+        return f"the AWS credentials, signed for {settings.aws_region}"
+    if settings.token_file:
+        return f"the token in {settings.token_file}"
+    return f"the token that {settings.token_url} gave the client {settings.username!r}"
+
+
 def _fault(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return "no answer"
@@ -80,13 +99,17 @@ def _fault(error: Exception) -> str:
     return os.strerror(number).lower() if number > 0 else describe(error)
 
 
-def _tls(settings: KafkaSettings) -> ssl.SSLContext | None:
-    if not (settings.tls or settings.ca_file or settings.cert_file):
-        return None
+def _trusting(ca_file: Path | None) -> ssl.SSLContext:
     try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
+        return ssl.create_default_context(cafile=ca_file)
     except OSError as error:
-        raise UnusableInput(f"cannot read certificates in PEM from {settings.ca_file}: {error.strerror}") from error
+        raise UnusableInput(f"cannot read certificates in PEM from {ca_file}: {error.strerror}") from error
+
+
+def _tls(settings: KafkaSettings) -> ssl.SSLContext | None:
+    if not (settings.tls or settings.ca_file or settings.cert_file or settings.aws_region):
+        return None
+    context = _trusting(settings.ca_file)
     if settings.cert_file:
         try:
             # With no password at all, OpenSSL would ask the terminal for one.
@@ -96,15 +119,3 @@ def _tls(settings: KafkaSettings) -> ssl.SSLContext | None:
             wanted = "a certificate and its unencrypted key in PEM"
             raise UnusableInput(f"cannot read {wanted} from {files}: {error.strerror}") from error
     return context
-
-
-def _password(settings: KafkaSettings) -> str:
-    if not settings.password_file:
-        return settings.password.get_secret_value() if settings.password else ""
-    try:
-        password = settings.password_file.read_text(encoding="utf-8-sig").rstrip("\r\n")
-    except (OSError, UnicodeError) as error:
-        raise UnusableInput(f"cannot read kafka.password_file: {error}") from error
-    if not password:
-        raise UnusableInput(f"kafka.password_file is empty: {settings.password_file}")
-    return password

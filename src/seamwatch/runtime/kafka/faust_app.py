@@ -142,6 +142,8 @@ async def _stop(app: Any) -> None:
 
 def _credentials(connection: Connection) -> Any:
     security = connection.security
+    if connection.tokens:
+        return faust.OAuthCredentials(oauth_cb=connection.tokens, ssl_context=security["ssl_context"])
     if "sasl_mechanism" in security:
         return faust.SASLCredentials(
             username=security["sasl_plain_username"],

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, get_args
 
 from aiokafka import TopicPartition, errors
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from seamwatch.config.kafka import KafkaSettings
 from seamwatch.config.rules import Retention
 from seamwatch.model.status import StageName
 from seamwatch.primitives.errors import Unavailable, UnusableInput
+from seamwatch.runtime.kafka.creation import Order, create
 
 STAGES: tuple[StageName, ...] = get_args(StageName)
 SESSION_LANES = 2
@@ -136,15 +137,12 @@ class Topics:
 
     async def _create(self, admin: AIOKafkaAdminClient, plans: dict[str, _Plan]) -> None:
         replicas = self._settings.replicas or min(3, len((await admin.describe_cluster())["brokers"]))
-        topics = []
+        in_sync = {"min.insync.replicas": 2 if replicas >= 3 else 1}
+        orders = []
         for name, plan in plans.items():
-            config = {"min.insync.replicas": 2 if replicas >= 3 else 1, **plan.preferences}
-            config |= {need.setting: need.value for need in plan.needs}
-            topics.append(NewTopic(name, plan.partitions, replicas, None, {k: str(v) for k, v in config.items()}))
-        for name, code, reason in (await admin.create_topics(topics)).topic_errors:
-            if (error := errors.for_code(code)) not in (errors.NoError, errors.TopicAlreadyExistsError):
-                trouble = Unavailable if error.retriable else UnusableInput
-                raise trouble(f"Kafka would not create the topic {name}: {reason or error.__name__}")
+            needs = {need.setting: need.value for need in plan.needs}
+            orders.append(Order(name, plan.partitions, replicas, needs, in_sync | plan.preferences))
+        await create(admin, orders)
 
 
 async def _partitions(admin: AIOKafkaAdminClient, names: list[str]) -> dict[str, int]:
