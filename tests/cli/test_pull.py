@@ -6,17 +6,22 @@ from click.testing import CliRunner
 from seamwatch.cli import main
 from tests.support.exports import RUN, braintrust_row, langfuse_observation
 from tests.support.receiver import running_receiver
-from tests.support.vendors import PROJECT_ID, running_vendors
+from tests.support.vendors.braintrust import PROJECT_ID, BraintrustApi
+from tests.support.vendors.langfuse import LangfuseApi
 
 
 @pytest.fixture
 async def pull(tmp_path):
-    async with running_vendors() as vendors, running_receiver() as receiver:
-        vendors.observations = [langfuse_observation(step) for step in RUN]
+    async with (
+        LangfuseApi().running() as langfuse,
+        BraintrustApi().running() as braintrust,
+        running_receiver() as receiver,
+    ):
+        langfuse.observations = [langfuse_observation(step) for step in RUN]
         for step in RUN:
-            vendors.write(braintrust_row(step))
-        usual = {"LANGFUSE_BASE_URL": vendors.url, "LANGFUSE_PUBLIC_KEY": "pk", "LANGFUSE_SECRET_KEY": "sk"}
-        usual |= {"BRAINTRUST_API_URL": vendors.url, "BRAINTRUST_API_KEY": "bt\r"}
+            braintrust.write(braintrust_row(step))
+        usual = {"LANGFUSE_BASE_URL": langfuse.url, "LANGFUSE_PUBLIC_KEY": "pk", "LANGFUSE_SECRET_KEY": "sk"}
+        usual |= {"BRAINTRUST_API_URL": braintrust.url, "BRAINTRUST_API_KEY": "bt\r"}
         flags = [
             "--once",
             "--since=36500d",

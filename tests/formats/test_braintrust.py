@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.exports import RUN, braintrust_row
 
 CHAT, ROOT = RUN[1], RUN[-1]
@@ -13,6 +15,12 @@ def test_scores_stay_and_the_scorers_spans_go(read):
         (root.span_id, "fast", 0.5),
         (root.span_id, "fair", 0.0),
     ]
+
+
+@pytest.mark.parametrize("kind", ["classifier", "facet", "preprocessor", "automation", "review", "log"])
+def test_braintrusts_other_rows_about_a_trace_are_no_spans(read, kind):
+    items = read([braintrust_row(ROOT), braintrust_row(RUN[2], span_attributes={"type": kind})])
+    assert [item.span_id for item in items] == [ROOT.id]
 
 
 def test_uuids_become_ids_that_still_join(read):
@@ -31,6 +39,13 @@ def test_metadata_gives_the_request_the_session_and_the_project(read):
     assert (span.service, span.attributes["session.id"], span.attributes["llm.model_name"]) == ("depot", "s1", "m1")
     assert span.attributes["llm.invocation_parameters"] == '{"temperature":0}'
     assert [message["content"] for message in json.loads(span.attributes["input.value"])] == ["Be brief.", "Hi"]
+
+
+def test_a_span_from_opentelemetry_gets_back_what_was_parsed_out_of_it(read):
+    metadata = {"gen_ai.operation.name": "chat", "model": "m1", "top_p": 1, "tools": [{"name": "a"}], "undotted": "x"}
+    [span] = read([braintrust_row(CHAT, metadata=metadata)])
+    keys = ("gen_ai.request.model", "gen_ai.request.top_p", "gen_ai.tool.definitions", "undotted")
+    assert [span.attributes[key] for key in keys] == ["m1", 1, '[{"name":"a"}]', "x"]
 
 
 def test_the_marks_of_integrations_become_agents_and_handoffs(read):

@@ -38,6 +38,24 @@ def test_metadata_that_the_api_cut_counts_as_dropped(read):
     assert (span.dropped_attributes, span.attributes.get("gen_ai.system_instructions")) == (1, None)
 
 
+@pytest.mark.parametrize("shape", ["download", "older API", "batch export"])
+def test_a_value_of_200_characters_is_whole_where_nothing_is_cut(read, shape):
+    row = langfuse_observation(CHAT, metadata={"attributes.gen_ai.system_instructions": "x" * 200})
+    document = {
+        "download": {"id": TRACE, "timestamp": iso(NOON), "observations": [row]},
+        "older API": row | {"usage": {"unit": "TOKENS"}},
+        "batch export": {"trace_id" if key == "traceId" else key: value for key, value in row.items()},
+    }[shape]
+    [span] = read([document])
+    assert (span.dropped_attributes, span.attributes["gen_ai.system_instructions"]) == (0, "x" * 200)
+
+
+def test_complete_json_of_200_characters_was_not_cut(read):
+    tools = json.dumps([{"name": "x" * 186}])
+    [span] = read([langfuse_observation(CHAT, metadata={"attributes.gen_ai.tool.definitions": tools})])
+    assert (len(tools), span.dropped_attributes, span.attributes["gen_ai.tool.definitions"]) == (200, 0, tools)
+
+
 def test_the_python_sdks_dump_is_read_with_what_the_trace_says(read):
     observation = {"id": "a", "type": "SPAN", "start_time": "2026-12-25 13:00:00+01:00", "parent_observation_id": "b"}
     trace = {"id": "run-1", "timestamp": "", "session_id": "s1", "release": "v2", "environment": "staging"}

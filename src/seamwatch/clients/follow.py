@@ -1,12 +1,11 @@
 """Following a project in another tool: fetch what is new, let it settle, and send it on, oldest first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from seamwatch.clients.cursor import Cursor
 from seamwatch.clients.sender import BATCH, Sender
-from seamwatch.formats.registry import Format
 from seamwatch.formats.values import LATEST, MISSHAPEN, why
 from seamwatch.model.span import SECOND, Telemetry
 
@@ -17,6 +16,7 @@ _HORIZON = 24 * 3600 * SECOND
 
 Found = list[tuple[str, str, Telemetry]]
 """Fetched items, as (key, version, item)."""
+Reader = Callable[[dict[str, Any]], Iterable[Telemetry]]
 
 
 class Source(Protocol):
@@ -48,9 +48,9 @@ def _send(cursor: Cursor, sender: Sender, **ready: int) -> None:
         sender.send(batch)
 
 
-def read_row(known: Format, row: dict[str, Any], warn: Callable[[str], None]) -> list[Telemetry]:
+def read_row(read: Reader, row: dict[str, Any], warn: Callable[[str], None]) -> list[Telemetry]:
     try:
-        return list(known.read(row, warn))
+        return list(read(row))
     except MISSHAPEN as error:
         warn(f"left out {row.get('id')!r:.80}: {why(error)}")
         return []

@@ -1,9 +1,12 @@
 """Langfuse: a trace with its observations and scores from the UI or the API, or one observation or score."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from seamwatch.formats.steps import Kind, VendorStep, flat, parsed, record, score
+from seamwatch.formats import json_text
+from seamwatch.formats.restoring import restore
+from seamwatch.formats.steps import KIND, Kind, VendorStep, flat, parsed, record, score
 from seamwatch.formats.values import MISSHAPEN, SPAN_BYTES, TRACE_BYTES, camel_case, foreign_id, nanoseconds, why
 from seamwatch.model.span import Attributes, LogRecord, Span, Telemetry
 
@@ -12,6 +15,8 @@ CUT_AT = 200
 """The v2 API cuts each metadata value to this many characters, unless it is asked for by name."""
 
 _KINDS: dict[str, Kind] = {"GENERATION": "LLM", "TOOL": "TOOL", "AGENT": "AGENT"}
+_WHOLE_NUMBER_OR_FLAG = re.compile(r"true|false|0|-?[1-9][0-9]{0,14}")
+_CALL_SIGNS = frozenset({"gen_ai.request.model", "gen_ai.operation.name", "langfuse.observation.type", KIND})
 _OTEL_SECTIONS = ("attributes", "resourceAttributes", "scope")
 
 
@@ -30,7 +35,9 @@ def read(document: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Tele
     elif "dataType" in row:
         yield from _score(row)
     else:
-        yield _span(row, {})
+        # Only the v2 API cuts metadata. The older one is known by `usage`, and the batch exports by their snake case.
+        may_cut = "usage" not in row and ("traceId" in document or "is_root_observation" in document)
+        yield observation(row, {}, cut=maybe_cut(row) if may_cut else ())
 
 
 def _row(given: dict[str, Any]) -> dict[str, Any]:
@@ -39,12 +46,12 @@ def _row(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _trace(trace: dict[str, Any], download: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telemetry]:
-    if any(isinstance(observation, str) for observation in download["observations"]):
+    if any(isinstance(given, str) for given in download["observations"]):
         raise ValueError("this Langfuse trace lists only the ids of its observations; export the observations")
     spans = []
-    for observation in download["observations"]:
+    for given in download["observations"]:
         try:
-            spans.append(_span({"traceId": trace.get("id")} | _row(observation), trace))
+            spans.append(observation({"traceId": trace.get("id")} | _row(given), trace))
         except MISSHAPEN as error:
             skip(why(error))
     yield from _rooted(spans, trace)
@@ -62,16 +69,19 @@ def _rooted(spans: list[Span], trace: dict[str, Any]) -> list[Span]:
     if len(tops) < 2:
         return spans
     times = {"startTime": min(span.start for span in spans), "endTime": max(span.end for span in spans)}
-    root = _span(trace | times | {"id": f"t-{tops[0].trace_id}", "traceId": tops[0].trace_id, "type": "SPAN"}, trace)
+    root = observation(
+        trace | times | {"id": f"t-{tops[0].trace_id}", "traceId": tops[0].trace_id, "type": "SPAN"}, trace
+    )
     for span in tops:
         span.parent_id = root.span_id
     return [*spans, root]
 
 
-def _span(row: dict[str, Any], trace: dict[str, Any]) -> Span:
+def observation(row: dict[str, Any], trace: dict[str, Any], cut: Collection[str] = ()) -> Span:
+    """The span. `cut` names the keys of its metadata whose values are not known to be whole."""
     if not (row.get("traceId") and row.get("id")):
         raise ValueError("the observation has no id or no trace id")
-    whole = {key: value for key, value in record(row.get("metadata")).items() if not is_cut(value)}
+    whole = {key: value for key, value in record(row.get("metadata")).items() if key not in cut}
     sections, metadata = _sections(whole)
     usage = record(row.get("usageDetails") or row.get("usage"))
     step = VendorStep(
@@ -85,10 +95,17 @@ def _span(row: dict[str, Any], trace: dict[str, Any]) -> Span:
         input_tokens=usage.get("input"),
         output_tokens=usage.get("output"),
         metadata=metadata,
-        original=sections["attributes"],
+        original={key: _typed(value) for key, value in sections["attributes"].items()},
     )
+    if "gen_ai.response.model" in step.original:
+        step.model = None  # Langfuse prefers this to the model that was asked for
+        if _CALL_SIGNS.isdisjoint(step.original) and step.kind == "LLM" and not (step.input or step.output):
+            step.kind = "CHAIN"  # and takes any span that names a model for a call, even a record of usage
+    scope = str(sections["scope"].get("name") or "")
     if step.kind == "LLM" and not step.original:
         _mend_langchain(step)
+    _take_out_tools(step)
+    events = restore(step, scope)
     parent_id = foreign_id(row.get("parentObservationId"), SPAN_BYTES)
     start = nanoseconds(row.get("startTime"))
     return Span(
@@ -96,20 +113,44 @@ def _span(row: dict[str, Any], trace: dict[str, Any]) -> Span:
         span_id=foreign_id(row["id"], SPAN_BYTES),
         parent_id=parent_id,
         remote_parent=bool(parent_id and row.get("isRootObservation")),
-        name=step.name,
+        name=f"execute_tool {step.name}" if _is_renamed_tool(step) else step.name,
         start=start,
         end=nanoseconds(row.get("endTime") or start),
         attributes=step.attributes(),
-        dropped_attributes=sum(key.startswith("attributes") for key in record(row.get("metadata")).keys() - whole),
+        dropped_attributes=step.partial + sum(key.startswith("attributes") for key in cut),
+        events=events,
         failed=row.get("level") == "ERROR",
         status_message=str(row.get("statusMessage") or ""),
         resource=_resource(row, trace) | flat(sections["resourceAttributes"]),
-        scope=str(sections["scope"].get("name") or ""),
+        scope=scope,
     )
 
 
-def is_cut(value: object) -> bool:
-    return isinstance(value, str) and len(value) == CUT_AT
+def maybe_cut(row: dict[str, Any]) -> set[str]:
+    """The metadata keys whose values are as long as the v2 API leaves them, unless they are complete JSON."""
+    values = record(row.get("metadata")).items()
+    return {key for key, value in values if isinstance(value, str) and len(value) == CUT_AT and parsed(value) is value}
+
+
+def _typed(value: Any) -> Any:
+    """Langfuse stores each attribute as text."""
+    return json_text.parse(value) if isinstance(value, str) and _WHOLE_NUMBER_OR_FLAG.fullmatch(value) else value
+
+
+def _is_renamed_tool(step: VendorStep) -> bool:
+    """Langfuse names a tool's span after the tool, whatever it was called."""
+    kept = step.original
+    return kept.get("gen_ai.operation.name") == "execute_tool" and kept.get("gen_ai.tool.name") == step.name
+
+
+def _take_out_tools(step: VendorStep) -> None:
+    """Langfuse adds the tool definitions to the input, after it has wrapped a list or a text in an object."""
+    asked = record(step.input) if step.kind in ("LLM", "AGENT") else {}
+    if not isinstance(asked.get("tools"), list):
+        return
+    step.tools = asked["tools"]
+    if asked.keys() <= {"tools", "messages"} or asked.keys() == {"tools", "prompt"}:
+        step.input = asked.get("messages", asked.get("prompt"))
 
 
 def _sections(given: dict[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:

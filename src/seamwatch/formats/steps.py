@@ -11,7 +11,7 @@ from seamwatch.model.span import Attributes, LogRecord
 
 Kind = Literal["AGENT", "LLM", "TOOL", "CHAIN"]
 
-_KIND = "openinference.span.kind"
+KIND = "openinference.span.kind"
 _CONVENTIONS = (
     "gen_ai.operation.name",
     "gen_ai.agent.name",
@@ -44,16 +44,21 @@ class VendorStep:
     metadata: dict[str, Any] = field(default_factory=dict)
     original: dict[str, Any] = field(default_factory=dict)
     """What the tool kept of the attributes of a span that reached it through OpenTelemetry."""
+    partial: bool = False
+    """The tool kept only some of the input, so that an absence proves nothing."""
 
     def attributes(self) -> Attributes:
         """The original attributes, with whatever the tool moved out of them put back in their own convention."""
-        keeps_convention = _KIND not in self.original and any(key in self.original for key in _CONVENTIONS)
+        keeps_convention = KIND not in self.original and any(key in self.original for key in _CONVENTIONS)
         made = self._as_gen_ai() if keeps_convention else self._as_openinference()
         made["session.id"] = self.session or next(filter(None, map(self.metadata.get, _SESSION_KEYS)), None)
         made |= {key: value for key, value in self.metadata.items() if key.startswith("seamwatch.")}
         # Where LangChain's own OpenTelemetry export puts it, which marks the span as one of a graph.
         made["langsmith.metadata.langgraph_node"] = self.metadata.get("langgraph_node")
         made["metadata"] = self.metadata or None
+        if self.kind == "LLM" and (keeps_convention or "gen_ai.operation.name" in self.original):
+            made["gen_ai.request.model"] = self.model
+            made["gen_ai.tool.definitions"] = self.tools or None
         return flat(made) | flat(self.original)
 
     def _as_gen_ai(self) -> dict[str, Any]:
@@ -63,18 +68,18 @@ class VendorStep:
         if self.kind == "TOOL" and "gen_ai.operation.name" in self.original:  # the others name it in their own way
             made["gen_ai.tool.name"] = self.name
         elif self.kind == "LLM":
-            made["gen_ai.request.model"] = self.model
             made["gen_ai.usage.input_tokens"] = self.input_tokens
             made["gen_ai.usage.output_tokens"] = self.output_tokens
         return made
 
     def _as_openinference(self) -> dict[str, Any]:
-        made = {_KIND: self.kind, "input.value": self.input, "output.value": self.output}
-        if self.kind == "TOOL":
+        made = {KIND: self.kind, "input.value": self.input, "output.value": self.output}
+        is_own = KIND in self.original  # then what it lacks, it never had
+        if self.kind == "TOOL" and not is_own:
             made["tool.name"] = self.name
         elif self.kind == "LLM":
             made["llm.model_name"] = self.model
-            made["llm.invocation_parameters"] = self.parameters
+            made["llm.invocation_parameters"] = (self.parameters or None) if is_own else self.parameters
             made["llm.tools"] = self.tools or None
             made["llm.token_count.prompt"] = self.input_tokens
             made["llm.token_count.completion"] = self.output_tokens
