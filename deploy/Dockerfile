@@ -4,7 +4,9 @@ WORKDIR /build
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
 RUN python -m venv --without-pip /opt/seamwatch
-RUN pip --python /opt/seamwatch/bin/python install --no-cache-dir --constraint constraints.txt .
+# The package's extras, with commas between them, such as msk.
+ARG EXTRAS=""
+RUN pip --python /opt/seamwatch/bin/python install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim
 COPY --from=build /opt/seamwatch /opt/seamwatch

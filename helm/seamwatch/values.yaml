@@ -45,10 +45,26 @@ kafka:
     # Show the client certificate in that Secret's tls.crt and tls.key.
     mutual: false
   sasl:
-    # PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
+    # PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER.
     mechanism: ""
-    # Holds username and password.
+    # Holds username and password. With oauth.tokenUrl they are the client's id and secret.
     existingSecret: ""
+    # For OAUTHBEARER. Set one of tokenUrl, tokenSecret, serviceAccountAudience and awsRegion.
+    oauth:
+      # An endpoint that gives tokens for client credentials, and what to ask it for.
+      tokenUrl: ""
+      scope: ""
+      audience: ""
+      # Holds ca.crt, to trust for that endpoint in place of the public authorities.
+      caSecret: ""
+      # Holds token, which something else renews.
+      tokenSecret: ""
+      # Log in with a token of serviceAccountName that is made out to this audience.
+      serviceAccountAudience: ""
+      # Amazon MSK with IAM. It needs an image built with EXTRAS=msk, and a role for serviceAccountName.
+      awsRegion: ""
+      # Sent with each token, such as logicalCluster and identityPoolId.
+      extensions: {}
 
 # With Kafka: takes OTLP, and serves the pages and the API.
 receiver:
@@ -106,7 +122,8 @@ networkPolicy:
   otlpFrom: []
   # Who may reach the web port, such as Prometheus. The pods of this namespace always may.
   webFrom: []
-  # DNS and the ports in kafka.brokers are open. Add rules for other ports that brokers advertise, and for the judge.
+  # DNS and the ports in kafka.brokers and kafka.sasl.oauth.tokenUrl are open, and with awsRegion 443, for STS.
+  # Add rules for other ports that brokers advertise, for another source of AWS credentials, and for the judge.
   extraEgress: []
 
 # These two need the Prometheus Operator. kube-prometheus-stack selects only what bears its own `release` label.
@@ -143,6 +160,9 @@ podSecurityContext:
   fsGroup: 65532
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: {type: RuntimeDefault}
+
+# A ServiceAccount of yours, such as one that is bound to an IAM role.
+serviceAccountName: ""
 
 extraEnv: []
 podAnnotations: {}

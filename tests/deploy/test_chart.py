@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from seamwatch import __version__
-from seamwatch.config.settings import Settings
+from seamwatch.config.settings import Settings, load_settings
 from tests.support.kubernetes import CHART, ROOT, helm, render
 
 KAFKA = {"brokers": "kafka:9092"}
@@ -59,6 +59,52 @@ def test_the_network_policy_opens_the_brokers_ports():
     items = render({"kafka": {"brokers": "a:9092, [fd00::7]:9094,b:9092"}, "networkPolicy": {"enabled": True}})
     egress = items["NetworkPolicy", "seamwatch"]["spec"]["egress"]
     assert {port["port"] for rule in egress for port in rule["ports"]} == {53, 9092, 9094}
+
+
+def oauth(existing_secret="", **values):
+    return {"kafka": KAFKA | {"sasl": {"mechanism": "OAUTHBEARER", "existingSecret": existing_secret, "oauth": values}}}
+
+
+@pytest.mark.parametrize(
+    ("values", "ports"),
+    [
+        (oauth("login", tokenUrl="https://login.example/a:1"), {443}),
+        (oauth("login", tokenUrl="http://[fd00::7]/token"), {80}),
+        (oauth("login", tokenUrl="https://login.example:8443/token"), {8443}),
+        (oauth(awsRegion="eu-west-1"), {443}),
+        (oauth(tokenSecret="token"), set()),
+    ],
+)
+def test_the_network_policy_opens_the_way_to_tokens(values, ports):
+    egress = render(values | {"networkPolicy": {"enabled": True}})["NetworkPolicy", "seamwatch"]["spec"]["egress"]
+    assert {port["port"] for rule in egress for port in rule["ports"]} == {53, 9092, *ports}
+
+
+def settings_of(spec, monkeypatch):
+    for entry in spec["containers"][0]["env"]:
+        monkeypatch.setenv(entry["name"], entry["value"])
+    return load_settings(None, {}).kafka
+
+
+def test_msk_gets_its_region_and_the_service_account_with_the_role(monkeypatch):
+    spec = pod(render(oauth(awsRegion="eu-west-1") | {"serviceAccountName": "msk"}), "seamwatch-worker")["spec"]
+    assert (spec["serviceAccountName"], settings_of(spec, monkeypatch).aws_region) == ("msk", "eu-west-1")
+
+
+@pytest.mark.parametrize(
+    ("source", "volume"),
+    [
+        ("tokenSecret", "{secret: {secretName: mine, items: [{key: token, path: token}]}}"),
+        ("serviceAccountAudience", "{projected: {sources: [{serviceAccountToken: {audience: mine, path: token}}]}}"),
+    ],
+)
+def test_a_token_is_mounted_where_the_settings_look_for_it(source, volume, monkeypatch):
+    extensions = {"logicalCluster": "lkc-1"}
+    spec = pod(render(oauth(**{source: "mine"}, extensions=extensions)), "seamwatch-worker")["spec"]
+    settings = settings_of(spec, monkeypatch)
+    mounts = {f"{mount['mountPath']}/token": mount["name"] for mount in spec["containers"][0]["volumeMounts"]}
+    assert {"name": mounts[str(settings.token_file)], **yaml.safe_load(volume)} in spec["volumes"]
+    assert settings.sasl_extensions == extensions
 
 
 def test_a_changed_contract_rolls_the_pods():
@@ -116,6 +162,13 @@ def test_a_long_release_name_gives_names_that_fit_and_differ():
         ("{kafka: {brokers: 'kafka:9092', partitions: 1}, worker: {replicas: 4}}", "at most 3 workers"),
         ("{kafka: {brokers: 'kafka:9092', sasl: {mechanism: PLAIN}}}", "kafka.sasl.existingSecret"),
         ("{kafka: {brokers: 'kafka:9092', tls: {mutual: true}}}", "needs kafka.tls.existingSecret"),
+        ("{kafka: {brokers: 'k:1', sasl: {mechanism: OAUTHBEARER}}}", "exactly one of tokenUrl"),
+        ("{kafka: {brokers: 'k:1', sasl: {mechanism: OAUTHBEARER, oauth: {tokenUrl: 'https://a'}}}}", "client's id"),
+        (
+            "{kafka: {brokers: 'k:1', sasl: {mechanism: OAUTHBEARER, oauth: {tokenSecret: a, scope: b}}}}",
+            "need tokenUrl",
+        ),
+        ("{kafka: {brokers: 'k:1', sasl: {oauth: {awsRegion: eu-west-1}}}}", "mechanism to OAUTHBEARER"),
         ("{kafka: {tls: {enabled: true}}}", "need kafka.brokers"),
         ("{receiver: {autoscaling: {enabled: true}}}", "receiver.autoscaling needs kafka.brokers"),
         ("{kafka: {brokers: 'k:1'}, receiver: {autoscaling: {enabled: true, minReplicas: 9}}}", "above maxReplicas"),

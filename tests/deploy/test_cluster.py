@@ -40,6 +40,13 @@ MODES = {
     "embedded": {},
     "no-volume": {"embedded": {"persistence": {"enabled": False}}},
     "kafka": {"kafka": {"brokers": "kafka:9092"}},
+    "oauth": {
+        "kafka": {
+            "brokers": "kafka:9092",
+            "sasl": {"mechanism": "OAUTHBEARER", "oauth": {"serviceAccountAudience": "kafka"}},
+        },
+        "serviceAccountName": "default",
+    },
     "everything": EVERYTHING,
 }
 

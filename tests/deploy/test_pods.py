@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import kafka
 from tests.support.kubernetes import ROOT, Node, objects, render
+from tests.support.oauth import SECRET, running_endpoint
 from tests.support.server import HTTP
 from tests.support.services import until
 
@@ -69,6 +70,18 @@ def test_receivers_and_workers_start_with_every_secret_and_pass_their_test(tmp_p
         assert_found(node.run("seamwatch-canary"))
         secrets["tokens"]["canary-token"] = READ
         assert "401" in node.run("seamwatch-canary").stderr
+
+
+def test_a_receiver_logs_in_with_client_credentials_and_logs_none_of_them(tmp_path, broker):
+    secrets = {"ca": {"ca.crt": broker.certificate.read_text()}, "login": {"username": kafka.USER, "password": SECRET}}
+    with running_endpoint(broker.certificate, broker.key) as issuer:
+        oauth = {"tokenUrl": issuer.url, "scope": "kafka", "audience": "brokers", "caSecret": "ca"}
+        sasl = {"mechanism": "OAUTHBEARER", "existingSecret": "login", "oauth": oauth}
+        values = {"brokers": broker.sasl_address, "prefix": kafka.new_prefix(), "tls": {"existingSecret": "ca"}}
+        with Node(tmp_path, render({"kafka": values | {"sasl": sasl}}), secrets) as node:
+            log = node.start("seamwatch-receiver").pass_probes().log
+    assert issuer.forms == [{"grant_type": "client_credentials", "scope": "kafka", "audience": "brokers"}]
+    assert [secret for secret in (SECRET, *issuer.issued) if secret in log.read_text()] == []
 
 
 def test_a_receiver_sidecar_feeds_the_workers_of_a_release(tmp_path, broker):

@@ -66,7 +66,10 @@ securityContext:
     secretKeyRef: {name: {{ index . 1 | quote }}, key: {{ index . 2 }}}
 {{- end }}
 
-{{/* These two take, by folder, the `name` of a Secret and a map of its `keys`. No other key is mounted. */}}
+{{/*
+These two take, by folder, the `name` of a Secret and a map of its `keys`. No other key is mounted.
+With an `audience`, the folder holds a token of the service account instead.
+*/}}
 {{- define "seamwatch.secretMounts" -}}
 {{- range $folder, $_ := . }}
 - {name: {{ $folder }}, mountPath: /etc/seamwatch-secrets/{{ $folder }}, readOnly: true}
@@ -76,12 +79,18 @@ securityContext:
 {{- define "seamwatch.secretVolumes" -}}
 {{- range $folder, $secret := . }}
 - name: {{ $folder }}
+  {{- if $secret.audience }}
+  projected:
+    sources:
+      - serviceAccountToken: {audience: {{ quote $secret.audience }}, path: token}
+  {{- else }}
   secret:
     secretName: {{ quote $secret.name }}
     items:
       {{- range $key, $_ := $secret.keys }}
       - {key: {{ $key }}, path: {{ $key }}}
       {{- end }}
+  {{- end }}
 {{- end }}
 {{- end }}
 

@@ -13,6 +13,13 @@ Both templates take `root` and `role`.
   {{- $_ = set $env "KAFKA__PARTITIONS" $kafka.partitions }}
   {{- if $kafka.tls.enabled }}{{ $_ = set $env "KAFKA__TLS" true }}{{ end }}
   {{- with $kafka.sasl.mechanism }}{{ $_ = set $env "KAFKA__SASL" . }}{{ end }}
+  {{- with $kafka.sasl.oauth }}
+    {{- with .tokenUrl }}{{ $_ = set $env "KAFKA__TOKEN_URL" . }}{{ end }}
+    {{- with .scope }}{{ $_ = set $env "KAFKA__TOKEN_SCOPE" . }}{{ end }}
+    {{- with .audience }}{{ $_ = set $env "KAFKA__TOKEN_AUDIENCE" . }}{{ end }}
+    {{- with .awsRegion }}{{ $_ = set $env "KAFKA__AWS_REGION" . }}{{ end }}
+    {{- with .extensions }}{{ $_ = set $env "KAFKA__SASL_EXTENSIONS" (toJson .) }}{{ end }}
+  {{- end }}
 {{- end }}
 
 {{- range $folder, $secret := include "seamwatch.secrets" . | fromYaml }}
@@ -78,5 +85,20 @@ kafka-sasl:
   name: {{ quote . }}
   keys:
     password: [KAFKA__PASSWORD_FILE]
+{{- end }}
+{{- with $values.kafka.sasl.oauth }}
+{{- with .caSecret }}
+kafka-token-ca:
+  name: {{ quote . }}
+  keys:
+    ca.crt: [KAFKA__TOKEN_CA_FILE]
+{{- end }}
+{{- if or .tokenSecret .serviceAccountAudience }}
+kafka-token:
+  name: {{ quote .tokenSecret }}
+  audience: {{ quote .serviceAccountAudience }}
+  keys:
+    token: [KAFKA__TOKEN_FILE]
+{{- end }}
 {{- end }}
 {{- end }}

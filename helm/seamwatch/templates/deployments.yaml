@@ -31,6 +31,9 @@ spec:
         {{- with $values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       {{- include "seamwatch.pod" $ | nindent 6 }}
+      {{- with $values.serviceAccountName }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
       # Time to finish the requests in flight, and then to save.
       terminationGracePeriodSeconds: 60
       {{- with $values.affinity }}

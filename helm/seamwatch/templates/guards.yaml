@@ -45,7 +45,20 @@
 {{- else if or $kafka.tls.enabled $kafka.tls.existingSecret $kafka.sasl.mechanism $kafka.sasl.existingSecret }}
   {{- fail "kafka.tls and kafka.sasl need kafka.brokers" }}
 {{- end }}
-{{- if ne (empty $kafka.sasl.mechanism) (empty $kafka.sasl.existingSecret) }}
+{{- $oauth := $kafka.sasl.oauth | default dict }}
+{{- if eq $kafka.sasl.mechanism "OAUTHBEARER" }}
+  {{- if ne 1 (list $oauth.tokenUrl $oauth.tokenSecret $oauth.serviceAccountAudience $oauth.awsRegion | compact | len) }}
+    {{- fail "OAUTHBEARER takes exactly one of tokenUrl, tokenSecret, serviceAccountAudience and awsRegion under kafka.sasl.oauth" }}
+  {{- end }}
+  {{- if ne (empty $oauth.tokenUrl) (empty $kafka.sasl.existingSecret) }}
+    {{- fail "set both or neither of kafka.sasl.oauth.tokenUrl and kafka.sasl.existingSecret, a Secret that holds the client's id as username and its secret as password" }}
+  {{- end }}
+  {{- if and (or $oauth.scope $oauth.audience $oauth.caSecret) (not $oauth.tokenUrl) }}
+    {{- fail "scope, audience and caSecret under kafka.sasl.oauth need tokenUrl" }}
+  {{- end }}
+{{- else if values $oauth | compact }}
+  {{- fail "kafka.sasl.oauth would go unused: set kafka.sasl.mechanism to OAUTHBEARER" }}
+{{- else if ne (empty $kafka.sasl.mechanism) (empty $kafka.sasl.existingSecret) }}
   {{- fail "set both kafka.sasl.mechanism and kafka.sasl.existingSecret, a Secret that holds username and password" }}
 {{- end }}
 {{- if and $kafka.tls.mutual (not $kafka.tls.existingSecret) }}

@@ -21,5 +21,13 @@ spec:
         - port: {{ trimAll ":, " . }}
         {{- end }}
     {{- end }}
+    {{- with .Values.kafka.sasl.oauth }}
+    {{- with .tokenUrl }}
+    - ports: [{port: {{ regexFind ":\\d+$" (urlParse .).host | trimPrefix ":" | default (hasPrefix "https:" . | ternary 443 80) }}}]
+    {{- end }}
+    {{- if .awsRegion }}
+    - ports: [{port: 443}]
+    {{- end }}
+    {{- end }}
     {{- with $policy.extraEgress }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- end }}
