@@ -62,7 +62,7 @@ class KafkaSettings(Section):
     token_file: Path | None = None
     """A file that holds a token, which something else renews. It is read for each connection."""
     aws_region: str = ""
-    """The region of an Amazon MSK cluster, to log in with IAM. It needs the extra `seamwatch[msk]`."""
+    """The region of an Amazon MSK cluster, to log in with IAM. It needs the extra `msk`."""
     sasl_extensions: dict[str, str] = Field(default={})
     """Sent with each token, such as Confluent Cloud's `logicalCluster` and `identityPoolId`."""
 

@@ -138,7 +138,7 @@ def _from_aws(region: str) -> Token:
         from aws_msk_iam_sasl_signer import MSKAuthTokenProvider
         from botocore import exceptions
     except ImportError as error:
-        raise UnusableInput("kafka.aws_region needs AWS's signer: pip install 'seamwatch[msk]'") from error
+        raise UnusableInput("kafka.aws_region needs AWS's signer: pip install '.[msk]' in a checkout") from error
     try:
         token, expires_ms = MSKAuthTokenProvider.generate_auth_token(region)
     except AttributeError as error:  # The signer does not check that it found any.
