@@ -4,7 +4,7 @@ from collections import defaultdict
 from operator import attrgetter
 
 from seamwatch.config.mapping import Mapping
-from seamwatch.dialects import tree
+from seamwatch.dialects import moved_content, tree
 from seamwatch.dialects.cuts import LengthLimit
 from seamwatch.dialects.marks import Mapped
 from seamwatch.dialects.passes import agents, arrangement, calls, clocks, visits
@@ -17,7 +17,7 @@ from seamwatch.model.span import LogRecord, Span
 
 def read_trace(spans: list[Span], logs: list[LogRecord], mapping: Mapping) -> list[Observation]:
     """Visits, calls and scores in order of start, visits first. The order of `spans` and `logs` does not matter."""
-    nodes = without_evaluators(tree.build(spans, logs))
+    nodes = without_evaluators(tree.build(moved_content.restore(spans, logs) if logs else spans, logs))
     observations: list[Observation] = []
     if _classify(nodes, mapping):
         clocks.mend(nodes)

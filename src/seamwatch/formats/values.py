@@ -16,6 +16,9 @@ LATEST = 2**63 - 1
 MAX_DEPTH = 24
 """How deeply lists and maps may nest in a value. Protobuf's own limit is met at about 30."""
 
+SDK_ATTRIBUTE_LIMIT = 128
+"""How many attributes OpenTelemetry's SDKs keep on a span, unless they are told otherwise."""
+
 MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
 """What reading JSON of the wrong shape raises. Readers assume the shape, and these are caught around each span."""
 
@@ -73,6 +76,15 @@ def nanoseconds(given: Any) -> int:
         moment = datetime.fromisoformat(given)
         given = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1) * 1000
     return max(0, min(int(given), LATEST))
+
+
+def any_time(given: Any) -> int:
+    """Like `nanoseconds`, but a number may be in any unit from seconds down, as pandas and JavaScript write them."""
+    if isinstance(given, str) and not given.isdecimal():
+        return nanoseconds(given)
+    number = given if isinstance(given, float) else nanoseconds(given)
+    # Each unit puts the years 1973 to 5138 in a range of its own.
+    return nanoseconds(number * next((10**power for power in (9, 6, 3) if number * 10**power < 10**20), 1))
 
 
 @lru_cache(maxsize=512)
