@@ -146,3 +146,28 @@ def test_a_saved_request_over_the_limit_is_refused_by_its_size(read, monkeypatch
     monkeypatch.setattr(containers, "LARGEST_REQUEST", len(first))
     with pytest.raises(UnusableInput, match="the request is over"):
         read(first + protobuf(span(2)))
+
+
+NO_SPANS = {
+    "holds only log records or scores": [as_json(record(1))],
+    "holds only metrics": [{"resourceMetrics": [{"scopeMetrics": []}]}],
+    "holds only other records of CloudWatch": [{"@message": "Starting up"}],
+    "the trace id is missing": [as_json(record(1)), as_json(span(trace_id=""))],
+    r"\['name', 'events'\] is in no known format": [{"name": "step", "events": []}],
+}
+
+
+@pytest.mark.parametrize("cause", NO_SPANS)
+def test_records_without_a_span_are_refused_alone_and_cost_nothing_beside_spans(cause, tmp_path, warnings):
+    (tmp_path / "a").write_text(lines(NO_SPANS[cause]))
+    for path in (tmp_path / "a", tmp_path):
+        with pytest.raises(UnusableInput, match=cause):
+            list(files.read([path], warnings.append, needs_spans=True))
+    (tmp_path / "b").write_text(LINES)
+    assert list(files.read([tmp_path], warnings.append, needs_spans=True))[-3:] == THREE
+
+
+@pytest.mark.parametrize("page", [{"data": [], "next_cursor": None}, {"runs": [], "cursors": {}}])
+def test_an_empty_page_is_no_fault(page, read, warnings):
+    assert read([page, *map(as_json, THREE)]) == THREE
+    assert warnings == []

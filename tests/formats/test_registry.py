@@ -12,11 +12,24 @@ import zstandard
 
 from seamwatch.config.mapping import Mapping
 from seamwatch.dialects.reader import read_trace
-from seamwatch.formats import braintrust, console, jaeger, json_text, langfuse, mlflow, otlp, otlp_json
+from seamwatch.formats import (
+    braintrust,
+    cloudwatch,
+    console,
+    jaeger,
+    json_text,
+    langfuse,
+    langsmith,
+    mlflow,
+    otlp,
+    otlp_json,
+    phoenix,
+    zipkin,
+)
 from seamwatch.formats.registry import FORMATS, recognise
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.primitives.errors import UnusableInput
-from tests.support import exports
+from tests.support import exports, store_exports
 from tests.support.exports import lines
 
 SAMPLES = {
@@ -26,6 +39,10 @@ SAMPLES = {
     braintrust: exports.braintrust,
     mlflow: exports.mlflow,
     console: exports.console,
+    zipkin: store_exports.zipkin,
+    phoenix: store_exports.phoenix,
+    langsmith: store_exports.langsmith,
+    cloudwatch: store_exports.cloudwatch,
 }
 SAVED = {
     "as an array": json.dumps,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from seamwatch.formats import phoenix
 from seamwatch.formats.values import (
     SPAN_BYTES,
     TRACE_BYTES,
@@ -20,6 +21,8 @@ NAME = "the Python SDK's console JSON"
 def recognises(item: dict[str, Any]) -> bool:
     if "body" in item and "observed_timestamp" in item:
         return True
+    if phoenix.recognises(item):
+        return False
     return ("context" in item or "span_id" in item) and ("start_time" in item or "start_time_unix_nano" in item)
 
 

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from seamwatch.formats import containers, json_text, otlp, registry
+from seamwatch.formats import containers, json_text, otlp, otlp_json, parquet, registry
 from seamwatch.formats.screening import screen_protobuf
 from seamwatch.formats.values import MISSHAPEN, why
 from seamwatch.model.span import LogRecord, Span, Telemetry
@@ -22,15 +22,18 @@ _WARNINGS_PER_FILE = 5
 _MOST_OPEN = 100
 
 
-def read(paths: Sequence[Path], warn: Callable[[str], None]) -> Iterator[Telemetry]:
+def read(paths: Sequence[Path], warn: Callable[[str], None], *, needs_spans: bool = False) -> Iterator[Telemetry]:
     """Everything in the files and folders, in their order. `-` is standard input.
 
     What is unusable within a file is a warning. Raises UnusableInput for a named file that cannot be opened or is in
-    no known format, and when warnings are all that there was.
+    no known format, and when warnings are all that there was. With `needs_spans`, also when there were records and
+    no span among them.
     """
     sources = _sources(paths, warn)
     yield from chain.from_iterable(source.items() for source in sources)
     _insist_on_something(sources)
+    if needs_spans:
+        _insist_on_spans(sources)
 
 
 def replay(paths: Sequence[Path], warn: Callable[[str], None]) -> Iterator[Telemetry]:
@@ -62,7 +65,9 @@ class _Source:
 
     def __init__(self, path: Path, warn: Callable[[str], None], *, named: bool) -> None:
         self.name = "standard input" if str(path) == "-" else str(path)
-        self.gave = False
+        self.gave = self.gave_spans = False
+        self.holds = ""
+        """What kind of records it has, to be said if there is no span."""
         self.first_fault = ""
         self._path = path
         self._warn = warn
@@ -78,9 +83,14 @@ class _Source:
                 unwrapped = containers.Unwrapped(opened if hasattr(opened, "peek") else io.BufferedReader(opened))
                 for item in self._contents(unwrapped.buffered()):
                     self.gave = True
+                    self.gave_spans |= isinstance(item, Span)
                     yield item
         except OSError as error:
             self._refuse(f"cannot read {self.name}: {error.strerror or error}")
+            return
+        except UnusableInput as error:
+            self.known = True
+            self._refuse(f"{self.name}: {error}")
             return
         if unwrapped.damage:
             self.known = True
@@ -92,6 +102,8 @@ class _Source:
         if containers.is_framed(head):
             self.known = True
             yield from self._frames(stream)
+        elif head.startswith(parquet.MAGIC):
+            yield from self._rows(stream)
         elif containers.is_protobuf(head):
             self.known = True
             yield from self._request("", stream.read(containers.LARGEST_REQUEST + 1))
@@ -111,6 +123,15 @@ class _Source:
         except ValueError as error:
             self._fault(f"request {number + 1}", str(error))
 
+    def _rows(self, stream: io.BufferedReader) -> Iterator[Telemetry]:
+        try:
+            for number, row in enumerate(parquet.rows(stream), 1):
+                if any(cell is not None for cell in row.values()):
+                    yield from self._document(f"row {number}", row)
+        except ValueError as error:
+            self.known = True
+            self._fault("", str(error))
+
     def _request(self, place: str, frame: bytes) -> Iterator[Telemetry]:
         try:
             body = containers.inflated(frame)
@@ -128,6 +149,7 @@ class _Source:
                 self._fault(place, f"{keys} is in no known format")
                 continue
             self.known = True
+            self.holds = self.holds or _records(known, content)
             try:
                 yield from known.read(content, lambda reason: self._fault(place, f"left out one item: {reason}"))
             except MISSHAPEN as error:
@@ -183,6 +205,27 @@ def _insist_on_something(sources: list[_Source]) -> None:
     if faults and not any(source.gave for source in sources):
         hint = "" if any(source.known for source in sources) else f". The known formats are {KNOWN}"
         raise UnusableInput(f"nothing could be read: {faults[0]}{hint}")
+
+
+def _insist_on_spans(sources: list[_Source]) -> None:
+    """Log records and scores are about spans, which may be in another file."""
+    if any(source.gave_spans for source in sources):
+        return
+    faults = [source.first_fault for source in sources if source.first_fault]
+    others = [
+        f"{source.name} holds only log records or scores; add the files of their spans"
+        for source in sources
+        if source.gave
+    ]
+    rest = [f"{source.name} holds only {source.holds}" for source in sources if source.holds]
+    if causes := faults + others + rest:
+        raise UnusableInput(f"no usable span was found: {causes[0]}")
+
+
+def _records(known: registry.Format, content: dict[str, Any]) -> str:
+    if known is otlp_json:
+        return "metrics" if content.get("resourceMetrics") or content.get("resource_metrics") else ""
+    return f"other records of {known.NAME}"
 
 
 def _of_either_signal(body: bytes, skip: Callable[[str], None]) -> list[Telemetry]:

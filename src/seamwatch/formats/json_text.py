@@ -80,7 +80,9 @@ def _divides(key: str, earlier: dict[str, Any]) -> bool:
             return "resource" in earlier
         case "spans" | "logRecords":
             return "scope" in earlier
-    return key in ("data", "events") and len(earlier) <= 1  # a page from an API, and not a span with events
+    return (
+        key in ("data", "events", "runs", "sessionSpans") and len(earlier) <= 1
+    )  # a page from an API, and not a span with events
 
 
 class _Broken(Exception):
