@@ -70,6 +70,7 @@ class Batch:
         with_trends: bool = True,
         judge: Judge | None = None,
         keeps_sessions: bool = False,
+        on_message: Callable[[Message], None] = lambda message: None,
     ) -> None:
         # Here a gap between spans is real quiet, not downtime.
         sessions = rules.sessions.model_copy(update={"max_step": _FOREVER})
@@ -82,7 +83,7 @@ class Batch:
         self._questions: list[Question] = []
         self._asked_at = 0.0
         self._chain = Chain(with_trends=with_trends)
-        self._on_progress = on_progress
+        self._on_progress, self._on_message = on_progress, on_message
         self._time = 1.0
         self._archive = ArchiveWriter(Database()) if budget else None
         self._published = PublishedState(self._archive.database if self._archive else None)
@@ -133,6 +134,7 @@ class Batch:
                 self._questions.append(emitted)
             elif self._archive and isinstance(emitted, Kept | Pinned):
                 self._archive.take(emitted, output.record.sequence, self._time, self._rules.retention)
+            self._on_message(emitted)
             yield emitted
         if len(self._questions) >= _ROUND or (self._questions and self._time - self._asked_at >= _LONGEST_ROUND):
             yield from self._hear_judge()
