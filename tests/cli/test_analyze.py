@@ -13,6 +13,7 @@ from seamwatch.lab.scripted import agents
 from seamwatch.lab.scripted.agents import Release
 from tests.support import traffic
 from tests.support.services import free_address
+from tests.support.telemetry import as_json, record
 
 
 @pytest.fixture
@@ -111,3 +112,10 @@ def test_the_demo_prints_what_the_readme_shows():
     readme = " ".join((Path(__file__).parents[2] / "README.md").read_text().split())
     for start in ("Cause (likely): intake's prompt changed", "Also hit:"):
         assert next(line.strip() for line in done.stdout.splitlines() if start in line) in readme
+
+
+def test_log_records_without_their_spans_are_exit_status_2(tmp_path):
+    (tmp_path / "logs").write_text(json.dumps(as_json(record(1))))
+    result = CliRunner().invoke(main, ["analyze", str(tmp_path / "logs")])
+    assert result.exit_code == 2
+    assert "logs holds only log records or scores" in result.stderr

@@ -29,23 +29,22 @@ def analyze(
     from seamwatch.cli.wiring.judge import judging
     from seamwatch.cli.wiring.outputs import refuse_overwrites
     from seamwatch.cli.wiring.settings import checked_settings
-    from seamwatch.cli.wiring.sources import reading
+    from seamwatch.cli.wiring.sources import matching, reading
     from seamwatch.runtime.batch import Batch
 
     if html and not html.parent.is_dir():
         raise click.BadParameter(f"there is no folder {str(html.parent)!r}", param_hint="--html")
     refuse_overwrites({"--html": [html], "--judge-requests": [judge_requests]}, [config, *judge_answers], paths)
     settings = checked_settings(config)
-    with (
-        judging(settings.rules, judge_requests, judge_answers) as judge,
-        reading(paths) as (items, on_progress),
-    ):
-        batch = Batch(settings.rules, on_progress, judge=judge, keeps_sessions=bool(html))
-        report = batch.report(items, with_sessions=form == "json")
-    if form == "json":
-        click.echo(msgspec.json.encode(report))
-    else:
-        show_report(report)
+    rules = settings.rules
+    with matching(rules) as traffic:
+        with judging(rules, judge_requests, judge_answers) as judge, reading(paths) as (items, on_progress):
+            batch = Batch(rules, on_progress, judge=judge, keeps_sessions=bool(html), on_message=traffic.see)
+            report = batch.report(items, with_sessions=form == "json")
+        if form == "json":
+            click.echo(msgspec.json.encode(report))
+        else:
+            show_report(report)
     if html:
         from seamwatch.web.render import Pages
 

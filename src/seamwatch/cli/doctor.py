@@ -15,7 +15,14 @@ def doctor(paths: tuple[Path, ...], server: str | None, config: Path | None) -> 
     It looks at the files in PATHS, or else at the samples that a running server keeps.
     """
     from seamwatch.cli.output.checkup import show_checkup
+    from seamwatch.cli.output.terminal import warn
     from seamwatch.cli.wiring.settings import checked_settings
-    from seamwatch.cli.wiring.sources import sampled
+    from seamwatch.cli.wiring.sources import matching, sampled
+    from seamwatch.diagnostics.unmatched import unmatched_on_server
 
-    show_checkup(*sampled(paths, server, checked_settings(config).rules))
+    rules = checked_settings(config).rules
+    with matching(rules) as traffic:
+        report, samples = sampled(paths, server, rules, traffic=traffic)
+        show_checkup(report, samples)
+    for warning in () if paths else unmatched_on_server(rules, report.pipelines):
+        warn(warning)

@@ -37,7 +37,7 @@ def gate(
     from seamwatch.cli.wiring.judge import judging
     from seamwatch.cli.wiring.outputs import refuse_overwrites
     from seamwatch.cli.wiring.settings import checked_settings
-    from seamwatch.cli.wiring.sources import reading
+    from seamwatch.cli.wiring.sources import matching, reading
     from seamwatch.lab.gate.cases import read_cases
     from seamwatch.lab.gate.decision import decide
     from seamwatch.lab.gate.report import document, junit
@@ -52,11 +52,15 @@ def gate(
     rules = checked_settings(config).rules
     kept = read_cases(cases) if cases else []
 
-    with judging(rules, judge_requests, judge_answers) as judge:
+    with judging(rules, judge_requests, judge_answers) as judge, matching(rules) as traffic:
 
         def read(side: tuple[Path, ...]) -> Recordings:
+            """A rule that matched in the baseline is spelled right. What the candidate lacks is the gate's matter."""
             with reading(side) as (items, on_progress):
-                return record(items, rules, on_progress, judge=judge)
+                recordings = record(items, rules, on_progress, traffic.see, judge)
+            for grading in (g for runs in recordings.by_pipeline.values() for run in runs for g in run.gradings):
+                traffic.see(grading)
+            return recordings
 
         result = decide(read(paths), read(baseline) if baseline else None, rules, kept, last, judge)
     if form == "junit":

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from seamwatch.cli.output.terminal import err, warn
 from seamwatch.cli.wiring.client import fetch
 from seamwatch.config.rules import Rules
+from seamwatch.diagnostics.unmatched import Traffic, unmatched
 from seamwatch.formats import files
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Incident
@@ -41,11 +42,24 @@ def reading(paths: Sequence[Path]) -> Iterator[tuple[Iterator[Telemetry], OnProg
         def show(done: int, total: int | None) -> None:
             progress.update(task, completed=done, total=total, description="Grading" if total else "Reading")
 
-        yield files.read(paths, warn), show
+        yield files.read(paths, warn, needs_spans=True), show
+
+
+@contextmanager
+def matching(rules: Rules) -> Iterator[Traffic]:
+    """Warns at its end of each rule that named something which the traffic did not have."""
+    yield (traffic := Traffic())
+    for warning in unmatched(rules, traffic):
+        warn(warning)
 
 
 def sampled(
-    paths: Sequence[Path], server: str | None, rules: Rules, wanted: str = "", judge: Judge | None = None
+    paths: Sequence[Path],
+    server: str | None,
+    rules: Rules,
+    wanted: str = "",
+    judge: Judge | None = None,
+    traffic: Traffic | None = None,
 ) -> tuple[Report, list[Sample]]:
     """The report, and redacted sessions whose session or trace id begins with `wanted`."""
     wanted = redact(wanted)
@@ -58,6 +72,8 @@ def sampled(
     with reading(paths) as (items, on_progress):
         batch = Batch(rules.model_copy(update={"sessions": sessions, "limits": limits}), on_progress, judge=judge)
         for message in batch.run(items):
+            if traffic:
+                traffic.see(message)
             if isinstance(message, Grading):
                 if (session := redact_grading(message).sample) and session.is_known_as(wanted):
                     key = (session.pipeline, session.id)
