@@ -63,10 +63,12 @@ async def running(settings: Settings, sources: Sources | None = None) -> AsyncIt
         intake = scrubbed(runtime, settings.privacy)
         site.attach(runtime, intake)
         if settings.kafka.role != "receiver":
+            from seamwatch.cli.wiring.unmatched import warning_of_unmatched
             from seamwatch.judge.service import JudgeService
 
             reloader = Reloader(settings, sources or Sources(), runtime, health)
             await stack.enter_async_context(reloader.following())
+            await stack.enter_async_context(warning_of_unmatched(lambda: reloader.rules, runtime))
             await stack.enter_async_context(JudgeService(lambda: reloader.rules, runtime, health).sitting())
         server = Server(runtime, settings, web)
         if settings.kafka.role != "worker":
