@@ -24,7 +24,8 @@ _KIND = "openinference.span.kind"
 _ID = "context.span_id"
 _PARSED_ON_ARRIVAL = ("metadata", "tool.parameters", "llm.prompt_template.variables")
 """Attributes that were JSON text, and that Phoenix keeps as objects."""
-_LISTS = ("llm.input_messages", "llm.output_messages", "llm.tools", "retrieval.documents")
+_LISTS = {"llm.input_messages": '"message.', "llm.output_messages": '"message.', "llm.tools": '"tool.'}
+"""Columns of numbered attributes, and how their members' keys start. Some instrumentors put other JSON there."""
 _TRANSLATIONS = (
     *(_KIND, "input.", "output.", "llm.model_name", "llm.invocation_parameters"),
     *("llm.input_messages.", "llm.output_messages.", "llm.tools.", "llm.token_count."),
@@ -87,7 +88,7 @@ def _columns(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for column, cell in row.items():
         if column.startswith("attributes."):
             key = column.removeprefix("attributes.")
-            yield key, parsed(cell) if key in _LISTS else cell
+            yield key, parsed(cell) if key in _LISTS and _LISTS[key] in str(cell) else cell
             if "." not in key and key != "metadata" and isinstance(cell, str):  # one attribute, or a whole namespace
                 yield from _flattened(record(cell), f"{key}.")
 
