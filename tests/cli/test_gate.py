@@ -51,7 +51,7 @@ def test_a_team_on_which_nothing_is_checked_passes_only_by_what_is_declared(tmp_
 
     (file := tmp_path / "config.yaml").write_text(config)
     result = CliRunner().invoke(main, ["gate", side("new"), "--baseline", side("old"), "--config", str(file)])
-    assert (result.exit_code, result.output.splitlines()[0]) == (0, f"desk: {status}")
+    assert (result.exit_code, result.stdout.splitlines()[0]) == (0, f"desk: {status}")
     assert "front → poet: nothing useful is checked in 30 handoffs" in result.output
 
 
