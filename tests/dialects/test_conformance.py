@@ -3,6 +3,7 @@
 import copy
 import random
 import re
+from uuid import UUID
 
 import msgspec
 import pytest
@@ -19,8 +20,9 @@ from tests.support.span_trees import NO_MAPPING, agents, observed, step, turns
 HEALTHY = captures.names("*healthy")
 ONE_EACH = captures.names("healthy")
 TEAMS = [("intake", "policy", "payout"), ("intake", "eligibility", "scoring"), ("desk", "rules", "ledger")]
-WITHOUT_PROMPTS = ("ag2-builtin", "autogen-builtin", "openai-agents-otel")
-WITHOUT_SESSION = ("ag2-builtin", "openai-agents-otel", "openai-agents-traceloop")
+WITHOUT_PROMPTS = ("ag2-builtin", "autogen-builtin", "openai-agents-otel", "claude", "spring_ai")
+WITHOUT_SESSION = ("ag2-builtin", "openai-agents-otel", "openai-agents-traceloop", "semantic_kernel")
+OWN_SESSION_IDS = ("claude",)
 CASE_ID = re.compile(r"\b(ORD|GA|LN)-\d+")
 ODD_VALUES = [None, "", "{", "[]", "{}", "[[[[]]]]", '[{"role": 1, "parts": 2}]', 7, -1.5, True, ["a", 1], {"a": {}}]
 
@@ -30,7 +32,11 @@ def forward(telemetry):
 
 
 def true_edges(name):
+    if name.startswith("claude"):  # its main agent is named after the service, and its sub-agents' names are content
+        return [("library-desk", "subagent" if "no_content" in name else to) for to in ("rules", "ledger")]
     first, second, third = next(team for team in TEAMS if team[1] in agents(capture(name)))
+    if name.startswith(("deepagents", "a2a")):
+        return [(first, second), (first, third)]
     if name.startswith("smolagents"):
         return [("coordinator", first), ("coordinator", second), ("coordinator", third)]
     return [(first, second), (second, third)]
@@ -120,7 +126,7 @@ def test_the_strongest_hint_of_each_trace_is_the_session(name):
     for span in spans_of(capture(name)):
         traces.setdefault(span.trace_id, []).append(span)
     (session,) = {hint.session_id for spans in traces.values() if (hint := session_hint(spans, NO_MAPPING))}
-    assert session.startswith("sess")
+    assert UUID(session) if name.startswith(OWN_SESSION_IDS) else session.startswith("sess")
 
 
 @pytest.mark.parametrize("name", ONE_EACH)

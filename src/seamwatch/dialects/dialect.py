@@ -39,6 +39,8 @@ class Dialect:
     """It also recognises a span whose instrumentation scope starts with one of these."""
     session_keys: ClassVar[dict[str, int]] = {}
     """Attributes that hold a session id, with their ranks. The lowest rank in a trace wins."""
+    plain_keys: ClassVar[tuple[str, ...]] = ()
+    """Those of `session_keys` that others use for other things. They count only in its own scopes."""
     jumps: ClassVar[tuple[str, ...]] = ()
     """The names of exceptions that only move control, and are not errors."""
     pauses: ClassVar[tuple[str, ...]] = ()
@@ -56,6 +58,9 @@ class Dialect:
 
     def read_tool(self, node: Node, call: ToolCall) -> None:
         """Fill in a tool call."""
+
+    def relate(self, nodes: list[Node]) -> None:
+        """Mend what only other spans tell of a span, once the calls are read and before the agents are found."""
 
     def read_input(self, node: Node) -> str | None:
         """What an agent's span says it was given. Asked only if its first model call does not tell."""

@@ -13,16 +13,23 @@ from seamwatch.dialects.conventions.openinference import OpenInference
 from seamwatch.dialects.conventions.traceloop import Traceloop
 from seamwatch.dialects.conventions.vercel import VercelAI
 from seamwatch.dialects.dialect import Dialect, Gap
+from seamwatch.dialects.frameworks.a2a import A2A
 from seamwatch.dialects.frameworks.adk import GoogleADK
 from seamwatch.dialects.frameworks.agent_framework import AgentFramework
 from seamwatch.dialects.frameworks.agno import Agno
 from seamwatch.dialects.frameworks.autogen import AutoGen
+from seamwatch.dialects.frameworks.claude_agent_sdk import ClaudeAgentSDK
+from seamwatch.dialects.frameworks.claude_code import ClaudeCode
 from seamwatch.dialects.frameworks.crewai import CrewAI
 from seamwatch.dialects.frameworks.langgraph import LangGraph
 from seamwatch.dialects.frameworks.llamaindex import LlamaIndex
+from seamwatch.dialects.frameworks.logfire import LogfireAgents
+from seamwatch.dialects.frameworks.mastra import Mastra
 from seamwatch.dialects.frameworks.openai_agents import OpenAIAgents
 from seamwatch.dialects.frameworks.pydantic_ai import PydanticAI
+from seamwatch.dialects.frameworks.semantic_kernel import SemanticKernel
 from seamwatch.dialects.frameworks.smolagents import Smolagents
+from seamwatch.dialects.frameworks.spring_ai import SpringAI
 from seamwatch.dialects.frameworks.strands import Strands
 from seamwatch.dialects.marks import Mapped, Marks
 from seamwatch.model.span import Span
@@ -37,14 +44,21 @@ _BUILT_IN: tuple[Dialect, ...] = (
     AgentFramework(),
     Agno(),
     AutoGen(),
+    ClaudeAgentSDK(),
+    ClaudeCode(),
     CrewAI(),
     GoogleADK(),
     LangGraph(),
     LlamaIndex(),
+    LogfireAgents(),
+    Mastra(),
     OpenAIAgents(),
     PydanticAI(),
+    SemanticKernel(),
     Smolagents(),
+    SpringAI(),
     Strands(),
+    A2A(),
 )
 """From the general to the particular: a later one has the last word."""
 
@@ -64,6 +78,8 @@ class DialectTable:
         self.names = [*(dialect.name for dialect in self.all), Mapped.name]
         self.switch_order: list[type[Dialect]] = [Mapped, *map(type, reversed(self.all[:-1]))]
         self.finishers = [dialect for dialect in self.all if type(dialect).finish is not Dialect.finish]
+        self.relaters = [dialect for dialect in self.all if type(dialect).relate is not Dialect.relate]
+        self.plain_keys = {key: dialect.scopes for dialect in self.all for key in dialect.plain_keys}
         self.jumps = {name for dialect in self.all for name in dialect.jumps}
         self.pauses = {name for dialect in self.all for name in dialect.pauses}
         self.step_limits = tuple(sign for dialect in self.all for sign in dialect.step_limits)
@@ -89,6 +105,9 @@ def session_hint(spans: list[Span], mapping: Mapping) -> Hint | None:
     """The strongest claim that these spans make to a session."""
     ranks = dialects().session_ranks | ({mapping.session: 0} if mapping.session else {})
     present = set[str]().union(*map(attrgetter("attributes"), spans)).intersection(ranks)
+    for key, scopes in dialects().plain_keys.items():
+        if key in present and key != mapping.session and not any(span.scope.startswith(scopes) for span in spans):
+            present.remove(key)
     hints = [
         (ranks[key], span.start, key, str(session))
         for key in present

@@ -1,5 +1,6 @@
 """A trace as a tree whose nodes the dialects annotate."""
 
+from collections.abc import Iterator
 from enum import Enum, IntEnum, auto
 from typing import Any
 
@@ -9,6 +10,8 @@ from seamwatch.dialects import cuts, values
 from seamwatch.dialects.dialect import Dialect
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.span import Attributes, Event, LogRecord, Span
+
+_NEAREST = 32
 
 
 class Role(Enum):
@@ -30,7 +33,7 @@ class AgentClaim(IntEnum):
     STATED = 3
     """The instrumentation says so, though it may say the same of a workflow that only holds agents."""
     DECLARED = 4
-    """The user says so."""
+    """The user says so, or an instrumentation that never says it of a workflow."""
 
 
 # Python 3.11 takes ten times as long to find a member on its enum as to find a global.
@@ -67,6 +70,8 @@ class Node(Struct, eq=False):
     """The agent that it hands control to."""
     callee: str = ""
     """The agent that a tool call runs, which may have no span of its own."""
+    remote: bool = False
+    """It is a request to an agent in another process that has no span here, or the tool call that sent it."""
 
     limit: cuts.LengthLimit | None = None
     cut: bool = False
@@ -79,6 +84,15 @@ class Node(Struct, eq=False):
     def name_agent(self, name: str, claim: AgentClaim) -> None:
         self.agent = name and values.agent_name(name)
         self.claim = claim if self.agent else UNCLAIMED
+
+    def ancestors(self) -> Iterator["Node"]:
+        """The nearest spans above it, its parent first."""
+        node = self.parent
+        for _ in range(_NEAREST):
+            if node is None:
+                return
+            yield node
+            node = node.parent
 
     def word(self, key: str, other: str = "") -> str:
         """A name or an id, from the first of these attributes that is set."""

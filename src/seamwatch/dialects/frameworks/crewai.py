@@ -5,12 +5,14 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
+from seamwatch.dialects.messages import flagged_failure
 from seamwatch.dialects.tree import MEMBER, STATED, TOOL, Node
-from seamwatch.model.observation import Visit
+from seamwatch.model.observation import ToolCall, Visit
 
 # Depending on the release, these are in JSON, in a repr, or in JSON within JSON.
 _ROLE = re.compile(r"""\brole\\?["']?(?:=|: ?)\\?["']([^"'\\]+)""")
 _COWORKER = re.compile(r"""\bcoworker\\?["']: ?\\?["']([^"'\\]+)""")
+_NO_SUCH_COWORKER = "Error executing tool. coworker mentioned not found"
 
 
 class CrewAI(Dialect):
@@ -27,6 +29,10 @@ class CrewAI(Dialect):
             node.name_agent(role or node.agent.partition(".")[0], STATED)
         elif node.role is TOOL and "coworker" in node.word("tool.name"):
             node.callee = values.agent_name(_quoted(_COWORKER, node))
+
+    def read_tool(self, node: Node, call: ToolCall) -> None:
+        if node.callee and call.failure is None and _NO_SUCH_COWORKER in (call.result or "")[:80]:
+            call.failure = flagged_failure(call.result)
 
     def read_input(self, node: Node) -> str | None:
         """A coworker's request, or else the earlier tasks' outputs, which are only a part of the input."""

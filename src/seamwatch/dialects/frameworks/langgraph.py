@@ -1,5 +1,6 @@
 """LangGraph marks no agents. Its metadata says which graph node each span ran in, whichever convention carries it."""
 
+import re
 from typing import ClassVar
 
 import msgspec
@@ -8,8 +9,8 @@ from seamwatch.dialects import cuts, values
 from seamwatch.dialects.conventions.langsmith import METADATA
 from seamwatch.dialects.conventions.traceloop import PROPERTY
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript
-from seamwatch.dialects.tree import GUESS, MEMBER, UNCLAIMED, Node
+from seamwatch.dialects.messages import Transcript, flagged_failure
+from seamwatch.dialects.tree import GUESS, MEMBER, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import ModelCall, ToolCall
 from seamwatch.model.span import Attributes
 
@@ -33,6 +34,10 @@ _STOCK_ANSWERS = (
 )
 _LOOP_NODES = ("agent", "model", "tools")
 """The nodes inside the prebuilt agents."""
+_IN_A_TOOL = re.compile(r"(?<![^|])tools:[^|]{0,64}\|")
+_GRAPH_TITLE = re.compile(r"^invoke_agent |\.workflow$")
+_NO_SUCH_SUBAGENT = "We cannot invoke subagent "
+"""How the `task` tool of deepagents begins its refusal, which it reports as a success."""
 
 
 class LangGraph(Dialect):
@@ -53,9 +58,13 @@ class LangGraph(Dialect):
             if "gen_ai.workflow.nodes" in node.attributes:  # a graph, which Traceloop calls an agent
                 node.name_agent("", UNCLAIMED)
             return
-        node.name_agent(str(metadata.lc_agent_name or _agent(metadata)), MEMBER if node.role else GUESS)
+        is_step = node.span.name.endswith(str(metadata.langgraph_node))
+        name = str(metadata.lc_agent_name or _agent(metadata))
+        if metadata.lc_agent_name and _IN_A_TOOL.search(str(metadata.langgraph_checkpoint_ns)):
+            name = _sub_agent(node, metadata, is_step=is_step) or name
+        node.name_agent(name, MEMBER if node.role else GUESS)
         node.piece = True
-        if isinstance(metadata.langgraph_step, int) and node.span.name.endswith(str(metadata.langgraph_node)):
+        if is_step and isinstance(metadata.langgraph_step, int):
             node.round = metadata.langgraph_step
 
     def read_model(self, node: Node, call: ModelCall) -> None:
@@ -75,6 +84,8 @@ class LangGraph(Dialect):
             call.result = update[-1].text if update else ""
             if isinstance(command["goto"], str) and command["goto"] != "__end__":
                 node.target = command["goto"]
+        elif call.result and call.result.startswith(_NO_SUCH_SUBAGENT):
+            call.failure = call.failure or flagged_failure(call.result)
 
 
 def _metadata(attributes: Attributes) -> _Metadata:
@@ -95,3 +106,21 @@ def _agent(metadata: _Metadata) -> str:
     path = [segment.partition(":")[0] for segment in namespace.split("|")]
     name = path[-2] if len(path) > 1 and path[-1] in _LOOP_NODES else path[0]
     return "" if name in ("model", "tools") or name.startswith("__") else name
+
+
+def _sub_agent(node: Node, metadata: _Metadata, *, is_step: bool) -> str:
+    """The agent of a span in a graph that a tool runs, if its metadata names the tool's agent instead.
+
+    A config that is passed on overrules the graph's own metadata, so that only the graph's span has its name.
+    """
+    if (parent := node.parent) is None:
+        return ""
+    above = _metadata(parent.attributes)
+    if not is_step or above.langgraph_checkpoint_ns == metadata.langgraph_checkpoint_ns:
+        return parent.agent if above.lc_agent_name == metadata.lc_agent_name else ""
+    tool = next((outer for outer in parent.ancestors() if outer.role is TOOL), None)
+    if parent.role or tool is None or _metadata(tool.attributes).lc_agent_name != metadata.lc_agent_name:
+        return ""
+    title = _GRAPH_TITLE.sub("", parent.span.name)
+    parent.name_agent(tool.span.name.removeprefix("execute_tool ") if title == "LangGraph" else title, GUESS)
+    return parent.agent

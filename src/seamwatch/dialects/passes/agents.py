@@ -5,8 +5,10 @@ Instrumentations mark too much (workflows, graph nodes, one agent twice) or too 
 
 from operator import attrgetter
 
+from seamwatch.dialects.dialect import Dialect
 from seamwatch.dialects.passes.run import START, Run, run_of
 from seamwatch.dialects.passes.strays import adopt, find_callers
+from seamwatch.dialects.registry import dialects
 from seamwatch.dialects.tree import DECLARED, GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, UNCLAIMED, AgentClaim, Node
 from seamwatch.dialects.values import agent_name, slug
 from seamwatch.model.observation import ModelCall, ToolCall
@@ -17,6 +19,9 @@ _Heads = dict[Node | None, Node | None]
 
 def find_runs(nodes: list[Node]) -> list[Run]:
     """The runs of agents in a trace, each with its calls, in order of start."""
+    present = set[Dialect]().union(*set(map(attrgetter("dialects"), nodes)))
+    for dialect in filter(present.__contains__, dialects().relaters):
+        dialect.relate(nodes)
     _withdraw_false_claims(nodes)
     runs, strays = _group(nodes)
     if strays:
@@ -86,7 +91,7 @@ def _group(nodes: list[Node]) -> tuple[list[Run], list[Node]]:
     runs: list[Run] = []
     strays: list[Node] = []
     places: dict[Node | None, tuple[Run | None, Node | None]] = {None: (None, None)}
-    holders = _holders(nodes) if any(map(attrgetter("callee"), nodes)) else ()
+    holders = _holders(nodes) if any(map(attrgetter("callee"), nodes)) else None
     for node in nodes:
         run, through = places[node.parent]
         if node.claim and _opens_run(node, run, through):
@@ -100,11 +105,23 @@ def _group(nodes: list[Node]) -> tuple[list[Run], list[Node]]:
             (run.add if run else strays.append)(node)
         if node.role is HANDOFF or type(node.call) is ToolCall:
             through = node
-        if node.callee and run and node not in holders:
+        if node.callee and run and node not in (holders or ()):
             run, through = run_of(node, node.callee, run, through), None
             runs.append(run)
         places[node] = run, through
-    return runs, strays
+    return (_without_absentees(runs) if holders is not None else runs), strays
+
+
+def _without_absentees(runs: list[Run]) -> list[Run]:
+    """Leave out each callee whose tool call failed with no sign that it ran. The model may have made its name up."""
+    kept = []
+    for run in runs:
+        head = run.nodes[0]
+        if head.callee and run.members:
+            run.end = max(run.end, *(node.end for node in run.members))  # it may go on in the background
+        if run.members or not (head is run.through and head.call and head.call.failure):
+            kept.append(run)
+    return kept
 
 
 def _opens_run(node: Node, run: Run | None, through: Node | None) -> bool:

@@ -74,6 +74,8 @@ def find_callers(runs: list[Run], nodes: list[Node]) -> None:
 def _fills(run: Run, node: Node) -> bool:
     if not (isinstance(node.call, ToolCall) and node.start <= run.start and run.end <= node.end):
         return False
+    if node.remote and run.nodes[0].remote:
+        return True
     return slug(run.agent) in slug(node.call.tool) or 20 * (run.end - run.start) > 19 * (node.end - node.start)
 
 

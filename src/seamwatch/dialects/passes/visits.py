@@ -69,14 +69,16 @@ def _visit(run: Run, surroundings: Surroundings) -> Visit:
         follows=[earlier.id for earlier in run.follows],
         links=surroundings.links.get(run, []),
         hands_to=list(run.hands_to.values()),
-        waits=_waits(run.tools) if run.tools else [],
+        waits=_waits(run) if run.tools else [],
         dialects=tuple(sorted({dialect.name for dialect in dialects}, key=registry.dialects().names.index)),
         through=run.through.span.span_id if run.through and type(run.through.call) is ToolCall else "",
     )
 
 
-def _waits(tools: list[ToolCall]) -> list[tuple[int, int]]:
-    spans = [(tool.start, tool.end) for tool in tools if not tool.control]
+def _waits(run: Run) -> list[tuple[int, int]]:
+    spans = [(tool.start, tool.end) for tool in run.tools if not tool.control]
+    # A peer's own spans may yet come, in another trace.
+    spans += [(node.start, node.end) for node in run.members if node.remote]
     return sorted(spans, key=lambda span: span[0] - span[1])[:_MOST_WAITS]
 
 
