@@ -87,6 +87,15 @@ def test_a_task_that_the_log_cut_is_partial_and_ends_on_a_whole_word():
     assert (rules.input, rules.partial) == (NOTE.removesuffix("12.50 EUR."), True)
 
 
+def test_a_report_that_was_cut_is_still_unwrapped():
+    telemetry = copy.deepcopy(capture("claude-builtin/healthy"))
+    span = next(item for item in telemetry if item.attributes.get("subagent_type") == "rules")
+    kept = span.attributes["new_context"].partition("03-14, once")[0]
+    span.attributes["new_context"] = kept + "\n\n[TRUNCATED - Content exceeds 60KB limit]"
+    call = next(call for call in observed(ToolCall, telemetry) if call.span_id == span.span_id)
+    assert (call.result.strip(), call.partial) == ("Renew LN-48213, due on", True)
+
+
 def test_a_fork_knows_more_than_its_prompt():
     telemetry = edited("claude-openinference/healthy", "input.value", '"rules"', '"fork"')
     assert visit_of("fork", telemetry).partial

@@ -67,8 +67,8 @@ class ClaudeCode(Dialect):
         call.call_id = call.call_id or node.word("tool_use_id")
         call.arguments = _content(node, _HEADING.sub("", node.word("tool_input")) or node.word("full_command") or None)
         output = next((event.attributes for event in node.events if event.name == "tool.output"), {})
-        result = _HEADING.sub("", node.word("new_context")) or output.get("output", output.get("content"))
-        set_result(node, call, _content(node, result))
+        given = _HEADING.sub("", node.word("new_context")) or output.get("output", output.get("content"))
+        set_result(node, call, result := _content(node, given))
         if node.callee:
             claude.unwrap_report(node, call, result)
 

@@ -34,7 +34,6 @@ _STOCK_ANSWERS = (
 )
 _LOOP_NODES = ("agent", "model", "tools")
 """The nodes inside the prebuilt agents."""
-_IN_A_TOOL = re.compile(r"(?<![^|])tools:[^|]{0,64}\|")
 _GRAPH_TITLE = re.compile(r"^invoke_agent |\.workflow$")
 _NO_SUCH_SUBAGENT = "We cannot invoke subagent "
 """How the `task` tool of deepagents begins its refusal, which it reports as a success."""
@@ -60,7 +59,7 @@ class LangGraph(Dialect):
             return
         is_step = node.span.name.endswith(str(metadata.langgraph_node))
         name = str(metadata.lc_agent_name or _agent(metadata))
-        if metadata.lc_agent_name and _IN_A_TOOL.search(str(metadata.langgraph_checkpoint_ns)):
+        if metadata.lc_agent_name and "tools:" in str(metadata.langgraph_checkpoint_ns).rpartition("|")[0]:
             name = _sub_agent(node, metadata, is_step=is_step) or name
         node.name_agent(name, MEMBER if node.role else GUESS)
         node.piece = True
