@@ -11,7 +11,13 @@ UNSTATED = "?"
 _UPLOADS = {"gen_ai.input.messages_ref": "inputs", "gen_ai.system_instructions_ref": "system"}
 _PREVIOUS, _COMPACTED = "gen_ai.request.previous_response.id", "gen_ai.conversation.compacted"
 _SIGNS = frozenset({_PREVIOUS, _COMPACTED, *_UPLOADS})
-_RAW_REQUESTS = ("llm.invocation_parameters", "request_data", "metadata", "langsmith.metadata.invocation_params")
+_RAW_REQUESTS = (
+    "llm.invocation_parameters",
+    "request_data",
+    "response",
+    "metadata",
+    "langsmith.metadata.invocation_params",
+)
 _IN_REQUEST = re.compile(
     r'"previous_response_id": ?"(?P<response>[^"\\]+)"|"conversation(?:_id)?": ?(?:\{"id": ?)?"(?P<kept>conv_[^"\\]+)"'
 )
