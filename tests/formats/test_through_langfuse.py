@@ -19,6 +19,8 @@ from tests.support.vendors.langfuse_ingestion import observation
 
 NO_SYSTEM_PROMPT = {"autogen-openai_v2", "autogen-openinference", "strands_swarm-builtin_latest"}
 """Langfuse discards it. docs/inputs.md says why for each."""
+FROM_SPANS_ALONE = {"claude-builtin"}
+"""Its sub-agents' prompts are in log records, which Langfuse does not keep."""
 
 
 def stored(items, version=4):
@@ -54,7 +56,8 @@ def outline(items):
 
 @cache
 def directly(name):
-    return outline(capture(name))
+    has_logs = name.partition("/")[0] not in FROM_SPANS_ALONE
+    return outline([item for item in capture(name) if has_logs or isinstance(item, Span)])
 
 
 @pytest.mark.parametrize("version", [3, 4])

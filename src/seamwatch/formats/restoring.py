@@ -12,6 +12,7 @@ from seamwatch.formats.steps import KIND, VendorStep, flat, parsed, record
 from seamwatch.model.span import Event
 
 _ADK = "gcp.vertex.agent."
+_EVENT_BODY = "gen_ai.event.content"
 _EVENT_ROLES = ("system", "user", "assistant", "tool")
 
 
@@ -147,7 +148,11 @@ def _are_events(asked: Any, choice: dict[str, Any], kind: str) -> bool:
     """Whether these are the attributes of message events. A call that failed has no choice to tell them by."""
     if not (isinstance(asked, list) and asked):
         return False
-    if not all(isinstance(item, dict) and item.get("role") in _EVENT_ROLES and "content" in item for item in asked):
+    if not all(isinstance(item, dict) and item.get("role") in _EVENT_ROLES for item in asked):
+        return False
+    if all(_EVENT_BODY in item for item in asked):
+        return True
+    if not all("content" in item for item in asked):
         return False
     if choice:
         return "message" in choice and "role" not in choice

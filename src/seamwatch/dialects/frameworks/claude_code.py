@@ -37,7 +37,7 @@ class ClaudeCode(Dialect):
     }
 
     def classify(self, node: Node) -> None:
-        node.role = _ROLES.get(node.span.name)
+        node.role = _ROLES.get(f"claude_code.{node.word('span.type')}") or _ROLES.get(node.span.name)  # stores rename
         node.name_agent("", UNCLAIMED)
         if node.span.name == "claude_code.interaction":
             claude.name_lead(node)
