@@ -22,7 +22,7 @@ _BY_ATTRIBUTE = (
     ("logfire.openai_agents", "logfire.msg_template", "Agent run:"),
     ("logfire.openai_agents", "logfire.msg_template", "Function: "),
     ("logfire.openai_agents", "logfire.msg_template", "Handoff: "),
-    ("logfire.openai_agents", "logfire.msg_template", "Responses API with {gen_ai."),
+    ("logfire.openai_agents", "model_settings", '"parallel_tool_calls"'),
     ("logfire.openai_agents", "logfire.msg_template", "Chat completion with {gen_ai."),
     ("autogen", "gen_ai.system", "autogen"),
 )
