@@ -2,10 +2,11 @@
 
 import pytest
 
+from seamwatch.lineage.turns import entries
 from seamwatch.model.observation import Handoff, ModelCall, Visit
 from seamwatch.model.span import Link
 from tests.support.captures import capture
-from tests.support.span_trees import agent, agents, at, chat, edges, in_trace, observed, said, step, tool
+from tests.support.span_trees import agent, agents, at, chat, edges, in_trace, observed, said, step, tool, turns
 
 RELAY = ["a asks b", "b answers a", "a asks c", "c answers a"]
 
@@ -152,3 +153,12 @@ def test_a_visit_knows_the_spans_outside_that_started_it():
     link = Link("2" * 32, "3" * 16)
     first, second = observed(Visit, step("consume", 0, 2, agent("a", 0, 1), agent("b", 1, 2), links=[link]))
     assert (first.links, second.links) == ([link], [])
+
+
+def test_an_agent_that_runs_again_has_its_task_from_the_user_only_in_a_chat():
+    def asked_by_user(second):
+        [turn] = turns(step("run", 0, 4, agent("a", 0, 1), agent("a", 2, 3, chat(2, 3, sent=second))))
+        return len(entries(turn))
+
+    assert asked_by_user("Now check order 58213.") == 1
+    assert asked_by_user([said("user", "Hello."), said("assistant", "Done."), said("user", "And 58213?")]) == 2

@@ -9,6 +9,7 @@ from seamwatch.model.verdict import Judged
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import UNPARTITIONED, Configure, Record, Tick
+from seamwatch.stages.core.shelf import Shelf
 from seamwatch.stages.core.stage import partition_of
 from seamwatch.stages.sessions.stage import Sessions
 from seamwatch.stages.trends.stage import Trends
@@ -18,8 +19,8 @@ from seamwatch.stages.turns.stage import Turns
 class Rig:
     """Every record between stages goes through its stored form, as it does on Kafka."""
 
-    def __init__(self, layout=UNPARTITIONED, **rules):
-        self.layout, self.now = layout, 1000.0
+    def __init__(self, layout=UNPARTITIONED, shelf=None, **rules):
+        self.layout, self.now, self._shelf = layout, 1000.0, shelf or Shelf()
         self.stages = self._new_stages()
         self.emitted = []
         self._log, self._parts, self._needs = [], defaultdict(dict), {}
@@ -78,11 +79,14 @@ class Rig:
         return dict(found)
 
     def _new_stages(self):
-        return {
+        stages = {
             (kind.name, partition): kind(partition, self.layout)
             for kind in (Turns, Sessions, Trends)
             for partition in range(getattr(self.layout, kind.name))
         }
+        for stage in stages.values():
+            stage.shelf = self._shelf
+        return stages
 
     def _to_all(self, message):
         for partition in range(self.layout.turns):

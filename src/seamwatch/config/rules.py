@@ -16,7 +16,9 @@ class SessionRules(Section):
     turn_grace: Duration = written("10s")
     """The wait for more spans after a trace's root."""
     rootless_quiet: Duration = written("10m")
-    """The quiet that closes a trace whose root has not come."""
+    """The quiet after which a trace whose root has not come is paused or, if its service sends no roots, closed."""
+    pause: Duration = written("3d")
+    """How long a trace may wait, as for an approval, and still be one run. Then it is graded as it is."""
     idle: Duration = written("5m")
     """The quiet that ends a session with no open turn."""
     max_age: Duration = written("6h")
@@ -74,6 +76,8 @@ class Limits(Section):
     """Open traces. The one that has been quiet longest closes early."""
     open_trace_bytes: PositiveInt = 256 * 2**20
     """The spans of all open traces. The trace that has been quiet longest closes early."""
+    paused_trace_bytes: PositiveInt = 128 * 2**20
+    """The compressed spans of paused traces, in all partitions together. The one that paused first closes early."""
     remembered_traces: PositiveInt = 200_000
     """Closed traces and ended sessions that are remembered. The oldest is forgotten before `sessions.lateness`."""
     open_sessions: PositiveInt = 100_000

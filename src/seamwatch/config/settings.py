@@ -54,7 +54,13 @@ class ImpactSettings(Section):
     """By pattern of a file's path, the agents that it belongs to. The first that fits holds, and `[]` means none."""
 
 
+class MemorySettings(Section):
+    limit_bytes: PositiveInt | None = None
+    """What the process may use. Without it, its container's limit, and at most 2 GiB. See [sizing](performance.md)."""
+
+
 class Settings(Rules):
+    memory: MemorySettings = MemorySettings()
     receiver: ReceiverSettings = ReceiverSettings()
     web: WebSettings = WebSettings()
     access: AccessSettings = AccessSettings()

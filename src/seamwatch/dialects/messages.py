@@ -202,20 +202,25 @@ class Transcript:
 
 def read_history(node: Node, value: object) -> Transcript:
     """Parse a model's input messages. If they extend a list seen earlier in the trace, only the rest is parsed."""
-    if not (isinstance(value, str) and value.endswith("}]")):
-        return Transcript(node.data(value))
-    transcript, rest = Transcript(), value
+    raw = value.encode(errors="replace") if isinstance(value, str) else value
+    if not (isinstance(raw, bytes) and raw.endswith(b"}]")):
+        return _whole_history(node, value)
+    transcript, rest = Transcript(), raw
     for opening, earlier in node.histories:
-        if value.startswith(opening):
+        if raw.startswith(opening):
             transcript.system, transcript.messages = earlier.system.copy(), earlier.messages.copy()
             transcript.hidden, transcript.compacted = earlier.hidden, earlier.compacted
-            rest = "[" + value[len(opening) :]
+            rest = b"[" + raw[len(opening) :]
             break
-    if not isinstance(messages := values.parse(rest), list):
-        return Transcript(node.data(value))
+    if not isinstance(messages := values.parse(rest.decode(errors="replace")), list):
+        return _whole_history(node, value)
     transcript.add(messages, "user")
-    node.histories[:] = [(value[:-1] + ",", transcript), *node.histories[: _HISTORIES - 1]]
+    node.histories[:] = [(raw[:-1] + b",", transcript), *node.histories[: _HISTORIES - 1]]
     return transcript
+
+
+def _whole_history(node: Node, value: object) -> Transcript:
+    return Transcript(node.data(value.decode(errors="replace") if isinstance(value, bytes) else value))
 
 
 def set_inputs(node: Node, call: ModelCall, transcript: Transcript) -> None:

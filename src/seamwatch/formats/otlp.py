@@ -18,16 +18,18 @@ _ERROR = trace_pb2.Status.STATUS_CODE_ERROR
 _NO_TRACE, _NO_SPAN = bytes(TRACE_BYTES), bytes(SPAN_BYTES)
 
 
-def decode(signal: Signal, body: bytes) -> list[Telemetry]:
+def decode(signal: Signal, body: bytes, *, keeps_long_texts: bool = False) -> list[Telemetry]:
     """The request's spans or log records, without the spans for which `fault` gives a reason.
 
     The result is plain Python data, and does not keep the parsed request alive. Items share their resource and
     attribute values, so copy one before changing it. Text that is not UTF-8 is refused, so no string holds a lone
-    surrogate.
+    surrogate. With `keeps_long_texts`, a span's long values are left as `LongText`.
     """
     try:
         if signal == "traces":
-            return _spans(wire.Traces.FromString(body))
+            return _spans(
+                wire.Traces.FromString(body), wire.LongTextReader() if keeps_long_texts else wire.AttributeReader()
+            )
         return list(_logs(wire.Logs.FromString(body)))
     except (DecodeError, UnicodeDecodeError) as error:
         raise UnusableInput(f"not an OTLP {signal} request in protobuf: {error}") from error
@@ -48,12 +50,12 @@ def _fault(trace_id: bytes, span_id: bytes, parent_id: bytes) -> str:
     return ""
 
 
-def _spans(request: trace_pb2.TracesData) -> list[Telemetry]:
+def _spans(request: trace_pb2.TracesData, reader: wire.AttributeReader) -> list[Telemetry]:
     spans: list[Telemetry] = []
-    reader, resource = wire.AttributeReader(), Attributes()
+    resource = Attributes()
     # A slice is a list, which is much quicker to go through than protobuf's own sequence.
     for by_resource in request.resource_spans[:]:
-        if (stated := reader.read(by_resource.resource)[0]) != resource:
+        if (stated := dict(reader.read(by_resource.resource)[0])) != resource:
             resource = stated
         for by_scope in by_resource.scope_spans[:]:
             scope = by_scope.scope.name

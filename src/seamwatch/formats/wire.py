@@ -15,9 +15,10 @@ from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from seamwatch.formats.values import MAX_DEPTH, TooDeep, finite
+from seamwatch.model.long_text import LONG, LongAttributes, LongText
 from seamwatch.model.span import Attributes
 
-_KEY_TAG = 0x0A
+_KEY_TAG, _VALUE_TAG, _TEXT_TAG = 0x0A, 0x12, 0x0A
 _LONGEST_SLICED = 4096
 _EMPTY, _TOO_DEEP = (None, "empty"), (None, "too deep")
 
@@ -27,9 +28,12 @@ class AttributeReader(dict[bytes, tuple[Any, Any]]):
 
     def read(self, holder: Any) -> tuple[Attributes, int]:
         """The attributes that have a value, and how many were too deep to keep."""
-        attributes = dict(map(self.__getitem__, holder.attributes[:]))
+        raws = holder.attributes[:]
+        return self._gathered(dict(map(self.__getitem__, raws)), raws)
+
+    def _gathered(self, attributes: dict[Any, Any], raws: list[bytes]) -> tuple[Attributes, int]:
         if attributes.pop(None, None):
-            return attributes, sum(self[raw] is _TOO_DEEP for raw in holder.attributes)
+            return attributes, sum(self[raw] is _TOO_DEEP for raw in raws)
         return attributes, 0
 
     def __missing__(self, raw: bytes) -> tuple[Any, Any]:
@@ -40,6 +44,29 @@ class AttributeReader(dict[bytes, tuple[Any, Any]]):
                 pair = self[raw] = raw[2:key_end].decode(), raw[key_end + len(opening) :].decode()
                 return pair
         return self.setdefault(raw, _parse(raw))
+
+
+class LongTextReader(AttributeReader):
+    """Leaves long texts undecoded, since most of each repeats another."""
+
+    def read(self, holder: Any) -> tuple[Attributes, int]:
+        raws = holder.attributes[:]
+        if max(map(len, raws), default=0) < LONG:
+            return self._gathered(dict(map(self.__getitem__, raws)), raws)
+        return self._gathered(LongAttributes(_long_text(raw) or self[raw] for raw in raws), raws)
+
+
+def _long_text(raw: bytes) -> tuple[str, LongText] | None:
+    if len(raw) < LONG or raw[0] != _KEY_TAG or raw[1] >= 0x80:
+        return None
+    at = key_end = raw[1] + 2
+    for tag in (_VALUE_TAG, _TEXT_TAG):  # each must reach to the end
+        digits = raw[at + 1 : at + 6]
+        width = next((place + 1 for place, digit in enumerate(digits) if digit < 0x80), 0)
+        size = sum((digit & 0x7F) << 7 * place for place, digit in enumerate(digits[:width]))
+        if raw[at] != tag or (at := at + 1 + width) + size != len(raw):
+            return None
+    return raw[2:key_end].decode(), LongText(raw, at)
 
 
 @cache

@@ -23,7 +23,7 @@ def find_handoffs(earlier: Sequence[Visit], turn: Turn) -> list[Handoff]:
         if not senders and not caller:
             caller = _earlier_caller(earlier, visit)
             senders = [] if caller else _earlier_senders(earlier, visit, turn)
-        handoffs += [_handoff("transfer", sender, visit, visit.start) for sender in senders]
+        handoffs += [_handoff("transfer", sender, visit, visit.start) for sender in senders if _is_sure(sender, visit)]
         if caller and not senders:
             handoffs.append(_handoff("delegate", caller, visit, visit.start))
         # What a caller in an earlier turn got back has been graded with that turn, as a tool's result.
@@ -33,6 +33,10 @@ def find_handoffs(earlier: Sequence[Visit], turn: Turn) -> list[Handoff]:
     return [handoff for handoff in handoffs if slug(handoff.sender) != slug(handoff.receiver)]
 
 
+def _is_sure(sender: Visit, receiver: Visit) -> bool:
+    return not (sender.is_adrift or receiver.is_adrift) or slug(receiver.agent) in map(slug, sender.hands_to)
+
+
 def _earlier_caller(earlier: Sequence[Visit], visit: Visit) -> Visit | None:
     """The innermost visit that ran all the while, and is related to it or was waiting on a tool."""
     related = {visit.trace_id, *(link.trace_id for link in visit.links)} - {""}
@@ -40,6 +44,7 @@ def _earlier_caller(earlier: Sequence[Visit], visit: Visit) -> Visit | None:
         other
         for other in earlier
         if other.start < visit.start
+        and not (other.is_adrift or visit.is_adrift)
         and visit.end < other.end
         and (other.trace_id in related or any(start <= visit.start and visit.end <= end for start, end in other.waits))
     ]

@@ -21,7 +21,14 @@ def user_text(visit: Visit, first: ModelCall | None) -> str:
 def entries(turn: Turn) -> list[Visit]:
     """The visits that the user, and no agent, set going."""
     receivers = {handoff.receiver_visit for handoff in turn.all(Handoff) if handoff.kind != "return"}
-    return [visit for visit in turn.all(Visit) if visit.span_id not in receivers and not visit.caller]
+    visits = (visit for visit in turn.all(Visit) if visit.span_id not in receivers and not visit.caller)
+    return [visit for visit in visits if not visit.follows or _goes_on_talking(visit, turn)]
+
+
+def _goes_on_talking(visit: Visit, turn: Turn) -> bool:
+    """An agent that runs again in one trace has its task from the application, unless the trace holds a chat."""
+    first = next((call for call in turn.all(ModelCall) if call.visit == visit.span_id), None)
+    return any(message.role == "assistant" for message in (first and first.inputs) or ())
 
 
 def calls_by_visit(turn: Turn) -> defaultdict[str, list[ModelCall]]:

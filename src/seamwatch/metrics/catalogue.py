@@ -35,6 +35,9 @@ UNARCHIVED = _declare(
     "unarchived_records", "", "Turns that could not be written to the archive of sessions since this process began."
 )
 BACKLOG = _declare("backlog_bytes", "", "Embedded only: spans that are logged and not yet processed.")
+MEMORY_BUDGET = _declare("memory_budget_bytes", "", "The memory that this process plans to stay within.")
+MEMORY_HELD = _declare("memory_held_bytes", "holder", "What it holds in memory, by its own reckoning.")
+SPILLS = _declare("memory_spills", "", "Times that an open trace was moved to disk since this process began.")
 KAFKA_UP = _declare("kafka_up", "", "1 while this process can reach Kafka.")
 KAFKA_LAG = _declare(
     "kafka_lag_records", "step partition", "Kafka records that the step has yet to save. Every process reports all."
@@ -136,6 +139,7 @@ EVENTS = {
         ("traces_without_agents", "traces_without_agents", "Traces in which no agent, model or tool was recognised."),
         ("wide_joins", "wide_joins", "Runs of an agent that follow more agents at once than get a handoff."),
         ("lone_agents", "sessions_without_handoffs", "Sessions with no handoff: one agent, or traces left unlinked."),
+        ("paused", "paused_traces", "Times that a trace fell quiet before its root came, and was kept for its rest."),
         ("shared_ids", "shared_session_ids", "Session ids that many conversations shared, and that are now ignored."),
         ("lost_records", "lost_records", "Kafka records that were deleted before they were graded, and were skipped."),
         ("set_aside", "set_aside", "Records, traces and sessions that made a stage raise."),

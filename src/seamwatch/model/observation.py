@@ -90,6 +90,8 @@ class Visit(_Observation, kw_only=True):
     """The span of its caller's tool call that it ran in, if any."""
     step_limit: str = ""
     """The sign by which its framework said that it stopped it for taking too many steps, if it did."""
+    is_adrift: bool = False
+    """The spans above it are missing, so its time alone does not tell whom it follows."""
 
 
 class ToolDefinition(Struct, frozen=True, omit_defaults=True):

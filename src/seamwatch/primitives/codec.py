@@ -1,6 +1,8 @@
 """How records are stored: as MessagePack, in a zstd frame with a checksum."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
+from io import BytesIO
 from typing import Any, TypeVar
 
 import zstandard
@@ -9,6 +11,9 @@ from msgspec import DecodeError, msgpack
 _T = TypeVar("_T")
 _MOST_EXPANSION = 2**15
 """No zstd block of 128 KiB takes fewer than four bytes."""
+
+_SIZE_BYTES = 4
+_FAR_SIGHTED = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, enable_ldm=True, write_checksum=True)
 
 # A class that cannot be a Struct is stored as its `state()`, and made again by its `from_state`.
 _ENCODER = msgpack.Encoder(enc_hook=lambda storable: storable.state())
@@ -32,6 +37,19 @@ def compress(data: bytes) -> bytes:
     frame = zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
     # A copy, because the compressor's result keeps all the room that it would have needed at worst.
     return bytes(memoryview(frame))
+
+
+def compress_each(pieces: Iterable[bytes]) -> bytes:
+    """One frame in which what the pieces repeat is held once, without all of them in memory together."""
+    writer = zstandard.ZstdCompressor(compression_params=_FAR_SIGHTED).compressobj()
+    written = [writer.compress(len(piece).to_bytes(_SIZE_BYTES) + piece) for piece in pieces]
+    return b"".join([*written, writer.flush()])
+
+
+def decompress_each(frame: bytes) -> Iterator[bytes]:
+    with zstandard.ZstdDecompressor().stream_reader(BytesIO(frame)) as reader:
+        while size := reader.read(_SIZE_BYTES):
+            yield reader.read(int.from_bytes(size))
 
 
 def decompress(frame: bytes) -> bytes:

@@ -47,7 +47,7 @@ mended AS (
     SELECT id, trace, is_span, is_root, iif(abs(time - middle) > :reach, middle, time) AS time
     FROM arrivals LEFT JOIN middles USING (trace))
 SELECT iif(is_span AND NOT is_root, time, coalesce(max(time) FILTER (WHERE is_span) OVER (PARTITION BY trace), time))
-       AS arrival, id, is_span
+       AS arrival, id, is_span, count(*) OVER (PARTITION BY trace)
 FROM mended ORDER BY arrival, id
 """
 
@@ -176,11 +176,17 @@ def _by_arrival(items: Iterable[Telemetry], reach: float, on_progress: OnProgres
             if total % _CHUNK == 0:
                 on_progress(total, None)
         in_order = spool.execute(_IN_ORDER_OF_ARRIVAL, {"reach": reach, "earliest": EARLIEST_DATE // SECOND})
+        to_come: dict[str, int] = {}
         for second, rows in groupby(in_order, key=itemgetter(0)):
             decoded = Decoded(DEFAULT_TENANT, [], 0)
-            for _, number, is_span in rows:
+            for _, number, is_span, in_trace in rows:
                 (body,) = spool.execute("SELECT body FROM bodies WHERE id = ?", (number,)).fetchone()
-                decoded.items.append(unpack(body, Span) if is_span else unpack(body, LogRecord))
+                decoded.items.append(item := unpack(body, Span) if is_span else unpack(body, LogRecord))
+                if left := to_come.pop(item.trace_id, in_trace) - 1:
+                    to_come[item.trace_id] = left
+                    decoded.unfinished.add(item.trace_id)
+                else:
+                    decoded.unfinished.discard(item.trace_id)
                 decoded.size += len(body)
                 if (done := done + 1) % _CHUNK == 0:
                     on_progress(done, total)

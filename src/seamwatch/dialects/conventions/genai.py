@@ -16,6 +16,7 @@ from seamwatch.dialects.messages import (
     set_result,
 )
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
+from seamwatch.model.long_text import encoded_if_long
 from seamwatch.model.observation import Failure, ModelCall, ToolCall, Visit
 
 _ROLES = {
@@ -118,7 +119,8 @@ def _find(node: Node, key: str) -> Any:
 
 
 def _inputs(node: Node) -> Transcript:
-    if (messages := _find(node, "gen_ai.input.messages") or _find(node, "gen_ai.prompt")) is not None:
+    messages = encoded_if_long(node.attributes, "gen_ai.input.messages") or _find(node, "gen_ai.input.messages")
+    if (messages := messages or _find(node, "gen_ai.prompt")) is not None:
         return read_history(node, messages)
     transcript = Transcript()
     for event in node.events:

@@ -6,6 +6,7 @@ from seamwatch.dialects import finish_reasons, requests
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.messages import Transcript, all_words, read_history, set_inputs, set_outputs, set_result
 from seamwatch.dialects.tree import MEMBER, MODEL, STATED, TOOL, Node
+from seamwatch.model.long_text import encoded_if_long
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 
 _RUNS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject")
@@ -46,7 +47,7 @@ class VercelAI(Dialect):
         call.output_tokens = call.output_tokens or node.count("ai.usage.outputTokens", "ai.usage.completionTokens")
         call.tools = call.tools or requests.tool_definitions(attributes.get("ai.prompt.tools"))
         if call.inputs is None:
-            set_inputs(node, call, read_history(node, attributes.get("ai.prompt.messages")))
+            set_inputs(node, call, read_history(node, encoded_if_long(attributes, "ai.prompt.messages")))
         if call.outputs is None:
             answer = {"content": _answer(node), "tool_calls": node.data(attributes.get("ai.response.toolCalls"))}
             set_outputs(node, call, Transcript(answer | {"role": "assistant"}))

@@ -15,6 +15,7 @@ from seamwatch.model.export import Export
 from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.embedded.store import Store
 from seamwatch.runtime.embedded.worker import Worker
+from seamwatch.runtime.memory import DiskShelf, budget
 from seamwatch.runtime.protocol import STALLED_SECONDS, tick_every
 from seamwatch.stages.core.records import Configure, Message, Record, Tick
 
@@ -27,10 +28,10 @@ log = logging.getLogger(__name__)
 class Embedded:
     """The embedded `Runtime`: writes exports, ticks and rules to the log, which a `Worker` thread processes."""
 
-    def __init__(self, store: Store, worker: Worker, settings: Settings, health: Health) -> None:
+    def __init__(self, store: Store, worker: Worker, shelf: DiskShelf, settings: Settings, health: Health) -> None:
         self.published = self.own_published = worker.published
         self._store, self._worker, self._settings, self._health = store, worker, settings, health
-        self._waits = settings.sessions
+        self._shelf, self._waits = shelf, settings.sessions
         self._reported = -math.inf
         current = worker.chain.stages["turns"].configured
         self._issued = current.issued if current else 0.0
@@ -79,6 +80,7 @@ class Embedded:
     def _why_full(self) -> str | None:
         backlog = self._logged_bytes - self._worker.processed_bytes
         self._health.set(BACKLOG, to=backlog)
+        self._shelf.report(self._health)
         self._health.set(UNARCHIVED, to=self._worker.archive.lost)
         if backlog > self._settings.embedded.max_backlog_bytes:
             return f"{backlog // 2**20} MiB of spans wait to be processed"
@@ -113,9 +115,10 @@ class Embedded:
 
 @asynccontextmanager
 async def embedded(settings: Settings, health: Health) -> AsyncIterator[Embedded]:
-    with closing(Store(settings.embedded.data_dir)) as store:
-        worker = Worker(store, settings.embedded.checkpoint_every)
-        runtime = Embedded(store, worker, settings, health)
+    memory = budget(settings.memory.limit_bytes)
+    with closing(Store(settings.embedded.data_dir)) as store, closing(DiskShelf(memory)) as shelf:
+        worker = Worker(store, settings.embedded.checkpoint_every, shelf)
+        runtime = Embedded(store, worker, shelf, settings, health)
         try:
             await runtime.configure(settings.rules)
             yield runtime

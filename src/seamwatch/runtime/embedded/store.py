@@ -23,6 +23,7 @@ FILE_NAME = "seamwatch.sqlite"
 KEPT_ASIDE = 1_000
 
 _READ_BYTES = 4 * 2**20
+_FREED_PAGES = 256
 
 _SETTINGS = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216;"
 _SINCE_FORMAT_1 = f"""
@@ -134,7 +135,9 @@ class Store:
             )
             db.execute("DELETE FROM deaths WHERE position <= ?", (done,))
             db.execute("UPDATE progress SET done = ?", (done,))
-            db.execute("PRAGMA incremental_vacuum(256)").fetchall()
+            # Python steps a statement that gives no rows only once, which frees one page.
+            for _ in range(min(db.execute("PRAGMA freelist_count").fetchone()[0], _FREED_PAGES)):
+                db.execute("PRAGMA incremental_vacuum(1)")
 
     def count_death(self, position: int, work: int) -> None:
         with self._transaction() as db:

@@ -26,6 +26,7 @@ from seamwatch.runtime.embedded.store import KEPT_ASIDE, Logged, Store
 from seamwatch.runtime.output_log import log_output
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import Record, SetAside
+from seamwatch.stages.core.shelf import Shelf
 
 _WORK_PER_SAVE = 10
 """The least ratio of time between checkpoints to CPU time in one. With many busy pipelines, saving is costly."""
@@ -36,7 +37,8 @@ log = logging.getLogger(__name__)
 class Worker:
     """Reads the log, runs the stages, and saves and publishes their state at each checkpoint."""
 
-    def __init__(self, store: Store, checkpoint_every: float) -> None:
+    def __init__(self, store: Store, checkpoint_every: float, shelf: Shelf | None = None) -> None:
+        self.chain, self._shelf = Chain(), shelf or Shelf()
         self.published = PublishedState()
         self.trouble: str | None = None
         self.last_active = time.monotonic()
@@ -85,12 +87,14 @@ class Worker:
 
     def _restore(self) -> int:
         """Go back to the last checkpoint. Returns the size of the log after it."""
+        self.chain.stages["turns"].release()
         self.chain, self.processed_bytes = Chain(), self._saved_bytes
         self._unsaved.clear()
         self._set_aside.clear()
         try:
             self._done, backlog = self._store.progress()
             for name, stage in self.chain.stages.items():
+                stage.shelf = self._shelf
                 stage.restore(parts := self._store.parts(name), self._needed())
                 stage.on_work = self._poison.on_work
                 self.published.post(name, 0, parts)

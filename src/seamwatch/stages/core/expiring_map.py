@@ -4,6 +4,7 @@ Entries fill pages in order, and a full page is compressed. A removal only marks
 """
 
 import math
+from array import array
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ class _Page:
     """For each slot, 1 until its entry is taken out."""
     packed: bytes = b""
     packed_with: int = 0
+    sizes: "array[int]" = field(default_factory=lambda: array("I"))
 
 
 class _Index:
@@ -70,6 +72,8 @@ class ExpiringMap:
         self._prefix = f"{name}/"
         self._index = _Index()
         self._count = 0
+        self.size = 0
+        """The bytes of its values, before compression."""
         self._newest = 0
         self._pages = {0: _Page()}
         """Oldest first. Only the newest may be empty."""
@@ -97,8 +101,10 @@ class ExpiringMap:
         self._filling.append((key, now, value))
         self._filled_bytes += len(value)
         self._pages[self._newest].live.append(1)
+        self._pages[self._newest].sizes.append(len(value))
         self._marked.add(self._newest)
         self._count += 1
+        self.size += len(value)
 
     def pop(self, key: str) -> bytes | None:
         if (place := self._index.swap(key, None)) is None:
@@ -145,10 +151,14 @@ class ExpiringMap:
             live, packed = parts[f"{self._prefix}{number}{_LIVE}"], parts[f"{self._prefix}{number}"]
             self._newest, self._filling = number, _unpack(packed)
             self._pages[number] = _Page(bytearray(live), packed, len(live) - self._filling.count(_BLANK))
-            for place, (is_live, (key, _, _)) in enumerate(zip(live, self._filling, strict=True), number * _PAGE_SLOTS):
+            self._pages[number].sizes.extend(len(value) for _, _, value in self._filling)
+            for place, (is_live, (key, _, value)) in enumerate(
+                zip(live, self._filling, strict=True), number * _PAGE_SLOTS
+            ):
                 if is_live:
                     self._index.swap(key, place)
                     self._count += 1
+                    self.size += len(value)
         self._filled_bytes = sum(len(value) for _, _, value in self._filling)
 
     def _value(self, place: int) -> bytes:
@@ -165,6 +175,7 @@ class ExpiringMap:
     def _vacate(self, place: int) -> None:
         number, slot = divmod(place, _PAGE_SLOTS)
         page = self._pages[number]
+        self.size -= page.sizes[slot]
         page.live[slot] = 0
         self._count -= 1
         self._marked.add(number)

@@ -56,6 +56,8 @@ class Decoded(Struct):
     tenant: str
     items: list[Telemetry]
     size: int
+    unfinished: set[str] = set()
+    """The traces among them of which the files have more."""
 
 
 Message = (

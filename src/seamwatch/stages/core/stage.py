@@ -32,6 +32,7 @@ from seamwatch.stages.core.records import (
     Snapshot,
     Tick,
 )
+from seamwatch.stages.core.shelf import Shelf
 
 SIDE_BY_SIDE = 32
 _CORE, _FINISHED = "core", object()
@@ -84,6 +85,8 @@ class Stage(ABC):
         self._outputs: list[Output] = []
         self.on_work: Callable[[StageName, str], str | None] = lambda stage, key: None
         """Called with the trace or session about to be worked on. If it returns a reason, that one is set aside."""
+        self.shelf = Shelf()
+        """A runtime with a budget of memory sets its own, before `restore`."""
         self._working_on = ""
         self._runner: GraderRunner | None = None
 
@@ -144,7 +147,12 @@ class Stage(ABC):
         self._sequences.update(core.sequences)
         self.counts.update(core.counts)
         self.limit_hits.update(core.limit_hits)
-        self._load(parts, records)
+        self._load(parts)
+        for offset, record in records if self._needs() else ():
+            self.read_again(record, offset)
+
+    def read_again(self, record: Record, offset: int) -> None:  # noqa: B027
+        """Take one of the records that the restored snapshot needs. They come in order, before any `apply`."""
 
     def _configure(self, message: Configure) -> None:
         if not self.configured or message.issued > self.configured.issued:
@@ -220,6 +228,9 @@ class Stage(ABC):
     def _catch_up(self) -> None:  # noqa: B027
         """Do any work that was put off, since the time or the rules are about to change."""
 
+    def release(self) -> None:  # noqa: B027
+        """Take its things off the shelf, before it is discarded."""
+
     def _needs(self) -> list[int]:
         return []
 
@@ -238,7 +249,7 @@ class Stage(ABC):
     def _save(self) -> dict[str, bytes | None]: ...
 
     @abstractmethod
-    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None: ...
+    def _load(self, parts: Mapping[str, bytes]) -> None: ...
 
 
 def _has_more(steps: Steps) -> bool:

@@ -288,7 +288,7 @@ class Sessions(Stage):
         own = {"inbox": self._inbox.save(), "holds": pack(saved)}
         return self._open.save() | self._ended.save() | self._shared.save() | self._scores.save() | own
 
-    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
+    def _load(self, parts: Mapping[str, bytes]) -> None:
         saved = unpack(parts["holds"], _Saved)
         self._holds, self._sampler, self._due = saved.holds, saved.sampler, saved.due
         self._candidates = saved.candidates

@@ -203,7 +203,7 @@ class Trends(Stage):
     def _status(self, pipeline: Pipeline) -> bytes:
         return pack(pipeline.status(self.partition, self.runner))
 
-    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
+    def _load(self, parts: Mapping[str, bytes]) -> None:
         self._waiting.load(parts)
         self._inbox.load(parts["inbox"])
         self._swept = unpack(parts[_SWEPT], float)

@@ -1,6 +1,5 @@
 """One trace, while its spans are still arriving."""
 
-from collections.abc import Iterable
 from hashlib import blake2b
 from operator import attrgetter
 from typing import Literal
@@ -10,14 +9,19 @@ from msgspec import Struct, field
 
 from seamwatch.config.mapping import Mapping
 from seamwatch.dialects import Hint, read_trace, session_hint
-from seamwatch.model.observation import Score
+from seamwatch.model.observation import Score, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.span import LogRecord, Span, Telemetry
+from seamwatch.stages.core.shelf import Shelf
+from seamwatch.stages.turns.contents import Contents
 
 _ID_BYTES = 8
 
-RootStatus = Literal["rooted", "called", "rootless"]
-"""Whether a trace has its root, lacks only a remote parent (`called`), or neither. It sets how long it waits."""
+RootStatus = Literal["rooted", "called", "rootless", "awaited"]
+"""Whether a trace has its root, lacks only a remote parent (`called`), or neither. It sets how long it waits.
+
+One that is `awaited` comes from a file which has more of it.
+"""
 
 
 class TraceState(Struct, kw_only=True, omit_defaults=True):
@@ -41,18 +45,25 @@ class TraceState(Struct, kw_only=True, omit_defaults=True):
     held_session: str = ""
     overflowed: bool = False
     kept: int = 0
+    was_cut: bool = False
+    """A part of it has closed with spans missing."""
 
 
 class OpenTrace:
     """The spans and log records of one trace so far, and which parents are still missing."""
 
-    def __init__(self, state: TraceState) -> None:
+    def __init__(self, state: TraceState, shelf: Shelf) -> None:
         self.state = state
         self.key = scoped(state.tenant, state.trace_id)
         self.session_id = state.settled_session
         """Empty until some span has named one."""
-        self.spans: dict[str, Span] = {}
-        self._logs: dict[str, LogRecord] = {}
+        self.contents = Contents(shelf)
+        self.spans: dict[str, str] = {}
+        """By id, each span's parent."""
+        self.start = 0
+        self.service = ""
+        """That of its earliest span, with the tenant."""
+        self._logs: dict[str, None] = {}
         self._earlier = dict.fromkeys(state.earlier.hex(" ", _ID_BYTES).split())
         self._roots: list[str] = []
         self._missing: set[str] = set()
@@ -79,15 +90,17 @@ class OpenTrace:
                 found[identity] = item
         return list(found.items())
 
-    def add(self, unseen: Iterable[tuple[str, Telemetry]], mapping: Mapping) -> list[str]:
-        """Add items from `unseen`. Returns the services whose missing remote parent was among them."""
+    def add(self, unseen: list[tuple[str, Telemetry]], size: int, mapping: Mapping) -> list[str]:
+        """Add items from `unseen`, of `size` bytes each. Returns the services whose missing remote parent came."""
         answered, spans = [], []
         for identity, item in unseen:
             if isinstance(item, LogRecord):
-                self._logs[identity] = item
+                self._logs[identity] = None
                 continue
+            if item.start < self.start or not self.spans:
+                self.start, self.service = item.start, scoped(self.state.tenant, item.service)
             spans.append(item)
-            self.spans[identity] = item
+            self.spans[identity] = item.parent_id
             self._missing.discard(identity)
             if identity in self._callers:
                 answered.append(self._callers.pop(identity))
@@ -99,6 +112,7 @@ class OpenTrace:
                 else:
                     self._missing.add(parent_id)
         self._note_session(spans, mapping)
+        self.contents.add([item for _, item in unseen], size)
         return answered
 
     def _note_session(self, spans: list[Span], mapping: Mapping) -> None:
@@ -110,12 +124,12 @@ class OpenTrace:
                     self._link = (span.start, link.trace_id)
 
     @property
-    def start(self) -> int:
-        return min(map(attrgetter("start"), self.spans.values()), default=0)
+    def lacks_parents(self) -> bool:
+        return bool(self._missing)
 
     @property
     def has_root(self) -> bool:
-        return bool(self._roots or self._earlier)
+        return bool(self._roots or (self._earlier and not (self.state.was_cut and self._missing)))
 
     @property
     def linked_trace(self) -> str:
@@ -131,25 +145,31 @@ class OpenTrace:
         """The span with no parent or, behind a gateway, the only one whose parent is elsewhere."""
         if self._roots and not self._earlier:
             return min(self._roots)
-        tops = [span.span_id for span in self.spans.values() if span.parent_id in self._callers]
+        tops = [span_id for span_id, parent_id in self.spans.items() if parent_id in self._callers]
         return self.state.root or (tops[0] if len(tops) == 1 and not self._missing else "")
 
     def called_services(self) -> list[str]:
         """The services that are waiting for a remote parent, if no other span is missing."""
         return [] if self._missing or self.has_root else sorted(set(self._callers.values()))
 
-    def close(self, session_id: str, mapping: Mapping) -> Turn:
-        observations = read_trace(list(self.spans.values()), list(self._logs.values()), mapping)
-        root = self.root
+    def close(self, session_id: str, mapping: Mapping, *, is_early: bool) -> Turn:
+        """`is_early` when a limit closes it, so that the spans above those that it has may be still to come."""
+        items = self.contents.take()
+        spans = [item for item in items if isinstance(item, Span)]
+        observations = read_trace(spans, [item for item in items if isinstance(item, LogRecord)], mapping)
+        root, is_cut_off = self.root, bool(self._missing) and (is_early or self.state.overflowed)
         for observation in observations:
             if type(observation) is Score:
                 observation.on_root |= observation.span_id == root != ""
+            elif type(observation) is Visit and self._missing and not observation.caller:
+                # Calls whose agent's span is missing are named after their service.
+                observation.is_adrift = is_cut_off or observation.agent == observation.deployment.service
         return Turn(
             tenant=self.state.tenant,
             session_id=session_id,
             trace_id=self.state.trace_id,
             observations=observations,
-            whole=not (self.state.overflowed or self._missing),
+            whole=not (self.state.overflowed or self._missing or self.state.was_cut),
             late=bool(self._earlier),
         )
 

@@ -1,10 +1,11 @@
 """The traces that the turns stage holds open, in the order in which they fell quiet."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import get_args
 
 from seamwatch.primitives.codec import pack, unpack
+from seamwatch.stages.core.shelf import Shelf
 from seamwatch.stages.turns.open_trace import OpenTrace, RootStatus, TraceState
 
 _PREFIX = "open/"
@@ -26,6 +27,9 @@ class OpenTraces:
 
     def __len__(self) -> int:
         return len(self._traces)
+
+    def __iter__(self) -> Iterator[OpenTrace]:
+        return iter(self._traces.values())
 
     def get(self, key: str) -> OpenTrace | None:
         return self._traces.get(key)
@@ -72,11 +76,11 @@ class OpenTraces:
         changed, self._changed = sorted(self._changed), set()
         return {f"{_PREFIX}{n}": pack([*self._pages[n].values()]) if n in self._pages else None for n in changed}
 
-    def load(self, parts: Mapping[str, bytes]) -> list[OpenTrace]:
+    def load(self, parts: Mapping[str, bytes], shelf: Shelf) -> list[OpenTrace]:
         """Restore the traces and return them. The caller must read their spans from the log again."""
         pages = [unpack(part, list[TraceState]) for name, part in parts.items() if name.startswith(_PREFIX)]
         for state in sorted((state for page in pages for state in page), key=lambda state: state.serial):
-            self._insert(OpenTrace(state))
+            self._insert(OpenTrace(state, shelf))
             self._serial = state.serial
         return list(self._traces.values())
 

@@ -1,9 +1,9 @@
 """The first stage: spans, by trace, to turns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from seamwatch.dialects.answers import read_answer
 from seamwatch.dialects.changes import read_change
@@ -20,9 +20,11 @@ from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
 from seamwatch.stages.core.records import UNPARTITIONED, Decoded, Hold, Layout, Message, Record
 from seamwatch.stages.core.stage import Stage
-from seamwatch.stages.turns.gateways import Gateways
-from seamwatch.stages.turns.open_trace import OpenTrace, TraceState, scoped
+from seamwatch.stages.turns.contents import packed, unpacked
+from seamwatch.stages.turns.open_trace import OpenTrace, RootStatus, TraceState, scoped
 from seamwatch.stages.turns.open_traces import OpenTraces
+from seamwatch.stages.turns.paused_traces import Paused, PausedTraces
+from seamwatch.stages.turns.services import Services
 
 _GRACES_FOR_A_CALLER = 3
 _MOST_LINK_HOPS = 16
@@ -34,6 +36,7 @@ class _Closed(Struct, array_like=True):
     session_id: str
     identities: bytes
     root: str = ""
+    was_cut: bool = False
 
 
 class Turns(Stage):
@@ -41,23 +44,34 @@ class Turns(Stage):
 
     name = "turns"
     feeds = "sessions"
-    events = ("spans", "duplicates", "late", "overflowed", "unplaced", "turns", "traces_without_agents", "wide_joins")
+    events = (
+        "spans",
+        "duplicates",
+        "late",
+        "overflowed",
+        "unplaced",
+        "turns",
+        "traces_without_agents",
+        "wide_joins",
+        "paused",
+    )
 
     def __init__(self, partition: int = 0, layout: Layout = UNPARTITIONED) -> None:
         super().__init__(partition, layout)
         self._open = OpenTraces()
         self._closed = ExpiringMap("closed")
-        self._gateways = Gateways()
+        self._paused = PausedTraces()
+        self._services = Services()
 
     def __len__(self) -> int:
-        return len(self._open)
+        return len(self._open) + len(self._paused)
 
     def _handle(self, message: Message | Decoded, offset: int) -> None:
         self._attempt(f"offset {offset}", self._take_message, message, offset)
         limits = self.rules.limits
-        while len(self) > limits.open_traces or self._open.size > limits.open_trace_bytes:
-            self.limit_hits["open_traces" if len(self) > limits.open_traces else "open_trace_bytes"] += 1
-            self._close(self._open.quietest())
+        while (is_crowded := len(self._open) > limits.open_traces) or self._open.size > limits.open_trace_bytes:
+            self.limit_hits["open_traces" if is_crowded else "open_trace_bytes"] += 1
+            self._close(self._open.quietest(), is_early=True)
 
     def _take_message(self, message: Message | Decoded, offset: int) -> None:
         tenant, traces, size = _by_trace(message)
@@ -68,38 +82,49 @@ class Turns(Stage):
                 self._forward(posted.pipeline.name, posted)
             else:
                 self._take_loose(tenant, item)
+        unfinished = message.unfinished if isinstance(message, Decoded) else ()
         for trace_id, items in traces.items():
-            self._attempt(trace_id, self._take, tenant, trace_id, items, size, offset)
+            self._attempt(trace_id, self._take, tenant, trace_id, items, size, offset, trace_id in unfinished)
 
-    def _take(self, tenant: str, trace_id: str, items: list[Telemetry], size: int, offset: int) -> None:
-        if (trace := self._open.get(scoped(tenant, trace_id))) is None:
+    def _take(
+        self, tenant: str, trace_id: str, items: list[Telemetry], size: int, offset: int, is_awaited: bool
+    ) -> None:
+        key = scoped(tenant, trace_id)
+        if (trace := self._open.get(key)) is None and (trace := self._resume(key)) is None:
             trace = self._begin(tenant, trace_id)
-        if not (added := self._add(trace, items)):
+        added, state = self._add(trace, items, size), trace.state
+        if not added and (state.root_status != "awaited" or is_awaited):
             return
-        state = trace.state
+        if state.root_status == "awaited":
+            state.opened = self.age
         state.kept, state.touched = state.kept + added, self.age
         state.offsets.append(offset)
-        services = trace.called_services()
-        if trace.has_root or self._gateways.are_in_front_of(services):
-            self._open.put(trace, "rooted", size * added)
-        else:
-            self._open.put(trace, "called" if services else "rootless", size * added)
+        self._open.put(trace, "awaited" if is_awaited else self._root_status(trace), size * added)
         if self.age - state.opened > self.rules.sessions.max_age:
-            self._close(trace)
+            self._close(trace, is_early=True)
         # A trace with no session id holds a session named after itself, so that a trace that links to it cannot
         # overtake it.
         elif (session_id := trace.session_id or trace_id) != state.held_session:
             self._hold(trace, session_id)
 
+    def _root_status(self, trace: OpenTrace) -> RootStatus:
+        services = trace.called_services()
+        if not (trace.has_root or self._services.are_behind_gateways(services)):
+            return "called" if services else "rootless"
+        if not trace.lacks_parents and trace.service:
+            self._services.finished(trace.service)
+        return "rooted"
+
     def _begin(self, tenant: str, trace_id: str) -> OpenTrace:
         """A new trace, or the rest of one that has closed."""
         state = TraceState(tenant=tenant, trace_id=trace_id, opened=self.age, touched=self.age)
-        if packed := self._closed.get(scoped(tenant, trace_id)):
-            closed = unpack(packed, _Closed)
+        if remembered := self._closed.get(scoped(tenant, trace_id)):
+            closed = unpack(remembered, _Closed)
+            state.was_cut = closed.was_cut
             state.earlier, state.settled_session, state.root = closed.identities, closed.session_id, closed.root
-        return OpenTrace(state)
+        return OpenTrace(state, self.shelf)
 
-    def _add(self, trace: OpenTrace, items: list[Telemetry]) -> int:
+    def _add(self, trace: OpenTrace, items: list[Telemetry], size: int) -> int:
         """Add items to a trace. Returns how many were new and within the limit."""
         state, counts, unseen = trace.state, self.counts, trace.unseen(items)
         counts["duplicates"] += len(items) - len(unseen)
@@ -111,8 +136,8 @@ class Turns(Stage):
             self._open.changed(trace)
             del unseen[room:]
         before = len(trace.spans)
-        for service in trace.add(unseen, self.rules.mapping):
-            self._gateways.came(service)
+        for service in trace.add(unseen, size, self.rules.mapping) if unseen else ():
+            self._services.came(service)
         if spans := len(trace.spans) - before:
             counts["spans"] += spans
             counts[f"spans/{state.tenant}"] += spans
@@ -151,32 +176,70 @@ class Turns(Stage):
         waits, quiet = self.rules.sessions, self._open.quiet
         for trace in quiet("called", self.age, waits.turn_grace * _GRACES_FOR_A_CALLER):
             self._give_up_on_caller(trace)
-        for trace in quiet("rooted", self.age, waits.turn_grace) + quiet("rootless", self.age, waits.rootless_quiet):
+        for trace in quiet("rooted", self.age, waits.turn_grace):
             self._close(trace)
+        for trace in quiet("rootless", self.age, waits.rootless_quiet):
+            may_go_on = trace.lacks_parents and trace.service in self._services.finishing and not trace.state.overflowed
+            (self._pause if may_go_on and waits.pause > waits.rootless_quiet else self._close)(trace)
+        self._end_pauses()
         if surplus := self._closed.forget(self.age - waits.lateness, self.rules.limits.remembered_traces):
             self.limit_hits["remembered_traces"] += surplus
+
+    def _pause(self, trace: OpenTrace) -> None:
+        """Its session goes on without it, since its root may have been lost."""
+        self._open.remove(trace)
+        self._hold(trace, "")
+        self.counts["paused"] += 1
+        state = structs.replace(trace.state, offsets=[])
+        self._paused.pause(trace.key, Paused(state, packed(trace.contents.take())), self.age)
+
+    def _resume(self, key: str) -> OpenTrace | None:
+        if not (paused := self._paused.resume(key, self.age)):
+            return None
+        trace = OpenTrace(structs.replace(paused.state, opened=self.age, touched=self.age), self.shelf)
+        self._refill(trace, paused)
+        self._open.put(trace, "rootless")
+        return trace
+
+    def _refill(self, trace: OpenTrace, paused: Paused) -> None:
+        for item in unpacked(paused.frame):
+            trace.add(trace.unseen([item]), paused.state.size // max(paused.state.kept, 1), self.rules.mapping)
+
+    def _end_pauses(self) -> None:
+        waits, room = self.rules.sessions, self.rules.limits.paused_trace_bytes // self.layout.turns
+        paused_by = self.age - waits.pause + waits.rootless_quiet
+        while key := (overdue := self._paused.overdue(paused_by)) or self._paused.surplus(room):
+            if not overdue:
+                self.limit_hits["paused_trace_bytes"] += 1
+            if (trace := self._resume(key)) is not None:
+                self._close(trace, is_early=not overdue)
 
     def _give_up_on_caller(self, trace: OpenTrace) -> None:
         """Stop expecting a remote parent soon. The trace waits as rootless, or closes if it is behind a gateway."""
         self._open.put(trace, "rootless")
-        unlearned = [service for service in trace.called_services() if service not in self._gateways]
+        are_behind_gateways = self._services.are_behind_gateways
+        unlearned = [service for service in trace.called_services() if not are_behind_gateways([service])]
         for service in unlearned:
-            self._gateways.did_not_come(service)
-        learned = any(service in self._gateways for service in unlearned)
+            self._services.did_not_come(service)
+        learned = any(are_behind_gateways([service]) for service in unlearned)
         for waiting in self._open.quiet("rootless", self.age, 0) if learned else [trace]:
-            if self._gateways.are_in_front_of(waiting.called_services()):
+            if are_behind_gateways(waiting.called_services()):
                 self._close(waiting)
 
-    def _close(self, trace: OpenTrace) -> None:
+    def _close(self, trace: OpenTrace, *, is_early: bool = False) -> None:
         state = trace.state
         self._open.remove(trace)
+        self._paused.forget(trace.key)
         session_id = trace.session_id or self._linked_session(trace) or state.trace_id
-        self._closed.put(trace.key, pack(_Closed(session_id, trace.identities, trace.root)), self.age)
-        self._attempt(state.trace_id, self._read, trace, session_id)
+        self._closed.put(
+            trace.key, pack(_Closed(session_id, trace.identities, trace.root, trace.lacks_parents)), self.age
+        )
+        self._attempt(state.trace_id, self._read, trace, session_id, is_early)
+        self.shelf.take_back(trace.contents)  # if it was set aside unread
         self._hold(trace, "")
 
-    def _read(self, trace: OpenTrace, session_id: str) -> None:
-        state, turn = trace.state, trace.close(session_id, self.rules.mapping)
+    def _read(self, trace: OpenTrace, session_id: str, is_early: bool) -> None:
+        state, turn = trace.state, trace.close(session_id, self.rules.mapping, is_early=is_early)
         turn.received = int((self.time - (self.age - state.touched)) * SECOND)
         if turn.observations:
             self.counts["turns"] += 1
@@ -194,33 +257,42 @@ class Turns(Stage):
                 return trace.state.trace_id
             key = scoped(trace.state.tenant, linked)
             if (other := self._open.get(key)) is None:
-                return unpack(packed, _Closed).session_id if (packed := self._closed.get(key)) else linked
+                return unpack(closed, _Closed).session_id if (closed := self._closed.get(key)) else linked
             if other.session_id:
                 return other.session_id
             trace = other
         return ""
 
+    def release(self) -> None:
+        for trace in self._open:
+            self.shelf.take_back(trace.contents)
+
     def _needs(self) -> list[int]:
         return self._open.offsets()
 
     def _save(self) -> dict[str, bytes | None]:
-        return self._closed.save() | self._open.save() | {"gateways": pack(self._gateways)}
+        return self._closed.save() | self._open.save() | self._paused.save() | {"gateways": pack(self._services)}
 
-    def _load(self, parts: Mapping[str, bytes], records: Iterable[tuple[int, Record]]) -> None:
+    def _load(self, parts: Mapping[str, bytes]) -> None:
         self._closed.load(parts)
-        self._gateways = unpack(parts["gateways"], Gateways)
-        wanted = {(offset, trace.key): trace for trace in self._open.load(parts) for offset in trace.state.offsets}
-        for offset, record in records:
-            tenant, traces, _ = _by_trace(record.message)
-            for trace_id, items in traces.items():
-                if (trace := wanted.get((offset, scoped(tenant, trace_id)))) is not None:
-                    trace.add(trace.unseen(items)[: trace.state.kept - len(trace)], self.rules.mapping)
+        self._paused.load(parts)
+        self._services = unpack(parts["gateways"], Services)
+        for trace in self._open.load(parts, self.shelf):
+            if paused := self._paused.first_part(trace.key):
+                self._refill(trace, paused)
+
+    def read_again(self, record: Record, offset: int) -> None:
+        tenant, traces, size = _by_trace(record.message)
+        for trace_id, items in traces.items():
+            if (trace := self._open.get(scoped(tenant, trace_id))) is not None and offset in trace.state.offsets:
+                trace.add(trace.unseen(items)[: trace.state.kept - len(trace)], size, self.rules.mapping)
 
 
 def _by_trace(message: Message | Decoded) -> tuple[str, dict[str, list[Telemetry]], int]:
     """The tenant, the items of each trace, and an item's mean size."""
     if isinstance(message, Export):
-        message = Decoded(message.tenant, otlp.decode(message.signal, message.body), len(message.body))
+        items = otlp.decode(message.signal, message.body, keeps_long_texts=True)
+        message = Decoded(message.tenant, items, len(message.body))
     if not isinstance(message, Decoded):
         raise TypeError(f"a {type(message).__name__} does not belong in the log of spans")
     traces = defaultdict(list)
