@@ -6,7 +6,7 @@ from seamwatch.text.parsed import read
 
 
 def statements(text):
-    return [clause.text for clause in read(text).clauses if clause.is_statement and not clause.is_listed]
+    return [clause.text for clause in read(text).unlisted_clauses if clause.is_statement]
 
 
 @pytest.mark.parametrize(

@@ -84,8 +84,12 @@ class Limits(Section):
     """Open sessions. The one that has been quiet longest ends early."""
     characters_per_text: PositiveInt = 2**20
     """Characters in one message, prompt or result. The rest is not read, and an absence there gives `unknown`."""
+    characters_per_turn: PositiveInt = 2**21
+    """Different text in one turn, a digit counting as 17. The longest texts are cut, and an absence gives `unknown`."""
+    delegates_per_turn: PositiveInt = 100
+    """Runs of delegates in one turn. Further ones are counted and not graded, and an absence there gives `unknown`."""
     facts_per_session: PositiveInt = 2_000
-    """Facts of one session. The oldest are no longer followed."""
+    """Facts of one session. The fields with most values lose their oldest, and their absence gives `unknown`."""
     sample_bytes: PositiveInt = 256 * 2**10
     """A sample, and one turn of any kept session. A sample loses its oldest turns, a turn the ends of its texts."""
     waiting_records: PositiveInt = 20_000

@@ -5,7 +5,8 @@ from msgspec import Struct
 from seamwatch.lineage.crossings import Crossing
 from seamwatch.lineage.values import TracedValue
 from seamwatch.model.fact import USER
-from seamwatch.model.observation import ToolCall, Visit
+from seamwatch.model.observation import Handoff, ToolCall, Visit
+from seamwatch.primitives.lazy import lazy
 from seamwatch.text.english import only_reads, speaks_of_trouble
 from seamwatch.text.parsed import Text, read
 
@@ -28,7 +29,7 @@ class Utterance(Struct):
         return self.crossing is not None and self.crossing.handoff.kind == "delegate"
 
 
-class Action(Struct):
+class Action(Struct, dict=True):
     """A call of a tool that does more than move control."""
 
     call: ToolCall
@@ -39,12 +40,30 @@ class Action(Struct):
     """How it failed, if it did."""
     values: list[TracedValue]
     """Those of its arguments."""
+    is_skimmed: bool = False
+
+    @property
+    def findings(self) -> Text:
+        """As much of its result as is followed onward."""
+        result = read(self.call.result or "")
+        return result.skimmed if self.is_skimmed else result
+
+    @lazy
+    def ids(self) -> dict[str, TracedValue]:
+        return {value.key: value for value in self.values if value.sort == "id"}
+
+    @lazy
+    def argument_words(self) -> set[str]:
+        """Without those of their keys."""
+        text = read(self.call.arguments or "")
+        keys = (word for path, _, _ in text.leaves or () for word in read(path).mentions.words)
+        return set(text.mentions.words).difference(keys)
 
     @property
     def asker(self) -> str:
         return self.briefing.handoff.sender if self.briefing else USER
 
-    @property
+    @lazy
     def looks_failed(self) -> bool:
         """It failed, or its short result has an English word of trouble or a flag that is false."""
         result = read(self.call.result or "")
@@ -62,7 +81,7 @@ class Action(Struct):
         return f"{self.call.tool}({self.call.arguments or ''})"
 
 
-class TurnActivity(Struct):
+class TurnActivity(Struct, dict=True):
     request: str | None = None
     """What the user said in this turn."""
     crossings: list[Crossing] = []
@@ -72,9 +91,30 @@ class TurnActivity(Struct):
     """By visit, the handoff that set it going."""
 
     def upstream(self, visit: str) -> set[str]:
-        """The visit, those that answered it, and those that handed over to any of them."""
-        found = {visit}
-        for crossing in reversed(self.crossings):
-            if crossing.handoff.kind != "delegate" and crossing.handoff.receiver_visit in found:
-                found.add(crossing.handoff.sender_visit)
-        return found
+        """The visit, those that answered it, and those that handed over to any of them. Ask once the turn is read."""
+        if visit not in self._upstreams:
+            found = self._upstreams[visit] = {visit}
+            for handoff in self._onward if visit in self._receivers else ():
+                if handoff.receiver_visit in found:
+                    found.add(handoff.sender_visit)
+        return self._upstreams[visit]
+
+    def is_troubled(self, visit: str) -> bool:
+        """Whether a call seems to have failed in it or upstream of it."""
+        return not self._troubled.isdisjoint(self.upstream(visit))
+
+    @lazy
+    def _upstreams(self) -> dict[str, set[str]]:
+        return {}
+
+    @lazy
+    def _onward(self) -> list[Handoff]:
+        return [crossing.handoff for crossing in reversed(self.crossings) if crossing.handoff.kind != "delegate"]
+
+    @lazy
+    def _receivers(self) -> set[str]:
+        return {handoff.receiver_visit for handoff in self._onward}
+
+    @lazy
+    def _troubled(self) -> set[str]:
+        return {action.call.visit for action in self.actions if action.looks_failed}

@@ -7,10 +7,12 @@ from operator import attrgetter
 from msgspec import Struct
 
 from seamwatch.model.fact import Fact, Fate
-from seamwatch.model.observation import Handoff, ModelCall, Visit
+from seamwatch.model.observation import Handoff, Message, ModelCall, Visit
 from seamwatch.primitives.lazy import lazy
 from seamwatch.text.mentions import Mentions, joined
 from seamwatch.text.parsed import read
+
+_FEW_ANSWERS = 16
 
 
 class Followed(Struct, gc=False):
@@ -60,7 +62,10 @@ def receipt(
     call = calls[index] if index < len(calls) else None
     prompt = (call.system or "") if call and not returns else ""
     if call and call.inputs is not None:
-        messages = [message.text for message in call.inputs]
+        inputs = call.inputs
+        if returns and len(inputs) > _FEW_ANSWERS:
+            inputs = _own_answer(inputs, visits.get(handoff.sender_visit))
+        messages = [message.text for message in inputs]
         return Crossing(handoff, position, call.span_id, messages, call.partial, prompt)
     if call and returns:
         return Crossing(handoff, position, call.span_id, None)
@@ -70,3 +75,9 @@ def receipt(
     text = visit.output if returns else visit.input
     partial = visit.partial or not is_whole or bool(call and (call.unseen or call.continues))
     return Crossing(handoff, position, visit.span_id, None if text is None else [text], partial, prompt)
+
+
+def _own_answer(inputs: list[Message], sender: Visit | None) -> list[Message]:
+    """Of many delegates' answers, the sender's if it came word for word. Each would otherwise be held against all."""
+    said = sender.output if sender else None
+    return [message for message in inputs if message.text == said][:1] or inputs

@@ -62,7 +62,9 @@ def _of_number(
         found = _reached(target, list(candidates), by_chance) or found
         if found == "derived":
             break
-    return found or ("plausible" if sort == "count" and abs(target.amount) <= _COUNTABLE else None)
+    is_small_count = sort == "count" and abs(target.amount) <= _COUNTABLE
+    has_untried = len(_amounts(target, known, _MOST_KNOWN + 1)) > _MOST_KNOWN
+    return found or ("plausible" if is_small_count or has_untried else None)
 
 
 def _totals(target: Quantity, known: Sequence[TracedValue]) -> list[float]:

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from seamwatch.lineage.activity import Action
 from seamwatch.lineage.crossings import Crossing, Followed
 from seamwatch.lineage.matching import as_written, carries, stand_in
 from seamwatch.lineage.state import Lineage
 from seamwatch.model.fact import USER, Fact, Value
-from seamwatch.model.observation import ToolCall, Visit
+from seamwatch.model.observation import Visit
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.parsed import Cell, Text, read, subjects
 from seamwatch.text.structures import is_identifier
@@ -38,14 +39,17 @@ class FieldIndex:
         cells = text.cells if text.is_structured else _numbered(text.cells)
         self._learn(USER, text, [(cell, ()) for cell in cells], visit, span_id)
 
-    def learn_from_tool(self, call: ToolCall, visit: Visit) -> list[Fact]:
+    def learn_from_tool(self, action: Action) -> list[Fact]:
         """Gives the facts that it found out: a tool that repeats what it was given has found nothing out."""
-        given, result = read(call.arguments or "").cells, read(call.result or "")
+        call, visit, result = action.call, action.visit, action.findings
+        given = read(call.arguments or "").cells
         asked_about = tuple([cell.value.canonical for cell in given if is_identifier(cell.path, cell.value)])
         echoes = {_identity(cell) for cell in given}
         found = [(cell, () if _identity(cell) in echoes else about) for cell, about in subjects(result, asked_about)]
         facts = self._learn(call.tool, result, found, visit, call.span_id)
-        if not call.partial and result.is_read_whole:
+        if action.is_skimmed or not result.is_read_whole:
+            self._lineage.incomplete[call.tool] = None
+        elif not call.partial:
             self._lineage.sources[call.tool] = call.visit
         return [fact for fact in facts if _identity(fact) not in echoes]
 
@@ -66,7 +70,12 @@ class FieldIndex:
         crossing.followed = list(followed.values())
         crossing.sources = [name for name, visit in self._lineage.sources.items() if not scope or visit in scope]
         kept = [name for name in fields if not is_captured or followed[name].fate in ("arrived", "unseen")]
-        self._lineage.held.setdefault(crossing.handoff.receiver, {}).update(dict.fromkeys(kept))
+        self._hold(crossing.handoff.receiver, kept)
+
+    def _hold(self, agent: str, fields: Iterable[str]) -> None:
+        held = self._lineage.held
+        held[agent] = held.pop(agent, {})
+        held[agent].update(dict.fromkeys(fields))
 
     def _index(self, facts: list[Fact]) -> None:
         for fact in facts:
@@ -87,7 +96,7 @@ class FieldIndex:
         ]
         self._lineage.facts += facts
         self._index(facts)
-        self._lineage.held.setdefault(visit.agent, {}).update(dict.fromkeys(fact.field for fact in facts))
+        self._hold(visit.agent, (fact.field for fact in facts))
         return facts
 
     def _learn_from_output(self, visit: Visit) -> list[Fact]:
@@ -131,7 +140,8 @@ class FieldIndex:
             return mixed_up
         if arrived or (arrived := _carried(read(crossing.prompt).mentions, facts) if crossing.prompt else None):
             return Followed(arrived, "arrived")
-        if crossing.partial:
+        unread = self._lineage.incomplete
+        if crossing.partial or facts[-1].field in unread or (len(facts) > 1 and facts[-1].source in unread):
             return Followed(facts[-1], "unseen")
         inherited = facts[-1].field not in self._lineage.held.get(crossing.handoff.sender, ())
         instead = stand_in(received, facts, self._is_explained)

@@ -1,6 +1,7 @@
 """Reading a turn once, in order, and following each value from its origin to wherever it is said or used."""
 
 from seamwatch.lineage.activity import Action, TurnActivity, Utterance
+from seamwatch.lineage.bulk import skimmed_calls
 from seamwatch.lineage.crossings import Crossing, receipt
 from seamwatch.lineage.fields import FieldIndex
 from seamwatch.lineage.origins import OriginFinder
@@ -37,6 +38,7 @@ class _TurnReader:
         self.lineage, self.turn, self.activity = lineage, turn, TurnActivity()
         self.visits = {visit.span_id: visit for visit in (*lineage.visits, *turn.all(Visit))}
         self.calls = calls_by_visit(turn)
+        self.skimmed = skimmed_calls(turn.all(ToolCall))
         self.fields = FieldIndex(lineage)
         self.origins = OriginFinder(lineage, self.calls, is_whole=turn.whole)
         self.names = {said.value.key for said in lineage.statements if said.value.sort == "name"}
@@ -86,11 +88,12 @@ class _TurnReader:
     def _act(self, call: ToolCall) -> None:
         visit, given = self.visits[call.visit], read(call.arguments or "")
         action = Action(call, visit, self.activity.briefings.get(call.visit), trouble(call), values_in(given))
+        action.is_skimmed = id(call) in self.skimmed and action.trouble is None
         self.origins.trace(action.values, visit, call.start)
         self.activity.actions.append(action)
         self.origins.note_result(call.result or "")
         if call.result is not None and action.trouble is None:
-            facts = self.fields.learn_from_tool(call, visit)
+            facts = self.fields.learn_from_tool(action)
             self.origins.add_facts(facts)
             self.names.update(word for f in facts if f.value.kind == "name" for word in f.value.canonical.split())
 

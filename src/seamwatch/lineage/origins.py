@@ -13,6 +13,8 @@ _UNTRACED = frozenset({"name", "flag", "currency", "month"})
 _ROUNDS = 3
 """A rounded total may stand before the total, and that before the products which it adds up."""
 _MOST_DERIVED, _MOST_RESULTS = 12, 32
+_MOST_SEARCHES, _PER_DERIVATION, _MOST_AT_HAND = 1_000, 10, 500
+"""A turn may search so often for values that are no plain copies. To work one out counts as several searches."""
 _RANKS: tuple[Source | None, ...] = ("user", "tool", "context", "derived", "plausible", None, "invented")
 
 
@@ -20,8 +22,9 @@ class OriginFinder:
     """Knows the values of a session up to the point that a turn has been read to."""
 
     def __init__(self, lineage: Lineage, calls: dict[str, list[ModelCall]], *, is_whole: bool) -> None:
-        self._calls, self._is_whole = calls, is_whole
+        self._calls, self._is_whole, self._unread = calls, is_whole, lineage.incomplete
         self._results: list[str] = []
+        self._searches_left = _MOST_SEARCHES
         self._inventors = {said.value.key: said.quote.span_id for said in lineage.statements}
         self.known = ValueSet(said.value for said in lineage.statements)
         self._values = [said.value for said in lineage.statements if said.value.source != "invented"]
@@ -51,12 +54,13 @@ class OriginFinder:
         traced = [value for value in values if value.sort not in _UNTRACED]
         for value in traced:
             value.source = self._look_up(value, writer, time, is_relayed=is_relayed)
-        if unfounded := [value for value in traced if value.source in (None, "invented")]:
+        unfounded = [value for value in traced if value.source in (None, "invented")]
+        if unfounded and self._searches_left > 0:
             self._work_out(unfounded, traced, writer)
         for value in unfounded:
             if value.source == "invented":
                 value.inherited = self._inventors.get(value.key, "") != writer.span_id
-            elif not value.source and self._sees_all_of(writer):
+            elif not value.source and self._would_have_found(value) and self._sees_all_of(writer):
                 value.source, self._inventors[value.key] = "invented", writer.span_id
         for value in traced:
             if value.source not in (None, "user", "tool"):
@@ -70,6 +74,12 @@ class OriginFinder:
         return values
 
     def _look_up(self, value: TracedValue, writer: Visit, time: int, *, is_relayed: bool) -> Source | None:
+        for same in self.known.by_key.get(value.key, ())[:1]:
+            if same.source in ("user", "tool", "context") and same.quantities[:1] == value.quantities[:1]:
+                return same.source
+        if self._searches_left <= 0:
+            return None
+        self._searches_left -= max(1, len(value.quantities))
         best: Source | None = None
         for other in self.known.matches(value, as_origin=True):
             if other.source in ("user", "tool", "context"):
@@ -101,12 +111,13 @@ class OriginFinder:
         if not workable:
             return
         prompt = next((call.system for call in self._calls[writer.span_id] if call.system), "")
-        known = [*values_in(read(prompt)), *self._values]
+        known = [*values_in(read(prompt)), *self._values[-_MOST_AT_HAND:]]
         for value in workable[_MOST_DERIVED:]:
             value.source = "plausible"
         for _ in range(_ROUNDS):
             beside = [value for value in message if value.source not in (None, "invented") and not _is_guessed(value)]
             pending = [value for value in workable[:_MOST_DERIVED] if value.source != "derived"]
+            self._searches_left -= _PER_DERIVATION * len(pending)
             for value in pending:
                 is_vague = value.sort == "date" and self._has_vague_date
                 value.source = derivation(value, beside, known) or value.source or ("plausible" if is_vague else None)
@@ -117,6 +128,10 @@ class OriginFinder:
             for value in workable:
                 if value.source != "derived" and (same := next(worked_out.matches(value, as_origin=True), None)):
                     value.source = same.source
+
+    def _would_have_found(self, value: TracedValue) -> bool:
+        """A number may follow from rows that were not read."""
+        return self._searches_left > 0 and not (self._unread and value.sort in NUMERIC)
 
     def _sees_all_of(self, visit: Visit) -> bool:
         calls = self._calls[visit.span_id]

@@ -1,11 +1,17 @@
 """What is kept of a session's values between its turns."""
 
+from collections import Counter
+from heapq import nsmallest
+
 from msgspec import Struct
 
 from seamwatch.lineage.values import TracedValue
 from seamwatch.model.fact import USER, Fact
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Quote
+from seamwatch.primitives.bounded import keep_latest
+
+_MOST_AGENTS = 64
 
 
 class Statement(Struct, array_like=True, gc=False):
@@ -51,3 +57,29 @@ class Lineage(Struct):
     """The user's latest messages."""
     vague_turn: int = 0
     """The last turn in which the user gave a date by words such as "next week"."""
+    incomplete: dict[str, None] = {}
+    """The tools and fields that have had more values than `facts` holds."""
+
+    def trim(self, most: int) -> int:
+        """Forget facts past `most`, and say how many. Long lists go first, so that they do not push out the rest."""
+        if (surplus := len(self.facts) - most) > 0:
+            self._forget(surplus)
+            fields = {fact.field for fact in self.facts}
+            self.held = {agent: dict.fromkeys(filter(fields.__contains__, own)) for agent, own in self.held.items()}
+        keep_latest(self.held, _MOST_AGENTS)
+        keep_latest(self.sources, most)
+        keep_latest(self.incomplete, most)
+        return max(surplus, 0)
+
+    def _forget(self, count: int) -> None:
+        later: Counter[str] = Counter()
+        ranks = []
+        for at, fact in reversed(list(enumerate(self.facts))):
+            ranks.append((-later[fact.field], at))
+            later[fact.field] += 1
+        gone = {at: rank for rank, at in nsmallest(count, ranks)}
+        for at, rank in gone.items():
+            self.incomplete[self.facts[at].field] = None
+            if not rank:  # its field's last value, so its source would seem to have lacked that field
+                self.sources.pop(self.facts[at].source, None)
+        self.facts = [fact for at, fact in enumerate(self.facts) if at not in gone]

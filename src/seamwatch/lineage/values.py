@@ -42,6 +42,8 @@ _WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d_]+)[^\w\n.!?]{0,6}$"), re.compi
 _SHAPES = re.compile(r"[^\W\d_]+|\d+")
 _CLOSE = 0.05
 _CLASSES_A_DECADE, _MOST_NEAR = 10, 32
+_LIKELIEST = 2
+"""A row of a table with no spaces reads as one number of many meanings. So many are compared with other numbers."""
 _FRACTIONS = frozenset({"25", "33", "50", "66", "67", "75", "100"})
 """With a word such as "nearly", these percentages are how "half" or "a third" is put."""
 _SHORTEST_PART = _STEM = 4
@@ -292,23 +294,29 @@ class ValueSet:
             if other.source == value.source and other.quantities == value.quantities:
                 return
         for key in value.keys:
-            self.by_key.setdefault(key, []).append(value)
-        for size in size_classes(value.quantities):
+            if len(alike := self.by_key.setdefault(key, [])) < _MOST_NEAR:
+                alike.append(value)
+        for size in size_classes(value.quantities[:_LIKELIEST]):
             self._by_size.setdefault(size, []).append(value)
 
     def matches(self, value: TracedValue, *, as_origin: bool = False) -> Iterator[TracedValue]:
         """Those spelled alike come first. `as_origin` is as for `find_in`."""
         for key in value.keys:
             yield from _same_among(self.by_key.get(key, ()), value, as_origin=as_origin)
-        for size in size_classes(value.quantities):
-            for near in (size, size - 1, size + 1):
-                if near in self._by_size:
-                    yield from _same_among(self._by_size[near][-_MOST_NEAR:], value, as_origin=as_origin)
+        if not self._by_size:
+            return
+        sizes = size_classes(value.quantities[:_LIKELIEST])
+        for near in dict.fromkeys([size + step for size in sizes for step in (0, -1, 1)]):
+            if near in self._by_size:
+                yield from _same_among(self._by_size[near][-_MOST_NEAR:], value, as_origin=as_origin)
 
 
 def _same_among(others: Iterable[TracedValue], value: TracedValue, *, as_origin: bool) -> Iterator[TracedValue]:
     for other in others:
-        said, true = (value.quantities, other.quantities) if as_origin else (other.quantities, value.quantities)
+        ours, theirs = value.quantities, other.quantities
+        if len(ours) * len(theirs) > _LIKELIEST**2 and other.key != value.key:
+            ours, theirs = ours[:_LIKELIEST], theirs[:_LIKELIEST]
+        said, true = (ours, theirs) if as_origin else (theirs, ours)
         if not (said and true) or is_same(said, true, is_lenient=as_origin):
             yield other
 

@@ -36,8 +36,6 @@ class Clause(NamedTuple):
     """Their first letters, so that most inflections fall together. Without spaces, every pair of signs is a word."""
     figures: frozenset[str]
     """Numbers, ids and links. They tell one session from another, so nothing is learned from them."""
-    is_listed: bool = False
-    """It is in one of several like records, such as search hits, of which most rightly go no further."""
 
     @property
     def is_statement(self) -> bool:
@@ -51,14 +49,16 @@ def prose_clauses(text: str) -> list[Clause]:
     return list(islice(_split(text), MOST_CLAUSES))
 
 
-def record_clauses(leaves: list[Leaf]) -> list[Clause]:
-    """A flag or a short text is one clause with its key. Those of lists come last."""
+def record_clauses(leaves: list[Leaf], *, with_lists: bool) -> list[Clause]:
+    """A flag or a short text is one clause with its key. Those of several like records come last, if at all."""
     records: defaultdict[str, set[Trail]] = defaultdict(set)
     for path, _, record in leaves:
         records[path].add(record)
     listed = {path for path, trails in records.items() if len(trails) >= _FEWEST_IN_A_LIST}
-    ordered = sorted(leaves, key=lambda leaf: leaf[0] in listed)
-    found = (clause._replace(is_listed=path in listed) for path, leaf, _ in ordered for clause in _of_leaf(path, leaf))
+    ordered = sorted(
+        (leaf for leaf in leaves if with_lists or leaf[0] not in listed), key=lambda leaf: leaf[0] in listed
+    )
+    found = (clause for path, leaf, _ in ordered for clause in _of_leaf(path, leaf))
     return list(islice(found, MOST_CLAUSES))
 
 

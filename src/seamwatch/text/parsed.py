@@ -1,5 +1,6 @@
 """One text, read once however many checks ask about it."""
 
+import json
 import re
 from collections import Counter
 from typing import Any, Literal
@@ -23,6 +24,7 @@ from seamwatch.text.structures import (
     parse_structure,
     placed_leaves,
     stated_values,
+    without_bulk,
     without_schemas,
 )
 from seamwatch.text.tokens import Token, flatten_text, tidy, unescape
@@ -90,7 +92,7 @@ class Text:
         """Without what only looks like a record, such as a dictionary in code or the lines of a log."""
         if not self.leaves:
             return self.leaves
-        if self.structure is not None and self.text.lstrip().startswith(("{", "[")):
+        if self._is_data:
             return without_schemas(self.leaves) if "properties" in self.text or "paths" in self.text else self.leaves
         if not (blocks := find_blocks(self.text) if "\\" in self.text else self.mentions.blocks):
             return self.leaves
@@ -108,7 +110,7 @@ class Text:
             repeats = Counter(path for path, _, _ in leaves).values()
             if 2 * sum(count for count in repeats if count >= _FEWEST_IN_BULK) > len(leaves):
                 return "list"
-            if self.structure is not None and self.text.lstrip().startswith(("{", "[")):
+            if self._is_data:
                 return "record"
         text = self.mentions.original
         sizes = Counter[Literal["code", "log"]]()
@@ -124,11 +126,32 @@ class Text:
     @lazy
     def clauses(self) -> list[Clause]:
         """Outside of code and logs, and masked, since a secret that is cut in two is no longer known as one."""
-        text = self if self._redacted == self.text else Text(self._redacted)
-        if text.structure is not None and text.text.lstrip().startswith(("{", "[")):
-            return record_clauses(text._stated_leaves or [])
+        text = self._safe
+        if text._is_data:
+            return record_clauses(text._stated_leaves or [], with_lists=True)
         prose = self.mentions.original if text is self else tidy(text.text)
         return prose_clauses(without_blocks(prose, self.mentions.blocks if text is self else find_blocks(prose)))
+
+    @lazy
+    def unlisted_clauses(self) -> list[Clause]:
+        """Not those of several like records, such as search hits, of which most rightly go no further."""
+        text = self._safe
+        return record_clauses(text._stated_leaves or [], with_lists=False) if text._is_data else self.clauses
+
+    @property
+    def _safe(self) -> "Text":
+        return self if self._redacted == self.text else read(self._redacted)
+
+    @property
+    def _is_data(self) -> bool:
+        return self.structure is not None and self.text.lstrip().startswith(("{", "["))
+
+    @lazy
+    def skimmed(self) -> "Text":
+        """Its named values alone, for a text that there is no time to read."""
+        is_record = self.text.lstrip().startswith("{")
+        kept = without_bulk(self.structure) if is_record else None
+        return Text(json.dumps(kept, ensure_ascii=False) if kept else "")
 
     @property
     def is_read_whole(self) -> bool:

@@ -22,6 +22,7 @@ from seamwatch.text.words import phrase, words_of
 
 MAX_DEPTH = 12
 MAX_LEAVES = 1_000
+_AFTER_LISTS = 200
 MAX_REPR = 100_000
 _MAX_NAME, _MAX_KEY = 64, 68
 _RECORDS = (dict, list, tuple)
@@ -83,7 +84,7 @@ def placed_leaves(text: str, structure: object) -> list[Leaf] | None:
     found: list[Leaf] = []
     if structure is not None:
         _walk(structure, "", (0,), found)
-        return found[:MAX_LEAVES]
+        return found
     if "\n" not in text:
         return None
     lines = _LINE.findall(_TABLE_HEAD.sub("", text) if "|-" in text or "| -" in text else text)
@@ -92,14 +93,18 @@ def placed_leaves(text: str, structure: object) -> list[Leaf] | None:
 
 
 def _walk(record: Any, path: str, trail: Trail, found: list[Leaf]) -> None:
-    """A path skips list positions, and has `*` for a key that is itself data, such as an id or a date."""
+    """A path skips list positions, and has `*` for a key that is itself data, such as an id or a date.
+
+    Past `MAX_LEAVES`, only the first item of each list is read, so that a long one does not hide what follows it.
+    """
     if len(trail) > MAX_DEPTH:
         return
     prefix, is_keyed = f"{path}." if path else "", isinstance(record, dict)
     for index, child in enumerate(record):
-        if len(found) >= MAX_LEAVES:
+        is_named = is_keyed and isinstance(child, str) and len(child) <= _MAX_KEY and _is_a_name(child)
+        if len(found) >= MAX_LEAVES and ((index and not is_named) or len(found) >= MAX_LEAVES + _AFTER_LISTS):
             return
-        if is_keyed and isinstance(child, str) and len(child) <= _MAX_KEY and _is_a_name(child):
+        if is_named:
             path, child = prefix + child, record[child]
         elif is_keyed:
             found.append((f"{prefix}key", str(child), (*trail, index)))
@@ -110,6 +115,17 @@ def _walk(record: Any, path: str, trail: Trail, found: list[Leaf]) -> None:
             _walk(child, path, (*trail, index), found)
         else:
             found.append((path or "result", child, trail))
+
+
+def without_bulk(record: object, depth: int = 0) -> dict[str, Any]:
+    """A record's short scalars, and those of the records within it. No lists and no free text."""
+    kept: dict[str, Any] = {}
+    for key, child in islice(record.items(), _AFTER_LISTS) if isinstance(record, dict) and depth < MAX_DEPTH else ():
+        if isinstance(child, dict) and _is_a_name(str(key)) and (inner := without_bulk(child, depth + 1)):
+            kept[str(key)] = inner
+        elif isinstance(child, int | float) or (isinstance(child, str) and len(child) <= _MAX_NAME):
+            kept[str(key)] = child
+    return kept
 
 
 def without_schemas(found: list[Leaf]) -> list[Leaf] | None:

@@ -16,6 +16,7 @@ from seamwatch.model.verdict import Quote
 from seamwatch.text.english import Stance, content_words, gives_up, says_no
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.parsed import read
+from seamwatch.text.tokens import flatten_text
 from seamwatch.text.words import words_of
 
 _MOST_STEPS, _MOST_TOOLS = 64, 64
@@ -88,6 +89,7 @@ def reports(view: TurnView, memory: Achievements) -> AgentReports | None:
     said = (u for u in view.activity.utterances if not (u.is_task or u.speaker.paused or u.speaker.partial))
     found = [work.report(utterance) for utterance in said]
     memory.tools = work.achieved(view.turn.end)
+    memory.has_gaps |= len(memory.tools) == _MOST_TOOLS  # or one that is forgotten would count as never called
     return AgentReports(work.attempts, found, memory.has_gaps) if found else None
 
 
@@ -184,7 +186,7 @@ def _owner(step: Action | Visit) -> str:
 
 
 def _words(texts: list[str]) -> set[bytes]:
-    return {word for text in texts for word in content_words(read(text).mentions.flat[:_LONGEST_INPUT])}
+    return {word for text in texts for word in content_words(flatten_text(text[:_LONGEST_INPUT]))}
 
 
 def _quotes(text: Mentions, failure: str) -> bool:
@@ -202,9 +204,8 @@ def _quotes(text: Mentions, failure: str) -> bool:
 
 
 def _is_for_another_item(later: Action, first: Action) -> bool:
-    if later.call.tool != first.call.tool:
+    if later.call.tool != first.call.tool or not ((ours := first.ids) and (theirs := later.ids)):
         return False
-    ours, theirs = ({value.key: value for value in a.values if value.sort == "id"} for a in (first, later))
     items = [value for key, value in (ours | theirs).items() if (key in ours) != (key in theirs)]
     is_other = ours.keys() - theirs.keys() and theirs.keys() - ours.keys()
     return bool(is_other and first.briefing and all(find_in(first.briefing.mentions, item) for item in items))
@@ -214,12 +215,5 @@ def _is_retry(later: Action, first: Action) -> bool:
     """The same tool for the same purpose: not for another item of the task, nor with quite another command."""
     if later.call.tool != first.call.tool or _is_for_another_item(later, first):
         return False
-    words, others = _argument_words(first), _argument_words(later)
+    words, others = first.argument_words, later.argument_words
     return min(len(words), len(others)) <= 2 or len(words & others) >= _ALIKE * len(words | others)
-
-
-def _argument_words(action: Action) -> set[str]:
-    text = read(action.call.arguments or "")
-    return set(text.mentions.words).difference(
-        word for path, _, _ in text.leaves or () for word in read(path).mentions.words
-    )

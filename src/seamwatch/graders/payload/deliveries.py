@@ -83,7 +83,6 @@ class _DeliveryReader:
         view, crossing = self.view, self.view.crossings[index]
         handoff, stems = crossing.handoff, self._asked_for(index)
         needs = view.declared.needs(handoff.sender, handoff.receiver)
-        upstream = view.activity.upstream(handoff.sender_visit)
         fields = {followed.fact.field: self._fate(followed, crossing, stems) for followed in crossing.followed}
         said = self.said.get(crossing.position)
         return Delivery(
@@ -101,7 +100,7 @@ class _DeliveryReader:
                 said.text.text if said else (crossing.messages or [""])[-1], handoff.sender, crossing.span_id
             ),
             results={source: self.results[source] for source in crossing.sources if source in self.results},
-            is_troubled=any(a.call.visit in upstream and a.looks_failed for a in view.activity.actions),
+            is_troubled=view.activity.is_troubled(handoff.sender_visit),
         )
 
     def _asked_for(self, index: int) -> frozenset[str]:

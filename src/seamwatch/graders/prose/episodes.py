@@ -62,7 +62,7 @@ class Mind(Struct, array_like=True):
 
     def hear(self, source: str, span_id: str, text: Text) -> None:
         new = []
-        for clause in (clause for clause in text.clauses if not clause.is_listed):
+        for clause in text.unlisted_clauses:
             self.count += 1
             quoted = clause.text[:_LONGEST_QUOTE] if clause.is_statement else ""
             new.append(Heard(self.count, source, span_id, quoted, _marks(clause.words), _marks(clause.figures)))
@@ -136,7 +136,7 @@ class _TurnEpisodes:
             del self._failing[call.tool]
         if action.trouble is not None:
             self._failing[call.tool] = call.span_id
-        mind.hear(call.tool, call.span_id, read(call.result or action.trouble or ""))
+        mind.hear(call.tool, call.span_id, action.findings if call.result else read(action.trouble or ""))
 
     def say(self, said: Utterance) -> None:
         view, speaker, crossing, text = self._view, said.speaker, said.crossing, self._view.as_delivered(said)

@@ -126,7 +126,7 @@ def _failure_key(action: Action) -> str:
 
 
 def _fault(calls: list[Action], view: TurnView, failures: int) -> tuple[str | None, list[Action]]:
-    for same in _by_arguments(calls) if len(calls) > 1 else ():
+    for same in (same for same in _by_arguments(calls) if len(same) > 1) if len(calls) > 1 else ():
         streaks = [list(like) for _, like in groupby(same, key=_outcome)]
         for streak in streaks:
             if len(streak) < _LOOP or _has_changed_something(streak, view):

@@ -1,17 +1,54 @@
-"""Cutting a turn's texts down to size. What is cut is marked partial, so that an absence in it proves nothing."""
+"""Cutting a turn down to size. What is cut is marked partial, so that an absence in it proves nothing."""
+
+from collections.abc import Callable
 
 from msgspec import structs
 
-from seamwatch.model.observation import Message, ModelCall, Observation, ToolCall, Visit
+from seamwatch.dialects.cuts import without_last_word
+from seamwatch.model.observation import Handoff, Message, ModelCall, Observation, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.primitives.codec import pack
+from seamwatch.text.effort import effort
 
 _TEXTS = {Visit: ("input", "output"), ToolCall: ("arguments", "result"), ModelCall: ("system", "inputs", "outputs")}
 _SHORTEST = 250
 
 
 def clip(turn: Turn, longest: int) -> Turn:
-    return structs.replace(turn, observations=[_clipped(observation, longest) for observation in turn.observations])
+    return _with_texts(turn, lambda text: text[:longest])
+
+
+def lighten(turn: Turn, room: int) -> Turn | None:
+    """Cut the texts that take most to read, all to the same effort, until the turn's is `room`. None if it is less."""
+    efforts = {text: effort(text) for text in dict.fromkeys(texts_of(turn))}
+    share = _fair_share(sorted(efforts.values()), room)
+    ends = {text: max(_SHORTEST, len(text) * share // own) for text, own in efforts.items() if own > share}
+    cut = {text: without_last_word(text[:end]) or text[:end] for text, end in ends.items() if end < len(text)}
+    return _with_texts(turn, lambda text: cut.get(text, text)) if cut else None
+
+
+def _fair_share(rising: list[int], room: int) -> int:
+    for at, each in enumerate(rising):
+        if each > (share := room // (len(rising) - at)):
+            return share
+        room -= each
+    return max(rising, default=0)
+
+
+def narrow(turn: Turn, most: int) -> Turn | None:
+    """Leave out the delegates after the first `most`, with their calls and handoffs. None if there are no more."""
+    if not (left_out := set([visit.span_id for visit in turn.all(Visit) if visit.caller][most:])):
+        return None
+    kept = [seen for seen in turn.observations if left_out.isdisjoint(_visits_of(seen))]
+    return structs.replace(turn, observations=kept, whole=False)
+
+
+def _visits_of(seen: Observation) -> tuple[str, ...]:
+    if isinstance(seen, Handoff):
+        return seen.sender_visit, seen.receiver_visit
+    if isinstance(seen, ModelCall | ToolCall):
+        return (seen.visit,)
+    return (seen.span_id,) if isinstance(seen, Visit) else ()
 
 
 def fit(turn: Turn, room: int) -> bytes:
@@ -22,7 +59,7 @@ def fit(turn: Turn, room: int) -> bytes:
     return packed
 
 
-def text_lengths(turn: Turn) -> list[int]:
+def texts_of(turn: Turn) -> list[str]:
     texts: list[str | None] = []
     for seen in turn.observations:
         if type(seen) is ModelCall:
@@ -32,19 +69,23 @@ def text_lengths(turn: Turn) -> list[int]:
             texts += seen.input, seen.output
         elif type(seen) is ToolCall:
             texts += seen.arguments, seen.result
-    return list(map(len, filter(None, texts)))
+    return list(filter(None, texts))
 
 
-def _clipped(observation: Observation, longest: int) -> Observation:
+def _with_texts(turn: Turn, shorten: Callable[[str], str]) -> Turn:
+    return structs.replace(turn, observations=[_clipped(observation, shorten) for observation in turn.observations])
+
+
+def _clipped(observation: Observation, shorten: Callable[[str], str]) -> Observation:
     whole = {name: getattr(observation, name) for name in _TEXTS.get(type(observation), ())}
-    cut = {name: _cut(content, longest) for name, content in whole.items()}
+    cut = {name: _cut(content, shorten) for name, content in whole.items()}
     return observation if cut == whole else structs.replace(observation, **cut, partial=True)
 
 
-def _cut(content: str | list[Message] | None, longest: int) -> str | list[Message] | None:
+def _cut(content: str | list[Message] | None, shorten: Callable[[str], str]) -> str | list[Message] | None:
     if isinstance(content, list):
-        return [structs.replace(message, text=message.text[:longest]) for message in content]
-    return content and content[:longest]
+        return [structs.replace(message, text=shorten(message.text)) for message in content]
+    return content and shorten(content)
 
 
 def _without_repeats(turn: Turn) -> Turn:

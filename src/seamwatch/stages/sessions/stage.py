@@ -27,12 +27,13 @@ from seamwatch.stages.core.merge import SourceMerge
 from seamwatch.stages.core.records import UNPARTITIONED, Hold, Layout, Message, Record
 from seamwatch.stages.core.stage import SIDE_BY_SIDE, Stage, Steps
 from seamwatch.stages.sessions.candidates import Candidates
-from seamwatch.stages.sessions.clipping import clip, text_lengths
+from seamwatch.stages.sessions.clipping import clip, lighten, narrow, texts_of
 from seamwatch.stages.sessions.late_scores import LooseScores, is_only_scores
 from seamwatch.stages.sessions.open_session import OpenSession, SessionSummary
 from seamwatch.stages.sessions.open_turns import OpenTurns
 from seamwatch.stages.sessions.sampler import Sampler
 from seamwatch.stages.sessions.shared_ids import FRESH_STARTS
+from seamwatch.text.effort import HEAVIEST
 from seamwatch.text.parsed import trim_readings
 
 _MAX_WAITING_TURNS = 32
@@ -113,12 +114,17 @@ class Sessions(Stage):
             self._take_turn(key, message)
 
     def _take_turn(self, key: str, turn: Turn) -> None:
-        lengths, longest = text_lengths(turn), self.rules.limits.characters_per_text
-        if max(lengths, default=0) > longest:
+        limits, texts = self.rules.limits, texts_of(turn)
+        if max(map(len, texts), default=0) > limits.characters_per_text:
             self.limit_hits["characters_per_text"] += 1
-            turn = clip(turn, longest)
+            turn = clip(turn, limits.characters_per_text)
+        if (size := sum(map(len, texts))) * HEAVIEST > limits.characters_per_turn and (
+            lightened := lighten(turn, limits.characters_per_turn)
+        ):
+            self.limit_hits["characters_per_turn"] += 1
+            turn = lightened
         self._due[key] = turn
-        if sum(lengths) > _LONG_TURN:
+        if size > _LONG_TURN:
             self._catch_up()
 
     def _catch_up(self) -> None:
@@ -168,14 +174,17 @@ class Sessions(Stage):
         if not (pipeline := session.summary.pipeline):
             self.counts["unplaced"] += len(turn.all(Score))
             return
+        hops = [Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)]
+        if narrowed := narrow(turn, self.rules.limits.delegates_per_turn):
+            self.limit_hits["delegates_per_turn"] += 1
+            turn = narrowed
         yield
         activity = follow(session.lineage, turn)
-        if forgotten := max(0, len(session.lineage.facts) - self.rules.limits.facts_per_session):
-            self.limit_hits["facts_per_session"] += forgotten
-            del session.lineage.facts[:forgotten]
         evidence = CollectedEvidence()
         yield from self.runner.observe(self._view(session, pipeline, turn, activity), session.notes, evidence)
         yield
+        if forgotten := session.lineage.trim(self.rules.limits.facts_per_session):
+            self.limit_hits["facts_per_session"] += forgotten
         if not session.remember(turn, self.rules.limits.sample_bytes):
             self.limit_hits["sample_bytes"] += 1
         session.sampled |= self._sampler.wants([pipeline, *evidence.sample_keys], self.rules.sessions.sample_one_in)
@@ -192,7 +201,7 @@ class Sessions(Stage):
             pipeline,
             evidence,
             gap=None if previous_end is None else session.summary.end - previous_end,
-            handoffs=[Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)],
+            handoffs=hops,
             efforts=measures.efforts(turn),
             times=measures.times(turn),
             readings=measures.readings(results),
