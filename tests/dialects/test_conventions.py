@@ -128,6 +128,11 @@ def test_an_mcp_call_under_a_prefixed_name_counts_once(offered, has_own_span):
     assert [call.result for call in observed(ToolCall, agent("a", 0, 3, *calls))] == ["ok"]
 
 
+def test_a_tool_within_another_of_a_like_name_is_a_call_of_its_own():
+    spans = agent("a", 0, 3, chat(0, 1), tool("draft_email", 1, 2, tool("email", 1, 2)))
+    assert [call.tool for call in observed(ToolCall, spans)] == ["draft_email", "email"]
+
+
 def feedback(prefix, **fields):
     word = prefix.rpartition(".")[2].removesuffix("s")
     return {f"{prefix}.0.{word}.{key}": value for key, value in ({"name": "right"} | fields).items()}

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from seamwatch.cli import main
 from seamwatch.config.rules import Rules
 from seamwatch.testing.grading import grade_spans
-from tests.support.span_trees import agent, answered, asked, chat, in_trace, said, step, tool
+from tests.support.span_trees import agent, answered, asked, at, chat, in_trace, said, step, tool
 from tests.support.telemetry import protobuf
 
 JOB = json.dumps({"job_id": "JOB-17412", "price": 151.24})
@@ -17,7 +17,7 @@ RULES = Rules.model_validate({"contracts": [{"pipeline": "app", "edges": [EDGE]}
 CHAINS = {
     "convention": lambda previous: {"gen_ai.request.previous_response.id": previous} if previous else {},
     "raw request": lambda previous: {"llm.invocation_parameters": json.dumps({"previous_response_id": previous})},
-    "conversation": lambda previous: {"gen_ai.conversation.id": "conv_68a1"},
+    "conversation": lambda previous: {"llm.invocation_parameters": json.dumps({"conversation": {"id": "conv_68a1"}})},
     "unrecorded": lambda previous: {},
 }
 
@@ -80,6 +80,24 @@ def test_a_broken_chain_gives_unknown():
 def test_a_receiver_that_starts_a_chain_of_its_own_still_lacks_the_fact():
     assert price(one_turn("convention", previous=None, sent="Book JOB-17412.")) == ["fail"]
     assert price(two_turns("convention", previous=None)) == ["fail"]
+
+
+def test_a_conversation_id_that_only_looks_like_the_providers_passes_nothing():
+    assert price(one_turn("unrecorded", sent="Book it.", **{"gen_ai.conversation.id": "conv_42"})) == ["unknown"]
+
+
+def test_a_call_beside_the_chain_does_not_break_it_and_a_lost_one_does():
+    def intake(second):
+        spans = looks_up("convention", "Found.")
+        spans[0].end = at(46)
+        last = response(4, "convention", second, "Go on.", asked("transfer_to_booking", "c2"))
+        for call in (response(3, "convention", None, "Write a title.", "A repair"), last):
+            call[0].parent_id = spans[0].span_id
+            spans += call
+        return trace(1, spans, books("convention", 4, number=5))
+
+    assert price(intake(second=2)) == ["pass"]
+    assert price(intake(second=9)) == ["unknown"]
 
 
 COMPACTED = [{"role": "assistant", "parts": [{"type": "compaction"}]}, said("user", "Book it.")]

@@ -37,6 +37,13 @@ def test_a_repeated_history_is_held_once():
         assert shelf.in_memory == 0
 
 
+def test_what_is_repeated_does_not_close_a_trace_early():
+    rig = Rig(limits={"open_trace_bytes": 4 * 60 * RESULT})
+    for span in loop(60):
+        rig.send([span])
+    assert "open_trace_bytes" not in rig.finish().limit_hits
+
+
 def test_long_texts_read_as_they_were_sent():
     spans = loop(5)
     [(signal, body)] = otlp.encode(spans)

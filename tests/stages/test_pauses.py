@@ -5,7 +5,7 @@ from msgspec import structs
 
 from seamwatch.model.grading import Grading
 from seamwatch.model.session import Turn
-from seamwatch.model.span import SECOND
+from seamwatch.model.span import SECOND, Event
 from tests.support import traffic
 from tests.support.span_trees import agent, chat, in_trace, step
 from tests.support.stages import Rig
@@ -61,6 +61,52 @@ def test_a_run_that_never_goes_on_is_graded_when_the_pause_is_over():
     assert len(rig.all(Turn)) == 1
     rig.wait(4)
     assert [turn.whole for turn in rig.all(Turn)] == [True, False]
+
+
+def test_duplicates_do_not_prolong_a_pause():
+    rig = rig_after_a_whole_run()
+    for _ in range(3):
+        rig.send(RUN[:-1])
+        rig.wait(21)
+    assert len(rig.all(Turn)) == 2
+
+
+def test_a_run_behind_another_service_pauses_too():
+    def behind_api(run):
+        return [*run[:-1], structs.replace(run[-1], resource={"service.name": "api"})]
+
+    rig = Rig(sessions=WAITS)
+    rig.send(behind_api(EARLIER))
+    rig.send(RUN[:5])
+    rig.wait(40)
+    rig.send(behind_api(RUN)[5:])
+    assert rig.finish().totals == undisturbed()[0]
+
+
+def of_chat(number, spans):
+    spans[-1].attributes["session.id"] = "chat"
+    return in_trace(number, spans)
+
+
+def test_a_session_stays_open_for_its_paused_trace():
+    top, *calls = of_chat(2, agent("booking", 5, 9, chat(5, 6), chat(8, 9)))
+    rig = Rig(sessions=WAITS)
+    rig.send(of_chat(1, agent("intake", 0, 1)))
+    rig.send(calls)
+    rig.wait(40)
+    rig.restart()
+    rig.send([top])
+    assert (rig.finish().totals.sessions, edges(rig)) == (1, [("intake", "booking")])
+
+
+@pytest.mark.parametrize(("seconds", "sessions"), [(40, 1), (70, 2)])
+def test_a_session_that_awaits_an_approval_stays_open_until_the_pause_is_over(seconds, sessions):
+    interrupt = Event("exception", 0, {"exception.type": "GraphInterrupt"})
+    rig = Rig(sessions=WAITS)
+    rig.send(of_chat(1, agent("intake", 0, 1, failed=True, events=[interrupt])))
+    rig.wait(seconds)
+    rig.send(of_chat(2, agent("booking", 5, 6)))
+    assert rig.finish().totals.sessions == sessions
 
 
 def test_a_service_that_sends_no_roots_is_not_waited_for():

@@ -29,10 +29,15 @@ def test_a_constant_id_is_ignored_once_enough_conversations_have_begun_under_it(
     assert sessions_of(lambda number: f"Question {number}?", restart) == (TRACES - FRESH_STARTS, 1)
 
 
+def test_a_greeting_that_everyone_gets_is_no_history():
+    sessions, _ = sessions_of(lambda number: [said("assistant", "How can I help?"), said("user", f"Ask {number}?")])
+    assert sessions == TRACES - FRESH_STARTS
+
+
 @pytest.mark.parametrize(
     "sent",
     [
-        lambda number: [said("user", "Hello."), said("assistant", "Yes?"), said("user", f"Question {number}?")],
+        lambda number: [said("user", f"Ask {number - 1}?"), said("assistant", "Yes."), said("user", f"Ask {number}?")],
         lambda number: f"So far: Answer {number - 1}. Now: question {number}?",
     ],
     ids=["as messages", "as text"],

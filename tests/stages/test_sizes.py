@@ -93,10 +93,33 @@ def test_delegates_past_the_limit_are_counted_and_not_graded():
     for number in range(5):
         lead.ask(f"clerk {number}", f"See to CL-4821{number}.").say("It is in order.")
     lead.say("All five are in order.")
-    graded = grade(chat, with_rules=rules(limits={"delegates_per_turn": 2}))
+    graded = grade(chat, with_rules=rules(limits={"visits_per_turn": 2}))
     assert not graded.failed
     assert len(graded.gradings[0].handoffs) == 10
     assert {verdict.agent for verdict in graded.verdicts} == {"lead", "clerk 0", "clerk 1"}
+
+
+def test_a_chosen_item_from_a_skimmed_page_is_not_altered():
+    def chooses(padding):
+        clerk = (chat := Chat({"clerk": "Pass on the best offer."})).user("Find me a fare.", "clerk")
+        for page in range(2):
+            clerk.call("search", {"page": page}, offers(1, first=page) | {"rows": "1234567 " * padding})
+        clerk.pass_to("payer", f"Take offer OF-7000{0 if padding else 1}.").say("Seen.")
+        return chat
+
+    assert not grade(*(chooses(0) for _ in range(60)), chooses(2_000)).failed
+
+
+def test_what_a_delegate_past_the_limit_found_may_be_what_is_handed_on():
+    lead = (chat := Chat()).user("Collect the offers.", "lead")
+    for number in range(3):
+        (clerk := lead.ask("clerk", "Get one.")).call("get_offer", {}, {"offer": f"OF-7000{number}"})
+        clerk.say(f"It is OF-7000{number}.")
+    lead.pass_to("payer", "Take OF-70002.").say("Seen.")
+    edge = {"sender": "lead", "receiver": "payer", "needs": ["get_offer.offer"]}
+    limited = rules(limits={"visits_per_turn": 2}, contracts=[{"pipeline": "*", "edges": [edge]}])
+    verdicts = grade(chat, with_rules=limited).verdicts
+    assert [v.outcome for v in verdicts if (v.field, v.receiver) == ("get_offer.offer", "payer")] == ["unknown"]
 
 
 def test_a_turn_too_large_for_a_sample_is_kept_with_its_texts_cut():

@@ -75,7 +75,7 @@ class Limits(Section):
     open_traces: PositiveInt = 100_000
     """Open traces. The one that has been quiet longest closes early."""
     open_trace_bytes: PositiveInt = 256 * 2**20
-    """The spans of all open traces. The trace that has been quiet longest closes early."""
+    """The spans of all open traces, without what they repeat. The trace that has been quiet longest closes early."""
     paused_trace_bytes: PositiveInt = 128 * 2**20
     """The compressed spans of paused traces, in all partitions together. The one that paused first closes early."""
     remembered_traces: PositiveInt = 200_000
@@ -86,8 +86,12 @@ class Limits(Section):
     """Characters in one message, prompt or result. The rest is not read, and an absence there gives `unknown`."""
     characters_per_turn: PositiveInt = 2**21
     """Different text in one turn, a digit counting as 17. The longest texts are cut, and an absence gives `unknown`."""
-    delegates_per_turn: PositiveInt = 100
-    """Runs of delegates in one turn. Further ones are counted and not graded, and an absence there gives `unknown`."""
+    long_results_per_turn: PositiveInt = 2**17
+    """Characters of one turn's long results, counted so too. Of earlier ones, no list or free text is followed."""
+    searches_per_turn: PositiveInt = 1_000
+    """Searches in one turn for the origin of values that are no plain copies. Further ones cannot fail as invented."""
+    visits_per_turn: PositiveInt = 100
+    """Runs of delegates in one turn, and again of other agents. Further ones are counted, and not graded."""
     facts_per_session: PositiveInt = 2_000
     """Facts of one session. The fields with most values lose their oldest, and their absence gives `unknown`."""
     sample_bytes: PositiveInt = 256 * 2**10

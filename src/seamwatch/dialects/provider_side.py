@@ -44,12 +44,17 @@ def may_be_continued(call: ModelCall) -> bool:
 
 
 def _read_request(node: Node, call: ModelCall) -> None:
-    if (conversation := node.word("gen_ai.conversation.id")).startswith(_CONVERSATION):
-        call.conversation = conversation
     for key in _RAW_REQUESTS:
         for found in _IN_REQUEST.finditer(node.word(key)):
             call.continues = found["response"] or call.continues
             call.conversation = found["kept"] or call.conversation
+    # The attribute holds the provider's conversation, or else one of the application's that only looks like it.
+    if not (call.continues or call.conversation) and node.word("gen_ai.conversation.id").startswith(_CONVERSATION):
+        call.continues = UNSTATED if _shows_no_history(call) else ""
+
+
+def _shows_no_history(call: ModelCall) -> bool:
+    return all(message.role == "user" for message in call.inputs or ())
 
 
 def infer_chains(calls: list[ModelCall]) -> None:
@@ -64,5 +69,5 @@ def infer_chains(calls: list[ModelCall]) -> None:
             call.continues = call.inputs[0].call_id or UNSTATED
     if any(call.continues for call in unstated):
         for call in unstated:
-            if not call.continues and all(message.role == "user" for message in call.inputs or ()):
+            if not call.continues and _shows_no_history(call):
                 call.continues = UNSTATED

@@ -89,6 +89,7 @@ class TurnActivity(Struct, dict=True):
     actions: list[Action] = []
     briefings: dict[str, Crossing] = {}
     """By visit, the handoff that set it going."""
+    limit_hits: list[str] = []
 
     def upstream(self, visit: str) -> set[str]:
         """The visit, those that answered it, and those that handed over to any of them. Ask once the turn is read."""

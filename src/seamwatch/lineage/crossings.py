@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from seamwatch.model.fact import Fact, Fate
-from seamwatch.model.observation import Handoff, Message, ModelCall, Visit
+from seamwatch.model.observation import Handoff, ModelCall, Visit
 from seamwatch.primitives.lazy import lazy
 from seamwatch.text.mentions import Mentions, joined
 from seamwatch.text.parsed import read
@@ -62,11 +62,10 @@ def receipt(
     call = calls[index] if index < len(calls) else None
     prompt = (call.system or "") if call and not returns else ""
     if call and call.inputs is not None:
-        inputs = call.inputs
-        if returns and len(inputs) > _FEW_ANSWERS:
-            inputs = _own_answer(inputs, visits.get(handoff.sender_visit))
-        messages = [message.text for message in inputs]
-        return Crossing(handoff, position, call.span_id, messages, call.partial, prompt)
+        messages, is_all = [message.text for message in call.inputs], True
+        if returns and len(messages) > _FEW_ANSWERS and (sender := visits.get(handoff.sender_visit)):
+            messages, is_all = _without_other_answers(messages, sender, visits)
+        return Crossing(handoff, position, call.span_id, messages, call.partial or not is_all, prompt)
     if call and returns:
         return Crossing(handoff, position, call.span_id, None)
     # No model's input shows it, so the agents' own spans are all there is.
@@ -77,7 +76,10 @@ def receipt(
     return Crossing(handoff, position, visit.span_id, None if text is None else [text], partial, prompt)
 
 
-def _own_answer(inputs: list[Message], sender: Visit | None) -> list[Message]:
-    """Of many delegates' answers, the sender's if it came word for word. Each would otherwise be held against all."""
-    said = sender.output if sender else None
-    return [message for message in inputs if message.text == said][:1] or inputs
+def _without_other_answers(messages: list[str], sender: Visit, visits: Mapping[str, Visit]) -> tuple[list[str], bool]:
+    """Where many delegates answer at once, each would be held against all. False if more than answers was left out."""
+    others = {visit.output for visit in visits.values() if visit.caller == sender.caller} - {sender.output}
+    rest = [message for message in messages if message not in others]
+    if len(messages) - len(rest) < _FEW_ANSWERS or sender.output not in rest:
+        return messages, True
+    return (rest, True) if len(rest) <= _FEW_ANSWERS else ([sender.output or ""], False)

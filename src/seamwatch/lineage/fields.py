@@ -47,9 +47,9 @@ class FieldIndex:
         echoes = {_identity(cell) for cell in given}
         found = [(cell, () if _identity(cell) in echoes else about) for cell, about in subjects(result, asked_about)]
         facts = self._learn(call.tool, result, found, visit, call.span_id)
-        if action.is_skimmed or not result.is_read_whole:
-            self._lineage.incomplete[call.tool] = None
-        elif not call.partial:
+        if action.is_skimmed or call.partial or not result.is_read_whole:
+            self._lineage.note_incomplete(call.tool, (cell.path for cell in result.skimmed.cells))
+        elif call.tool not in self._lineage.incomplete:
             self._lineage.sources[call.tool] = call.visit
         return [fact for fact in facts if _identity(fact) not in echoes]
 
@@ -140,8 +140,7 @@ class FieldIndex:
             return mixed_up
         if arrived or (arrived := _carried(read(crossing.prompt).mentions, facts) if crossing.prompt else None):
             return Followed(arrived, "arrived")
-        unread = self._lineage.incomplete
-        if crossing.partial or facts[-1].field in unread or (len(facts) > 1 and facts[-1].source in unread):
+        if crossing.partial or self._lineage.may_lack_values_of(facts[-1]):
             return Followed(facts[-1], "unseen")
         inherited = facts[-1].field not in self._lineage.held.get(crossing.handoff.sender, ())
         instead = stand_in(received, facts, self._is_explained)

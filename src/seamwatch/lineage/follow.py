@@ -1,5 +1,6 @@
 """Reading a turn once, in order, and following each value from its origin to wherever it is said or used."""
 
+from seamwatch.config.rules import Limits
 from seamwatch.lineage.activity import Action, TurnActivity, Utterance
 from seamwatch.lineage.bulk import skimmed_calls
 from seamwatch.lineage.crossings import Crossing, receipt
@@ -17,30 +18,31 @@ from seamwatch.redaction import redact
 from seamwatch.text.blocks import without_blocks
 from seamwatch.text.parsed import read
 
+_DEFAULT_LIMITS = Limits()
 _RECENT_VISITS, _RECENT_REQUESTS, _RECENT_STATEMENTS = 32, 8, 150
 _LONGEST_REQUEST = 2_000
 _MOST_IN_A_MESSAGE = 40
 """A message with more values than this is a bulk of data, and none of them is a statement."""
 
 
-def follow(lineage: Lineage, turn: Turn) -> TurnActivity:
+def follow(lineage: Lineage, turn: Turn, limits: Limits = _DEFAULT_LIMITS) -> TurnActivity:
     """Add a turn, whose handoffs have been found, to the lineage."""
     lineage.turns += 1
     lineage.statements = latest(lineage.statements, _RECENT_STATEMENTS)
-    activity = _TurnReader(lineage, turn).run()
+    activity = _TurnReader(lineage, turn, limits).run()
     lineage.visits += turn.all(Visit)
     del lineage.visits[1:-_RECENT_VISITS], lineage.requests[:-_RECENT_REQUESTS]
     return activity
 
 
 class _TurnReader:
-    def __init__(self, lineage: Lineage, turn: Turn) -> None:
+    def __init__(self, lineage: Lineage, turn: Turn, limits: Limits) -> None:
         self.lineage, self.turn, self.activity = lineage, turn, TurnActivity()
         self.visits = {visit.span_id: visit for visit in (*lineage.visits, *turn.all(Visit))}
         self.calls = calls_by_visit(turn)
-        self.skimmed = skimmed_calls(turn.all(ToolCall))
+        self.skimmed = skimmed_calls(turn.all(ToolCall), limits.long_results_per_turn)
         self.fields = FieldIndex(lineage)
-        self.origins = OriginFinder(lineage, self.calls, is_whole=turn.whole)
+        self.origins = OriginFinder(lineage, self.calls, limits.searches_per_turn, is_whole=turn.whole)
         self.names = {said.value.key for said in lineage.statements if said.value.sort == "name"}
         self.names.update(word for f in lineage.facts if f.value.kind == "name" for word in f.value.canonical.split())
 
@@ -57,6 +59,8 @@ class _TurnReader:
         for visit in self.turn.all(Visit):
             if visit.output and not (visit.caller or visit.failure or visit.span_id in went_on):
                 self._utter(visit, None, visit.output)
+        reached = {"long_results_per_turn": bool(self.skimmed), "searches_per_turn": self.origins.searches_left <= 0}
+        self.activity.limit_hits = [name for name, is_reached in reached.items() if is_reached]
         return self.activity
 
     def _hear(self, visit: Visit) -> None:

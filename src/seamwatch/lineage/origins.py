@@ -13,18 +13,19 @@ _UNTRACED = frozenset({"name", "flag", "currency", "month"})
 _ROUNDS = 3
 """A rounded total may stand before the total, and that before the products which it adds up."""
 _MOST_DERIVED, _MOST_RESULTS = 12, 32
-_MOST_SEARCHES, _PER_DERIVATION, _MOST_AT_HAND = 1_000, 10, 500
-"""A turn may search so often for values that are no plain copies. To work one out counts as several searches."""
+_MOST_AT_HAND = 500
+_PER_DERIVATION = 10
+"""To work a value out counts as so many searches."""
 _RANKS: tuple[Source | None, ...] = ("user", "tool", "context", "derived", "plausible", None, "invented")
 
 
 class OriginFinder:
     """Knows the values of a session up to the point that a turn has been read to."""
 
-    def __init__(self, lineage: Lineage, calls: dict[str, list[ModelCall]], *, is_whole: bool) -> None:
+    def __init__(self, lineage: Lineage, calls: dict[str, list[ModelCall]], searches: int, *, is_whole: bool) -> None:
         self._calls, self._is_whole, self._unread = calls, is_whole, lineage.incomplete
         self._results: list[str] = []
-        self._searches_left = _MOST_SEARCHES
+        self.searches_left = searches
         self._inventors = {said.value.key: said.quote.span_id for said in lineage.statements}
         self.known = ValueSet(said.value for said in lineage.statements)
         self._values = [said.value for said in lineage.statements if said.value.source != "invented"]
@@ -55,7 +56,7 @@ class OriginFinder:
         for value in traced:
             value.source = self._look_up(value, writer, time, is_relayed=is_relayed)
         unfounded = [value for value in traced if value.source in (None, "invented")]
-        if unfounded and self._searches_left > 0:
+        if unfounded and self.searches_left > 0:
             self._work_out(unfounded, traced, writer)
         for value in unfounded:
             if value.source == "invented":
@@ -77,9 +78,9 @@ class OriginFinder:
         for same in self.known.by_key.get(value.key, ())[:1]:
             if same.source in ("user", "tool", "context") and same.quantities[:1] == value.quantities[:1]:
                 return same.source
-        if self._searches_left <= 0:
+        if self.searches_left <= 0:
             return None
-        self._searches_left -= max(1, len(value.quantities))
+        self.searches_left -= max(1, len(value.quantities))
         best: Source | None = None
         for other in self.known.matches(value, as_origin=True):
             if other.source in ("user", "tool", "context"):
@@ -117,7 +118,7 @@ class OriginFinder:
         for _ in range(_ROUNDS):
             beside = [value for value in message if value.source not in (None, "invented") and not _is_guessed(value)]
             pending = [value for value in workable[:_MOST_DERIVED] if value.source != "derived"]
-            self._searches_left -= _PER_DERIVATION * len(pending)
+            self.searches_left -= _PER_DERIVATION * len(pending)
             for value in pending:
                 is_vague = value.sort == "date" and self._has_vague_date
                 value.source = derivation(value, beside, known) or value.source or ("plausible" if is_vague else None)
@@ -131,7 +132,7 @@ class OriginFinder:
 
     def _would_have_found(self, value: TracedValue) -> bool:
         """A number may follow from rows that were not read."""
-        return self._searches_left > 0 and not (self._unread and value.sort in NUMERIC)
+        return self.searches_left > 0 and not (self._unread and value.sort in NUMERIC)
 
     def _sees_all_of(self, visit: Visit) -> bool:
         calls = self._calls[visit.span_id]

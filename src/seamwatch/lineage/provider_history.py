@@ -43,14 +43,14 @@ def with_histories(turn: Turn, kept: list[History], *, is_first: bool) -> Turn:
     for at, call in enumerate(observations):
         if type(call) is not ModelCall:
             continue
-        before = latest.pop(call.visit, None)
-        if call.continues == UNSTATED and is_first and not latest and not before:
+        if call.continues == UNSTATED and is_first and not latest:
             observations[at] = call = structs.replace(call, continues="")
-        if before is None and call.continues:
-            before = by_id.get(call.continues)
+        previous = latest.pop(call.visit, None)
+        before = by_id.get(call.continues) if call.continues else None if call.lacks_task else previous
+        if call.continues and not previous:
             observations[at] = _restored(call, before.joined() if before else None)
-            call = call if before else structs.replace(call, partial=True)
-        latest[call.visit] = link = _Link(None if call.lacks_task else before, _part_of(call))
+        latest[call.visit] = link = _Link(before, _part_of(call))
+        link.own.is_whole &= bool(before) or not call.continues
         by_id.update(dict.fromkeys(link.own.ids, link))
     kept += [link.joined() for link in list(latest.values())[-_MOST_KEPT:]]
     del kept[:-_MOST_KEPT]

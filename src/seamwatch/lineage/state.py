@@ -1,6 +1,7 @@
 """What is kept of a session's values between its turns."""
 
 from collections import Counter
+from collections.abc import Iterable
 from heapq import nsmallest
 
 from msgspec import Struct
@@ -57,8 +58,18 @@ class Lineage(Struct):
     """The user's latest messages."""
     vague_turn: int = 0
     """The last turn in which the user gave a date by words such as "next week"."""
-    incomplete: dict[str, None] = {}
-    """The tools and fields that have had more values than `facts` holds."""
+    incomplete: dict[str, list[str]] = {}
+    """The sources and fields that have had more values than `facts` holds. Each source has the paths that are whole."""
+
+    def note_incomplete(self, source: str, whole: Iterable[str] = ()) -> None:
+        self.sources.pop(source, None)
+        known = self.incomplete.get(source)
+        self.incomplete[source] = [path for path in dict.fromkeys(whole) if known is None or path in known]
+
+    def may_lack_values_of(self, fact: Fact) -> bool:
+        if not self.incomplete:
+            return False
+        return fact.field in self.incomplete or fact.path not in self.incomplete.get(fact.source, (fact.path,))
 
     def trim(self, most: int) -> int:
         """Forget facts past `most`, and say how many. Long lists go first, so that they do not push out the rest."""
@@ -79,7 +90,7 @@ class Lineage(Struct):
             later[fact.field] += 1
         gone = {at: rank for rank, at in nsmallest(count, ranks)}
         for at, rank in gone.items():
-            self.incomplete[self.facts[at].field] = None
+            self.incomplete[self.facts[at].field] = []
             if not rank:  # its field's last value, so its source would seem to have lacked that field
                 self.sources.pop(self.facts[at].source, None)
         self.facts = [fact for at, fact in enumerate(self.facts) if at not in gone]

@@ -21,6 +21,8 @@ from seamwatch.model.verdict import Judged
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.runtime.answers import as_exports
 from seamwatch.runtime.chain import Chain
+from seamwatch.runtime.memory import DiskShelf
+from seamwatch.runtime.memory import budget as budget_of_memory
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import Configure, Decoded, Message, Record, Tick
 
@@ -83,6 +85,7 @@ class Batch:
         self._questions: list[Question] = []
         self._asked_at = 0.0
         self._chain = Chain(with_trends=with_trends)
+        self._chain.stages["turns"].shelf = DiskShelf(budget_of_memory(None))
         self._on_progress, self._on_message = on_progress, on_message
         self._time = 1.0
         self._archive = ArchiveWriter(Database()) if budget else None

@@ -73,7 +73,7 @@ def _merge_nested(node: Node, nested: list[Node]) -> None:
     call = node.call
     if isinstance(call, ToolCall):
         for other in nested:
-            if isinstance(other.call, ToolCall) and values.is_same_tool(call.tool, other.call.tool):
+            if isinstance(other.call, ToolCall) and _is_same_call(call.tool, other.call.tool, other):
                 call.call_id = call.call_id or other.call.call_id
                 call.arguments = call.arguments or other.call.arguments
                 call.result = call.result or other.call.result
@@ -86,6 +86,11 @@ def _merge_nested(node: Node, nested: list[Node]) -> None:
         _absorb(node, max(nested, key=lambda other: other.start))
         for other in nested:
             other.call = None
+
+
+def _is_same_call(outer: str, inner: str, node: Node) -> bool:
+    is_mcp = "mcp.method.name" in node.attributes or "mcp" in node.span.scope or node.span.name.startswith("tools/")
+    return values.is_same_tool(outer, inner) if is_mcp else values.slug(outer) == values.slug(inner)
 
 
 def _merge_twins(nodes: list[Node]) -> None:

@@ -58,6 +58,8 @@ class Delivery(Struct, array_like=True):
     """By source, its latest result in this turn."""
     is_troubled: bool = False
     """A call failed on the sender's side, so that it has other things to say than it normally has."""
+    unread: list[str] = []
+    """The sources and fields that have had values which were not followed."""
 
 
 def deliveries(view: TurnView) -> list[Delivery]:
@@ -100,6 +102,7 @@ class _DeliveryReader:
                 said.text.text if said else (crossing.messages or [""])[-1], handoff.sender, crossing.span_id
             ),
             results={source: self.results[source] for source in crossing.sources if source in self.results},
+            unread=list(view.lineage.incomplete) if needs else [],
             is_troubled=view.activity.is_troubled(handoff.sender_visit),
         )
 

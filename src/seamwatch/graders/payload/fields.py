@@ -132,12 +132,16 @@ def _declared(
         source, demand = entry.partition(".")[0] if "." in entry else None, Quote(f"needs {entry}", "contract", "")
         if (best and best.fate == "arrived") or (not best and entry in delivery.named):
             yield make.passed(entry, best or demand)
-        elif best.fate == "unseen" if best else delivery.partial:
+        elif best.fate == "unseen" if best else delivery.partial or _may_be_unread(source, delivery):
             yield make.unknown(entry, "input_incomplete", best)
         elif best:
             yield make.failed(entry, best.fate, best)
         elif source is None or source in delivery.sources:
             yield make.failed(entry, "missing_at_source", make.source(source) if source else demand)
+
+
+def _may_be_unread(source: str | None, delivery: Delivery) -> bool:
+    return any(source in (None, name, name.partition(".")[0]) for name in delivery.unread)
 
 
 def _title(name: str, found: FieldFate, edge: EdgeHabits) -> str:

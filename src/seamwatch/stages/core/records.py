@@ -33,6 +33,10 @@ class Configure(Struct, tag=True):
     """The judge is on with no endpoint, and its answers must not change which questions are asked."""
 
 
+PAUSED = 2**63 - 1
+"""As the start of a `Hold`: its session stays open, and no other turn waits for it."""
+
+
 class Hold(Struct, tag=True):
     """Tells the sessions stage that a session has a turn still open. With `start` None, that it no longer has."""
 

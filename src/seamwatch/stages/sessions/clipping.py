@@ -1,11 +1,11 @@
-"""Cutting a turn down to size. What is cut is marked partial, so that an absence in it proves nothing."""
+"""Cutting a turn's texts down to size. What is cut is marked partial, so that an absence in it proves nothing."""
 
 from collections.abc import Callable
 
 from msgspec import structs
 
 from seamwatch.dialects.cuts import without_last_word
-from seamwatch.model.observation import Handoff, Message, ModelCall, Observation, ToolCall, Visit
+from seamwatch.model.observation import Message, ModelCall, Observation, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.primitives.codec import pack
 from seamwatch.text.effort import effort
@@ -24,7 +24,14 @@ def lighten(turn: Turn, room: int) -> Turn | None:
     share = _fair_share(sorted(efforts.values()), room)
     ends = {text: max(_SHORTEST, len(text) * share // own) for text, own in efforts.items() if own > share}
     cut = {text: without_last_word(text[:end]) or text[:end] for text, end in ends.items() if end < len(text)}
-    return _with_texts(turn, lambda text: cut.get(text, text)) if cut else None
+    if not cut:
+        return None
+    # Half a prompt would look like an edit.
+    observations = [
+        structs.replace(seen, system=None, partial=True) if type(seen) is ModelCall and seen.system in cut else seen
+        for seen in turn.observations
+    ]
+    return _with_texts(structs.replace(turn, observations=observations), lambda text: cut.get(text, text))
 
 
 def _fair_share(rising: list[int], room: int) -> int:
@@ -33,22 +40,6 @@ def _fair_share(rising: list[int], room: int) -> int:
             return share
         room -= each
     return max(rising, default=0)
-
-
-def narrow(turn: Turn, most: int) -> Turn | None:
-    """Leave out the delegates after the first `most`, with their calls and handoffs. None if there are no more."""
-    if not (left_out := set([visit.span_id for visit in turn.all(Visit) if visit.caller][most:])):
-        return None
-    kept = [seen for seen in turn.observations if left_out.isdisjoint(_visits_of(seen))]
-    return structs.replace(turn, observations=kept, whole=False)
-
-
-def _visits_of(seen: Observation) -> tuple[str, ...]:
-    if isinstance(seen, Handoff):
-        return seen.sender_visit, seen.receiver_visit
-    if isinstance(seen, ModelCall | ToolCall):
-        return (seen.visit,)
-    return (seen.span_id,) if isinstance(seen, Visit) else ()
 
 
 def fit(turn: Turn, room: int) -> bytes:

@@ -24,11 +24,12 @@ from seamwatch.model.verdict import Hop
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
 from seamwatch.stages.core.merge import SourceMerge
-from seamwatch.stages.core.records import UNPARTITIONED, Hold, Layout, Message, Record
+from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Hold, Layout, Message, Record
 from seamwatch.stages.core.stage import SIDE_BY_SIDE, Stage, Steps
 from seamwatch.stages.sessions.candidates import Candidates
-from seamwatch.stages.sessions.clipping import clip, lighten, narrow, texts_of
+from seamwatch.stages.sessions.clipping import clip, lighten, texts_of
 from seamwatch.stages.sessions.late_scores import LooseScores, is_only_scores
+from seamwatch.stages.sessions.narrowing import narrow
 from seamwatch.stages.sessions.open_session import OpenSession, SessionSummary
 from seamwatch.stages.sessions.open_turns import OpenTurns
 from seamwatch.stages.sessions.sampler import Sampler
@@ -105,8 +106,10 @@ class Sessions(Stage):
             self._catch_up()
         if type(message) is Hold and message.start is not None:
             self._holds.place(key, message.trace_id, message.start, self.age)
-            return
-        self._holds.release(key, message.trace_id)
+            if message.start != PAUSED:
+                return
+        else:
+            self._holds.release(key, message.trace_id)
         self._due[key] = None
         if type(message) is Turn and is_scores:
             self._attempt(message.session_id, self._place_scores, message)
@@ -156,7 +159,8 @@ class Sessions(Stage):
                 or session.waiting[0].start <= earliest_open
                 or len(session.waiting) > _MAX_WAITING_TURNS
             ):
-                yield from self._grade(session, session.waiting.pop(0))
+                yield from self._grade(session, turn := session.waiting.pop(0))
+                self._holds.note_end_of(turn, key, self.age)
                 if session.fresh_starts >= FRESH_STARTS and self._shared.get(key) is None:
                     yield from self._split_up(key, session)
             self._open.put(key, pack(session), self.age)
@@ -175,14 +179,17 @@ class Sessions(Stage):
             self.counts["unplaced"] += len(turn.all(Score))
             return
         hops = [Hop(handoff.kind, handoff.sender, handoff.receiver) for handoff in turn.all(Handoff)]
-        if narrowed := narrow(turn, self.rules.limits.delegates_per_turn):
-            self.limit_hits["delegates_per_turn"] += 1
-            turn = narrowed
+        if narrowed := narrow(turn, self.rules.limits.visits_per_turn):
+            self.limit_hits["visits_per_turn"] += 1
+            turn = narrowed.turn
         yield
-        activity = follow(session.lineage, turn)
+        activity = follow(session.lineage, turn, self.rules.limits)
+        self.limit_hits.update(activity.limit_hits)
         evidence = CollectedEvidence()
         yield from self.runner.observe(self._view(session, pipeline, turn, activity), session.notes, evidence)
         yield
+        if narrowed:
+            narrowed.note_in(session.lineage)
         if forgotten := session.lineage.trim(self.rules.limits.facts_per_session):
             self.limit_hits["facts_per_session"] += forgotten
         if not session.remember(turn, self.rules.limits.sample_bytes):
@@ -242,12 +249,16 @@ class Sessions(Stage):
 
     def _expire(self) -> None:
         waits = self.rules.sessions
-        self._holds.forget(placed_before=self.age - waits.max_age - 2 * waits.rootless_quiet)
+        self._holds.forget(placed_before=self.age - waits.max_age - 2 * waits.rootless_quiet, pause=waits.pause)
         while (key := self._open.oldest(put_by=self.age - waits.idle)) is not None:
-            if key in self._holds:
-                self._open.put(key, self._open.get(key) or b"", self.age)
-            else:
+            self._holds.end_wait(key, placed_by=self.age - waits.pause)
+            if key not in self._holds:
                 self._end(key)
+            elif self._holds.earliest_start(key) == PAUSED:
+                rested = structs.replace(unpack(self._open.get(key) or b"", OpenSession), opened=self.age)
+                self._open.put(key, pack(rested), self.age)
+            else:
+                self._open.put(key, self._open.get(key) or b"", self.age)
         limits, horizon = self.rules.limits, self.age - waits.lateness
         for turn in self._scores.overdue(self.age - waits.rootless_quiet, limits.waiting_records):
             self._attempt(turn.session_id, partial(self._place_scores, may_wait=False), turn)

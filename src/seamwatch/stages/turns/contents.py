@@ -13,6 +13,8 @@ from seamwatch.stages.core.shelf import Shelf
 _SMALL_TRACE = 2**18
 """Up to this many bytes, it is not worth looking for repeats."""
 _SHORTEST_SHARED = 24
+_OF_THE_LOG = 32
+"""Repeats count for this small a part, since the log must keep them."""
 _PER_ITEM, _PER_VALUE, _PER_TEXT = 500, 40, 100
 """What Python takes beside the text itself, in bytes."""
 
@@ -23,6 +25,9 @@ class Contents:
         self._items: list[Telemetry] = []
         self._shared: dict[Any, Any] = {}
         self._in_memory = self._as_sent = 0
+        self.size = 0
+        """Its bytes without repeats, spilled or not."""
+        self._seen: set[int] = set()
 
     def add(self, items: Iterable[Telemetry], size: int) -> None:
         """`size` is that of one item as it was sent."""
@@ -30,9 +35,11 @@ class Contents:
             self._as_sent += size
             if self._as_sent > _SMALL_TRACE or type(item.attributes) is LongAttributes:
                 self._items.append(self._with_shared_texts(item))
+                self.size += _PER_ITEM + size // _OF_THE_LOG
             else:
                 self._items.append(item)
                 self._in_memory += _PER_ITEM + 2 * size
+                self.size += size
         self._shelf.note(self, self._in_memory)
 
     def take(self) -> list[Telemetry]:
@@ -80,6 +87,9 @@ class Contents:
         if (known := self._shared.get(text)) is None:
             known = self._shared[text] = text
             self._in_memory += _PER_TEXT + len(text)
+            if hash(text) not in self._seen:
+                self._seen.add(hash(text))
+                self.size += len(text)
         return known
 
 

@@ -61,8 +61,7 @@ class OpenTrace:
         self.spans: dict[str, str] = {}
         """By id, each span's parent."""
         self.start = 0
-        self.service = ""
-        """That of its earliest span, with the tenant."""
+        self.services: dict[str, None] = {}
         self._logs: dict[str, None] = {}
         self._earlier = dict.fromkeys(state.earlier.hex(" ", _ID_BYTES).split())
         self._roots: list[str] = []
@@ -85,20 +84,21 @@ class OpenTrace:
         """The items that are not duplicates, each with its id."""
         found: dict[str, Telemetry] = {}
         for item in items:
-            identity = item.span_id if isinstance(item, Span) else _identity(item)
+            identity = identity_of(item)
             if not (identity in found or identity in self.spans or identity in self._logs or identity in self._earlier):
                 found[identity] = item
         return list(found.items())
 
     def add(self, unseen: list[tuple[str, Telemetry]], size: int, mapping: Mapping) -> list[str]:
         """Add items from `unseen`, of `size` bytes each. Returns the services whose missing remote parent came."""
-        answered, spans = [], []
+        answered, spans = list[str](), list[Span]()
         for identity, item in unseen:
             if isinstance(item, LogRecord):
                 self._logs[identity] = None
                 continue
-            if item.start < self.start or not self.spans:
-                self.start, self.service = item.start, scoped(self.state.tenant, item.service)
+            self.start = min(self.start, item.start) if self.spans else item.start
+            if not spans or item.resource is not spans[-1].resource:
+                self.services[scoped(self.state.tenant, item.service)] = None
             spans.append(item)
             self.spans[identity] = item.parent_id
             self._missing.discard(identity)
@@ -126,6 +126,11 @@ class OpenTrace:
     @property
     def lacks_parents(self) -> bool:
         return bool(self._missing)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Spans above those that it has may be still to come, from any service."""
+        return bool(self._missing) or (bool(self._callers) and self.state.root_status != "rooted")
 
     @property
     def has_root(self) -> bool:
@@ -157,19 +162,21 @@ class OpenTrace:
         items = self.contents.take()
         spans = [item for item in items if isinstance(item, Span)]
         observations = read_trace(spans, [item for item in items if isinstance(item, LogRecord)], mapping)
-        root, is_cut_off = self.root, bool(self._missing) and (is_early or self.state.overflowed)
+        is_cut_off = (is_early or self.state.overflowed) and self.is_unfinished
+        root, calls = self.root, {seen.span_id for seen in observations if type(seen) is not Visit}
         for observation in observations:
             if type(observation) is Score:
                 observation.on_root |= observation.span_id == root != ""
-            elif type(observation) is Visit and self._missing and not observation.caller:
+            elif type(observation) is Visit and (is_cut_off or self._missing) and not observation.caller:
                 # Calls whose agent's span is missing are named after their service.
-                observation.is_adrift = is_cut_off or observation.agent == observation.deployment.service
+                is_unnamed = observation.agent == observation.deployment.service and observation.span_id in calls
+                observation.is_adrift = is_cut_off or is_unnamed
         return Turn(
             tenant=self.state.tenant,
             session_id=session_id,
             trace_id=self.state.trace_id,
             observations=observations,
-            whole=not (self.state.overflowed or self._missing or self.state.was_cut),
+            whole=not (self.state.overflowed or self._missing or self.state.was_cut or is_cut_off),
             late=bool(self._earlier),
         )
 
@@ -178,6 +185,8 @@ def scoped(tenant: str, name: str) -> str:
     return f"{tenant}\0{name}"
 
 
-def _identity(log: LogRecord) -> str:
-    content = orjson.dumps([log.span_id, log.time, log.event_name, log.body, log.attributes], default=str)
+def identity_of(item: Telemetry) -> str:
+    if isinstance(item, Span):
+        return item.span_id
+    content = orjson.dumps([item.span_id, item.time, item.event_name, item.body, item.attributes], default=str)
     return blake2b(content, digest_size=_ID_BYTES).hexdigest()

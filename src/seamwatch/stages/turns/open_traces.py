@@ -64,9 +64,9 @@ class OpenTraces:
             found.append(trace)
         return found
 
-    def quietest(self) -> OpenTrace:
-        heads = [next(iter(queue.values())) for queue in self._queues.values() if queue]
-        return min(heads, key=lambda trace: trace.state.touched)
+    def quietest(self) -> OpenTrace | None:
+        heads = [next(iter(queue.values())) for name, queue in self._queues.items() if queue and name != "awaited"]
+        return min(heads, key=lambda trace: trace.state.touched, default=None)
 
     def offsets(self) -> list[int]:
         """The log offsets of the records that hold the open traces' spans."""

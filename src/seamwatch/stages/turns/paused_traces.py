@@ -4,15 +4,17 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from seamwatch.model.span import Telemetry
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
-from seamwatch.stages.turns.open_trace import TraceState
+from seamwatch.stages.turns.open_trace import TraceState, identity_of
 
 
 class Paused(Struct, array_like=True):
     state: TraceState
     frame: bytes
     """Its spans and log records."""
+    identities: bytes
 
 
 class PausedTraces:
@@ -27,6 +29,13 @@ class PausedTraces:
     def pause(self, key: str, paused: Paused, now: float) -> None:
         self._resumed.pop(key)
         self._waiting.put(key, pack(paused), now)
+
+    def has_all(self, key: str, items: list[Telemetry]) -> bool:
+        """Duplicates do not end a pause."""
+        if not (len(self._waiting) and (packed := self._waiting.get(key))):
+            return False
+        known = unpack(packed, Paused).identities
+        return all(bytes.fromhex(identity_of(item)) in known for item in items)
 
     def resume(self, key: str, now: float) -> Paused | None:
         if not (len(self._waiting) and (packed := self._waiting.pop(key))):

@@ -18,7 +18,7 @@ from seamwatch.model.session import Turn
 from seamwatch.model.span import SECOND, LogRecord, Telemetry
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
-from seamwatch.stages.core.records import UNPARTITIONED, Decoded, Hold, Layout, Message, Record
+from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Decoded, Hold, Layout, Message, Record
 from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.turns.contents import packed, unpacked
 from seamwatch.stages.turns.open_trace import OpenTrace, RootStatus, TraceState, scoped
@@ -70,8 +70,10 @@ class Turns(Stage):
         self._attempt(f"offset {offset}", self._take_message, message, offset)
         limits = self.rules.limits
         while (is_crowded := len(self._open) > limits.open_traces) or self._open.size > limits.open_trace_bytes:
+            if (quietest := self._open.quietest()) is None:
+                break
             self.limit_hits["open_traces" if is_crowded else "open_trace_bytes"] += 1
-            self._close(self._open.quietest(), is_early=True)
+            self._close(quietest, is_early=True)
 
     def _take_message(self, message: Message | Decoded, offset: int) -> None:
         tenant, traces, size = _by_trace(message)
@@ -89,17 +91,20 @@ class Turns(Stage):
     def _take(
         self, tenant: str, trace_id: str, items: list[Telemetry], size: int, offset: int, is_awaited: bool
     ) -> None:
-        key = scoped(tenant, trace_id)
+        if self._paused.has_all(key := scoped(tenant, trace_id), items):
+            self.counts["duplicates"] += len(items)
+            return
         if (trace := self._open.get(key)) is None and (trace := self._resume(key)) is None:
             trace = self._begin(tenant, trace_id)
-        added, state = self._add(trace, items, size), trace.state
+        state, size_before = trace.state, trace.contents.size
+        added = self._add(trace, items, size)
         if not added and (state.root_status != "awaited" or is_awaited):
             return
         if state.root_status == "awaited":
             state.opened = self.age
         state.kept, state.touched = state.kept + added, self.age
         state.offsets.append(offset)
-        self._open.put(trace, "awaited" if is_awaited else self._root_status(trace), size * added)
+        self._open.put(trace, "awaited" if is_awaited else self._root_status(trace), trace.contents.size - size_before)
         if self.age - state.opened > self.rules.sessions.max_age:
             self._close(trace, is_early=True)
         # A trace with no session id holds a session named after itself, so that a trace that links to it cannot
@@ -111,8 +116,8 @@ class Turns(Stage):
         services = trace.called_services()
         if not (trace.has_root or self._services.are_behind_gateways(services)):
             return "called" if services else "rootless"
-        if not trace.lacks_parents and trace.service:
-            self._services.finished(trace.service)
+        for service in () if trace.lacks_parents else trace.services:
+            self._services.finished(service)
         return "rooted"
 
     def _begin(self, tenant: str, trace_id: str) -> OpenTrace:
@@ -179,19 +184,22 @@ class Turns(Stage):
         for trace in quiet("rooted", self.age, waits.turn_grace):
             self._close(trace)
         for trace in quiet("rootless", self.age, waits.rootless_quiet):
-            may_go_on = trace.lacks_parents and trace.service in self._services.finishing and not trace.state.overflowed
+            is_usually_whole = not self._services.finishing.keys().isdisjoint(trace.services)
+            may_go_on = trace.is_unfinished and is_usually_whole and not trace.state.overflowed
             (self._pause if may_go_on and waits.pause > waits.rootless_quiet else self._close)(trace)
         self._end_pauses()
         if surplus := self._closed.forget(self.age - waits.lateness, self.rules.limits.remembered_traces):
             self.limit_hits["remembered_traces"] += surplus
 
     def _pause(self, trace: OpenTrace) -> None:
-        """Its session goes on without it, since its root may have been lost."""
+        """Its session stays open. Later turns no longer wait for it, since its root may have been lost."""
         self._open.remove(trace)
-        self._hold(trace, "")
         self.counts["paused"] += 1
         state = structs.replace(trace.state, offsets=[])
-        self._paused.pause(trace.key, Paused(state, packed(trace.contents.take())), self.age)
+        self._forward(
+            scoped(state.tenant, state.held_session), Hold(state.tenant, state.held_session, state.trace_id, PAUSED)
+        )
+        self._paused.pause(trace.key, Paused(state, packed(trace.contents.take()), trace.identities), self.age)
 
     def _resume(self, key: str) -> OpenTrace | None:
         if not (paused := self._paused.resume(key, self.age)):
@@ -212,7 +220,7 @@ class Turns(Stage):
             if not overdue:
                 self.limit_hits["paused_trace_bytes"] += 1
             if (trace := self._resume(key)) is not None:
-                self._close(trace, is_early=not overdue)
+                self._close(trace, is_early=True)
 
     def _give_up_on_caller(self, trace: OpenTrace) -> None:
         """Stop expecting a remote parent soon. The trace waits as rootless, or closes if it is behind a gateway."""
@@ -231,9 +239,8 @@ class Turns(Stage):
         self._open.remove(trace)
         self._paused.forget(trace.key)
         session_id = trace.session_id or self._linked_session(trace) or state.trace_id
-        self._closed.put(
-            trace.key, pack(_Closed(session_id, trace.identities, trace.root, trace.lacks_parents)), self.age
-        )
+        was_cut = trace.lacks_parents or (is_early and trace.is_unfinished)
+        self._closed.put(trace.key, pack(_Closed(session_id, trace.identities, trace.root, was_cut)), self.age)
         self._attempt(state.trace_id, self._read, trace, session_id, is_early)
         self.shelf.take_back(trace.contents)  # if it was set aside unread
         self._hold(trace, "")
