@@ -154,11 +154,11 @@ def test_confirmed_it_fails_again_and_dismissed_it_does_not(rig):
     assert talk(rig, [CURT]) == [STANDS]
 
 
-def test_past_the_limit_a_check_goes_on_failing_and_that_is_counted():
+def test_past_the_limit_a_check_is_kept_back_unlisted_and_that_is_counted():
     rig, chats = Rig(sessions=QUICK, limits={"findings_per_pipeline": 1}), [Chat() for _ in range(20)]
     for number, chat in enumerate(chats):
         chat.user("Can you help?", agent=("front", "back")[number % 2]).say(CURT)
-    assert [(v.receiver, v.outcome) for v in send(rig, chats)[-2:]] == [("front", "unknown"), ("back", "fail")]
+    assert [(v.receiver, v.outcome) for v in send(rig, chats)[-2:]] == [("front", "unknown"), ("back", "unknown")]
     assert (len(standing(rig)), rig.report().limit_hits) == (1, {"findings_per_pipeline": 1})
 
 

@@ -59,7 +59,6 @@ class Stream:
     def add(self, verdicts, versions=None, path=AGENTS, readings=(), **details):
         """One session. `versions` gives parts their text."""
         fingerprints = [Fingerprint(part, text, text) for part, text in (versions or {}).items()]
-        fingerprints += self.monitor.values.fingerprints(list(readings))
         defaults = {
             "session_id": f"s{self.sessions}",
             "trace_id": f"t{self.sessions}",
@@ -68,8 +67,8 @@ class Stream:
             "handoffs": [Hop("transfer", *edge) for edge in pairwise(path)],
             "efforts": dict.fromkeys(path, (1.0, 100)),
         }
-        met = self.monitor.ledger.identify(fingerprints, self._context.rules.limits, self._context.limit_hits)
-        self.monitor.add(Grading(pipeline=KEY, **defaults | details), verdicts, met, self._context)
+        grading = Grading(pipeline=KEY, fingerprints=fingerprints, readings=list(readings), **defaults | details)
+        self.monitor.add(grading, verdicts, self.monitor.identify(grading, self._context), self._context)
         self.sessions += 1
 
     def add_late(self, number, verdicts):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from seamwatch.model.change import VALUES, Fingerprint, Part, Reading
 from seamwatch.primitives.digest import digest
+from seamwatch.primitives.room import Door, Table, is_roomy, putting_out_of
 
 _LEARNED_FROM = 100
 _MAX_VOCABULARY = 12
@@ -65,15 +66,18 @@ class ToolValues(Struct):
 
     fields: dict[tuple[str, str], _Field] = {}
 
-    def fingerprints(self, readings: list[Reading]) -> list[Fingerprint]:
+    def fingerprints(self, readings: list[Reading], door: Door) -> list[Fingerprint]:
         """A fingerprint per tool that lists its unusual fields, so that the ledger tracks them like any other part."""
         oddities: dict[tuple[str, str], list[str]] = {}
+        table = Table("tool_fields", _MAX_FIELDS, self.fields, putting_out_of(self.fields))
+        has_room = is_roomy(self.fields, _MAX_FIELDS, len(readings))
         for reading in readings:
             found = oddities.setdefault((reading.agent, reading.tool), [])
-            field = self.fields.get(key := (reading.tool, reading.path))
-            if not field and len(self.fields) < _MAX_FIELDS:
-                field = self.fields[key] = _Field()
-            if field and (oddity := field.oddity(reading.value)):
+            key = (reading.tool, reading.path)
+            if not (has_room or door.admits(table, key)):
+                continue
+            field = self.fields.get(key) or self.fields.setdefault(key, _Field())
+            if oddity := field.oddity(reading.value):
                 found.append(f"`{reading.path}` {oddity}")
         return [_fingerprint(agent, tool, ", ".join(found)) for (agent, tool), found in oddities.items()]
 

@@ -1,12 +1,10 @@
 """Numbering a pipeline's checks, agents and edges, so that a session fits in a small row."""
 
-from collections import Counter
 from functools import cache
-from typing import TypeVar
+from typing import Protocol
 
 from msgspec import Struct
 
-from seamwatch.config.rules import Limits
 from seamwatch.drift.history import MAX_HOPS, Failures, SessionRow
 from seamwatch.drift.series import Series
 from seamwatch.graders.registry import traits
@@ -17,21 +15,33 @@ from seamwatch.model.review import Tolerated
 from seamwatch.model.verdict import LEARNING, NOTHING_FOLLOWED, WATCHED, Check, Outcome, Verdict
 from seamwatch.primitives.bounded import keep_latest
 
-_T = TypeVar("_T")
-_Key = tuple[str, str | None, str | None, str | None]
+CheckKey = tuple[str, str | None, str | None, str | None]
 """A `Check` as a tuple, which is quicker to look up."""
 
-_MAX_SEGMENTS = 20
 _QUOTES, _QUOTED_SERIES = 3, 64
 _SEEN = (LEARNING, *WATCHED, NOTHING_FOLLOWED)
 _LAST = 1_000.0
 """The position given to a verdict on the whole run, so that it sorts after all others."""
 
 
+class Numbering(Protocol):
+    """Finds or gives out the numbers in a `CheckIndex`. None is for what finds no place."""
+
+    def check(self, key: CheckKey) -> int | None: ...
+
+    def is_roomy_for_checks(self) -> bool: ...
+
+    def edge(self, edge: tuple[str, str]) -> int: ...
+
+    def agent(self, name: str) -> int | None: ...
+
+    def segment(self, name: str) -> str: ...
+
+
 class CheckIndex(Struct):
     """Gives each check, agent and edge of a pipeline a number, and holds each check's series under its number."""
 
-    numbers: dict[_Key, int] = {}
+    numbers: dict[CheckKey, int] = {}
     series: list[Series] = []
     agents: list[str] = []
     edges: list[tuple[str, str]] = []
@@ -39,19 +49,15 @@ class CheckIndex(Struct):
     quotes: dict[int, list[QuotedFailure]] = {}
     """By series, from its latest failing sessions. Only for the series that failed last."""
 
-    def row(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], limits: Limits) -> SessionRow:
+    def row(self, grading: Grading, verdicts: list[Verdict], versions: dict[int, int], places: Numbering) -> SessionRow:
         """The history row for one turn, with no outcomes filled in yet."""
-        most = limits.edges_per_pipeline
-        segment = "" if _number(self.segments, grading.segment, _MAX_SEGMENTS) is None else grading.segment
+        segment = grading.segment and places.segment(grading.segment)
         row = SessionRow(
             grading.session_id, grading.trace_id, segment, grading.began, grading.end, versions, (), {}, ()
         )
-        for hop in grading.handoffs:
-            edge = _number(self.edges, (hop.sender, hop.receiver), most)
-            if edge is not None and len(row.hops) < MAX_HOPS:
-                row.hops += (edge,)
+        row.hops = tuple([places.edge((hop.sender, hop.receiver)) for hop in grading.handoffs][:MAX_HOPS])
         for name, effort in grading.efforts.items():
-            if (agent := _number(self.agents, name, most)) is not None:
+            if (agent := places.agent(name)) is not None:
                 row.efforts[agent] = effort
         own = (verdict for verdict in verdicts if verdict.outcome == "fail" and not verdict.inherited)
         if blamed := [verdict.agent for verdict in own if not traits(verdict.dimension).is_outside_score]:
@@ -59,28 +65,23 @@ class CheckIndex(Struct):
         return row
 
     def failures(
-        self,
-        verdicts: list[Verdict],
-        began: int,
-        limits: Limits,
-        limit_hits: Counter[str],
-        *,
-        with_coverage: bool = True,
+        self, verdicts: list[Verdict], began: int, places: Numbering | None, *, with_coverage: bool = True
     ) -> Failures:
-        """What the verdicts of one session, which `began` then, come to. A check that is new gets a series."""
+        """What the verdicts of one session, which `began` then, come to. With no `places`, no check is turned away."""
         failures: Failures = {}
+        is_roomy = not places or places.is_roomy_for_checks()
         for verdict in verdicts + _coverage(verdicts) if with_coverage else verdicts:
             is_unknown = verdict.outcome == "unknown" and verdict.reason not in WATCHED
             if verdict.provisional or (is_unknown and verdict.value is None):
                 continue
             key = (verdict.dimension, verdict.sender, verdict.receiver, verdict.field)
             position = verdict.position if verdict.receiver or verdict.sender else _LAST
-            if (number := self.numbers.get(key)) is None:
-                if len(self.series) >= limits.series_per_pipeline:
-                    limit_hits["series_per_pipeline"] += 1
+            if (number := self.numbers.get(key)) is None or not is_roomy:
+                is_new = number is None
+                if (number := places.check(key) if places else self.numbers.setdefault(key, len(self.series))) is None:
                     continue
-                number = self.numbers[key] = len(self.series)
-                self.series.append(Series(Check(*key), position=position))
+                if is_new:
+                    self.series[number : number + 1] = [Series(Check(*key), position=position)]
             series = self.series[number]
             if position != series.position:
                 series.position += (position - series.position) / 50
@@ -152,11 +153,3 @@ def _coverage(verdicts: list[Verdict]) -> list[Verdict]:
                 verdict = Verdict(COVERAGE.name, v.sender, v.receiver, None, outcome, v.reason, v.agent, "", v.position)
                 edges[v.sender, v.receiver] = verdict
     return list(edges.values())
-
-
-def _number(names: list[_T], name: _T, most: int) -> int | None:
-    if name not in names:
-        if len(names) >= most:
-            return None
-        names.append(name)
-    return names.index(name)

@@ -57,6 +57,9 @@ class SessionRow(Struct, array_like=True, gc=False):
                 outcomes[series] = PASSED + failed
             self.outcomes = bytes(outcomes)
 
+    def unask(self, series: int) -> None:
+        self.outcomes = self.outcomes[:series] + bytes([UNASKED]) + self.outcomes[series + 1 :]
+
     def absorb(self, later: "SessionRow") -> None:
         """Merge in a later turn of the same session, except for its outcomes."""
         if not later.versions.keys() <= self.versions.keys():

@@ -74,7 +74,8 @@ def _decide(task: RoutedTask, learned: UsualRoutes, context: DecideContext) -> I
     sender = context.entry(learned.by_sender, task.at.agent, SenderRoutes)
     given = context.entry(learned.tasks, task.receiver, int)
     has_a_choice = len(sender.cues.outcomes.keys() | {task.receiver}) > 1
-    if has_a_choice and given >= context.enough and (votes := _votes(task.words, sender.cues)):
+    is_known = given >= context.enough and not sender.cues.has_no_room_for(task.receiver)
+    if has_a_choice and is_known and (votes := _votes(task.words, sender.cues)):
         usual = max(votes, key=votes.__getitem__)
         is_astray = votes[usual] >= _MARGIN + _ODDS * votes.get(task.receiver, 0)
         check = ROUTING.check(receiver=task.at.agent, field="usual_route")
@@ -90,7 +91,7 @@ def _decide(task: RoutedTask, learned: UsualRoutes, context: DecideContext) -> I
         elif sender.habit.is_usual:
             yield unknown(check, task.at, reason=DOUBTFUL, evidence=evidence)
         sender.habit.note(not is_astray, context)
-    sender.cues.learn(task.digest, task.words, [task.receiver])
+    sender.cues.learn(task.digest, task.words, [task.receiver], context, ("route", task.at.agent))
     if task.receiver in learned.tasks:
         learned.tasks[task.receiver] = min(given + 1, context.enough)
 

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from seamwatch.config.rules import Rules
 from seamwatch.contracts.declared import declared
@@ -15,7 +15,8 @@ from seamwatch.grading.view import TurnView
 from seamwatch.model.dimension import Dimension
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.status import EdgeStatus
-from seamwatch.model.verdict import Verdict
+from seamwatch.model.verdict import Check, Verdict
+from seamwatch.primitives.room import Door, Room, Table, is_roomy, putting_out_of, roomy_below
 
 Evidence = TypeVar("Evidence")
 Memory = TypeVar("Memory")
@@ -37,23 +38,43 @@ class DecideContext:
     limit_hits: Counter[str]
     sessions: int = 0
     """How many the pipeline has had."""
+    door: Door = field(default_factory=lambda: Door(Room(), Counter()))
+    kept: Callable[[], Collection[Check]] = frozenset
+    """The checks with an incident or a review. What they rest on keeps its place."""
+    grader: str = ""
+    """The one that is deciding."""
 
     def __post_init__(self) -> None:
+        self.door.limit_hits = self.limit_hits
+        self._roomy_below = roomy_below(self.rules.limits.habits_per_table)
         self.declared = declared(self.rules, self.pipeline.name)
         self.enough = self.rules.learning.sessions
         """How often something must have held before it is taken to be the rule."""
 
     def entry(self, table: dict[_Key, _Kept], key: _Key, new: Callable[[], _Kept]) -> _Kept:
-        """What is learned under a key. Past the limit it is a blank that is not kept, and so fails nothing."""
+        """What is learned under a key. One that finds no place gets a blank that is not kept, and is no rule."""
+        if len(table) >= self._roomy_below:
+            most, kind = self.rules.limits.habits_per_table, (self.grader, getattr(new, "__name__", ""))
+            if not self.has_place(table, key, "habits_per_table", most, kind):
+                return _untrusted(new())
         if key not in table:
-            if len(table) >= self.rules.limits.habits_per_table:
-                self.limit_hits["habits_per_table"] += 1
-                return new()
             table[key] = new()
         return table[key]
 
     def habit(self, table: dict[_Key, Habit], key: _Key) -> Habit:
-        return table.get(key) or self.entry(table, key, Habit)
+        return (len(table) < self._roomy_below and table.get(key)) or self.entry(table, key, Habit)
+
+    def has_place(self, table: dict[_Key, Any], key: _Key, limit: str, most: int, scope: object = None) -> bool:
+        """Whether the key is in the table or may be added, for which an idle or seldom seen one may have gone."""
+        return is_roomy(table, most) or self.door.admits(Table(limit, most, table, putting_out_of(table), scope), key)
+
+
+def _untrusted(blank: _Kept) -> _Kept:
+    """A habit that was never broken can fail a session. One that is not kept would never learn better."""
+    for part in (blank, *structs.astuple(blank)) if isinstance(blank, Struct) else ():
+        if isinstance(part, Habit):
+            part.asked = 1
+    return blank
 
 
 class Grader(ABC, Generic[Evidence, Memory, Learned]):

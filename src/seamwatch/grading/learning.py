@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
-from typing import Protocol
+from typing import Any, Protocol
 from zlib import crc32
 
 from msgspec import Struct, field
@@ -37,6 +37,10 @@ def _at_least(hits: int, trials: int, z: float = 1.64) -> float:
 class Pace(Protocol):
     enough: int
     sessions: int
+
+
+class Places(Protocol):
+    def has_place(self, table: dict[str, Any], key: str, limit: str, most: int, scope: object = None) -> bool: ...
 
 
 class Habit(Struct, array_like=True):
@@ -124,7 +128,7 @@ class Cues(Struct):
     outcomes: dict[str, Tally] = {}
     digests: dict[int, None] = {}
 
-    def learn(self, digest: int, words: list[int], outcomes: Iterable[str]) -> None:
+    def learn(self, digest: int, words: list[int], outcomes: Iterable[str], places: Places, owner: object) -> None:
         """A text that was seen lately teaches nothing: a replayed test would make a cue of its every word."""
         is_known = digest in self.digests
         self.digests.pop(digest, None)
@@ -134,12 +138,13 @@ class Cues(Struct):
         keep_latest(self.digests, _MOST_DIGESTS)
         self.overall.add(words)
         for outcome in outcomes:
-            if outcome not in self.outcomes and len(self.outcomes) < _MOST_OUTCOMES:
-                self.outcomes[outcome] = Tally()
-            if outcome in self.outcomes:
-                self.outcomes[outcome].add(words)
+            if places.has_place(self.outcomes, outcome, "learned_outcomes", _MOST_OUTCOMES, owner):
+                (self.outcomes.get(outcome) or self.outcomes.setdefault(outcome, Tally())).add(words)
         if len(self.overall.words) > _MOST_WORDS:
             self._forget_rare_words()
+
+    def has_no_room_for(self, outcome: str) -> bool:
+        return outcome not in self.outcomes and len(self.outcomes) >= _MOST_OUTCOMES
 
     def _forget_rare_words(self) -> None:
         for word in self.overall.rarest(_MOST_WORDS // 3):

@@ -60,6 +60,7 @@ class GraderRunner:
         verdicts: list[Verdict] = []
         for grader in self.graders:
             if grader.name in grading.evidence:
+                context.grader = grader.name
                 verdicts += self._guarded(grader.name, _decide, grader, grading, learned, context) or ()
         return verdicts
 

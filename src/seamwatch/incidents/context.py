@@ -1,7 +1,7 @@
 """What the incident code needs from the trends stage."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from msgspec import Struct, structs
 
@@ -9,6 +9,7 @@ from seamwatch.config.rules import Rules
 from seamwatch.incidents import timeline
 from seamwatch.model.incident import Incident
 from seamwatch.model.span import SECOND, as_datetime
+from seamwatch.model.verdict import Check
 
 
 class IncidentContext(Struct):
@@ -18,6 +19,8 @@ class IncidentContext(Struct):
     limit_hits: Counter[str]
     is_sampled: Callable[[str], bool]
     announce: Callable[[Incident], None]
+    reviewed: Callable[[], Collection[Check]] = frozenset
+    """The checks that a review or a breached assertion bears on."""
 
     @property
     def blip(self) -> int:

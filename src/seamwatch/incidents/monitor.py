@@ -1,5 +1,7 @@
 """Watching one pipeline's verdicts for lasting rises in failures."""
 
+from collections import Counter
+
 from msgspec import Struct, field, structs
 
 from seamwatch.causes.ledger import Ledger
@@ -17,13 +19,15 @@ from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.open_incident import PipelineFacts
 from seamwatch.incidents.tracker import IncidentTracker
 from seamwatch.incidents.trials import Trials
+from seamwatch.incidents.turnover import Turnover
 from seamwatch.model.change import Change, Fingerprint, Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Counts, Incident
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND
 from seamwatch.model.status import Uncounted
-from seamwatch.model.verdict import Verdict
+from seamwatch.model.verdict import Check, Verdict
+from seamwatch.primitives.room import Door, Room, is_roomy
 
 _MAX_PATIENCE = 30 * 60 * SECOND
 _AHEAD = 86_400 * SECOND
@@ -58,11 +62,28 @@ class Monitor(Struct):
     trials: Trials = field(default_factory=Trials)
     handoffs: HandoffWatch = field(default_factory=HandoffWatch)
     uncounted: Uncounted = field(default_factory=Uncounted)
+    room: Room = field(default_factory=Room)
+    """For all of the pipeline's tables, its graders' included."""
 
     @property
     def incidents(self) -> list[Incident]:
         incidents = [*self.tracker.resolved, *(ongoing.incident for ongoing in self.tracker.open)]
         return sorted(incidents, key=lambda incident: incident.detected_at)
+
+    def checks_of_incidents(self) -> set[Check]:
+        """With those that have resolved, which can still be reviewed."""
+        return {shift.check for incident in self.incidents for shift in (incident, *incident.symptoms)}
+
+    def door(self, session_id: str, time: int, limit_hits: Counter[str]) -> Door:
+        return Door(self.room, limit_hits, (self.clock.now or time) // SECOND, session_id)
+
+    def identify(self, grading: Grading, context: IncidentContext) -> dict[int, int]:
+        """By part, the versions that a turn met. For each grading in order of arrival, before `add`."""
+        places, limits = self._places(grading.session_id, grading.end, context), context.rules.limits
+        met = grading.fingerprints + self.values.fingerprints(grading.readings, places.door)
+        if not is_roomy(self.ledger.parts, limits.parts_per_pipeline, len(met)):
+            met = [fingerprint for fingerprint in met if places.has_part(fingerprint.part)]
+        return self.ledger.identify(met, limits, context.limit_hits)
 
     def changes(self, incidents: list[Incident], rules: Rules) -> list[Change]:
         return self.trials.judged(self.ledger, incidents, self._watched(rules))
@@ -91,9 +112,10 @@ class Monitor(Struct):
             self.uncounted.old += grading.gap is None
             return
         self._keep_time(grading)
-        turn = self.checks.row(grading, published or verdicts, versions, context.rules.limits)
+        places = self._places(grading.session_id, grading.end, context)
+        turn = self.checks.row(grading, published or verdicts, versions, places)
         turn.began, turn.time = self.clock.believable(turn.began), self.clock.believable(turn.time)
-        failures = self.checks.failures(verdicts, turn.began, context.rules.limits, context.limit_hits)
+        failures = self.checks.failures(verdicts, turn.began, places)
         self.checks.keep_quotes(turn, verdicts)
         if grading.gap is None or turn.session_id in self.held:
             self._hold(turn, failures)
@@ -113,7 +135,8 @@ class Monitor(Struct):
         """A copy of an ended session's row or, if the history no longer has it, a row with its versions alone."""
         if row := self.history.rows.get(grading.session_id):
             return structs.replace(row, efforts=dict(row.efforts))
-        row = self.checks.row(grading, [], self.ledger.recognise(met), context.rules.limits)
+        places = self._places(grading.session_id, grading.end, context)
+        row = self.checks.row(grading, [], self.ledger.recognise(met), places)
         row.began, row.time = self.clock.believable(row.began), self.clock.believable(row.time)
         return row
 
@@ -122,8 +145,8 @@ class Monitor(Struct):
         # A session from before an incident resolved would open it again.
         closed = self.tracker.closed_since(row.time)
         verdicts = [verdict for verdict in verdicts if verdict.check not in closed]
-        limits = context.rules.limits
-        if not (fresh := self.checks.failures(verdicts, row.began, limits, context.limit_hits, with_coverage=False)):
+        places = self._places(row.session_id, row.time, context)
+        if not (fresh := self.checks.failures(verdicts, row.began, places, with_coverage=False)):
             return
         self.checks.keep_quotes(row, verdicts)
         self.judged_series += [number for number in fresh if number not in self.judged_series]
@@ -143,6 +166,9 @@ class Monitor(Struct):
         if not (series := self.checks.series[risen[0]]).confirmed:
             series.confirm(baseline)
         self.tracker.confirm(self.key, risen, row, self.clock.not_before(row.time), self.facts(context), context)
+
+    def _places(self, session_id: str, time: int, context: IncidentContext) -> Turnover:
+        return Turnover(self, self.door(session_id, time, context.limit_hits), context.rules.limits, context.reviewed)
 
     def _watched(self, rules: Rules) -> Watched:
         explained = {n: ongoing.onset for ongoing in self.tracker.open for n in (*ongoing.members, *ongoing.pooled)}
@@ -175,19 +201,21 @@ class Monitor(Struct):
             is_due = not patience or row.session_id == ended or not -_AHEAD < self.clock.now - row.time < patience
             if not is_due and len(self.held) <= context.rules.limits.waiting_records:
                 return
+            if not is_due:
+                context.limit_hits["waiting_records"] += 1
             del self.held[row.session_id]
             reach = self.clock.reach(int(context.rules.sessions.lateness * SECOND))
             self.history.add(row, self.clock.per_second, self.clock.sessions, reach)
-            self._count(row, failures | self._watch_handoffs(row, context), row.versions, context, is_new=True)
+            self._count(row, failures | self._watch_handoffs(row), row.versions, context, is_new=True)
 
-    def _watch_handoffs(self, row: SessionRow, context: IncidentContext) -> Failures:
+    def _watch_handoffs(self, row: SessionRow) -> Failures:
         watch, checks = self.handoffs, self.checks
         had_stopped = watch.has_stopped
         is_known = not row.hops and any(checks.agents[agent] in edge for agent in row.efforts for edge in checks.edges)
         watch.count(row.began, has_handoffs=bool(row.hops), has_known_agent=is_known)
         if not watch.linked:
             return {}
-        failures = checks.failures([watch.verdict], row.began, context.rules.limits, context.limit_hits)
+        failures = checks.failures([watch.verdict], row.began, None)
         if watch.has_stopped and not had_stopped:
             # Only now is it plain that the whole run was a failure.
             for earlier in self.history.since(watch.run_began):

@@ -18,7 +18,7 @@ from seamwatch.model.standing import NEVER_ARRIVES, StandingExample, StandingFin
 from seamwatch.model.status import EdgeStatus
 from seamwatch.model.verdict import LEARNING, LEFT_OUT, STANDING, Check, Verdict
 from seamwatch.primitives.bounded import keep_latest
-from seamwatch.reviews.heuristics import HeuristicChecks, Heuristics, is_guess
+from seamwatch.reviews.heuristics import HeuristicCheck, HeuristicChecks, Heuristics, is_guess
 
 _EXAMPLES = 3
 _EXCUSED_SESSIONS = 2_000
@@ -63,9 +63,14 @@ class StandingFindings(Struct):
         self.heuristic.count(session_id, telling, heuristics, own.baseline, context)
         self._look_at_edges(own, context)
         published = [self._published(verdict, grading, own) if verdict.reason else verdict for verdict in verdicts]
+        if len(self.heuristic.checks) >= context.rules.limits.series_per_pipeline:
+            # A guess that found no place could never be shown to misread this pipeline.
+            tried = self.heuristic.checks
+            published = [_kept_back(v) if is_guess(v, heuristics) and v.check not in tried else v for v in published]
         if any(was.outcome != now.outcome for was, now in zip(verdicts, published, strict=True)):
             self.excused[session_id] = None
-            keep_latest(self.excused, _EXCUSED_SESSIONS)
+            if keep_latest(self.excused, _EXCUSED_SESSIONS):
+                context.limit_hits["standing_sessions"] += 1
         if session_id in self.excused and not (has_failed or _fails_by_itself(published)):
             published = [_kept_back(v) if is_guess(v, heuristics) else v for v in published]
         if grading.final:
@@ -99,7 +104,7 @@ class StandingFindings(Struct):
     def status(self, edges: list[EdgeStatus], own: StandingContext) -> list[StandingFinding]:
         """The open ones first, and of those the ones that failed most."""
         found = {}
-        for check, known in self.heuristic.often().items():
+        for check, known in self._listed(own.most).items():
             # A grader may have been turned off, or have come to prove what it once guessed.
             live = [(n, why, by) for (by, why), n in known.reasons.items() if why in own.heuristics.get(by, ())]
             if live:
@@ -109,6 +114,11 @@ class StandingFindings(Struct):
                 found.setdefault(check, (NEVER_ARRIVES, FieldsGrader.name, counts))
         findings = [self._finding(check, *details, own) for check, details in found.items()]
         return sorted(findings, key=lambda finding: (_STATES.index(finding.state), -finding.failed))
+
+    def _listed(self, most: int) -> dict[Check, HeuristicCheck]:
+        """Further ones are kept back all the same. Those with an answer stay listed, so that it can be changed."""
+        often = sorted(self.heuristic.often().items(), key=lambda entry: entry[0] not in self.answers)
+        return dict(often[:most])
 
     def _finding(self, check: Check, reason: str, grader: str, counts: Counts, own: StandingContext) -> StandingFinding:
         examples = [structs.replace(e, sampled=own.is_sampled(e.session_id)) for e in self.examples.get(check, ())]
@@ -135,10 +145,11 @@ class StandingFindings(Struct):
         if len(checks) > room:
             context.limit_hits["findings_per_pipeline"] += 1
         self.undelivered = dict.fromkeys(checks[:room])
+        listed = self._listed(own.most)
         self.examples = {
             check: examples
             for check, examples in self.examples.items()
-            if check in self.undelivered or self.heuristic.phase(check) in ("undecided", "often")
+            if check in self.undelivered or check in listed or self.heuristic.phase(check) == "undecided"
         }
 
     def _published(self, verdict: Verdict, grading: Grading, own: StandingContext) -> Verdict:

@@ -236,7 +236,8 @@ class _Assessment:
             for word in tally.rarest(_MOST_WORDS // 3):
                 del tally.words[word]
         if not is_troubled and report.words:
-            wording.after.learn(report.digest, [*report.words, *map(_as_word, report.achieved)], report.achieved)
+            words = [*report.words, *map(_as_word, report.achieved)]
+            wording.after.learn(report.digest, words, report.achieved, self.context, ("claim", report.at.agent))
 
 
 def _as_word(tool: str) -> int:

@@ -18,6 +18,7 @@ from seamwatch.config.patterns import names_field
 from seamwatch.config.rules import Rules
 from seamwatch.graders.payload.deliveries import Delivery, FieldFate, deliveries
 from seamwatch.graders.payload.learned_fields import EdgeHabits, FieldHabit, LearnedContract
+from seamwatch.graders.payload.places import edge_of, field_of
 from seamwatch.grading.api import DecideContext, Grader, Nothing
 from seamwatch.grading.verdicts import Place, failed, passed, unknown
 from seamwatch.grading.view import TurnView
@@ -104,19 +105,16 @@ class _Verdicts:
 
 
 def _decide(delivery: Delivery, contract: LearnedContract, context: DecideContext) -> list[Verdict]:
-    key, make = (delivery.sender, delivery.receiver), _Verdicts(delivery)
-    if key not in contract.edges:
-        if len(contract.edges) >= context.rules.limits.edges_per_pipeline:
-            context.limit_hits["edges_per_pipeline"] += 1
+    make, needs = _Verdicts(delivery), context.declared.needs(delivery.sender, delivery.receiver)
+    if not (edge := edge_of(contract, delivery.sender, delivery.receiver, context)):
+        if needs is None or delivery.fields is None:
             return [_TOO_MANY_EDGES]
-        contract.edges[key] = EdgeHabits(*key)
-    edge = contract.edges[key]
+        return list(_declared(delivery, delivery.fields, EdgeHabits(delivery.sender, delivery.receiver), needs))
     edge.handoffs += 1
     if (fields := delivery.fields) is None:
         return [make.unknown(None, "no_content")]
     edge.readable += 1
     learned = [*_lost_at_source(delivery, fields, edge, context), *_learned(delivery, fields, edge, context)]
-    needs = context.declared.needs(delivery.sender, delivery.receiver)
     verdicts = learned if needs is None else list(_declared(delivery, fields, edge, needs))
     return verdicts or [make.unknown(None, NOTHING_FOLLOWED, provisional=True)]
 
@@ -170,7 +168,7 @@ def _learned(
 ) -> Iterator[Verdict]:
     enough = context.enough
     for name, found in fields.items():
-        if known := edge.fields.get(name) or _admit(name, found, edge, context):
+        if known := field_of(edge, name, found, context):
             known.asked_for |= found.asked_for
             known.is_mention, known.is_list = found.is_mention, known.is_list or found.is_one_of_many
             is_altered = found.fate == "altered" and known.altered < _HABITUALLY * known.seen
@@ -186,14 +184,6 @@ def _learned(
                 known.note(found.fate, enough)
                 if not (found.inherited or delivery.is_troubled or found.fate == "altered"):
                     known.arrival.note(found.fate == "arrived", context)
-
-
-def _admit(name: str, found: FieldFate, edge: EdgeHabits, context: DecideContext) -> FieldHabit | None:
-    if len(edge.fields) >= context.rules.limits.fields_per_edge:
-        context.limit_hits["fields_per_edge"] += 1
-        if found.fate != "arrived" or not edge.make_room():
-            return None
-    return edge.fields.setdefault(name, FieldHabit(found.source or name.partition(".")[0]))
 
 
 def _is_needed(habit: FieldHabit, found: FieldFate, delivery: Delivery) -> bool:

@@ -83,13 +83,10 @@ class EdgeHabits(Struct):
     readable: int = 0
     fields: dict[str, FieldHabit] = {}
 
-    def make_room(self) -> bool:
-        """Forget the field that has arrived least, unless every one is expected."""
-        unexpected = [(habit.arrived, habit.seen, name) for name, habit in self.fields.items() if not habit.expected]
-        if unexpected and (least := min(unexpected))[0] == 0:
-            del self.fields[least[2]]
-            return True
-        return False
+    def least_useful(self) -> list[str]:
+        """The fields that have never arrived and that nothing wants, the least seen first."""
+        spare = [(habit.seen, name) for name, habit in self.fields.items() if not (habit.arrived or habit.wanted)]
+        return [name for _, name in sorted(spare)]
 
     def status(self, enough: int) -> EdgeStatus:
         fields = [

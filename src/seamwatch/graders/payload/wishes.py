@@ -132,7 +132,10 @@ def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, context: DecideC
                 yield failed(check, call.at, reason="wish_dropped", evidence=Comparison(wish, call.task))
             habit.note(arrived, context)
     if not is_fault:
-        cues.learn(found.digest, sorted({*said, *requested, *call.briefed}), call.arguments)
+        words = sorted({*said, *requested, *call.briefed})
+        cues.learn(found.digest, words, call.arguments, context, ("wish", call.agent, call.tool))
+        for path in tool.when_expected.keys() - cues.outcomes.keys():
+            del tool.when_expected[path]
 
 
 def _telling(words: list[int], path: str, cues: Cues) -> list[int]:

@@ -91,8 +91,7 @@ class ProseGrader(Grader[list[Episode], Conversation, LearnedProse]):
 
 def _decide(episode: Episode, learned: LearnedProse, context: DecideContext) -> Iterator[Verdict]:
     key = episode.at.agent, episode.listener
-    if key not in learned.edges and len(learned.edges) >= context.rules.limits.wordings_per_pipeline:
-        context.limit_hits["wordings_per_pipeline"] += 1
+    if not context.has_place(learned.edges, key, "wordings_per_pipeline", context.rules.limits.wordings_per_pipeline):
         return
     edge = learned.edges.get(key) or learned.edges.setdefault(key, EdgeProse())
     hearing = Hearing(episode, edge.witnesses)

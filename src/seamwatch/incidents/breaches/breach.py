@@ -104,9 +104,12 @@ class Breach(Struct):
             self.announced = True
             context.announce(incident)
 
-    def quarantine(self, assertion: Assertion, violation: Violation | None) -> list[Notice]:
+    def quarantine(self, assertion: Assertion, violation: Violation | None, context: IncidentContext) -> list[Notice]:
         tool = violation.tool if violation and "quarantine" in assertion.action else ""
-        if not tool or tool in self.quarantined or len(self.quarantined) >= _MAX_QUARANTINED:
+        if not tool or tool in self.quarantined:
+            return []
+        if len(self.quarantined) >= _MAX_QUARANTINED:
+            context.limit_hits["quarantined_tools"] += 1
             return []
         self.quarantined.append(tool)
         return [Notice("quarantine", assertion.id, tool)]

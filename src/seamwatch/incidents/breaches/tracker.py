@@ -85,7 +85,7 @@ class BreachTracker(Struct):
             if belongs:
                 timeline.record(breach.incident, grading.session_id, grading.trace_id, now, violation is not None)
             breach.follow(assertion, violation, monitor, context)
-            notices += breach.quarantine(assertion, violation)
+            notices += breach.quarantine(assertion, violation, context)
         if breach.is_over(assertion, min(now, monitor.clock.now)):
             notices += self._close(assertion.id, totals, now, context)
         return notices

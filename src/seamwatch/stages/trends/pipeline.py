@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import get_args
 
 from msgspec import Struct, field
 
@@ -25,14 +24,15 @@ from seamwatch.model.judge import JUDGE, Answer, Question, Skip
 from seamwatch.model.review import Review, Reviewed, last_answer
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import SECOND, as_datetime
-from seamwatch.model.status import PipelineStatus, VerdictTally
-from seamwatch.model.verdict import OTHER, Judged, Outcome, Verdict
+from seamwatch.model.status import PipelineStatus
+from seamwatch.model.verdict import Check, Judged, Verdict
 from seamwatch.primitives.codec import pack
 from seamwatch.reviews.effects import ReviewEffects
 from seamwatch.reviews.log import Reviews
 from seamwatch.reviews.standing import StandingContext, StandingFindings
 from seamwatch.stages.trends.questions import Questions
 from seamwatch.stages.trends.samples import Samples
+from seamwatch.stages.trends.tallies import StoredTallies, Tallies
 
 
 class PipelineState(Struct):
@@ -41,7 +41,7 @@ class PipelineState(Struct):
     monitor: Monitor = field(name="watch")
     learned: dict[str, bytes] = {}
     """What each grader has learned, in that grader's own format."""
-    tallies: dict[tuple[str, str | None, str | None, Outcome], VerdictTally] = {}
+    tallies: StoredTallies = {}
     failed_sessions: FailedSessions = field(default_factory=FailedSessions, name="aftermaths")
     sampled: dict[str, bool] = {}
     sessions: int = 0
@@ -69,6 +69,7 @@ class Pipeline:
         self.samples = Samples(self.key, state.sampled, samples)
         self.questions = Questions({name: questions[name] for name in (state.desk.waiting if state.desk else ())})
         self._learned = LearnedStates(state.learned, state.learned_versions)
+        self._tallies = Tallies(state.tallies)
         self._runner: GraderRunner | None = None
 
     @classmethod
@@ -78,6 +79,23 @@ class Pipeline:
     @property
     def incidents(self) -> list[Incident]:
         return [*self.monitor.incidents, *self.state.assertions.incidents]
+
+    @property
+    def must_stay(self) -> bool:
+        """Whether it has an open incident, or anything that a person has answered."""
+        return bool(self.state.reviews.log) or any(not incident.resolved_at for incident in self.incidents)
+
+    def context(self, rules: Rules, limit_hits: Counter[str], announce: Callable[[Incident], None]) -> IncidentContext:
+        return IncidentContext(rules, limit_hits, self.samples.__contains__, announce, self._reviewed)
+
+    def _reviewed(self) -> set[Check]:
+        state, amendments = self.state, self.state.reviews.amendments
+        breached = (incident.graded for incident in state.assertions.incidents if not incident.resolved_at)
+        answered = (entry.check for entry in state.reviews.log)
+        return {*amendments.pinned, *amendments.waived, *state.standing.answers, *answered, *breached}
+
+    def _kept(self) -> set[Check]:
+        return self._reviewed() | self.monitor.checks_of_incidents()
 
     def save(self, runner: GraderRunner) -> bytes:
         self._learned.save(runner.on_error)
@@ -96,19 +114,20 @@ class Pipeline:
             self._note_setup(runner, grading)
         rules = runner.rules
         self.state.begun = max(self.state.begun + (grading.gap is None), self.state.sessions)
-        context = DecideContext(rules, self.key, limit_hits, self.state.begun)
+        door = self.monitor.door(grading.session_id, grading.end, limit_hits)
+        context = DecideContext(rules, self.key, limit_hits, self.state.begun, door, self._kept)
         graded = runner.decide(grading, self._learned, context)
         amended = self.state.reviews.amendments.apply(graded, declared(rules, self.key.name))
         has_failed = grading.gap is not None and grading.session_id in self.state.failed_sessions.sessions
         verdicts = self.state.standing.apply(grading, amended, has_failed, self._for_standing(runner), context)
         self.state.sessions += grading.final
         self.state.handoffs += len(grading.handoffs)
-        self._tally(verdicts, grading.trace_id, context)
+        self._tallies.add(verdicts, grading.trace_id, door, rules.limits.series_per_pipeline)
         if grading.sampled_turns:
             self._keep(grading, verdicts, rules)
         else:
             self.samples.amend(grading.session_id, verdicts)
-        incident_context = IncidentContext(rules, limit_hits, self.samples.__contains__, announce)
+        incident_context = self.context(rules, limit_hits, announce)
         # The rate of a waived field or a standing finding is still watched.
         self.monitor.add(grading, graded, versions, incident_context, verdicts)
         if has_judge:
@@ -150,7 +169,8 @@ class Pipeline:
             gap=0,
             sampled_turns=question.candidate.turns,
         )
-        self._tally(verdicts, row.trace_id, DecideContext(runner.rules, self.key, context.limit_hits))
+        door = self.monitor.door(row.session_id, row.time, context.limit_hits)
+        self._tallies.add(verdicts, row.trace_id, door, runner.rules.limits.series_per_pipeline)
         if verdicts:
             earlier = [] if row.session_id in self.samples else waiting.noted
             self._keep(grading, [*earlier, *verdicts], runner.rules)
@@ -186,7 +206,7 @@ class Pipeline:
         self, review: Review, runner: GraderRunner, limit_hits: Counter[str], announce: Callable[[Incident], None]
     ) -> bool:
         """Apply a review. False if it is a repeat, or its subject is gone."""
-        incident_context = IncidentContext(runner.rules, limit_hits, self.samples.__contains__, announce)
+        incident_context = self.context(runner.rules, limit_hits, announce)
         state = self.state
         edges, amendments = runner.edges(self._learned), state.reviews.amendments
         effects = ReviewEffects(self.monitor, state.assertions, amendments, state.standing, edges, incident_context)
@@ -227,27 +247,6 @@ class Pipeline:
         if change := setup.change_from(earlier, grading.end):
             self.monitor.ledger.note(change)
         state.setup, self._runner = setup, runner
-
-    def _tally(self, verdicts: list[Verdict], trace_id: str, context: DecideContext) -> None:
-        tallies = self.state.tallies
-        for verdict in verdicts:
-            tally = tallies.get((verdict.dimension, verdict.sender, verdict.receiver, verdict.outcome))
-            tally = tally or self._new_tally(verdict, context)
-            tally.count += 1
-            tally.trace_id = trace_id
-
-    def _new_tally(self, verdict: Verdict, context: DecideContext) -> VerdictTally:
-        """Add a verdict's tally along with those of the other outcomes, so that counts show while still zero."""
-        tallies = self.state.tallies
-        dimension, sender, receiver = verdict.dimension, verdict.sender, verdict.receiver
-        if len(tallies) >= context.rules.limits.series_per_pipeline:
-            context.limit_hits["series_per_pipeline"] += 1
-            sender = receiver = OTHER
-        if (dimension, sender, receiver, verdict.outcome) not in tallies:
-            for outcome in get_args(Outcome):
-                blank = VerdictTally(dimension=dimension, sender=sender, receiver=receiver, outcome=outcome)
-                tallies[dimension, sender, receiver, outcome] = blank
-        return tallies[dimension, sender, receiver, verdict.outcome]
 
     def status(self, partition: int, runner: GraderRunner) -> PipelineStatus:
         rows, edges = list(self.monitor.history.rows.values()), runner.edges(self._learned)

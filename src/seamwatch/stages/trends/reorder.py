@@ -48,6 +48,12 @@ class ReorderBuffer:
     def pop(self) -> tuple[Grading, dict[int, int]]:
         return heapq.heappop(self._heap)[3:]
 
+    def take_out(self, pipeline: PipelineKey) -> list[tuple[Grading, dict[int, int]]]:
+        if own := sorted(entry for entry in self._heap if entry[3].pipeline == pipeline):
+            self._heap = [entry for entry in self._heap if entry[3].pipeline != pipeline]
+            heapq.heapify(self._heap)
+        return [entry[3:] for entry in own]
+
     def due(self, now: float, wait: float) -> Iterator[tuple[Grading, dict[int, int]]]:
         """Release the gradings that have waited `wait`, each preceded by all those whose spans ended earlier."""
         while self._arrivals and now - self._arrivals[0][0] >= wait:

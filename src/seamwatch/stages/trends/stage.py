@@ -12,9 +12,10 @@ from seamwatch.model.judge import OVER_BUDGET, Answer, Question
 from seamwatch.model.kept import Kept, Pinned
 from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.verdict import OTHER, Judged
+from seamwatch.model.verdict import Judged
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.primitives.digest import digest
+from seamwatch.primitives.room import CROWDED_OUT
 from seamwatch.redaction import redact, redact_grading, redact_record
 from seamwatch.stages.core.merge import SourceMerge
 from seamwatch.stages.core.records import PIPELINE_STATUS, QUESTION, SAMPLE, UNPARTITIONED, Layout, Message, Record
@@ -22,6 +23,7 @@ from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
 from seamwatch.stages.trends.reorder import ReorderBuffer
 from seamwatch.stages.trends.retention import Ages
+from seamwatch.stages.trends.tenants import Tenants, other_of
 
 _PIPELINE, _HISTORY, _JUDGED, _AGES, _SWEPT = "pipeline/", "history/", "judged/", "ages/", "swept"
 
@@ -36,6 +38,7 @@ class Trends(Stage):
         self._inbox = SourceMerge(layout.sessions)
         self._pipelines: dict[PipelineKey, Pipeline] = {}
         self._dirty: dict[PipelineKey, Pipeline] = {}
+        self._tenants = Tenants(self.limit_hits, self._put_out)
         self._waiting = ReorderBuffer()
         self._ages: dict[PipelineKey, Ages] = {}
         self._swept = 0.0
@@ -51,7 +54,7 @@ class Trends(Stage):
         if isinstance(message, Grading):
             self._attempt(message.session_id, self._take, message)
         elif isinstance(message, Posted):
-            if self._has_room_for((posted := redact_record(message)).pipeline):
+            if self._admits((posted := redact_record(message)).pipeline, posted.summary):
                 self._pipeline(posted.pipeline).monitor.post(posted)
         elif isinstance(message, Review):
             self._attempt(f"review {message.id}", self._review, structs.replace(message, note=redact(message.note)))
@@ -67,10 +70,9 @@ class Trends(Stage):
     def _take(self, grading: Grading) -> None:
         grading = self._within_limit(redact_grading(grading))
         # Versions are identified before reordering, because only the first grading to arrive has a long prompt's text.
-        monitor = self._pipeline(grading.pipeline).monitor
-        grading = monitor.dated(grading, self.rules)
-        met = [] if grading.is_old else grading.fingerprints + monitor.values.fingerprints(grading.readings)
-        versions = monitor.ledger.identify(met, self.rules.limits, self.limit_hits)
+        pipeline = self._pipeline(grading.pipeline)
+        grading = pipeline.monitor.dated(grading, self.rules)
+        versions = {} if grading.is_old else pipeline.monitor.identify(grading, self._context(pipeline))
         self.counts["gradings"] += 1
         self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
 
@@ -102,24 +104,38 @@ class Trends(Stage):
             self._emit("archive", self.partition, kept)
 
     def _context(self, pipeline: Pipeline) -> IncidentContext:
-        return IncidentContext(self.rules, self.limit_hits, pipeline.samples.__contains__, self._announce)
+        return pipeline.context(self.rules, self.limit_hits, self._announce)
 
-    def _has_room_for(self, key: PipelineKey) -> bool:
-        if key in self._pipelines or len(self._pipelines) < self.rules.limits.pipelines:
-            return True
-        self.limit_hits["pipelines"] += 1
-        return False
+    def _admits(self, key: PipelineKey, session_id: str) -> bool:
+        return self._tenants.admit(key, session_id, self.age, self.rules.limits.pipelines)
 
     def _within_limit(self, grading: Grading) -> Grading:
-        if self._has_room_for(grading.pipeline):
+        key = grading.pipeline
+        if grading.gap is None:
+            is_watched = self._admits(key, grading.session_id)
+        else:
+            is_watched = key in self._pipelines or self._tenants.has_vacancy(key.tenant, self.rules.limits.pipelines)
+        if is_watched:
             return grading
-        other = PipelineKey(grading.pipeline.tenant, OTHER)
         without_text = structs.replace(grading, sampled_turns=[], kept_turn=b"", candidate=None)
-        return structs.replace(without_text, pipeline=other, evidence={}, fingerprints=[], readings=[])
+        return structs.replace(without_text, pipeline=other_of(key), evidence={}, fingerprints=[], readings=[])
+
+    def _put_out(self, key: PipelineKey) -> bool:
+        """Make room for another. Its gradings that wait are decided first, and its totals go to `(other)`."""
+        for grading, versions in self._waiting.take_out(key):
+            self._attempt(grading.session_id, self._decide, grading, versions)
+        if (pipeline := self._pipelines[key]).must_stay:
+            return False
+        other, own = self._pipeline(other_of(key)).state, pipeline.state
+        other.sessions, other.begun = other.sessions + own.sessions, other.begun + own.begun
+        other.handoffs += own.handoffs
+        self._forget(pipeline)
+        return True
 
     def _pipeline(self, key: PipelineKey) -> Pipeline:
         if key not in self._pipelines:
             self._pipelines[key] = Pipeline.new(key)
+            self._tenants.add(key)
         self._dirty[key] = self._pipelines[key]
         return self._pipelines[key]
 
@@ -143,6 +159,7 @@ class Trends(Stage):
             self._dirty[pipeline.key] = pipeline
         if ages.idle_for(pipeline, self.time) >= retention.history and not is_awaited:
             self._forget(pipeline)
+            self._tenants.forget_if_empty(pipeline.key.tenant)
         elif ages.since != before:
             self._swept_parts[_AGES + _name(pipeline.key)] = pack(ages)
 
@@ -156,7 +173,9 @@ class Trends(Stage):
                 history.drop(session_id)
         names = [*self._parts_of(pipeline), *(kind + _name(pipeline.key) for kind in (_AGES, PIPELINE_STATUS))]
         self._swept_parts |= dict.fromkeys(names)
-        del self._pipelines[pipeline.key], self._ages[pipeline.key]
+        del self._pipelines[pipeline.key]
+        self._tenants.remove(pipeline.key)
+        self._ages.pop(pipeline.key, None)
         self._dirty.pop(pipeline.key, None)
 
     def _decide(self, grading: Grading, versions: dict[int, int]) -> None:
@@ -185,7 +204,9 @@ class Trends(Stage):
         for pipeline in self._dirty.values():
             parts |= self._parts_of(pipeline)
         self._swept_parts, self._dirty = {}, {}
-        return parts
+        for name in [name for name in self.limit_hits if name.startswith(CROWDED_OUT)]:
+            self.counts[name] += self.limit_hits.pop(name)  # an event: the hit itself has been counted
+        return parts | self._tenants.save()
 
     def _parts_of(self, pipeline: Pipeline) -> dict[str, bytes | None]:
         name = _name(pipeline.key)
@@ -206,6 +227,7 @@ class Trends(Stage):
     def _load(self, parts: Mapping[str, bytes]) -> None:
         self._waiting.load(parts)
         self._inbox.load(parts["inbox"])
+        self._tenants.load(parts)
         self._swept = unpack(parts[_SWEPT], float)
         samples, pages = _under(SAMPLE, parts), _under(_HISTORY, parts)
         questions, judged = _under(QUESTION, parts), _under(_JUDGED, parts)
@@ -214,6 +236,7 @@ class Trends(Stage):
             pipeline.monitor.history.load(_under(f"{name}/", pages))
             pipeline.monitor.judged.load(_under(f"{name}/", judged))
             self._pipelines[pipeline.key] = pipeline
+            self._tenants.add(pipeline.key)
             self._ages[pipeline.key] = unpack(parts.get(_AGES + name) or pack({}), Ages)
 
 
