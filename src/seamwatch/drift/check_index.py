@@ -1,6 +1,7 @@
 """Numbering a pipeline's checks, agents and edges, so that a session fits in a small row."""
 
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Protocol
 
 from msgspec import Struct
@@ -128,18 +129,33 @@ class CheckIndex(Struct):
 
     def downstream(self, agent: str | None) -> list[int]:
         """The series that a change in the agent could affect. With None, a change anywhere."""
-        upstream = cache(lambda place: self.upstream(Check(place[0], place[1], place[2], None)))
-        places = ((s.check.dimension, s.check.sender, s.check.receiver) for s in self.series)
-        return [number for number, place in enumerate(places) if agent is None or agent in upstream(place)]
+        if agent is None:
+            return list(range(len(self.series)))
+        reached, is_known = _reachable([agent], self.edges), agent in self.agents
+        ends = map(_agents_of, (series.check for series in self.series))
+        return [number for number, own in enumerate(ends) if (not reached.isdisjoint(own) if own else is_known)]
 
     def upstream(self, check: Check) -> set[str]:
-        """The agents whose changes could affect a check. A receiver's change cannot alter what it is sent."""
-        if not (agent := check.agent):
-            return set(self.agents)
-        found = [agent, check.receiver] if check.receiver and not traits(check.dimension).is_about_delivery else [agent]
-        for reached in found:
-            found += [sender for sender, receiver in self.edges if receiver == reached and sender not in found]
-        return set(found)
+        """The agents whose changes could affect a check."""
+        own = _agents_of(check)
+        return _reachable(own, ((receiver, sender) for sender, receiver in self.edges)) if own else set(self.agents)
+
+
+def _agents_of(check: Check) -> list[str]:
+    """A receiver's change cannot alter what it is sent. A check on the whole run has none."""
+    if not (agent := check.agent):
+        return []
+    return [agent, check.receiver] if check.receiver and not traits(check.dimension).is_about_delivery else [agent]
+
+
+def _reachable(starts: list[str], edges: Iterable[tuple[str, str]]) -> set[str]:
+    onward = defaultdict(list)
+    for here, there in edges:
+        onward[here].append(there)
+    found = list(starts)
+    for agent in found:
+        found += onward.pop(agent, ())
+    return set(found)
 
 
 def _coverage(verdicts: list[Verdict]) -> list[Verdict]:
