@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from seamwatch.contracts import canary
 from seamwatch.metrics import catalogue as m
+from seamwatch.model.verdict import OTHER
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +97,7 @@ _NO_TOLERANCE = (
     f'label_replace({_latest(m.TARGET.name, f"{_PIPELINE}, assertion")} == 1, "field", "$1", "assertion", "(.*)")'
 )
 
-_SESSIONS = f"{m.SESSIONS.name}{{{_REAL}}}"
+_SESSIONS = f'{m.SESSIONS.name}{{{_REAL}, pipeline!="{OTHER}"}}'
 
 
 def _ended(window: str, offset: str = "") -> str:
@@ -121,6 +122,18 @@ def _newly_lost(metric: m.Metric, by: str) -> str:
     now, before = f"max by ({by}) ({metric.name})", f"max by ({by}) (last_over_time({metric.name}[30d] offset 1h))"
     return f"({now} - {before} or {now})"
 
+
+def _as_limit(series: str, limit: str) -> str:
+    return f'label_replace(increase({series}[30m]), "limit", "{limit}", "", "")'
+
+
+_UNWATCHED = " or ".join(
+    [
+        f"increase({m.UNWATCHED.name}[30m])",
+        _as_limit(m.EVENTS["wide_joins"].name, "wide_joins"),
+        _as_limit(f'{m.UNCOUNTED.name}{{reason="late"}}', "late_verdicts"),
+    ]
+)
 
 ALERTS = [
     Alert(
@@ -162,6 +175,8 @@ ALERTS = [
             f"({_ended('6h')} >= 200 and {_ended('30m')} == 0)"
             f" unless {_ended('30m', '1d')} < 5 unless {_ended('30m', '7d')} < 5"
             f" unless on (namespace) {_LAG} > 600 unless on (namespace) {_STALLED}"
+            # A pipeline that lost its place and came back counts from zero.
+            f" unless max by ({_PIPELINE}) ({_SESSIONS}) < 200"
         ),
         wait="5m",
         severity="warning",
@@ -205,6 +220,15 @@ ALERTS = [
         severity="warning",
         summary="Telemetry keeps being turned away.",
         description="For 15 minutes, some telemetry has been turned away as `{{ $labels.reason }}`.",
+    ),
+    Alert(
+        name="SeamwatchGoingUnwatched",
+        # Longer than the window, so that a burst pages nobody. Nor does an outsize session now and then.
+        query=f"sum by (namespace, limit) ({_UNWATCHED}) >= 5",
+        wait="1h",
+        severity="warning",
+        summary="A limit keeps leaving something unwatched.",
+        description="For an hour, some traffic has gone ungraded or unwatched because of `{{ $labels.limit }}`.",
     ),
     Alert(
         name="SeamwatchDataLost",

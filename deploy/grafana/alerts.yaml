@@ -399,19 +399,21 @@ groups:
         refId: alert
         instant: true
         range: false
-        expr: ((max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[6h]))
-          - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[6h])))
-          >= 200 and (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]))
-          - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m])))
-          == 0) unless (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]
-          offset 1d)) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]
-          offset 1d))) < 5 unless (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]
-          offset 7d)) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]
-          offset 7d))) < 5 unless on (namespace) max by (namespace) (time() - max by (namespace, step, partition)
-          (seamwatch_processed_timestamp_seconds)) > 600 unless on (namespace) count by (namespace) ((max by (namespace,
-          step, partition) (seamwatch_processed_timestamp_seconds) == max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds
-          offset 5m)) or (max by (namespace, step, partition) (seamwatch_kafka_lag_records) unless max by (namespace,
-          step, partition) (seamwatch_processed_timestamp_seconds)))
+        expr: ((max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}[6h])) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}[6h]))) >= 200 and (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}[30m])) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}[30m]))) == 0) unless (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}[30m] offset 1d)) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}[30m] offset 1d))) < 5 unless (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}[30m] offset 7d)) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}[30m] offset 7d))) < 5 unless on (namespace) max by (namespace) (time() - max by (namespace,
+          step, partition) (seamwatch_processed_timestamp_seconds)) > 600 unless on (namespace) count by (namespace)
+          ((max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds) == max by (namespace, step,
+          partition) (seamwatch_processed_timestamp_seconds offset 5m)) or (max by (namespace, step, partition)
+          (seamwatch_kafka_lag_records) unless max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds)))
+          unless max by (namespace, tenant, pipeline, environment) (seamwatch_sessions_total{pipeline!="seamwatch-canary",
+          pipeline!="(other)"}) < 200
     - refId: fires
       datasourceUid: __expr__
       model:
@@ -557,6 +559,42 @@ groups:
           "reason", "unusable", "", "") or label_replace(increase(seamwatch_set_aside_total[5m]), "reason", "set_aside",
           "", "") or label_replace(increase(seamwatch_grader_errors_total[5m]), "reason", "grader_error", "", ""))
           > 0
+    - refId: fires
+      datasourceUid: __expr__
+      model:
+        refId: fires
+        type: threshold
+        expression: alert
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+  - uid: seamwatch-going-unwatched
+    title: SeamwatchGoingUnwatched
+    condition: fires
+    for: 1h
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      severity: warning
+    annotations:
+      summary: A limit keeps leaving something unwatched.
+      description: For an hour, some traffic has gone ungraded or unwatched because of `{{ $labels.limit }}`.
+      runbook_url: docs/alerts.md#seamwatchgoingunwatched
+    data:
+    - refId: alert
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: alert
+        instant: true
+        range: false
+        expr: sum by (namespace, limit) (increase(seamwatch_unwatched_total[30m]) or label_replace(increase(seamwatch_wide_joins_total[30m]),
+          "limit", "wide_joins", "", "") or label_replace(increase(seamwatch_uncounted_total{reason="late"}[30m]),
+          "limit", "late_verdicts", "", "")) >= 5
     - refId: fires
       datasourceUid: __expr__
       model:

@@ -181,6 +181,46 @@ CASES = {
     "one bad burst": Case(
         series("receiver_refused_requests_total", "0x26 900x60", reason="malformed"), quiet="SeamwatchRejectingData"
     ),
+    "a live pipeline with no place": Case(
+        series("unwatched_total", "0+1x90", SLOT, limit="pipelines"),
+        "SeamwatchGoingUnwatched",
+        {"limit": "pipelines"},
+        "For an hour, some traffic has gone ungraded or unwatched because of `pipelines`.",
+        at=80,
+    ),
+    "sampling that comes and goes, on a partition that moves": Case(
+        series("unwatched_total", "0+500x9 4500x10 5000+500x9 stale", SLOT, limit="overload")
+        + series(
+            "unwatched_total", "_x35 9500x9 10000+500x9 14500x15 15000+500x20", SLOT, limit="overload", instance="b"
+        ),
+        "SeamwatchGoingUnwatched",
+        {"limit": "overload"},
+        "For an hour, some traffic has gone ungraded or unwatched because of `overload`.",
+        at=80,
+    ),
+    "scores that keep coming too late": Case(
+        series("uncounted_total", "0+1x90", DESK, reason="late")
+        + series("uncounted_total", "0+9x90", DESK, reason="old"),
+        "SeamwatchGoingUnwatched",
+        {"limit": "late_verdicts"},
+        "For an hour, some traffic has gone ungraded or unwatched because of `late_verdicts`.",
+        at=80,
+    ),
+    "harmless hits, a burst, and an outsize session now and then": Case(
+        series("limit_hits_total", "0+50x90", SLOT, limit="sample_bytes")
+        + series("limit_hits_total", "0+50x90", SLOT, limit="pipelines")
+        + series("unwatched_total", "0x90", SLOT, limit="pipelines")
+        + series("unwatched_total", "0x15 900+900x9 9000x65", SLOT, limit="overload")
+        + series("unwatched_total", "0x5 1x15 2x15 3x15 4x15 5x25", SLOT, limit="spans_per_trace"),
+        at=80,
+        quiet="SeamwatchGoingUnwatched",
+    ),
+    "a pipeline that lost its place and came back": Case(
+        sessions("500x20 stale _x9 1x70"), at=90, quiet="SeamwatchNoTraffic"
+    ),
+    "the sessions of a pipeline that was put out": Case(
+        series("sessions_total", "0x20 500x80", DESK, pipeline="(other)"), at=90, quiet="SeamwatchNoTraffic"
+    ),
     "a gap found by a worker that was long away": Case(
         series("lost_records_total", "5x10 stale", SLOT)
         + series("lost_records_total", "_x85 45x9", SLOT, instance="b"),

@@ -47,7 +47,8 @@ def rig_of(layout=UNPARTITIONED, rules=None, **limits):
 def test_a_pipeline_that_comes_again_takes_the_place_of_one_that_was_seen_once():
     rig = rig_of(pipelines=3)
     report = send(rig, [handoff(service) for service in ["preview-0", "preview-1", "preview-2", *["live"] * 5]])
-    assert sessions_of(report) == {"preview-1": 1, "preview-2": 1, "live": 4, "(other)": 2}
+    assert set(sessions_of(report)) == {"preview-1", "preview-2", "live", "(other)"}
+    assert [edge.handoffs for p in report.pipelines if p.name == "live" for edge in p.edges] == [4]
     assert (report.totals.sessions, report.totals.handoffs) == (8, 8)
     assert "crowded_out/pipelines" not in report.events
 

@@ -31,6 +31,10 @@ class SessionRules(Section):
     """Of sessions that went alike, the first few and then one in this many are offered as samples."""
     texts_per_hour: NonNegativeInt = 3_600
     """Sessions of a pipeline and partition whose text is kept in an hour. Of further ones, only the samples' is."""
+    sample_overload: bool = True
+    """Whether the busiest pipeline is [sampled](operations.md#in-an-overload) when a backlog threatens refusals."""
+    overload_after: Duration = written("30s")
+    """How long such a backlog must have kept growing first."""
 
 
 class LearningRules(Section):
@@ -99,25 +103,25 @@ class Limits(Section):
     waiting_records: PositiveInt = 20_000
     """Records that are held back to be put in order. The oldest goes on without waiting."""
     pipelines: PositiveInt = 200
-    """Pipelines. Sessions of further ones are counted under the pipeline `(other)`, and not graded."""
+    """Pipelines of one tenant. Sessions of one with no place are counted under `(other)`, and not graded."""
     edges_per_pipeline: PositiveInt = 250
-    """Edges of one pipeline. Further ones are counted under the agent `(other)`, and not graded."""
+    """Edges of one pipeline. One with no place is counted under `(other)`, and held only to its contract."""
     fields_per_edge: PositiveInt = 200
-    """Fields of one edge. A new one replaces one that does not arrive, or is not learned."""
+    """Fields of one edge. One that never arrives gives way at once, and one with no place is not learned."""
     habits_per_table: PositiveInt = 2_000
-    """Learned regularities of one kind, such as arguments that agree. Further ones fail nothing."""
+    """Learned regularities of one kind, such as arguments that agree. One with no place is never taken for a rule."""
     wordings_per_pipeline: PositiveInt = 64
-    """Pairs of an agent and a listener whose wording is learned. What a further one leaves out in words is missed."""
+    """Pairs of an agent and a listener whose wording is learned. What one with no place leaves out is missed."""
     series_per_pipeline: PositiveInt = 2_500
-    """Checks of one pipeline. Further ones are graded, and not watched for drift."""
+    """Checks of one pipeline. One with no place is not watched for drift, and its guesses give `unknown`."""
     parts_per_pipeline: PositiveInt = 10_000
-    """Prompts, models and services of one pipeline, and three for each tool. A change in a further one is missed."""
+    """Prompts, models and services of one pipeline, and three for each tool. With no place, a change is missed."""
     versions_per_part: PositiveInt = 32
     """Versions of one prompt, model, tool or service. The one unused longest is forgotten."""
     incidents_per_pipeline: PositiveInt = 100
     """Resolved incidents of one pipeline. The oldest is forgotten."""
     findings_per_pipeline: PositiveInt = 100
-    """Standing findings of one pipeline. A further check goes on failing, and a further field is not listed."""
+    """Standing findings of one pipeline. Further ones are not listed, and their guesses give `unknown`."""
     reviews_per_pipeline: PositiveInt = 1_000
     """Entries in one pipeline's audit log. The oldest is lost, and what it changed stays in force."""
     questions_per_pipeline: PositiveInt = 1_000

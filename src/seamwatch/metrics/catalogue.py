@@ -85,7 +85,7 @@ WATCHED = _declare("watched_checks", _PIPELINE, "Checks whose baseline is known 
 UNCOUNTED = _declare(
     "uncounted_total",
     f"{_PIPELINE} reason",
-    "Left out of the failure rates: sessions that were `old`, as in a replay, and verdicts that came too `late`.",
+    "Left out of the rates: `old` sessions, as in a replay, those `sampled_out` in an overload, and `late` verdicts.",
 )
 TOLERATED = _declare(
     "tolerated_failure_ratio",
@@ -149,7 +149,10 @@ EVENTS = {
 GRADER_ERRORS = _declare(
     "grader_errors_total", "step partition grader", "Turns on which a grader raised, and which lack its verdicts."
 )
-LIMIT_HITS = _declare("limit_hits_total", "step partition limit", "Times that a setting under `limits` was reached.")
+LIMIT_HITS = _declare("limit_hits_total", "step partition limit", "Times that a limit was reached.")
+UNWATCHED = _declare(
+    "unwatched_total", "step partition limit", "Those of the hits that left something ungraded or unwatched."
+)
 HELD = _declare("held", "step partition", "Open traces, open sessions, or gradings that wait to be put in order.")
 PROCESSED = _declare(
     "processed_timestamp_seconds",

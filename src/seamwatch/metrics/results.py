@@ -12,8 +12,11 @@ from seamwatch.metrics import catalogue as m
 from seamwatch.model.assertion import AssertionStatus
 from seamwatch.model.incident import Incident
 from seamwatch.model.judge import JudgeStatus, Purpose, Skip
+from seamwatch.model.limits import DRAINING, HARMLESS
 from seamwatch.model.problems import problem
 from seamwatch.model.status import GRADER_ERRORS, PipelineStatus, StageStatus
+from seamwatch.model.verdict import OTHER
+from seamwatch.primitives.room import CROWDED_OUT
 
 _MAX_LABEL = 200
 
@@ -39,7 +42,9 @@ class Results(Collector):
     def collect(self) -> Iterable[Family]:
         families: dict[m.Metric, Family] = {}
         points = [point for stage in self._stages() for point in _of_stage(stage, self._no_hits)]
-        points += [point for pipeline in self._pipelines() for point in _of_pipeline(pipeline)]
+        pipelines = self._pipelines()
+        points += [point for pipeline in pipelines if pipeline.name != OTHER for point in _of_pipeline(pipeline)]
+        points += _merged(point for pipeline in pipelines if pipeline.name == OTHER for point in _of_pipeline(pipeline))
         for metric, values, value, trace_id in points:
             if value is None:
                 continue
@@ -54,6 +59,17 @@ class Results(Collector):
         return families.values()
 
 
+def _merged(points: Iterable[_Point]) -> Iterable[_Point]:
+    """Each partition has its own `(other)`, and a process may show a series only once."""
+    merged: dict[tuple[m.Metric, tuple[object, ...]], _Point] = {}
+    for point in points:
+        earlier = merged.get(series := (point.metric, point.labels))
+        merged[series] = point
+        if earlier and point.metric.kind == "counter":
+            merged[series] = point._replace(value=(earlier.value or 0) + (point.value or 0))
+    return merged.values()
+
+
 def _of_stage(stage: StageStatus, no_hits: dict[str, int]) -> Iterator[_Point]:
     where = (stage.stage, stage.partition)
     yield _Point(m.HELD, where, stage.open)
@@ -62,7 +78,11 @@ def _of_stage(stage: StageStatus, no_hits: dict[str, int]) -> Iterator[_Point]:
     for event, count in stage.counts.items():
         if event.startswith(GRADER_ERRORS):
             yield _Point(m.GRADER_ERRORS, (*where, event.removeprefix(GRADER_ERRORS)), count)
-    yield from (_Point(m.LIMIT_HITS, (*where, limit), count) for limit, count in (no_hits | stage.limit_hits).items())
+    for limit, hits in (no_hits | stage.limit_hits).items():
+        yield _Point(m.LIMIT_HITS, (*where, limit), hits)
+        if limit not in HARMLESS:
+            unwatched = stage.counts.get(CROWDED_OUT + limit, 0) if limit in DRAINING else hits
+            yield _Point(m.UNWATCHED, (*where, limit), unwatched)
 
 
 def _of_pipeline(pipeline: PipelineStatus) -> Iterator[_Point]:
@@ -84,6 +104,7 @@ def _of_pipeline(pipeline: PipelineStatus) -> Iterator[_Point]:
         yield from _of_incident((*key, incident.id), incident)
     yield _Point(m.UNCOUNTED, (*key, "old"), pipeline.uncounted.old)
     yield _Point(m.UNCOUNTED, (*key, "late"), pipeline.uncounted.late)
+    yield _Point(m.UNCOUNTED, (*key, "sampled_out"), pipeline.uncounted.sampled_out)
     for tolerated in pipeline.tolerated:
         yield _Point(m.TOLERATED, (*key, *structs.astuple(tolerated.check)), tolerated.up_to)
     for found in pipeline.standing:

@@ -72,12 +72,14 @@ class VerdictTally(Struct, kw_only=True):
 
 
 class Uncounted(Struct):
-    """What was graded, and could not count towards a failure rate."""
+    """What could not count towards a failure rate."""
 
     old: int = 0
     """Sessions that ended long before their pipeline's latest, as in a replay of last week's traces."""
     late: int = 0
     """Scores and other verdicts that came after their session had left the history."""
+    sampled_out: int = 0
+    """Sessions that were not graded at all, since seamwatch was overloaded."""
 
 
 class PipelineStatus(Struct, kw_only=True):

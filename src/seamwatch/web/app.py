@@ -16,6 +16,7 @@ from seamwatch.config.types import HostPort
 from seamwatch.metrics.health import Health
 from seamwatch.metrics.results import Results
 from seamwatch.model.export import Intake
+from seamwatch.model.limits import REMEDIES
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.runtime.protocol import Runtime
 from seamwatch.runtime.published_state import PublishedState
@@ -43,7 +44,7 @@ class WebServer:
     def attach(self, runtime: Runtime, intake: Intake | None = None) -> None:
         self._runtime, self._intake = runtime, intake
         self._health.registry.register(
-            Results(runtime.own_published.stages, runtime.own_published.pipelines, Limits.model_fields)
+            Results(runtime.own_published.stages, runtime.own_published.pipelines, [*Limits.model_fields, *REMEDIES])
         )
 
     def application(self) -> web.Application:

@@ -27,6 +27,7 @@ from seamwatch.web.triage import refresh_after, triage
 from seamwatch.wording import sentences
 from seamwatch.wording.archive import WITHOUT_TEXT, why_not_kept
 from seamwatch.wording.judge import judge_lines
+from seamwatch.wording.limits import limit_name, remedy
 from seamwatch.wording.questions import question
 
 _STYLE = files("seamwatch.web").joinpath("templates/style.css").read_text("utf-8")
@@ -61,6 +62,8 @@ class Pages:
             style=Markup(_STYLE),
             policy=POLICY,
             wording=sentences,
+            limit_name=limit_name,
+            remedy=remedy,
             question=question,
             why_not_kept=why_not_kept,
             without_text=WITHOUT_TEXT,

@@ -136,6 +136,7 @@ def uncounted_lines(uncounted: Uncounted) -> list[str]:
     lines = {
         "sessions were graded and left out of the rates, since they were much older than the latest.": uncounted.old,
         "scores or other verdicts came too late to count towards a rate.": uncounted.late,
+        "sessions were left ungraded by sampling, since seamwatch was overloaded.": uncounted.sampled_out,
     }
     return [f"{count:,} {line}" for line, count in lines.items() if count]
 

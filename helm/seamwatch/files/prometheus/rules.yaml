@@ -125,18 +125,21 @@ groups:
         .Labels.public_url }} {{ . }}/incidents/{{ $labels.incident }}{{ end }}{{ end }}'
       runbook_url: docs/alerts.md#seamwatchcoveragelost
   - alert: SeamwatchNoTraffic
-    expr: ((max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[6h]))
-      - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[6h])))
-      >= 200 and (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]))
-      - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m])))
-      == 0) unless (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]
-      offset 1d)) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]
-      offset 1d))) < 5 unless (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]
-      offset 7d)) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary"}[30m]
-      offset 7d))) < 5 unless on (namespace) max by (namespace) (time() - max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds))
-      > 600 unless on (namespace) count by (namespace) ((max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds)
-      == max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds offset 5m)) or (max by (namespace,
-      step, partition) (seamwatch_kafka_lag_records) unless max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds)))
+    expr: ((max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+      pipeline!="(other)"}[6h])) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+      pipeline!="(other)"}[6h]))) >= 200 and (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+      pipeline!="(other)"}[30m])) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+      pipeline!="(other)"}[30m]))) == 0) unless (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+      pipeline!="(other)"}[30m] offset 1d)) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+      pipeline!="(other)"}[30m] offset 1d))) < 5 unless (max by (namespace, tenant, pipeline, environment) (max_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+      pipeline!="(other)"}[30m] offset 7d)) - min by (namespace, tenant, pipeline, environment) (min_over_time(seamwatch_sessions_total{pipeline!="seamwatch-canary",
+      pipeline!="(other)"}[30m] offset 7d))) < 5 unless on (namespace) max by (namespace) (time() - max by (namespace,
+      step, partition) (seamwatch_processed_timestamp_seconds)) > 600 unless on (namespace) count by (namespace)
+      ((max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds) == max by (namespace, step,
+      partition) (seamwatch_processed_timestamp_seconds offset 5m)) or (max by (namespace, step, partition) (seamwatch_kafka_lag_records)
+      unless max by (namespace, step, partition) (seamwatch_processed_timestamp_seconds))) unless max by (namespace,
+      tenant, pipeline, environment) (seamwatch_sessions_total{pipeline!="seamwatch-canary", pipeline!="(other)"})
+      < 200
     for: 5m
     labels:
       severity: warning
@@ -189,6 +192,17 @@ groups:
       summary: Telemetry keeps being turned away.
       description: For 15 minutes, some telemetry has been turned away as `{{ $labels.reason }}`.
       runbook_url: docs/alerts.md#seamwatchrejectingdata
+  - alert: SeamwatchGoingUnwatched
+    expr: sum by (namespace, limit) (increase(seamwatch_unwatched_total[30m]) or label_replace(increase(seamwatch_wide_joins_total[30m]),
+      "limit", "wide_joins", "", "") or label_replace(increase(seamwatch_uncounted_total{reason="late"}[30m]), "limit",
+      "late_verdicts", "", "")) >= 5
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: A limit keeps leaving something unwatched.
+      description: For an hour, some traffic has gone ungraded or unwatched because of `{{ $labels.limit }}`.
+      runbook_url: docs/alerts.md#seamwatchgoingunwatched
   - alert: SeamwatchDataLost
     expr: sum by (namespace) ((max by (namespace, step, partition) (seamwatch_lost_records_total) - max by (namespace,
       step, partition) (last_over_time(seamwatch_lost_records_total[30d] offset 1h)) or max by (namespace, step,

@@ -13,6 +13,7 @@ from seamwatch.model.status import GRADER_ERRORS, EdgeStatus, FieldStatus
 from seamwatch.model.verdict import Check
 from seamwatch.primitives.phrases import many, percent
 from seamwatch.wording.judge import judge_lines
+from seamwatch.wording.limits import limit_line
 from seamwatch.wording.sentences import (
     cause_line,
     closed,
@@ -69,7 +70,7 @@ def show_troubles(report: Report) -> None:
         if event.startswith(GRADER_ERRORS):
             say((f"The grader `{event.removeprefix(GRADER_ERRORS)}` raised on {many(count, 'turn')}.", "yellow"))
     for limit, count in report.limit_hits.items():
-        say((f"`limits.{limit}` was reached {many(count, 'time')}.", "yellow"))
+        say((limit_line(limit, count), "yellow"))
 
 
 def _show_standing(pipelines: list[PipelineReport]) -> int:

@@ -11,7 +11,7 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.judge import Answer, Question
 from seamwatch.model.kept import Kept, Pinned
 from seamwatch.model.review import Review
-from seamwatch.model.session import Turn
+from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.span import Telemetry
 from seamwatch.model.status import StageName
 from seamwatch.model.verdict import Judged
@@ -44,6 +44,16 @@ class Hold(Struct, tag=True):
     session_id: str
     trace_id: str
     start: int | None
+
+
+class Overload(Struct, tag=True):
+    """A tick while the backlog threatens refusals. For a moment, the busiest pipeline's new sessions are sampled."""
+
+
+class LeftOut(Struct, tag=True):
+    """Tells the trends stage that sampling has left one session ungraded."""
+
+    pipeline: PipelineKey
 
 
 class SetAside(Struct, tag=True):
@@ -80,6 +90,8 @@ Message = (
     | Kept
     | Pinned
     | SetAside
+    | Overload
+    | LeftOut
 )
 
 

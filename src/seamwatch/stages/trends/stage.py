@@ -18,7 +18,16 @@ from seamwatch.primitives.digest import digest
 from seamwatch.primitives.room import CROWDED_OUT
 from seamwatch.redaction import redact, redact_grading, redact_record
 from seamwatch.stages.core.merge import SourceMerge
-from seamwatch.stages.core.records import PIPELINE_STATUS, QUESTION, SAMPLE, UNPARTITIONED, Layout, Message, Record
+from seamwatch.stages.core.records import (
+    PIPELINE_STATUS,
+    QUESTION,
+    SAMPLE,
+    UNPARTITIONED,
+    Layout,
+    LeftOut,
+    Message,
+    Record,
+)
 from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.trends.pipeline import Pipeline, PipelineState
 from seamwatch.stages.trends.reorder import ReorderBuffer
@@ -56,6 +65,8 @@ class Trends(Stage):
         elif isinstance(message, Posted):
             if self._admits((posted := redact_record(message)).pipeline, posted.summary):
                 self._pipeline(posted.pipeline).monitor.post(posted)
+        elif isinstance(message, LeftOut):
+            self._attempt(message.pipeline.name, self._count_left_out, message.pipeline)
         elif isinstance(message, Review):
             self._attempt(f"review {message.id}", self._review, structs.replace(message, note=redact(message.note)))
         elif isinstance(message, Answer):
@@ -75,6 +86,10 @@ class Trends(Stage):
         versions = {} if grading.is_old else pipeline.monitor.identify(grading, self._context(pipeline))
         self.counts["gradings"] += 1
         self._waiting.add(structs.replace(grading, fingerprints=[], readings=[]), versions, self.age)
+
+    def _count_left_out(self, key: PipelineKey) -> None:
+        key = redact_record(key)
+        self._pipeline(key if key in self._pipelines else other_of(key)).monitor.uncounted.sampled_out += 1
 
     def _review(self, review: Review) -> None:
         pipeline = self._pipeline(review.pipeline) if review.pipeline in self._pipelines else None

@@ -1,0 +1,46 @@
+"""What a hit of each limit means: whether something then goes unwatched, and what to do about it."""
+
+OVERLOAD = "overload"
+
+DRAINING = frozenset(
+    {
+        "pipelines",
+        "edges_per_pipeline",
+        "fields_per_edge",
+        "habits_per_table",
+        "wordings_per_pipeline",
+        "series_per_pipeline",
+        "parts_per_pipeline",
+        "learned_outcomes",
+        "tool_fields",
+    }
+)
+"""Most of their hits are throwaways. Something goes unwatched only if it is established and finds no place."""
+
+HARMLESS = frozenset(
+    {
+        "sample_bytes",
+        "waiting_records",
+        "remembered_traces",
+        "versions_per_part",
+        "incidents_per_pipeline",
+        "reviews_per_pipeline",
+        "segments",
+        "tallies",
+        "standing_sessions",
+    }
+)
+"""Every session is still graded, and every check watched. With any limit that is in neither set, that is not so."""
+
+_NAMES = "Keep ids and task titles out of the names of agents, tools and fields."
+
+REMEDIES = {
+    OVERLOAD: "The busiest pipeline is sampled by whole sessions. Add CPU or workers, or sample it at its source.",
+    "learned_outcomes": f"An agent has more actions or receivers, or a tool more arguments, than are learned. {_NAMES}",
+    "tool_fields": f"Tools' results have more fields than are watched for new values. {_NAMES}",
+    "segments": "Further segments are compared as one. Set `seamwatch.segment` to something coarser.",
+    "tallies": "Verdicts of further edges and agents are counted under `(other)`. Raise `limits.series_per_pipeline`.",
+    "standing_sessions": "A long session may count twice towards a standing finding. Nothing need be done.",
+    "quarantined_tools": "A breach has flagged as many tools as it can. Mend it, or split its assertion.",
+}
+"""For those that have no setting of their own."""
