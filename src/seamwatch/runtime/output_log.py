@@ -6,9 +6,16 @@ from seamwatch.model.incident import Incident
 from seamwatch.model.verdict import Judged
 from seamwatch.primitives.phrases import printable
 from seamwatch.stages.core.records import Output, SetAside
+from seamwatch.stages.core.stage import Stage
+from seamwatch.wording.limits import limit_name, remedy
 from seamwatch.wording.sentences import cause_line, finding
 
 log = logging.getLogger("seamwatch")
+
+
+def log_first_hits(stage: Stage) -> None:
+    for limit in stage.newly_hit():
+        log.warning("`%s` was reached for the first time. %s", limit_name(limit), remedy(limit))
 
 
 def log_output(output: Output) -> None:

@@ -16,6 +16,7 @@ from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.embedded.store import Store
 from seamwatch.runtime.embedded.worker import Worker
 from seamwatch.runtime.memory import DiskShelf, budget
+from seamwatch.runtime.overload import OverloadWatch
 from seamwatch.runtime.protocol import STALLED_SECONDS, tick_every
 from seamwatch.stages.core.records import Configure, Message, Record, Tick
 
@@ -106,9 +107,12 @@ class Embedded:
                     written.set_result(self._trouble)
 
     async def _tick(self) -> None:
+        watch = OverloadWatch(self._settings.embedded.max_backlog_bytes, acts_at_once=True)
         while True:
             await asyncio.sleep(tick_every(self._waits))
             self._why_full()
+            watch.note(time.monotonic(), self._logged_bytes, self._worker.processed_bytes, self._waits)
+            self._worker.is_overloaded = watch.is_on
             with suppress(Unavailable):
                 await self._log(Tick())
 

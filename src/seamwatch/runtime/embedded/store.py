@@ -87,6 +87,11 @@ class Store:
             db.executemany("INSERT INTO log (size, record) VALUES (?, ?)", rows)
         return sum(size for size, _ in rows)
 
+    def rewrite(self, rows: Iterable[Logged]) -> None:
+        """Only for records that have not been processed."""
+        with self._transaction() as db:
+            db.executemany("UPDATE log SET record = ? WHERE position = ?", [(row.frame, row.position) for row in rows])
+
     def read_after(self, position: int) -> list[Logged]:
         """The next few megabytes of the log."""
         rows, size = [], 0

@@ -21,9 +21,10 @@ from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.primitives.phrases import printable
 from seamwatch.redaction import redact
 from seamwatch.runtime.chain import Chain
+from seamwatch.runtime.embedded.marking import marked_as_overloaded
 from seamwatch.runtime.embedded.poison import PoisonTracker
 from seamwatch.runtime.embedded.store import KEPT_ASIDE, Logged, Store
-from seamwatch.runtime.output_log import log_output
+from seamwatch.runtime.output_log import log_first_hits, log_output
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import Record, SetAside
 from seamwatch.stages.core.shelf import Shelf
@@ -43,6 +44,7 @@ class Worker:
         self.trouble: str | None = None
         self.last_active = time.monotonic()
         self.processed_bytes = 0
+        self.is_overloaded = False
         self._store, self._checkpoint_every = store, checkpoint_every
         self._wake = threading.Event()
         self._stop_by: float | None = None
@@ -73,7 +75,7 @@ class Worker:
             self._wake.clear()
             stop_by = self._stop_by
             rows = self._store.read_after(self._done)
-            self._process_all(rows)
+            self._process_all(marked_as_overloaded(rows, self._store) if self.is_overloaded else rows)
             now = self.last_active = time.monotonic()
             stopping = stop_by is not None and (not rows or now > stop_by)
             if stopping or now >= save_at:
@@ -148,6 +150,7 @@ class Worker:
             snapshot = stage.snapshot()
             self._unsaved[name] |= snapshot.parts
             needs += snapshot.needs
+            log_first_hits(stage)
         turns = self.chain.stages["turns"]
         # First, since a replay files the same records again, and one that is lost would not come again.
         self.archive.flush(self._retention, turns.time)

@@ -80,6 +80,11 @@ class Cluster:
         self.unreachable = unreachable
         self.health.set(KAFKA_UP, to=not unreachable)
 
+    @property
+    def slowest(self) -> float:
+        """The least log time that any partition has saved. Zero until each has."""
+        return min(self._times.values())
+
     def slowest_beside(self, stage_partition: StagePartition) -> float:
         """The least log time among the stage's other partitions. One with nothing to read is not waited for."""
         others = (

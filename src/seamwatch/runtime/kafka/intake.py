@@ -13,8 +13,9 @@ from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import TROUBLE, describe
 from seamwatch.runtime.kafka.framing import wrap
 from seamwatch.runtime.kafka.split import split
+from seamwatch.runtime.overload import OverloadWatch
 from seamwatch.runtime.protocol import tick_every
-from seamwatch.stages.core.records import Configure, Message, Record, Tick
+from seamwatch.stages.core.records import Configure, Message, Overload, Record, Tick
 
 _WRITE_SECONDS = 20
 _OVERDUE_SECONDS = 3
@@ -28,6 +29,7 @@ class KafkaIntake:
         self._cluster, self._rules = cluster, rules
         self._topic, self._partitions = cluster.topics.inputs["turns"], cluster.topics.partitions
         self._issued = 0.0
+        self._overload = OverloadWatch(cluster.settings.retention / 2, acts_at_once=False)
         self._configured = False
         self._failing: str | None = None
         self._writing: list[float] = []
@@ -61,10 +63,16 @@ class KafkaIntake:
             await asyncio.sleep(tick_every(self._rules.sessions))
             if not (self._cluster.unreachable or self._cluster.behind):
                 try:
-                    await self._broadcast(Tick())
+                    await self._broadcast(self._next_tick())
                     self._failing = None
                 except Unavailable as error:
                     self._failing = str(error)
+
+    def _next_tick(self) -> Tick | Overload:
+        """Here the backlog is measured in seconds of log time."""
+        if reached := self._cluster.slowest:
+            self._overload.note(now := time.time(), now, reached, self._rules.sessions)
+        return Overload() if self._overload.is_on else Tick()
 
     def _outgoing_records(self, export: Export) -> list[OutgoingRecord]:
         return [

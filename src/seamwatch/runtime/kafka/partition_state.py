@@ -19,7 +19,7 @@ from seamwatch.runtime.kafka.deaths import MemoryDeaths
 from seamwatch.runtime.kafka.framing import RecordBatch, Unreadable, Unwrapper
 from seamwatch.runtime.kafka.outbox import Outbox
 from seamwatch.runtime.kafka.topics import StagePartition, Topics
-from seamwatch.runtime.output_log import log_output
+from seamwatch.runtime.output_log import log_first_hits, log_output
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import PUBLIC, Layout, Record, SetAside
 from seamwatch.stages.core.stage import Stage
@@ -139,6 +139,7 @@ class PartitionState:
         await self._state.save(snapshot.parts | {_PROGRESS: pack(progress)})
         for output in outbox.findings:
             log_output(output)
+        log_first_hits(self.stage)
         await self._client.write(progress.outgoing_records)
         await self._status.save(public := _public(snapshot.parts))
         self._published.post(*self._stage_partition, public)

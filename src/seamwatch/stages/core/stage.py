@@ -80,6 +80,7 @@ class Stage(ABC):
         """Elapsed log time, with each gap capped at `sessions.max_step`. All waits are measured in this."""
         self.counts = Counter(dict.fromkeys(("set_aside", *self.events), 0))
         self.limit_hits: Counter[str] = Counter()
+        self._told_limits: set[str] = set()
         self.configured: Configure | None = None
         self._sequences: Counter[str] = Counter()
         self._outputs: list[Output] = []
@@ -147,9 +148,16 @@ class Stage(ABC):
         self._sequences.update(core.sequences)
         self.counts.update(core.counts)
         self.limit_hits.update(core.limit_hits)
+        self.newly_hit()
         self._load(parts)
         for offset, record in records if self._needs() else ():
             self.read_again(record, offset)
+
+    def newly_hit(self) -> list[str]:
+        """The limits that have had their first hit since the last call. For a runtime's log, after a snapshot."""
+        new = [limit for limit, hits in self.limit_hits.items() if hits and limit not in self._told_limits]
+        self._told_limits.update(new)
+        return new
 
     def read_again(self, record: Record, offset: int) -> None:  # noqa: B027
         """Take one of the records that the restored snapshot needs. They come in order, before any `apply`."""

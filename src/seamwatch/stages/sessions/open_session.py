@@ -51,6 +51,12 @@ class SessionSummary(Struct, kw_only=True):
             self.owners = dict(list(self.owners.items())[-room:])
 
 
+def pipeline_of(tenant: str, visits: list[Visit]) -> PipelineKey:
+    deployment = visits[0].deployment
+    name = next((v.deployment.pipeline for v in visits if v.deployment.pipeline), deployment.service)
+    return PipelineKey(tenant, name, deployment.environment)
+
+
 def _checksum(name: str) -> int:
     return crc32(name.encode())
 
@@ -83,9 +89,7 @@ class OpenSession(Struct, kw_only=True):
         turn = with_histories(turn, self.histories, is_first=not summary.pipeline)
         visits = turn.all(Visit)
         if not summary.pipeline and visits:
-            deployment = visits[0].deployment
-            name = next((v.deployment.pipeline for v in visits if v.deployment.pipeline), deployment.service)
-            summary.pipeline = PipelineKey(self.tenant, name, deployment.environment)
+            summary.pipeline = pipeline_of(self.tenant, visits)
             summary.began, summary.segment = turn.start, visits[0].segment
         summary.trace_id, end = turn.trace_id, turn.end
         if end > summary.end:

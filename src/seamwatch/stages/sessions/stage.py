@@ -17,6 +17,7 @@ from seamwatch.lineage.state import Lineage
 from seamwatch.model.change import Posted
 from seamwatch.model.grading import Grading
 from seamwatch.model.judge import Answer
+from seamwatch.model.limits import OVERLOAD
 from seamwatch.model.observation import Handoff, Score, Visit
 from seamwatch.model.review import Review
 from seamwatch.model.session import PipelineKey, Turn
@@ -24,7 +25,7 @@ from seamwatch.model.verdict import Hop
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
 from seamwatch.stages.core.merge import SourceMerge
-from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Hold, Layout, Message, Record
+from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Hold, Layout, LeftOut, Message, Overload, Record
 from seamwatch.stages.core.stage import SIDE_BY_SIDE, Stage, Steps
 from seamwatch.stages.sessions.candidates import Candidates
 from seamwatch.stages.sessions.clipping import clip, lighten, texts_of
@@ -35,6 +36,7 @@ from seamwatch.stages.sessions.open_turns import OpenTurns
 from seamwatch.stages.sessions.sampler import Sampler
 from seamwatch.stages.sessions.shared_ids import FRESH_STARTS
 from seamwatch.text.effort import HEAVIEST
+from seamwatch.stages.sessions.shedding import Shedding
 from seamwatch.text.parsed import trim_readings
 
 _MAX_WAITING_TURNS = 32
@@ -73,6 +75,7 @@ class Sessions(Stage):
         """The sessions that await the next round of grading, each with its new turn if it has one."""
         self._holds = OpenTurns()
         self._sampler = Sampler()
+        self._shedding = Shedding(self._open, self._ended)
         self._candidates = Candidates()
         self._scores = LooseScores()
 
@@ -85,11 +88,19 @@ class Sessions(Stage):
     def _handle(self, message: Message, offset: int) -> None:
         if type(message) is Hold or type(message) is Turn:
             self._take(self._unshared(message) if len(self._shared) else message)
+        elif type(message) is Overload:
+            self._shedding.overloaded(self.age, self.rules)
         elif isinstance(message, Posted | Review | Answer):
             self._catch_up()
             self._forward(_routing_key(message.pipeline), message)
         else:
             self._set_aside_stray(message, offset)
+
+    def _is_left_out(self, key: str, turn: Turn) -> bool:
+        if pipeline := self._shedding.begins_to_leave_out(key, turn, self.age):
+            self.limit_hits[OVERLOAD] += 1
+            self._forward(_routing_key(pipeline), LeftOut(pipeline))
+        return self._shedding.leaves_out(key, self.age, self.rules)
 
     def _unshared(self, message: Hold | Turn) -> Hold | Turn:
         key = f"{message.tenant}\0{message.session_id}"
@@ -110,6 +121,8 @@ class Sessions(Stage):
                 return
         else:
             self._holds.release(key, message.trace_id)
+        if type(message) is Turn and self._is_left_out(key, message):
+            return
         self._due[key] = None
         if type(message) is Turn and is_scores:
             self._attempt(message.session_id, self._place_scores, message)
@@ -249,6 +262,8 @@ class Sessions(Stage):
 
     def _expire(self) -> None:
         waits = self.rules.sessions
+        if forgotten := self._shedding.expire(self.age, self.rules):
+            self.limit_hits["remembered_traces"] += forgotten
         self._holds.forget(placed_before=self.age - waits.max_age - 2 * waits.rootless_quiet, pause=waits.pause)
         while (key := self._open.oldest(put_by=self.age - waits.idle)) is not None:
             self._holds.end_wait(key, placed_by=self.age - waits.pause)
@@ -305,7 +320,7 @@ class Sessions(Stage):
 
     def _save(self) -> dict[str, bytes | None]:
         saved = _Saved(self._holds, self._sampler, self._due, self._candidates)
-        own = {"inbox": self._inbox.save(), "holds": pack(saved)}
+        own = {"inbox": self._inbox.save(), "holds": pack(saved)} | self._shedding.save()
         return self._open.save() | self._ended.save() | self._shared.save() | self._scores.save() | own
 
     def _load(self, parts: Mapping[str, bytes]) -> None:
@@ -316,6 +331,7 @@ class Sessions(Stage):
         self._open.load(parts)
         self._ended.load(parts)
         self._shared.load(parts)
+        self._shedding.load(parts)
         self._scores.load(parts)
 
 

@@ -18,7 +18,7 @@ from seamwatch.model.session import Turn
 from seamwatch.model.span import SECOND, LogRecord, Telemetry
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
-from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Decoded, Hold, Layout, Message, Record
+from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Decoded, Hold, Layout, Message, Overload, Record, Tick
 from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.turns.contents import packed, unpacked
 from seamwatch.stages.turns.open_trace import OpenTrace, RootStatus, TraceState, scoped
@@ -67,6 +67,10 @@ class Turns(Stage):
         return len(self._open) + len(self._paused)
 
     def _handle(self, message: Message | Decoded, offset: int) -> None:
+        if type(message) is Overload:
+            self._broadcast(message)
+            self._broadcast(Tick())
+            return
         self._attempt(f"offset {offset}", self._take_message, message, offset)
         limits = self.rules.limits
         while (is_crowded := len(self._open) > limits.open_traces) or self._open.size > limits.open_trace_bytes:
