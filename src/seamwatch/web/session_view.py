@@ -80,7 +80,9 @@ class SessionView(Struct, kw_only=True):
     """The ids of those that list it."""
 
 
-def session_view(kept: KeptSession, pipeline: PipelineStatus) -> SessionView:
+def session_view(kept: KeptSession, pipeline: PipelineStatus | None) -> SessionView:
+    """A kept session outlasts a pipeline that has lost its place."""
+    versions, incidents = (pipeline.versions, pipeline.incidents) if pipeline else ([], [])
     turns: list[TurnView] = []
     others: list[Verdict] = []
     for sample in kept.samples:
@@ -93,10 +95,8 @@ def session_view(kept: KeptSession, pipeline: PipelineStatus) -> SessionView:
         route=_route(turns),
         turns=turns,
         other_verdicts=others,
-        versions=[_met(version, prompts) for version in pipeline.versions if set(version.ids) & set(kept.versions)],
-        incidents=[
-            i.id for i in pipeline.incidents if any(hit.session_id == kept.entry.id for hit in i.affected or ())
-        ],
+        versions=[_met(version, prompts) for version in versions if set(version.ids) & set(kept.versions)],
+        incidents=[i.id for i in incidents if any(hit.session_id == kept.entry.id for hit in i.affected or ())],
     )
 
 

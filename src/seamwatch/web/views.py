@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from seamwatch.archive.reader import Wanted
 from seamwatch.model.kept import KeptSession, SessionEntry
+from seamwatch.model.session import DEFAULT_TENANT, PipelineKey
 from seamwatch.model.verdict import Sample
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.web.change_view import ChangeView, change_view
@@ -38,6 +39,9 @@ def session(published: PublishedState, query: Query) -> SessionView:
     for pipeline in query.fitting(published.pipelines()):
         if kept := published.session(pipeline.key, query.id):
             return session_view(kept, pipeline)
+    key = PipelineKey(query.tenant or published.tenant or DEFAULT_TENANT, query.pipeline, query.environment)
+    if query.pipeline and (kept := published.session(key, query.id)):
+        return session_view(kept, None)
     raise NotFound(f"No session {query.id[:80]!r} is kept", why_not_kept(published.archive.status()))
 
 
