@@ -8,15 +8,13 @@ from seamwatch.stages.core.records import Overload, Record, Tick
 _TICK_BYTES = len(pack(Record(0.5, Tick())))
 
 
-def marked_as_overloaded(rows: list[Logged], store: Store) -> list[Logged]:
-    """The rows with an `Overload` for each tick. That is stored first, so a replay meets the same."""
-    marked = {
-        row.position: row._replace(frame=compress(pack(Record(record.time, Overload()))))
-        for row in rows
-        if row.size == _TICK_BYTES and type((record := row.record()).message) is Tick
-    }
+def marked_as_overloaded(row: Logged, store: Store) -> Logged:
+    """A tick becomes an `Overload`. That is stored before it is processed, so a replay meets the same."""
+    if row.size != _TICK_BYTES or type((record := row.record()).message) is not Tick:
+        return row
+    marked = row._replace(frame=compress(pack(Record(record.time, Overload()))))
     try:
-        store.rewrite(marked.values())
+        store.rewrite(marked)
     except Unavailable:
-        return rows
-    return [marked.get(row.position, row) for row in rows]
+        return row
+    return marked

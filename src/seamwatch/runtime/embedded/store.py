@@ -87,10 +87,10 @@ class Store:
             db.executemany("INSERT INTO log (size, record) VALUES (?, ?)", rows)
         return sum(size for size, _ in rows)
 
-    def rewrite(self, rows: Iterable[Logged]) -> None:
-        """Only for records that have not been processed."""
+    def rewrite(self, row: Logged) -> None:
+        """Only for a record that has not been processed."""
         with self._transaction() as db:
-            db.executemany("UPDATE log SET record = ? WHERE position = ?", [(row.frame, row.position) for row in rows])
+            db.execute("UPDATE log SET record = ? WHERE position = ?", (row.frame, row.position))
 
     def read_after(self, position: int) -> list[Logged]:
         """The next few megabytes of the log."""

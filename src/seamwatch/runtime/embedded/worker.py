@@ -75,7 +75,7 @@ class Worker:
             self._wake.clear()
             stop_by = self._stop_by
             rows = self._store.read_after(self._done)
-            self._process_all(marked_as_overloaded(rows, self._store) if self.is_overloaded else rows)
+            self._process_all(rows)
             now = self.last_active = time.monotonic()
             stopping = stop_by is not None and (not rows or now > stop_by)
             if stopping or now >= save_at:
@@ -116,7 +116,7 @@ class Worker:
         """Process rows, rolling back if a stage raises. `MemoryError` ends the process, and counts as a death there."""
         try:
             for row in rows:
-                self._process(row)
+                self._process(marked_as_overloaded(row, self._store) if self.is_overloaded else row)
         except MemoryError:
             raise
         except Exception as error:
