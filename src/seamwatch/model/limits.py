@@ -20,6 +20,9 @@ DRAINING = frozenset(
 HARMLESS = frozenset(
     {
         "sample_bytes",
+        "long_results_per_turn",
+        "searches_per_turn",
+        "facts_per_session",
         "waiting_records",
         "remembered_traces",
         "versions_per_part",
@@ -30,7 +33,7 @@ HARMLESS = frozenset(
         "standing_sessions",
     }
 )
-"""Every session is still graded, and every check watched. With any limit that is in neither set, that is not so."""
+"""Every handoff is still graded, if some values as `unknown`. With a limit that is in neither set, that is not so."""
 
 _NAMES = "Keep ids and task titles out of the names of agents, tools and fields."
 
