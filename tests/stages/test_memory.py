@@ -77,3 +77,17 @@ def test_the_budget_is_what_is_stated_or_else_the_containers_limit(tmp_path, mon
     (path := tmp_path / "memory.max").write_text(in_file)
     monkeypatch.setattr(memory, "_CGROUP_LIMITS", [tmp_path / "absent", path])
     assert memory.budget(stated) == expected
+
+
+def test_past_their_bytes_the_quietest_sessions_end_early_and_are_counted():
+    room = 30_000
+    rig = Rig(limits={"open_session_bytes": room})
+    for spans in traffic.sessions([traffic.HEALTHY] * 60):
+        rig.send(spans)
+        rig.wait(1)
+        [sessions] = rig.stages["sessions"]
+        assert sessions.held_bytes <= 1.5 * room
+    assert sessions.held_bytes > room / 2
+    report = rig.finish()
+    assert (report.totals.sessions, report.totals.handoffs) == (60, 120)
+    assert report.limit_hits.keys() == {"open_session_bytes"}

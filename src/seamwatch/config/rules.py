@@ -86,6 +86,8 @@ class Limits(Section):
     """Closed traces and ended sessions that are remembered. The oldest is forgotten before `sessions.lateness`."""
     open_sessions: PositiveInt = 100_000
     """Open sessions. The one that has been quiet longest ends early."""
+    open_session_bytes: PositiveInt = 512 * 2**20
+    """Open sessions before compression, in all partitions together. The one that has been quiet longest ends early."""
     characters_per_text: PositiveInt = 2**20
     """Characters in one message, prompt or result. The rest is not read, and an absence there gives `unknown`."""
     characters_per_turn: PositiveInt = 2**21

@@ -1,5 +1,6 @@
 """Scores that arrive apart from the spans that they judge."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 from seamwatch.model.observation import ModelCall, Score
@@ -25,6 +26,10 @@ class LooseScores:
 
     def __len__(self) -> int:
         return len(self._waiting)
+
+    @property
+    def size(self) -> int:
+        return self._sessions.size + self._waiting.size
 
     def session_of(self, turn: Turn) -> str:
         """The session id for a turn of scores. Empty if they name only a response that has not been seen."""
@@ -52,9 +57,12 @@ class LooseScores:
             return []
         return [found for key in (*keys, _session(turn)) for found in self._unpack(self._waiting.pop(key))]
 
-    def overdue(self, parked_by: float, keep_at_most: int) -> Iterator[Turn]:
-        while key := self._waiting.oldest(float("inf") if len(self._waiting) > keep_at_most else parked_by):
-            yield from self._unpack(self._waiting.pop(key))
+    def overdue(self, parked_by: float, keep_at_most: int, most_bytes: int) -> Iterator[Turn]:
+        waiting = self._waiting
+        while key := waiting.oldest(
+            math.inf if len(waiting) > keep_at_most or waiting.size > most_bytes else parked_by
+        ):
+            yield from self._unpack(waiting.pop(key))
 
     def forget(self, seen_by: float, keep_at_most: int) -> int:
         return self._sessions.forget(seen_by, keep_at_most)

@@ -82,6 +82,16 @@ class Sessions(Stage):
     def __len__(self) -> int:
         return len(self._open) + len(self._due) + len(self._scores)
 
+    @property
+    def held_bytes(self) -> int:
+        """In its maps, before compression."""
+        return self._open.size + self._ended.size + self._scores.size
+
+    @property
+    def _room(self) -> int:
+        """For open sessions. Ended ones and waiting scores may each take a quarter as much again."""
+        return self.rules.limits.open_session_bytes // self.layout.sessions
+
     def _admit(self, record: Record) -> Iterable[Record]:
         return self._inbox.admit(record, self.rules.limits.waiting_records, self.limit_hits)
 
@@ -147,8 +157,8 @@ class Sessions(Stage):
         trim_readings()
         due, self._due = self._due, {}
         self._side_by_side((key.partition("\0")[2], self._advance(key, turn)) for key, turn in due.items())
-        while len(self._open) > self.rules.limits.open_sessions:
-            self.limit_hits["open_sessions"] += 1
+        while (is_crowded := len(self._open) > self.rules.limits.open_sessions) or self._open.size > self._room:
+            self.limit_hits["open_sessions" if is_crowded else "open_session_bytes"] += 1
             self._end(self._open.oldest() or "")
 
     def _advance(self, key: str, turn: Turn | None) -> Steps:
@@ -275,11 +285,14 @@ class Sessions(Stage):
             else:
                 self._open.put(key, self._open.get(key) or b"", self.age)
         limits, horizon = self.rules.limits, self.age - waits.lateness
-        for turn in self._scores.overdue(self.age - waits.rootless_quiet, limits.waiting_records):
+        for turn in self._scores.overdue(self.age - waits.rootless_quiet, limits.waiting_records, self._room // 4):
             self._attempt(turn.session_id, partial(self._place_scores, may_wait=False), turn)
         self._shared.forget(self.age - _SHARED_FOR, limits.open_sessions)
         if surplus := sum(kept.forget(horizon, limits.remembered_traces) for kept in (self._ended, self._scores)):
             self.limit_hits["remembered_traces"] += surplus
+        while self._ended.size > self._room // 4:
+            self.limit_hits["open_session_bytes"] += 1
+            self._ended.pop(self._ended.oldest() or "")
 
     def _end(self, key: str) -> None:
         self._attempt(key.partition("\0")[2], self._conclude, key, self._open.pop(key) or b"")
