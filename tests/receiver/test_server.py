@@ -202,8 +202,9 @@ async def test_too_large_is_refused_for_good_also_after_inflating():
 
 
 @BOTH
-async def test_overload_asks_for_a_retry_and_passes(transport):
-    async with running_receiver(max_pending_bytes=1) as receiver:
+@pytest.mark.parametrize("bound", [{"max_pending_bytes": 1}, {"memory": 128 * MIB}], ids=["stated", "budget"])
+async def test_overload_asks_for_a_retry_and_passes(transport, bound):
+    async with running_receiver(**bound) as receiver:
         receiver.intake.flowing.clear()
         first = asyncio.create_task(export(receiver, transport, protobuf(span(1))))
         await receiver.intake.waiting.acquire()
@@ -214,6 +215,9 @@ async def test_overload_asks_for_a_retry_and_passes(transport):
         await export(receiver, transport, protobuf(span(2)))
         assert receiver.intake.items == [span(1), span(2)]
         assert receiver.counted("refused_requests", transport, reason="overloaded") == 1
+        sample, requests = receiver.health.registry.get_sample_value, {"holder": "requests"}
+        assert sample("seamwatch_memory_pushbacks_total", requests) == 1
+        assert sample("seamwatch_memory_held_bytes", requests) == 0
 
 
 @BOTH

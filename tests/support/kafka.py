@@ -149,6 +149,15 @@ class Broker:
             created = await admin.create_topics([NewTopic(name, partitions, 1, None, config)])
         assert created.topic_errors[0][1] == 0, created
 
+    async def delete_topics(self, *names):
+        async with self.client().admin() as admin:
+            await admin.delete_topics(list(names))
+
+            async def are_gone():
+                return not set(names) & set(await admin.list_topics())
+
+            await eventually(are_gone, "the deletion")
+
     def refusing(self, prefix, *settings):
         """A prefix under which the broker creates no topic with one of these settings, or with "topics" none at all."""
         if not self._has_policy:

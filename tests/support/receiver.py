@@ -40,8 +40,8 @@ class Receiver:
 
 
 @asynccontextmanager
-async def running_receiver(**settings):
+async def running_receiver(memory=None, **settings):
     intake, health = MemoryIntake(), Health()
     anywhere = {"grpc": "127.0.0.1:0", "http": "127.0.0.1:0"}
-    async with serving(ReceiverSettings(**anywhere | settings), intake, health) as bound:
+    async with serving(ReceiverSettings(**anywhere | settings), intake, health, memory=memory) as bound:
         yield Receiver(bound, intake, health)

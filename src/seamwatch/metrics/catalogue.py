@@ -38,7 +38,13 @@ BACKLOG = _declare("backlog_bytes", "", "Embedded only: spans that are logged an
 MEMORY_BUDGET = _declare("memory_budget_bytes", "", "The memory that this process plans to stay within.")
 MEMORY_HELD = _declare("memory_held_bytes", "holder", "What it holds in memory, by its own reckoning.")
 SPILLS = _declare("memory_spills", "", "Times that an open trace was moved to disk since this process began.")
+PUSHBACKS = _declare(
+    "memory_pushbacks_total", "holder", "Times that its share was full, so that it spilled, waited or refused."
+)
 KAFKA_UP = _declare("kafka_up", "", "1 while this process can reach Kafka.")
+TOPIC_USABLE = _declare(
+    "kafka_topic_usable", "topic", "0 while the topic is missing, or came back with wrong settings."
+)
 KAFKA_LAG = _declare(
     "kafka_lag_records", "step partition", "Kafka records that the step has yet to save. Every process reports all."
 )
@@ -142,6 +148,8 @@ EVENTS = {
         ("paused", "paused_traces", "Times that a trace fell quiet before its root came, and was kept for its rest."),
         ("shared_ids", "shared_session_ids", "Session ids that many conversations shared, and that are now ignored."),
         ("lost_records", "lost_records", "Kafka records that were deleted before they were graded, and were skipped."),
+        ("recreated_inputs", "recreated_inputs", "Times that the step's Kafka topic was created again or cut short."),
+        ("unpublished_records", "unpublished_records", "Results that were not written, as their topic was unusable."),
         ("set_aside", "set_aside", "Records, traces and sessions that made a stage raise."),
     ]
 }

@@ -23,6 +23,7 @@ from seamwatch.metrics.health import Health
 from seamwatch.model.export import Export, Intake, Signal
 from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.receiver.refusal import STATUS_CODES, Refusal, shortened
+from seamwatch.runtime.memory import Share
 
 Transport = Literal["grpc", "http"]
 Screen = Callable[[Signal, bytes], Screened]
@@ -37,26 +38,27 @@ _REPORT_EVERY = 60.0
 log = logging.getLogger(__name__)
 
 
-@dataclass
+@dataclass(eq=False)
 class Ticket:
-    """One admitted request: who sent it and how, and how many bytes it counts against `max_pending_bytes`."""
+    """One admitted request: who sent it and how."""
 
     signal: Signal
     transport: Transport
     tenant: str
-    charged: int = 0
 
 
 class RequestHandler:
     """Authenticates requests, bounds their memory, and passes their usable spans to the intake."""
 
-    def __init__(self, settings: ReceiverSettings, intake: Intake, health: Health, tokens: Tokens) -> None:
+    def __init__(self, settings: ReceiverSettings, intake: Intake, health: Health, tokens: Tokens, memory: int) -> None:
         self.max_request_bytes = settings.max_request_bytes
-        self._room = settings.max_pending_bytes
+        self._share = Share(memory, "requests")
+        if "max_pending_bytes" in settings.model_fields_set or settings.max_pending_bytes < self._share.room:
+            self._share.room = settings.max_pending_bytes
+        self._share.report(health)
         self._intake = intake
         self._health = health
         self._tokens = tokens
-        self._charged = 0
         self._open = True
         self._idle = asyncio.Event()
         self._idle.set()
@@ -84,19 +86,20 @@ class RequestHandler:
         except Exception as error:
             raise self._refuse(ticket, error) from None
         finally:
-            self._charged -= ticket.charged
-            if not self._charged:
+            self._share.note(ticket, 0)
+            self._share.report(self._health)
+            if not self._share.held:
                 self._idle.set()
 
     def charge(self, ticket: Ticket, size: int) -> None:
         """Note that the request now holds `size` bytes. A request that is alone always has room."""
-        more = size - ticket.charged
-        if more <= 0:
+        share = self._share
+        if size <= (charged := share.held_by(ticket)):
             return
-        if self._charged + more > self._room and self._charged > ticket.charged:
+        if size - charged > share.free and share.held > charged:
+            share.pushbacks += 1
             raise Refusal("overloaded", "too many requests are waiting (receiver.max_pending_bytes)")
-        self._charged += more
-        ticket.charged = size
+        share.note(ticket, size)
         self._idle.clear()
 
     async def run(self, job: Callable[..., _T], *arguments: object) -> _T:

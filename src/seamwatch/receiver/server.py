@@ -20,6 +20,7 @@ from seamwatch.model.export import Intake
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.receiver import grpc_server, http_server
 from seamwatch.receiver.handler import RequestHandler
+from seamwatch.runtime.memory import budget
 
 _GRACE = 10.0
 """Seconds for requests in flight to finish when the servers stop."""
@@ -34,11 +35,11 @@ class Bound(NamedTuple):
 
 @asynccontextmanager
 async def serving(
-    settings: ReceiverSettings, intake: Intake, health: Health, tokens: Tokens = OPEN
+    settings: ReceiverSettings, intake: Intake, health: Health, tokens: Tokens = OPEN, memory: int | None = None
 ) -> AsyncIterator[Bound]:
     """Take OTLP on both ports. On exit, new requests are asked to retry and those in flight are finished."""
     certificate = Certificate.of(settings.tls)
-    handler = RequestHandler(settings, intake, health, tokens)
+    handler = RequestHandler(settings, intake, health, tokens, budget(memory))
     async with AsyncExitStack() as stack:
         runner = http_server.make_runner(handler)
         await runner.setup()

@@ -13,7 +13,7 @@ ROOM, RECORDS = 60, 500
 @pytest.mark.parametrize("seed", range(5))
 def test_partitions_of_any_speed_finish_a_backlog_without_overflowing_the_next_stage(seed):
     dice, inbox, hits = Random(seed), SourceMerge(3), Counter()
-    paces, done, released = [Alignment(3) for _ in range(3)], [0, 0, 0], []
+    paces, done, released = [Alignment(3, 2**26) for _ in range(3)], [0, 0, 0], []
     while min(done) < RECORDS:
         slowest = [min(done[:at] + done[at + 1 :]) for at in range(3)]
         free = [at for at in range(3) if done[at] < RECORDS and not paces[at].must_wait(slowest[at], ROOM)]

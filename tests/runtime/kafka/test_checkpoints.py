@@ -60,3 +60,22 @@ async def test_compaction_leaves_little_to_read_and_the_same_parts(store, broker
                 return
             await asyncio.sleep(0.3)
     pytest.fail("the topic never shrank")
+
+
+async def test_writers_that_cross_are_not_taken_for_a_mirror_but_a_shift_midway_is(store, broker, prefix):
+    first, _ = await store()
+    await first.save({"a": b"1"})
+    second, _ = await store()
+    await first.save({"a": b"2"})
+    for writer in (second, first):
+        with pytest.raises(Superseded):
+            await writer.save({"a": b"lost"})
+    writer, parts = await store()
+    assert (parts, writer.is_displaced) == ({"a": b"2"}, False)
+    for value in (b"3", b"4"):
+        await writer.save({"a": value})
+
+    entries, scanner = await broker.entries(prefix), checkpoints.Scanner()
+    for offset, entry in enumerate([*entries[:2], *entries[1:]]):  # a mirror wrote one twice
+        scanner.take(entry._replace(offset=offset))
+    assert scanner.is_displaced

@@ -182,9 +182,9 @@ async def test_a_worker_is_unhealthy_only_while_its_own_input_waits(broker, pref
     monkeypatch.setattr(worker, "STALLED_SECONDS", 3)
     flowing, take = asyncio.Event(), PartitionState.take
 
-    async def take_when_flowing(self, entry):
+    async def take_when_flowing(self, records, until):
         await flowing.wait()
-        await take(self, entry)
+        await take(self, records, until)
 
     monkeypatch.setattr(PartitionState, "take", take_when_flowing)
     async with on_kafka(broker.settings(prefix, WORKER), Health()) as runtime:
@@ -198,8 +198,7 @@ async def test_a_worker_is_unhealthy_only_while_its_own_input_waits(broker, pref
 async def test_a_worker_refuses_to_start_over_when_its_state_is_gone(broker, prefix):
     async with on_kafka(broker.settings(prefix), Health()) as runtime:
         await eventually(runtime.published.stages, "a checkpoint")
-    async with broker.client().admin() as admin:
-        await admin.delete_topics([f"{prefix}.state"])
+    await broker.delete_topics(f"{prefix}.state")
     with pytest.raises(UnusableInput, match=f"{prefix}.state has lost the state of"):
         async with on_kafka(broker.settings(prefix), Health()) as runtime:
             raise await asyncio.wait_for(runtime.failure(), 60)

@@ -32,6 +32,7 @@ from seamwatch.runtime.kafka.client import IncomingRecord, OutgoingRecord
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.intake import KafkaIntake
 from seamwatch.runtime.kafka.partition_state import PartitionState
+from seamwatch.runtime.kafka.workbench import Workbench
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import FORMAT, Configure, Record, Tick
 from tests.support import traffic
@@ -74,7 +75,7 @@ class InTopics:
         cluster = Cluster(settings.kafka, Health())
         cluster.client, self.topics = self, cluster.topics
         self.intake = KafkaIntake(cluster, settings.rules)
-        self.states = {}
+        self.states, self.bench = {}, Workbench(2**31, len(self.topics.stage_partitions))
 
     async def log(self, message):
         await (self.intake.append(message) if isinstance(message, Export) else self.intake._broadcast(message))
@@ -83,11 +84,11 @@ class InTopics:
         """The last stage first, which leaves unread records in every topic."""
         for stage_partition in reversed(self.topics.stage_partitions):
             if stage_partition not in self.states:
-                self.states[stage_partition] = PartitionState(self, self.topics, stage_partition, self.published, {})
-                await self.states[stage_partition].begin()
+                state = PartitionState(self, self.topics, stage_partition, self.published, {}, self.bench)
+                await self.states.setdefault(stage_partition, state).begin()
             state = self.states[stage_partition]
             for entry in self.entries[self.topics.input_of(stage_partition)][state.position :]:
-                await state.take(entry)
+                await state.take([entry])
             await state.checkpoint()
 
     def outgoing_records(self):
@@ -112,6 +113,9 @@ class InTopics:
     async def read(self, topic, partition, offsets):
         for offset in offsets:
             yield self.entries[topic, partition][offset]
+
+    async def fetch(self, topic, partition, offsets):
+        yield [self.entries[topic, partition][offset] for offset in offsets]
 
 
 def exports(items):

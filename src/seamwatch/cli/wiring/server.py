@@ -72,7 +72,8 @@ async def running(settings: Settings, sources: Sources | None = None) -> AsyncIt
             await stack.enter_async_context(JudgeService(lambda: reloader.rules, runtime, health).sitting())
         server = Server(runtime, settings, web)
         if settings.kafka.role != "worker":
-            receiver = await stack.enter_async_context(serving(settings.receiver, intake, health, tokens))
+            memory = settings.memory.limit_bytes
+            receiver = await stack.enter_async_context(serving(settings.receiver, intake, health, tokens, memory))
             server = server._replace(grpc=receiver.grpc, http=receiver.http)
             scheme = "https" if settings.receiver.tls.cert_file else "http"
             site.receiver = {"http": (scheme, receiver.http), "grpc": (scheme, receiver.grpc)}

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
+from typing import cast
 
 from seamwatch.config.rules import Rules
 from seamwatch.config.settings import Settings
@@ -15,10 +16,11 @@ from seamwatch.model.export import Export
 from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.embedded.store import Store
 from seamwatch.runtime.embedded.worker import Worker
-from seamwatch.runtime.memory import DiskShelf, budget
+from seamwatch.runtime.memory import DiskShelf, Share, budget
 from seamwatch.runtime.overload import OverloadWatch
 from seamwatch.runtime.protocol import STALLED_SECONDS, tick_every
 from seamwatch.stages.core.records import Configure, Message, Record, Tick
+from seamwatch.stages.sessions.stage import Sessions
 
 _DRAIN_SECONDS = 20
 _REPORT_EVERY = 60
@@ -33,6 +35,7 @@ class Embedded:
         self.published = self.own_published = worker.published
         self._store, self._worker, self._settings, self._health = store, worker, settings, health
         self._shelf, self._waits = shelf, settings.sessions
+        self._sessions = Share(budget(settings.memory.limit_bytes), "sessions")
         self._reported = -math.inf
         current = worker.chain.stages["turns"].configured
         self._issued = current.issued if current else 0.0
@@ -82,6 +85,8 @@ class Embedded:
         backlog = self._logged_bytes - self._worker.processed_bytes
         self._health.set(BACKLOG, to=backlog)
         self._shelf.report(self._health)
+        self._sessions.note(self, cast(Sessions, self._worker.chain.stages["sessions"]).held_bytes)
+        self._sessions.report(self._health)
         self._health.set(UNARCHIVED, to=self._worker.archive.lost)
         if backlog > self._settings.embedded.max_backlog_bytes:
             return f"{backlog // 2**20} MiB of spans wait to be processed"

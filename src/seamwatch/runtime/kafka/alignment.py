@@ -21,8 +21,9 @@ class _Sent(NamedTuple):
 class Alignment:
     """Tracks how much output one partition has sent beyond the log time of its stage's slowest partition."""
 
-    def __init__(self, partitions: int) -> None:
-        self._partitions = partitions
+    def __init__(self, partitions: int, room_bytes: int) -> None:
+        """`room_bytes` is what all of the stage's partitions together may be ahead by."""
+        self._partitions, self._stride_bytes = partitions, min(_LEAD_BYTES, room_bytes // (2 * partitions))
         self._lead: deque[_Sent] = deque()
 
     def is_a_stride(self, records: int, size: int, room: int) -> bool:
@@ -30,7 +31,7 @@ class Alignment:
 
         A partition is at most two such strides ahead, so all partitions together fit.
         """
-        return size >= _LEAD_BYTES or records >= max(1, room // (2 * self._partitions))
+        return size > self._stride_bytes or records >= max(1, room // (2 * self._partitions))
 
     def sent(self, time: float, records: int, size: int) -> None:
         if records:

@@ -29,6 +29,7 @@ class ArchiveFeed:
         self._positions = dict.fromkeys(self._lanes, 0)
         self._unwrappers = {lane: Unwrapper() for lane in self._lanes}
         self._hurry_until = 0.0
+        self._changes = 0
 
     async def run(self) -> None:
         database = self._writer.database
@@ -36,11 +37,17 @@ class ArchiveFeed:
         # A receiver may be one of hundreds of sidecars, whose pages nobody opens.
         while self._cluster.settings.role == "receiver" and not (database.is_wanted.is_set() or self._hurry_until):
             await asyncio.sleep(_GLANCE)
+        topic, changes = self._cluster.topics.sessions, self._cluster.watch.changes
+        if topic in self._cluster.topics.faults:
+            database.is_behind = False
+            return
+        if self._changes != changes[topic]:
+            self._changes, self._positions = changes[topic], dict.fromkeys(self._lanes, 0)
         async with self._cluster.client.consumer(fetch_max_wait_ms=1_000) as consumer:
             consumer.assign(self._lanes)
             for lane, position in self._positions.items():
                 consumer.seek(lane, position)
-            while True:
+            while self._changes == changes[topic]:
                 fetched = await consumer.getmany(timeout_ms=2_000, max_records=_AT_ONCE)
                 worked = await asyncio.to_thread(self._file, fetched)
                 behind = ((consumer.highwater(lane) or 0) > self._positions[lane] for lane in fetched)

@@ -10,6 +10,7 @@ earlier records are deleted. No key is used twice, so compaction removes nothing
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Iterable
 from contextlib import aclosing
 from typing import NamedTuple
@@ -25,6 +26,8 @@ Changes = dict[str, bytes | None]
 
 _MAX_CHAIN = 500
 _SLACK_BYTES = 8 * 2**20
+_QUICK_BYTES = 2**20
+_RIVALS = 64
 
 
 class Superseded(Exception):
@@ -37,6 +40,8 @@ class _PlacedChunk(Struct, array_like=True):
     offset: int
     full: bool
     chunk: Chunk = field(name="piece")
+    previous: bytes = b""
+    """The id of its writer's checkpoint before it, which had landed where it was expected."""
 
 
 class Checkpoint(NamedTuple):
@@ -54,6 +59,13 @@ class Scanner:
 
     def __init__(self) -> None:
         self._chunks: list[Chunk] = []
+        self._misplaced: deque[bytes] = deque(maxlen=_RIVALS)
+        self._has_placed = self._has_moved = False
+
+    @property
+    def is_displaced(self) -> bool:
+        """Whether records lie elsewhere than they were written, which no race between writers explains."""
+        return self._has_moved or (bool(self._misplaced) and not self._has_placed)
 
     def take(self, incoming: IncomingRecord) -> Checkpoint | None:
         try:
@@ -61,7 +73,10 @@ class Scanner:
         except msgspec.DecodeError:
             return None
         if placed.offset != incoming.offset:
+            self._has_moved |= placed.previous in self._misplaced
+            self._misplaced.append(placed.chunk.whole)
             return None
+        self._has_placed = True
         check_format(chunk := placed.chunk)
         if not self._chunks or self._chunks[0].whole != chunk.whole:
             self._chunks = []
@@ -69,6 +84,7 @@ class Scanner:
         if len(self._chunks) < chunk.count:
             return None
         chunks, self._chunks = self._chunks, []
+        self._has_moved &= not placed.full
         return Checkpoint(placed.full, b"".join(chunk.data for chunk in chunks))
 
 
@@ -83,6 +99,9 @@ class Checkpoints:
         self._sizes: list[int] = []
         """The sizes of the last full checkpoint and of those since."""
         self._keys: set[bytes] = set()
+        self._previous = b""
+        self.is_displaced = False
+        """Whether `load` met checkpoints that had counted, and do not at their present offsets."""
 
     async def load(self) -> dict[str, bytes]:
         self._end = await self._client.end(self._topic, self._partition)
@@ -96,6 +115,7 @@ class Checkpoints:
                         chain = [checkpoint]
                     elif chain:
                         chain.append(checkpoint)
+        self.is_displaced = scanner.is_displaced
         self._sizes, self._parts = [len(link.data) for link in chain], await asyncio.to_thread(_merged, chain)
         return dict(self._parts)
 
@@ -106,8 +126,10 @@ class Checkpoints:
         if not sizes or len(sizes) >= _MAX_CHAIN or sum(sizes) > 3 * sizes[0] + _SLACK_BYTES:
             await self.replace(self._parts)
         else:
-            await self._append(checkpoint := Checkpoint(False, compress(pack(changes))))
-            sizes.append(len(checkpoint.data))
+            packed = pack(changes)
+            data = compress(packed) if len(packed) <= _QUICK_BYTES else await asyncio.to_thread(compress, packed)
+            await self._append(Checkpoint(False, data))
+            sizes.append(len(data))
 
     async def replace(self, parts: dict[str, bytes]) -> None:
         checkpoint = Checkpoint(True, await asyncio.to_thread(compress, pack(parts)))
@@ -117,12 +139,15 @@ class Checkpoints:
         await self._write([(key, None) for key in obsolete])
 
     async def _append(self, checkpoint: Checkpoint) -> None:
+        chunks = cut(checkpoint.data)
+        whole, previous = chunks[0].whole, self._previous
         records = [
-            (b"%s/%d" % (chunk.whole.hex().encode(), n), pack(_PlacedChunk(self._end + n, checkpoint.full, chunk)))
-            for n, chunk in enumerate(cut(checkpoint.data))
+            (b"%s/%d" % (whole.hex().encode(), n), pack(_PlacedChunk(self._end + n, checkpoint.full, chunk, previous)))
+            for n, chunk in enumerate(chunks)
         ]
         self._keys.update(key for key, _ in records)
         await self._write(records)
+        self._previous = whole
 
     async def _write(self, records: Iterable[tuple[bytes, bytes | None]]) -> None:
         offsets = await self._client.write(

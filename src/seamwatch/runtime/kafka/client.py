@@ -3,7 +3,7 @@
 import asyncio
 from bisect import bisect_left
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
@@ -115,8 +115,29 @@ class Client:
         async with self.consumer() as consumer:
             return dict(await consumer.end_offsets(asked))
 
+    async def end_of_older(self, topic: str, partition: int, time: float) -> int:
+        """The offset after the records that are older than `time`, or 0 if it holds none."""
+        where = TopicPartition(topic, partition)
+        async with self.consumer() as consumer:
+            start, end = (
+                (await consumer.beginning_offsets([where]))[where],
+                (await consumer.end_offsets([where]))[where],
+            )
+            newer = (await consumer.offsets_for_times({where: max(0, int(time * 1000))}))[where]
+        offset: int = newer.offset if newer else end
+        return offset if offset > start else 0
+
     async def read(self, topic: str, partition: int, offsets: Sequence[int]) -> AsyncGenerator[IncomingRecord, None]:
         """The records at these offsets, except deleted ones. The offsets must ascend, and lie before the end."""
+        async with aclosing(self.fetch(topic, partition, offsets)) as fetches:
+            async for records in fetches:
+                for incoming in records:
+                    yield incoming
+
+    async def fetch(
+        self, topic: str, partition: int, offsets: Sequence[int]
+    ) -> AsyncGenerator[list[IncomingRecord], None]:
+        """Like `read`, in the portions in which they arrive."""
         if not offsets:
             return
         where = TopicPartition(topic, partition)
@@ -126,9 +147,9 @@ class Client:
             position = offsets[0]
             consumer.seek(where, position)
             while position <= offsets[-1]:
-                for record in (await consumer.getmany(timeout_ms=200)).get(where, ()):
-                    if record.offset in wanted:
-                        yield IncomingRecord.of(record)
+                fetched = (await consumer.getmany(timeout_ms=200)).get(where, ())
+                if records := [IncomingRecord.of(record) for record in fetched if record.offset in wanted]:
+                    yield records
                 position = await consumer.position(where)
                 if position < offsets[-1] and position not in wanted:
                     consumer.seek(where, offsets[bisect_left(offsets, position)])

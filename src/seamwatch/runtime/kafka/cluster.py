@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.coordinator.protocol import ConsumerProtocolMemberAssignment
 
 from seamwatch.archive.database import Database
 from seamwatch.config.kafka import KafkaSettings
@@ -20,6 +21,7 @@ from seamwatch.primitives.errors import Unavailable, UnusableInput
 from seamwatch.runtime.kafka.checkpoints import Checkpoint, Scanner
 from seamwatch.runtime.kafka.client import Client, IncomingRecord
 from seamwatch.runtime.kafka.connection import TROUBLE, Connection, describe
+from seamwatch.runtime.kafka.topic_watch import TopicWatch
 from seamwatch.runtime.kafka.topics import StagePartition, Topics
 from seamwatch.runtime.published_state import PublishedState
 from seamwatch.stages.core.records import STATUS
@@ -44,6 +46,10 @@ class Cluster:
         self.settings, self.health = settings, health
         self.client = Client(Connection(settings))
         self.topics = Topics(settings, retention)
+        self.watch = TopicWatch(self.topics, health)
+        self.surveyed = asyncio.Event()
+        self.committed: set[StagePartition] = set()
+        """Those for which the workers' group has an offset, so that a checkpoint was once saved."""
         self.published = PublishedState(archive)
         self.published_is_current = False
         self.unreachable: str | None = None
@@ -58,6 +64,7 @@ class Cluster:
         self._lags = dict.fromkeys(self.topics.stage_partitions, 1)
         self._scanners = [Scanner() for _ in self.topics.stage_partitions]
         self._followed = [0] * len(self.topics.stage_partitions)
+        self._status_changes = 0
         health.set(KAFKA_UP, to=0)
 
     async def prepare(self) -> None:
@@ -114,17 +121,31 @@ class Cluster:
                 async with asyncio.timeout(_SURVEY_SECONDS):
                     await self._measure(admin, consumer)
                 self.note(None)
+                self.surveyed.set()
                 await asyncio.sleep(_SURVEY_EVERY)
 
+    async def unassigned(self, admin: AIOKafkaAdminClient) -> list[StagePartition]:
+        """The stage partitions that no member of the workers' group has."""
+        [answer] = await admin.describe_consumer_groups([self.topics.workers])
+        [group], assigned = answer.to_object()["groups"], set()
+        for member in group["members"]:
+            if member["member_assignment"]:
+                assigned.update(ConsumerProtocolMemberAssignment.decode(member["member_assignment"]).partitions())
+        return [each for each in self.topics.stage_partitions if self.topics.input_of(each) not in assigned]
+
     async def follow(self) -> None:
-        """Read the status topic for ever, to keep `published` as the workers last saved it."""
+        """Read the status topic until it is replaced, to keep `published` as the workers last saved it."""
+        if self.topics.status in self.topics.faults:
+            return
+        if self._status_changes != (changes := self.watch.changes[self.topics.status]):
+            self._status_changes, self._followed = changes, [0] * len(self._followed)
         partitions = [TopicPartition(self.topics.status, number) for number in range(len(self.topics.stage_partitions))]
         async with self.client.consumer(fetch_max_wait_ms=2_000) as consumer:
             ends = await consumer.end_offsets(partitions)
             consumer.assign(partitions)
             for where in partitions:
                 consumer.seek(where, self._followed[where.partition])
-            while True:
+            while changes == self.watch.changes[self.topics.status]:
                 self.published_is_current |= all(self._followed[where.partition] >= end for where, end in ends.items())
                 for where, records in (await consumer.getmany(timeout_ms=2_000)).items():
                     for record in records:
@@ -151,18 +172,23 @@ class Cluster:
             self.note(None)
 
     async def _measure(self, admin: AIOKafkaAdminClient, consumer: AIOKafkaConsumer) -> None:
-        inputs = {
-            self.topics.input_of(stage_partition): stage_partition for stage_partition in self.topics.stage_partitions
-        }
-        committed = await admin.list_consumer_group_offsets(self.topics.workers)
+        topics, changes = self.topics, self.watch.changes.total()
+        committed = await admin.list_consumer_group_offsets(topics.workers)
+        ends = await self.watch.look(admin, consumer)
+        inputs = {where: each for each in topics.stage_partitions if (where := topics.input_of(each)) in ends}
+        self.ends = {each: ends[where] for where, each in inputs.items()}
+        self.committed = {each for where, each in inputs.items() if where in committed and committed[where].offset > 0}
+        if changes != self.watch.changes.total():
+            await self.client.aclose()  # or its writes to a topic that is gone would wait for most of a minute
+        if not inputs:
+            return
         starts = await consumer.beginning_offsets(list(inputs))
-        ends = await consumer.end_offsets(list(inputs))
         half_gone = int((time.time() - self.settings.retention / 2) * 1000)
         recent = await consumer.offsets_for_times(dict.fromkeys(inputs, max(half_gone, 0)))
         behind = None
         for where, stage_partition in inputs.items():
             unread = max(starts[where], committed[where].offset if where in committed else 0)
-            self.ends[stage_partition], self._lags[stage_partition] = ends[where], max(0, ends[where] - unread)
+            self._lags[stage_partition] = max(0, ends[where] - unread)
             self.health.set(
                 KAFKA_LAG, stage_partition.stage, str(stage_partition.partition), to=self._lags[stage_partition]
             )

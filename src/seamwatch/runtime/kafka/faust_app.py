@@ -41,7 +41,9 @@ class FaustApp:
         cluster: Cluster,
         on_assigned: Callable[[set[StagePartition]], None],
         on_record: Callable[[StagePartition, IncomingRecord], None],
+        fetch_bytes: int,
     ) -> None:
+        self._fetch_bytes = fetch_bytes
         self._cluster, self._on_assigned, self._on_record = cluster, on_assigned, on_record
         self._app: Any = None
         self._committing: Future[None] | None = None
@@ -92,6 +94,7 @@ class FaustApp:
             broker_rebalance_timeout=max(30, settings.session_timeout),
             broker_request_timeout=max(60, 2 * settings.session_timeout),
             consumer_auto_offset_reset="earliest",
+            consumer_max_fetch_size=self._fetch_bytes,
             consumer_metadata_max_age_ms=_METADATA_SECONDS * 1_000,
             stream_buffer_maxsize=256,
             stream_wait_empty=False,

@@ -11,6 +11,7 @@ from seamwatch.primitives.codec import compress, decompress, pack, unpack
 from seamwatch.primitives.errors import UnusableInput
 from seamwatch.runtime.kafka.client import MAX_VALUE_BYTES, IncomingRecord
 from seamwatch.stages.core.records import FORMAT, Record
+from seamwatch.stages.core.shelf import Shelf
 
 _ABANDONED_AFTER_SECONDS, _ABANDONED_AFTER_RECORDS = 600, 1_000
 """An unfinished batch is dropped after both: an outage passes time, and a burst records, while its writer lives."""
@@ -54,19 +55,25 @@ class RecordBatch(NamedTuple):
     """The Kafka offsets of its chunks."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Unfinished:
     """A batch of which only some chunks have been read."""
 
     began: IncomingRecord
-    chunks: dict[int, tuple[int, bytes]] = field(default_factory=dict)
-    """Each chunk's offset and data, by index."""
+    offsets: dict[int, int] = field(default_factory=dict)
+    data: dict[int, bytes] = field(default_factory=dict)
+    """Both by the chunk's index. What is on the shelf is not here."""
+
+    def spill(self) -> bytes:
+        data, self.data = self.data, {}
+        return pack(data)
 
 
 class Unwrapper:
     """Reassembles batches. Several writers' chunks interleave, and a writer that dies leaves its batch unfinished."""
 
-    def __init__(self) -> None:
+    def __init__(self, shelf: Shelf | None = None) -> None:
+        self._shelf = shelf or Shelf()
         self._unfinished: dict[bytes, _Unfinished] = {}
         self.overflows = 0
 
@@ -78,19 +85,26 @@ class Unwrapper:
             check_format(chunk)
             if not 0 <= chunk.index < chunk.count:
                 raise Unreadable(f"it claims to be piece {chunk.index + 1} of {chunk.count}")
-            chunks = self._unfinished.setdefault(chunk.whole, _Unfinished(incoming._replace(value=None))).chunks
-            chunks[chunk.index] = (incoming.offset, chunk.data)
-            if len(chunks) < chunk.count:
+            batch = self._unfinished.setdefault(chunk.whole, _Unfinished(incoming._replace(value=None)))
+            batch.offsets[chunk.index], batch.data[chunk.index] = incoming.offset, chunk.data
+            if len(batch.offsets) < chunk.count:
+                self._shelf.note(batch, sum(map(len, batch.data.values())))
                 return None
-            del self._unfinished[chunk.whole]
-            offsets, data = zip(*(chunks[index] for index in sorted(chunks)), strict=True)
-            return RecordBatch(unpack(decompress(b"".join(data)), list[Record]), list(offsets))
+            for spilled in self._shelf.take_back(self._unfinished.pop(chunk.whole)):
+                batch.data |= unpack(spilled, dict[int, bytes])
+            indexes = sorted(batch.offsets)
+            records = unpack(decompress(b"".join([batch.data.pop(index) for index in indexes])), list[Record])
+            return RecordBatch(records, [batch.offsets[index] for index in indexes])
         except (msgspec.DecodeError, UnicodeError) as error:
             raise Unreadable(f"seamwatch did not write it, or it is damaged: {error}") from error
 
     def needs(self) -> list[int]:
         """The offsets of the chunks of unfinished batches, which must be read again after a restore."""
-        return [offset for batch in self._unfinished.values() for offset, _ in batch.chunks.values()]
+        return [offset for batch in self._unfinished.values() for offset in batch.offsets.values()]
+
+    def release(self) -> None:
+        while self._unfinished:
+            self._shelf.take_back(self._unfinished.popitem()[1])
 
     def _forget(self, now: IncomingRecord) -> None:
         for whole, batch in list(self._unfinished.items()):
@@ -99,4 +113,4 @@ class Unwrapper:
                 if len(self.needs()) * MAX_VALUE_BYTES <= _MAX_UNFINISHED_BYTES:
                     return
                 self.overflows += 1
-            del self._unfinished[whole]
+            self._shelf.take_back(self._unfinished.pop(whole))

@@ -37,7 +37,10 @@ class KafkaIntake:
 
     def why_closed(self) -> str | None:
         starting = None if self._configured else "connecting to Kafka"
-        return self._cluster.unreachable or starting or self._cluster.behind or self._failing
+        return self._cluster.unreachable or starting or self._obstacle() or self._failing
+
+    def _obstacle(self) -> str | None:
+        return self._cluster.topics.faults.get(self._topic) or self._cluster.behind
 
     async def append(self, export: Export) -> None:
         if reason := self.why_closed():
@@ -61,7 +64,7 @@ class KafkaIntake:
         """Write ticks for ever, but only while spans are being taken, so that an outage does not look like quiet."""
         while True:
             await asyncio.sleep(tick_every(self._rules.sessions))
-            if not (self._cluster.unreachable or self._cluster.behind):
+            if not (self._cluster.unreachable or self._obstacle()):
                 try:
                     await self._broadcast(self._next_tick())
                     self._failing = None

@@ -16,6 +16,7 @@ from seamwatch.runtime.kafka.archive_feed import ArchiveFeed
 from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.collector_source import CollectorSource
 from seamwatch.runtime.kafka.intake import KafkaIntake
+from seamwatch.runtime.memory import budget
 from seamwatch.runtime.published_state import PublishedState
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class OnKafka:
             # Imported here, because Faust and the stages take seconds and much memory to import.
             from seamwatch.runtime.kafka import worker
 
-            self._worker = worker.KafkaWorker(self._cluster, self.own_published)
+            self._worker = worker.KafkaWorker(self._cluster, self.own_published, budget(settings.memory.limit_bytes))
         self._tasks: list[asyncio.Task[None]] = []
         self._failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
 
@@ -54,6 +55,11 @@ class OnKafka:
         self._rules = rules
 
     def why_not_ready(self) -> str | None:
+        # A receiver stays in service while its own topic takes spans, since they are safe there.
+        idle = self._worker.why_not_ready() if self._worker and not self._cluster.unreachable else None
+        return idle or self._why_not_connected()
+
+    def _why_not_connected(self) -> str | None:
         closed = self._cluster.unreachable if self._settings.role == "worker" else self._intake.why_closed()
         return closed or (None if self._cluster.published_is_current else "reading the workers' status from Kafka")
 
@@ -69,7 +75,7 @@ class OnKafka:
         for _ in range(_QUICK_START_SECONDS * 20):
             if self._failure.done():
                 raise self._failure.result()
-            if not self.why_not_ready() or self._cluster.unreachable or self._cluster.behind:
+            if not self._why_not_connected() or self._cluster.unreachable or self._cluster.behind:
                 return
             await asyncio.sleep(0.05)
 
@@ -79,6 +85,8 @@ class OnKafka:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        if self._worker:
+            await self._worker.close()
         await self._cluster.client.aclose()
         await asyncio.to_thread(self._archive.database.close)
 
@@ -97,7 +105,7 @@ class OnKafka:
         if cluster.topics.keeps_sessions:
             jobs.append(ArchiveFeed(cluster, self._archive, lambda: self._rules.retention).run)
         if self._worker:
-            jobs.append(self._worker.run)
+            jobs += [self._worker.run, self._worker.watch_group]
         if settings.role != "worker":
             topics: dict[Signal, str] = {
                 "traces": settings.collector_traces_topic,

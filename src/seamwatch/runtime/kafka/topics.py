@@ -79,7 +79,11 @@ class Topics:
         self.state, self.status = f"{prefix}.state", f"{prefix}.status"
         self.verdicts, self.incidents = f"{prefix}.verdicts", f"{prefix}.incidents"
         self.dead_letters, self.sessions = f"{prefix}.dead-letters", f"{prefix}.sessions"
+        self.outputs = {self.verdicts, self.incidents, self.dead_letters, self.sessions}
+        """Those that grading can do without."""
         self.keeps_sessions = True
+        self.faults: dict[str, str] = {}
+        """Why a topic that was fine at the start cannot be used now."""
         self.workers, self.receivers = f"{prefix}.workers", f"{prefix}.receivers"
         """Consumer groups."""
         self.stage_partitions = [
@@ -90,6 +94,17 @@ class Topics:
     def input_of(self, stage_partition: StagePartition) -> TopicPartition:
         return TopicPartition(self.inputs[stage_partition.stage], stage_partition.partition)
 
+    def sizes(self) -> dict[str, int]:
+        """The number of partitions of each topic in use."""
+        plans = self._plans().items()
+        return {name: plan.partitions for name, plan in plans if self.keeps_sessions or name != self.sessions}
+
+    async def misfits(self, admin: AIOKafkaAdminClient, partitions: dict[str, int]) -> dict[str, str]:
+        """What is wrong with those of these topics that do not fit."""
+        plans, configs = self._plans(), await _configs(admin, list(partitions))
+        faults = {name: list(_mismatches(name, plans[name], size, configs[name])) for name, size in partitions.items()}
+        return {name: f"the Kafka topic {', and '.join(found)}" for name, found in faults.items() if found}
+
     async def ensure(self, admin: AIOKafkaAdminClient) -> None:
         """Create those that are missing, and check them all."""
         plans = self._plans()
@@ -97,6 +112,8 @@ class Topics:
         missing = plans.keys() - set(await admin.list_topics())
         if needed := {name: plan for name, plan in plans.items() if name in missing and name != self.sessions}:
             await self._create(admin, needed)
+            if needed.keys() != plans.keys() - {self.sessions}:
+                log.warning("created %s beside topics that exist. A deleted one's records are lost", ", ".join(needed))
         try:
             if self.sessions in missing:
                 await self._create(admin, {self.sessions: plans[self.sessions]})
