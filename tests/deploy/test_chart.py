@@ -37,6 +37,17 @@ def test_with_kafka_receivers_and_workers_scale_apart():
     assert not [name for kind, name in items if kind == "PersistentVolumeClaim"]
 
 
+@pytest.mark.parametrize(
+    ("limit", "config", "is_told"),
+    [("1Gi", {}, False), (None, {}, True), (None, {"memory": {"limit_bytes": 9}}, False)],
+)
+def test_a_process_is_told_its_memory_only_if_nothing_else_tells_it(limit, config, is_told):
+    items = render({"embedded": {"resources": {"limits": {"memory": limit}}}, "config": config})
+    env = {entry["name"]: entry.get("valueFrom") for entry in pod(items)["spec"]["containers"][0].get("env", [])}
+    request = {"resourceFieldRef": {"resource": "requests.memory"}}
+    assert env.get("SEAMWATCH_MEMORY__LIMIT_BYTES") == (request if is_told else None)
+
+
 def test_each_selector_picks_the_pods_that_it_is_meant_for():
     items = render({"kafka": KAFKA, "networkPolicy": {"enabled": True}, "serviceMonitor": {"enabled": True}})
     pods = {role: pod(items, f"seamwatch-{role}") for role in ("receiver", "worker")}

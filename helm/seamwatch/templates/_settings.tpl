@@ -31,6 +31,12 @@ Both templates take `root` and `role`.
 {{- range $name, $value := $env }}
 - {name: SEAMWATCH_{{ $name }}, value: {{ quote $value }}}
 {{- end }}
+{{- /* A process reads its memory limit from its cgroup. With none, it plans by its request, unless it is told. */}}
+{{- $resources := (get $values .role).resources | default dict }}
+{{- $isTold := contains "limit_bytes" (print (include "seamwatch.config" .root) (toYaml $values.extraEnv) | lower) }}
+{{- if and ($resources.requests).memory (not ($resources.limits).memory) (not $isTold) }}
+- {name: SEAMWATCH_MEMORY__LIMIT_BYTES, valueFrom: {resourceFieldRef: {resource: requests.memory}}}
+{{- end }}
 {{- with $values.kafka.sasl.existingSecret }}
 {{ include "seamwatch.secretEnv" (list "SEAMWATCH_KAFKA__USERNAME" . "username") }}
 {{- end }}
