@@ -241,6 +241,21 @@ ALERTS = [
         description="Records that were skipped: {{ $values.alert.Value }}.",
     ),
     Alert(
+        name="SeamwatchTopicUnusable",
+        query=f"count by (namespace, topic) ({m.TOPIC_USABLE.name} == 0)",
+        wait="5m",
+        severity="critical",
+        summary="One of seamwatch's Kafka topics is gone.",
+        description="The topic `{{ $labels.topic }}` is missing, or has come back with the wrong settings.",
+    ),
+    Alert(
+        name="SeamwatchTopicRecreated",
+        query=f"sum by (namespace, step) ({_newly_lost(m.EVENTS['recreated_inputs'], _SLOT)} > 0)",
+        severity="warning",
+        summary="A Kafka topic was created again, and what was unread in it is lost.",
+        description="The input of the `{{ $labels.step }}` step began anew. The log says how far it had been read.",
+    ),
+    Alert(
         name="SeamwatchConfigRejected",
         query=f"count by (namespace) ({m.CONFIG_LOADED.name} == 0)",
         wait="10m",

@@ -216,6 +216,26 @@ groups:
       summary: Kafka deleted records before they were graded.
       description: 'Records that were skipped: {{ $value }}.'
       runbook_url: docs/alerts.md#seamwatchdatalost
+  - alert: SeamwatchTopicUnusable
+    expr: count by (namespace, topic) (seamwatch_kafka_topic_usable == 0)
+    for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: One of seamwatch's Kafka topics is gone.
+      description: The topic `{{ $labels.topic }}` is missing, or has come back with the wrong settings.
+      runbook_url: docs/alerts.md#seamwatchtopicunusable
+  - alert: SeamwatchTopicRecreated
+    expr: sum by (namespace, step) ((max by (namespace, step, partition) (seamwatch_recreated_inputs_total) - max
+      by (namespace, step, partition) (last_over_time(seamwatch_recreated_inputs_total[30d] offset 1h)) or max by
+      (namespace, step, partition) (seamwatch_recreated_inputs_total)) > 0)
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: A Kafka topic was created again, and what was unread in it is lost.
+      description: The input of the `{{ $labels.step }}` step began anew. The log says how far it had been read.
+      runbook_url: docs/alerts.md#seamwatchtopicrecreated
   - alert: SeamwatchConfigRejected
     expr: count by (namespace) (seamwatch_config_reload_successful == 0)
     for: 10m

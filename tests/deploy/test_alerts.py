@@ -233,6 +233,26 @@ CASES = {
         at=90,
         quiet="SeamwatchDataLost",
     ),
+    "a deleted topic": Case(
+        series("kafka_topic_usable", "1x10 0x80", topic="seamwatch.verdicts"),
+        "SeamwatchTopicUnusable",
+        {"topic": "seamwatch.verdicts"},
+        text="The topic `seamwatch.verdicts` is missing, or has come back with the wrong settings.",
+    ),
+    "a topic that was soon back": Case(
+        series("kafka_topic_usable", "1x26 0x3 1x60", topic="seamwatch.verdicts"), quiet="SeamwatchTopicUnusable"
+    ),
+    "an input that was created again while no worker ran": Case(
+        series("recreated_inputs_total", "0x10 stale", SLOT)
+        + series("recreated_inputs_total", "_x85 1x9", SLOT, instance="b"),
+        "SeamwatchTopicRecreated",
+        {"step": "trends"},
+        text="The input of the `trends` step began anew. The log says how far it had been read.",
+        at=90,
+    ),
+    "an input that was created again long ago": Case(
+        series("recreated_inputs_total", "1x95", SLOT), at=90, quiet="SeamwatchTopicRecreated"
+    ),
     "a bad config": Case(
         series("config_reload_successful", "1x10 0x80"),
         "SeamwatchConfigRejected",

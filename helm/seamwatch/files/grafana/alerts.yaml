@@ -644,6 +644,76 @@ groups:
             type: gt
             params:
             - 0
+  - uid: seamwatch-topic-unusable
+    title: SeamwatchTopicUnusable
+    condition: fires
+    for: 5m
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      severity: critical
+    annotations:
+      summary: One of seamwatch's Kafka topics is gone.
+      description: The topic `{{ $labels.topic }}` is missing, or has come back with the wrong settings.
+      runbook_url: docs/alerts.md#seamwatchtopicunusable
+    data:
+    - refId: alert
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: alert
+        instant: true
+        range: false
+        expr: count by (namespace, topic) (seamwatch_kafka_topic_usable == 0)
+    - refId: fires
+      datasourceUid: __expr__
+      model:
+        refId: fires
+        type: threshold
+        expression: alert
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+  - uid: seamwatch-topic-recreated
+    title: SeamwatchTopicRecreated
+    condition: fires
+    for: 0s
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      severity: warning
+    annotations:
+      summary: A Kafka topic was created again, and what was unread in it is lost.
+      description: The input of the `{{ $labels.step }}` step began anew. The log says how far it had been read.
+      runbook_url: docs/alerts.md#seamwatchtopicrecreated
+    data:
+    - refId: alert
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: alert
+        instant: true
+        range: false
+        expr: sum by (namespace, step) ((max by (namespace, step, partition) (seamwatch_recreated_inputs_total)
+          - max by (namespace, step, partition) (last_over_time(seamwatch_recreated_inputs_total[30d] offset 1h))
+          or max by (namespace, step, partition) (seamwatch_recreated_inputs_total)) > 0)
+    - refId: fires
+      datasourceUid: __expr__
+      model:
+        refId: fires
+        type: threshold
+        expression: alert
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
   - uid: seamwatch-config-rejected
     title: SeamwatchConfigRejected
     condition: fires
