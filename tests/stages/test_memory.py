@@ -85,7 +85,7 @@ def test_past_their_bytes_the_quietest_sessions_end_early_and_are_counted():
     for spans in traffic.sessions([traffic.HEALTHY] * 60):
         rig.send(spans)
         rig.wait(1)
-        [sessions] = rig.stages["sessions"]
+        sessions = rig.stages["sessions", 0]
         assert sessions.held_bytes <= 1.5 * room
     assert sessions.held_bytes > room / 2
     report = rig.finish()
