@@ -73,7 +73,7 @@ async def test_traces_find_their_session_wherever_its_id_is(grade):
         roots.append(root)
         early += children + trace(3 * number + 2, two_agents(0.3, on_child=named))
         early += trace(3 * number + 3, two_agents(0.6, on_child=named))[1:]
-    report = await grade(early, roots, sessions={"rootless_quiet": "3s"})
+    report = await grade(early, roots, sessions={"rootless_quiet": "3s", "pause": "3s"})
     assert totals(report)[:2] == (len(early) + len(roots), 12)
     assert report.totals.handoffs == traffic.analyze(early + roots).totals.handoffs >= 36
 

@@ -185,5 +185,5 @@ async def test_what_msk_lacks_is_named(aws, monkeypatch):
     with pytest.raises(UnusableInput, match="found no AWS credentials"):
         await connect(aws).probe()
     monkeypatch.setitem(sys.modules, "aws_msk_iam_sasl_signer", None)
-    with pytest.raises(UnusableInput, match=r"pip install 'seamwatch\[msk\]'"):
+    with pytest.raises(UnusableInput, match=r"pip install '\.\[msk\]'"):
         await connect(aws).probe()
