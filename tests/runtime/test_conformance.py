@@ -112,9 +112,9 @@ async def test_log_records_reach_their_trace(grade):
 async def test_a_trace_that_makes_a_stage_raise_is_set_aside_and_the_rest_go_on(grade, monkeypatch):
     close = OpenTrace.close
 
-    def close_all_but_one(self, *arguments):
+    def close_all_but_one(self, *arguments, **options):
         assert self.state.trace_id != f"{5:032x}"
-        return close(self, *arguments)
+        return close(self, *arguments, **options)
 
     monkeypatch.setattr(OpenTrace, "close", close_all_but_one)
     report = await grade([span for number in range(1, 13) for span in trace(number, two_agents())])
