@@ -153,3 +153,13 @@ def test_analyze_never_splits_a_trace(seconds, cut):
     [whole], [paused] = traffic.analyze(RUN).sessions, report.sessions
     assert paused.handoffs == whole.handoffs
     assert [(v.field, v.outcome) for v in paused.verdicts] == [(v.field, v.outcome) for v in whole.verdicts]
+
+
+def test_a_trace_whose_records_were_lost_before_a_restore_is_not_whole():
+    rig = Rig(sessions=WAITS)
+    rig.send(RUN[:1])
+    lost = rig.last_offset
+    rig.send(RUN[1:])
+    rig.restart(without=[lost])
+    rig.finish()
+    assert [turn.whole for turn in rig.all(Turn)] == [False]

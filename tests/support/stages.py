@@ -52,11 +52,17 @@ class Rig:
         self._log.append(Record(self.now, message))
         self._apply("turns", partition, self._log[-1], len(self._log) - 1)
 
-    def restart(self):
+    @property
+    def last_offset(self):
+        return len(self._log) - 1
+
+    def restart(self, without=()):
         self._snapshot()
         self.stages = self._new_stages()
         for key, stage in self.stages.items():
-            stage.restore(self._parts[key], [(offset, self._log[offset]) for offset in self._needs[key]])
+            stage.restore(
+                self._parts[key], [(offset, self._log[offset]) for offset in self._needs[key] if offset not in without]
+            )
 
     def report(self):
         return self.published().report()

@@ -35,8 +35,8 @@ from seamwatch.stages.sessions.open_session import OpenSession, SessionSummary
 from seamwatch.stages.sessions.open_turns import OpenTurns
 from seamwatch.stages.sessions.sampler import Sampler
 from seamwatch.stages.sessions.shared_ids import FRESH_STARTS
-from seamwatch.text.effort import HEAVIEST
 from seamwatch.stages.sessions.shedding import Shedding
+from seamwatch.text.effort import HEAVIEST
 from seamwatch.text.parsed import trim_readings
 
 _MAX_WAITING_TURNS = 32

@@ -162,7 +162,8 @@ class OpenTrace:
         items = self.contents.take()
         spans = [item for item in items if isinstance(item, Span)]
         observations = read_trace(spans, [item for item in items if isinstance(item, LogRecord)], mapping)
-        is_cut_off = (is_early or self.state.overflowed) and self.is_unfinished
+        has_lost_some = len(self) < self.state.kept  # the log had deleted them before a restore
+        is_cut_off = has_lost_some or ((is_early or self.state.overflowed) and self.is_unfinished)
         root, calls = self.root, {seen.span_id for seen in observations if type(seen) is not Visit}
         for observation in observations:
             if type(observation) is Score:
