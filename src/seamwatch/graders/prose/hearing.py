@@ -3,8 +3,10 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from seamwatch.graders.prose.episodes import Episode, Heard, mark
-from seamwatch.graders.prose.occurrences import count
+from seamwatch.graders.prose.occurrences import count, count_shared
 from seamwatch.graders.prose.witnesses import Witnesses, strength
 from seamwatch.text.clauses import LINK_WORD
 
@@ -46,7 +48,7 @@ class ClauseResult(NamedTuple):
         return self.fate in ("doubtful", "lost")
 
 
-class _Word(NamedTuple):
+class _Word(Struct, gc=False):
     """A word of a source, as earlier episodes and this one show it."""
 
     key: int
@@ -66,7 +68,7 @@ class Hearing:
         had = witnesses.given.of(self._given)
         now = witnesses.comparable(witnesses.said.of(self._said), is_troubled=episode.is_troubled)
         sightings, self._uses = count(had), count(now)
-        strengths = strength(count(had[:, None] & now), self._uses, sightings[:, None] / self._total)
+        strengths = strength(count_shared(had, now), self._uses, sightings[:, None] / self._total)
         evidence = strengths.max(axis=1, initial=0).tolist()
         self._words = dict(zip(keys, map(_Word, self._given, sightings.tolist(), evidence), strict=True))
 
@@ -136,10 +138,13 @@ class Hearing:
         common = {w: word.key for w, word in words.items() if word.sightings >= least}
         if len(common) < needed:
             return False
-        had = self._witnesses.given.of(common.values())
-        missed = had & ~self._witnesses.said.of(common)
-        is_current = count(missed & self._witnesses.given.latest(_LATELY)) <= _LAPSES
-        return bool((is_current & (count(missed) <= (1 - _STAPLE) * count(had))).sum() >= needed)
+        return sum(self._is_repeated(word, key) for word, key in common.items()) >= needed
+
+    def _is_repeated(self, word: int, key: int) -> bool:
+        given = self._witnesses.given
+        missed = (had := given.row(key)) & ~self._witnesses.said.row(word)
+        is_usual = missed.bit_count() <= (1 - _STAPLE) * had.bit_count()
+        return is_usual and (missed & given.latest(_LATELY)).bit_count() <= _LAPSES
 
     def _benefit_of_doubt(self, results: list[ClauseResult]) -> ClauseFate | None:
         """A stray may be what is missed, put anew."""

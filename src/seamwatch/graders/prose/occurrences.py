@@ -9,7 +9,12 @@ from numpy.typing import NDArray
 MEMORY = 768
 """In episodes."""
 _WIDTH = MEMORY // 64
+_ROW_BYTES = MEMORY // 8
 _MOST_WORDS = 2_000
+_WITHOUT_BIT = [bytes(byte & ~(1 << place) for byte in range(256)) for place in range(8)]
+
+_ROW = np.dtype(("<u8", _WIDTH))
+_ONES = np.ones(_WIDTH, np.int64)
 
 Rows = NDArray[np.uint64]
 """For each word, a bit for each episode."""
@@ -21,7 +26,7 @@ class Occurrences(Struct, array_like=True):
     episodes: int = 0
     places: dict[int, int] = {}
     """Each word's row. Row 0 is empty, and stands for every other word."""
-    bits: bytearray = field(default_factory=lambda: bytearray(8 * _WIDTH))
+    bits: bytearray = field(default_factory=lambda: bytearray(_ROW_BYTES))
 
     @property
     def remembered(self) -> int:
@@ -29,25 +34,32 @@ class Occurrences(Struct, array_like=True):
 
     @property
     def table(self) -> Rows:
-        return np.frombuffer(self.bits, "<u8").reshape(-1, _WIDTH)
+        return np.frombuffer(self.bits, _ROW)
 
     def of(self, words: Iterable[int]) -> Rows:
-        return self.table[[self.places.get(word, 0) for word in words]]
+        return self.table.take([self.places.get(word, 0) for word in words], axis=0)
 
-    def latest(self, episodes: int) -> Rows:
+    def row(self, word: int) -> int:
+        """For a few words, plain numbers are quicker than arrays."""
+        start = self.places.get(word, 0) * _ROW_BYTES
+        return int.from_bytes(self.bits[start : start + _ROW_BYTES], "little")
+
+    def latest(self, episodes: int) -> int:
         """A row with that many."""
-        bits = sum(1 << (episode % MEMORY) for episode in range(max(0, self.episodes - episodes), self.episodes))
-        return np.frombuffer(bits.to_bytes(8 * _WIDTH, "little"), "<u8")
+        first = max(0, self.episodes - episodes)
+        bits = ((1 << (self.episodes - first)) - 1) << (first % MEMORY)
+        return (bits | bits >> MEMORY) & ((1 << MEMORY) - 1)
 
     def add(self, words: Sequence[int]) -> None:
         if len(self.places) > _MOST_WORDS:
             self._forget_rare_words()
         rows = [self.places.setdefault(word, len(self.places) + 1) for word in words]
-        self.bits += bytes(8 * _WIDTH * (len(self.places) + 1) - len(self.bits))
-        column, place = divmod(self.episodes % MEMORY, 64)
-        table, bit = self.table, np.uint64(1 << place)
-        table[:, column] &= ~bit
-        table[rows, column] |= bit
+        self.bits += bytes(_ROW_BYTES * (len(self.places) + 1) - len(self.bits))
+        column, place = divmod(self.episodes % MEMORY, 8)
+        bits, bit = self.bits, 1 << place
+        bits[column::_ROW_BYTES] = bits[column::_ROW_BYTES].translate(_WITHOUT_BIT[place])
+        for row in rows:
+            bits[row * _ROW_BYTES + column] |= bit
         self.episodes += 1
 
     def _forget_rare_words(self) -> None:
@@ -60,10 +72,12 @@ class Occurrences(Struct, array_like=True):
 
 def count(rows: Rows) -> NDArray[np.int64]:
     """The number of episodes in each row."""
-    counts: NDArray[np.int64] = np.bitwise_count(rows).sum(axis=-1, dtype=np.int64)
+    counts: NDArray[np.int64] = np.bitwise_count(rows) @ _ONES  # quicker than a sum over so short an axis
     return counts
 
 
-def spread(rows: Rows) -> NDArray[np.bool_]:
-    """With a column for each episode."""
-    return np.unpackbits(rows.view(np.uint8), axis=-1).view(np.bool_)
+def count_shared(rows: Rows, others: Rows) -> NDArray[np.uint16]:
+    """For each of `rows` and each of `others`, the number of episodes in both."""
+    shared = rows.T.copy()[:, :, None] & others.T.copy()[:, None, :]
+    counts: NDArray[np.uint16] = np.add.reduce(np.bitwise_count(shared), dtype=np.uint16)
+    return counts

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct, field
 from numpy.typing import NDArray
 
-from seamwatch.graders.prose.occurrences import Occurrences, Rows, count, spread
+from seamwatch.graders.prose.occurrences import Occurrences, Rows, count
 from seamwatch.primitives.bounded import keep_latest
 
 _WORST, _LOW = 0.05, 0.12
@@ -51,7 +51,7 @@ class Witnesses(Struct, array_like=True):
 
     def comparable(self, said: Rows, *, is_troubled: bool) -> Rows:
         """Of a troubled episode only the failure is learned, so its other said words would seem to have no source."""
-        return said if is_troubled else said & ~self.given.of([_TROUBLE])
+        return said if is_troubled or _TROUBLE not in self.given.places else said & ~self.given.of([_TROUBLE])
 
     def gaps_with(self, said: Sequence[int]) -> NDArray[np.int64]:
         """For each word, how many of its episodes had a gap."""
@@ -74,14 +74,16 @@ class Witnesses(Struct, array_like=True):
         together = count(said & row)
         rows = said[together > 1]
         strengths = strength(together[together > 1] - 1, count(rows) - 1, sightings / self.given.remembered)
-        evidence = np.sort((spread(rows)[:, spread(row)] * strengths[:, None]).max(axis=0, initial=0))
+        # With the best witnesses first, an episode's evidence is the strength of the first one that it has.
+        ranks = np.argsort(-strengths)
+        lacking = sightings - count(np.bitwise_or.accumulate(rows[ranks] & row))
         places = [max(int(sightings >= _FORGIVING), int(sightings * _WORST)), int(sightings * _LOW), sightings // 2]
-        worst, low, median = evidence[places].tolist()
+        worst, low, median = (float(strengths[ranks[lacking <= place]].max(initial=0)) for place in places)
         return Usual(worst, low, median, sightings, self.given.episodes)
 
 
 def strength(
-    together: NDArray[np.int64], uses: NDArray[np.int64], base: float | NDArray[np.float64]
+    together: NDArray[np.integer], uses: NDArray[np.int64], base: float | NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """How far a said word raises the chance of a given one, from its `base` towards certainty."""
     return (together / (uses + 1) - base) / (1.02 - base)
