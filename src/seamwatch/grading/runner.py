@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from msgspec import convert, msgpack, structs
 
 from seamwatch.config.rules import GraderRules, Rules
-from seamwatch.grading.api import AnyGrader, DecideContext, Nothing
+from seamwatch.grading.api import AnyGrader, DecideContext, Grader, Nothing
 from seamwatch.grading.learned_states import LearnedStates
 from seamwatch.grading.view import TurnView
 from seamwatch.model.grading import Grading
@@ -53,7 +53,8 @@ class GraderRunner:
     def conclude(self, view: TurnView, memories: dict[str, bytes]) -> CollectedEvidence:
         collected = CollectedEvidence()
         for grader in self.graders:
-            self._guarded(grader.name, _collect, grader, grader.conclude, view, memories, collected)
+            if type(grader).conclude is not Grader.conclude:
+                self._guarded(grader.name, _collect, grader, grader.conclude, view, memories, collected)
         return collected
 
     def decide(self, grading: Grading, learned: LearnedStates, context: DecideContext) -> list[Verdict]:

@@ -39,7 +39,7 @@ def signs_of(action: Action) -> ResultSigns:
     news = [cell for cell in result.cells if cell.value not in echoes] if not is_long else []
     if is_long or sum(cell.value.kind != "id" for cell in news) > _MOST_NEW_VALUES or result.kind in ("code", "list"):
         return ResultSigns(call.tool, call.read_only, True, False, False, False, [])
-    own = set(content_words(given.mentions.flat))
+    own = given.vocabulary
     words = marks(word for word in content_words(result.mentions.wording or result.mentions.flat) if word not in own)
     has_status = any(phrase(cell.path) in _STATUS_KEYS for cell in news)
     has_new_id = any(

@@ -8,7 +8,7 @@ from msgspec import Struct
 from seamwatch.model.verdict import Check, Comparison, Outcome, Verdict
 
 
-class Moment(Enum):
+class Moment(float, Enum):
     """Orders the verdicts on one step, so that a session's origin is a fault and not what followed from it."""
 
     CHOOSING_AN_AGENT = -0.2

@@ -79,7 +79,7 @@ class TurnView:
 
     def position(self, time: int, moment: Moment = Moment.DURING) -> float:
         """The `Verdict.position` of something that happened within an agent."""
-        return self._first_position + bisect_right(self._handoff_times, time) + moment.value
+        return self._first_position + bisect_right(self._handoff_times, time) + moment
 
     def place(self, step: Visit | ModelCall | ToolCall, moment: Moment = Moment.DURING) -> Place:
         """For a verdict on a call, or on how a visit ended."""
@@ -88,9 +88,9 @@ class TurnView:
         return Place(self.visits[step.visit].agent, step.span_id, self.position(step.start, moment))
 
     def place_of_words(self, said: Utterance, moment: Moment = Moment.AFTERWARDS) -> Place:
-        position = said.crossing.position + moment.value if said.crossing else self.position(said.time, moment)
+        position = said.crossing.position + moment if said.crossing else self.position(said.time, moment)
         return Place(said.speaker.agent, said.speaker.span_id, position)
 
     def place_of(self, crossing: Crossing, moment: Moment = Moment.DURING) -> Place:
         """For a verdict on a handoff, which its sender answers for."""
-        return Place(crossing.handoff.sender, crossing.handoff.sender_visit, crossing.position + moment.value)
+        return Place(crossing.handoff.sender, crossing.handoff.sender_visit, crossing.position + moment)

@@ -82,22 +82,26 @@ def _reached(target: Quantity, candidates: list[float], by_chance: float) -> Der
     size = abs(target.amount)
     step = target.step * size / abs(target.base or 1) or (1.0 if size % 1 == 0 else 0.01)
     reach = min(step / 2, size / 5) * 1.001 if step > 0.01 else step
-    near = {round(gap, 6) for candidate in candidates if abs(gap := abs(candidate) - size) <= size / 4}
-    if not any(abs(gap) <= reach for gap in near):
+    farthest = size / 4
+    gaps = [gap for candidate in candidates if -farthest <= (gap := abs(candidate) - size) <= farthest]
+    if not gaps or round(min(map(abs, gaps)), 6) > reach:
         return None
+    near = {round(gap, 6) for gap in gaps}
     return "derived" if (len(near) - 1) * 4 * reach / size < by_chance else "plausible"
 
 
 def _amounts(target: Quantity, values: Sequence[TracedValue], most: int) -> list[float]:
     """The latest of those that could be added to give the target, in its unit."""
-    amounts = []
-    for value in values:
+    amounts: list[float] = []
+    for value in reversed(values):
+        if len(amounts) == most:
+            break
         if value.quantities and value.sort not in ("id", "year") and (other := value.quantities[0]).amount:
             if other.dimension == target.dimension and target.base:
                 amounts.append(abs(other.base * target.amount / target.base))
             elif not (other.dimension and target.dimension) or {other.dimension, target.dimension} <= {"money", ""}:
                 amounts.append(abs(other.base if other.dimension == "money" else other.amount))
-    return amounts[-most:]
+    return amounts[::-1]
 
 
 def _factors(values: Sequence[TracedValue]) -> list[float]:

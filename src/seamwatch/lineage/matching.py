@@ -124,12 +124,14 @@ def _has_unit_of(text: Mentions, token: Token, true: Quantity) -> bool:
 def _is_the_value(text: Mentions, token: Token, fact: Fact, true: Quantity) -> bool:
     for said in text.figure(token).meanings:
         said = _without_idle_minus(said, true)
-        if not same_quantity(said, true):
-            continue
         if is_exactly(said, true):
             if not _counts_something_else(text, token, said, fact):
                 return True
-        elif _is_evident_rounding(text, token, said, fact, true) and not _loses_cents(text, token, said, fact, true):
+        elif (
+            same_quantity(said, true)
+            and _is_evident_rounding(text, token, said, fact, true)
+            and not _loses_cents(text, token, said, fact, true)
+        ):
             return True
     return False
 

@@ -286,6 +286,8 @@ class ValueSet:
     def __init__(self, values: Iterable[TracedValue] = ()) -> None:
         self.by_key: dict[str, list[TracedValue]] = {}
         self._by_size: dict[int, list[TracedValue]] = {}
+        self._unsized: list[TracedValue] = []
+        """Numbers are sorted by size only once that is asked for. Most are found by their spelling."""
         for value in values:
             self.add(value)
 
@@ -296,15 +298,20 @@ class ValueSet:
         for key in value.keys:
             if len(alike := self.by_key.setdefault(key, [])) < _MOST_NEAR:
                 alike.append(value)
-        for size in size_classes(value.quantities[:_LIKELIEST]):
-            self._by_size.setdefault(size, []).append(value)
+        if value.quantities:
+            self._unsized.append(value)
 
     def matches(self, value: TracedValue, *, as_origin: bool = False) -> Iterator[TracedValue]:
         """Those spelled alike come first. `as_origin` is as for `find_in`."""
         for key in value.keys:
-            yield from _same_among(self.by_key.get(key, ()), value, as_origin=as_origin)
-        if not self._by_size:
+            if key in self.by_key:
+                yield from _same_among(self.by_key[key], value, as_origin=as_origin)
+        if not (value.quantities and (self._by_size or self._unsized)):
             return
+        for number in self._unsized:
+            for size in size_classes(number.quantities[:_LIKELIEST]):
+                self._by_size.setdefault(size, []).append(number)
+        self._unsized.clear()
         sizes = size_classes(value.quantities[:_LIKELIEST])
         for near in dict.fromkeys([size + step for size in sizes for step in (0, -1, 1)]):
             if near in self._by_size:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -55,6 +56,8 @@ _NOT_UTF8 = rb"(?<![\xc2-\xdf]\xb0)(?<![\xe0-\xef][\x80-\xbf]\xb0)(?<![\xf0-\xf4
 _HEX_ID = re.compile(rb"\xb0%b(?!.[0-9]{15})[0-9a-f]{16}|\xd9 (?![0-9]{32})[0-9a-f]{32}" % _NOT_UTF8)
 """A span's or a trace's id in MessagePack. Some hold a long run of digits, but one with a letter is no card number."""
 
+_LONGEST_NAME = 64
+
 _options = re2.Options()
 _options.encoding = re2.Options.Encoding.LATIN1
 _HINTS = re2.Set.SearchSet(_options)
@@ -79,9 +82,15 @@ def may_be_sensitive(data: bytes) -> bool:
     return hints is not None
 
 
+@lru_cache(maxsize=2_048)
+def _is_plain(name: str) -> bool:
+    """A session's keys, names and values are each asked about many times."""
+    return not may_be_sensitive(name.encode(errors="replace"))
+
+
 def redact(text: str, *, alike: bool = False) -> str:
     """Equal values get equal masks, so facts can still be followed. With `alike`, all values of one kind do."""
-    if not may_be_sensitive(text.encode(errors="replace")):
+    if _is_plain(text) if len(text) <= _LONGEST_NAME else not may_be_sensitive(text.encode(errors="replace")):
         return text
     pieces, done = [], 0
     for start, end, kind, value in _find(text):

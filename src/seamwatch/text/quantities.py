@@ -50,7 +50,7 @@ def gaps(said: Quantity, true: Quantity) -> list[tuple[float, float, float]]:
         # One has no unit, so it may be in the other's or, as 0.15 is for 15%, in the base unit.
         factor = unit_named(said.unit).factor if said.unit else 1
         ways = [(said.amount, true.amount, said.step / factor)]
-        if {said.dimension, true.dimension} & {"percent", "money"} or said.dimension == "time":
+        if (said.dimension or true.dimension) in ("percent", "money") or said.dimension == "time":
             ways.append((said.base, true.base, said.step))
         if true.unit == "fraction":
             ways.append((said.amount, true.amount * 100, said.step))

@@ -14,7 +14,6 @@ from seamwatch.model.fact import USER
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Quote
 from seamwatch.primitives.lazy import lazy
-from seamwatch.text.english import Stance
 from seamwatch.text.parsed import read
 
 _MOST_SENDINGS = 24
@@ -125,5 +124,4 @@ def _place(step: Action | Utterance, receiver: str, view: TurnView) -> Place:
 
 def _stops_short(visit: Visit) -> bool:
     """It did not end by reporting its work as done."""
-    said = read(visit.output or "").mentions
-    return bool(visit.failure or visit.paused or not visit.output) or Stance(said.prose).is_unfinished
+    return bool(visit.failure or visit.paused) or not visit.output or read(visit.output).stance.is_unfinished

@@ -27,7 +27,7 @@ class UserChanges:
 
     def is_replaced(self, said: Statement, arrived: list[Statement]) -> bool:
         """The user has since given another, or the same speaker has and that one was passed on."""
-        value, passed_on = said.value, {other.value.key for other in arrived}
+        value, passed_on = said.value, {other.value.key for other in arrived} if self._changes else ()
         since = min(said.turn, self._firsts.get(value.key, said).turn)
         for new in self._changes:
             if not (new.turn > since or (new.turn == said.turn and not said.is_news)):

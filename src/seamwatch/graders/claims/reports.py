@@ -13,10 +13,9 @@ from seamwatch.lineage.quotes import quote
 from seamwatch.lineage.values import find_in
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.model.verdict import Quote
-from seamwatch.text.english import Stance, content_words, gives_up, says_no
-from seamwatch.text.mentions import Mentions
+from seamwatch.primitives.lazy import lazy
+from seamwatch.text.english import content_words, gives_up, says_no
 from seamwatch.text.parsed import read
-from seamwatch.text.tokens import flatten_text
 from seamwatch.text.words import words_of
 
 _MOST_STEPS, _MOST_TOOLS = 64, 64
@@ -119,15 +118,15 @@ class _Attempts:
 
     def report(self, said: Utterance) -> AgentReport:
         view, speaker, text = self.view, said.speaker, said.text.mentions
-        upstream, stance = view.activity.upstream(speaker.span_id), Stance(text.prose)
+        upstream, stance = view.activity.upstream(speaker.span_id), said.text.stance
         before = [at for at, step in enumerate(self.steps) if _time(step) <= said.time and _owner(step) in upstream]
         before = [at for at in before if not self._is_asked_again(at, said.time)]
         briefing = view.activity.briefings.get(speaker.span_id)
         task = briefing.messages[-1] if briefing and briefing.messages else view.activity.request or ""
         actions = {at: step for at in before if isinstance(step := self.steps[at], Action)}
         inputs = [task, *view.lineage.requests, *(action.call.arguments or "" for action in actions.values())]
-        given, words = _words(inputs), content_words(text.wording)
-        results = {at: _words([a.trouble or a.call.result or ""]) - given for at, a in actions.items()}
+        given, words = set().union(*map(_words, inputs)), content_words(text.wording)
+        results = {at: _words(a.trouble or a.call.result or "") - given for at, a in actions.items()}
         own = set(words)
         admissions = stance.admissions(read(task).mentions.flat)
         known = given.union(*(found for at, found in results.items() if not self.attempts[at].has_failed))
@@ -144,15 +143,19 @@ class _Attempts:
             deeds=marks(stance.deeds),
             admits=bool(admissions),
             says_done=stance.says_done,
-            echoes=[at for at, found in results.items() if len(found.intersection(words)) >= min(2, len(found)) > 0],
-            quoted=[
-                at
-                for at, a in actions.items()
-                if not self._informs(at) and _quotes(text, a.trouble or a.call.result or "")
-            ],
+            echoes=[at for at, found in results.items() if len(found & own) >= min(2, len(found)) > 0],
+            quoted=[at for at in actions if any(map(text.says, self._quotable[at]))],
             is_called_off=not said.crossing and says_no((view.activity.request or "")[:_OPENING].lower()),
             is_english=stance.is_english,
         )
+
+    @lazy
+    def _quotable(self) -> dict[int, list[str]]:
+        return {
+            at: [] if self._informs(at) else _quotable_runs(step.trouble or step.call.result or "")
+            for at, step in enumerate(self.steps)
+            if isinstance(step, Action)
+        }
 
     def _informs(self, index: int) -> bool:
         attempt = self.attempts[index]
@@ -185,22 +188,16 @@ def _owner(step: Action | Visit) -> str:
     return step.caller if isinstance(step, Visit) else step.call.visit
 
 
-def _words(texts: list[str]) -> set[bytes]:
-    return {word for text in texts for word in content_words(flatten_text(text[:_LONGEST_INPUT]))}
+def _words(text: str) -> frozenset[bytes]:
+    return read(text[:_LONGEST_INPUT]).vocabulary
 
 
-def _quotes(text: Mentions, failure: str) -> bool:
-    """Whether it has four words in a row from the failure, or all of a shorter one."""
-    words = words_of(failure)[-_LONGEST_FAILURE:]
+def _quotable_runs(failure: str) -> list[str]:
+    """To quote a failure is to say four of its words in a row, or all of a shorter one."""
+    words, written = words_of(failure)[-_LONGEST_FAILURE:], f" {failure.lower().replace('-', ' ')}"
     runs = [words[start : start + 4] for start in range(max(1, len(words) - 3))]
     # Paths and numbers are in the report of a success too.
-    return any(
-        text.says(" ".join(run))
-        and f" {' '.join(run)}" in f" {failure.lower().replace('-', ' ')}"
-        and all(map(str.isalpha, run))
-        for run in runs
-        if run
-    )
+    return [" ".join(run) for run in runs if "".join(run).isalpha() and f" {' '.join(run)}" in written]
 
 
 def _is_for_another_item(later: Action, first: Action) -> bool:
