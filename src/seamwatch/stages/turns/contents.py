@@ -1,6 +1,8 @@
 """The spans and log records of one open trace, with what they repeat held once."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from msgspec import structs
@@ -24,6 +26,7 @@ class Contents:
         self._shelf = shelf
         self._items: list[Telemetry] = []
         self._shared: dict[Any, Any] = {}
+        self._last_blocks: list[bytes] = []
         self._in_memory = self._as_sent = 0
         self.size = 0
         """Its bytes without repeats, spilled or not."""
@@ -55,7 +58,7 @@ class Contents:
         return frame
 
     def _clear(self) -> None:
-        self._items, self._shared, self._in_memory = [], {}, 0
+        self._items, self._shared, self._last_blocks, self._in_memory = [], {}, [], 0
 
     def _with_shared_texts(self, item: Telemetry) -> Telemetry:
         self._in_memory += _PER_ITEM
@@ -76,7 +79,9 @@ class Contents:
         if type(value) is str:
             return self._once(value) if len(value) >= _SHORTEST_SHARED else value
         if type(value) is LongText:
-            value.blocks = list(map(self._once, value.blocks))
+            # A history mostly begins like the last one, and to compare a block is quicker than to hash it.
+            same = sum(takewhile(bool, map(eq, value.blocks, self._last_blocks)))
+            value.blocks = self._last_blocks = [*self._last_blocks[:same], *map(self._once, value.blocks[same:])]
         elif type(value) is dict:
             return {self._once(key): self._value(inner) for key, inner in value.items()}
         elif type(value) is list:
