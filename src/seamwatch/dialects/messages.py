@@ -206,16 +206,16 @@ def read_history(node: Node, value: object) -> Transcript:
     if not (isinstance(raw, bytes) and raw.endswith(b"}]")):
         return _whole_history(node, value)
     transcript, rest = Transcript(), raw
-    for opening, earlier in node.histories:
-        if raw.startswith(opening):
+    for whole, earlier in node.histories:
+        if raw.startswith(b",", len(whole) - 1) and raw.startswith(memoryview(whole)[:-1]):
             transcript.system, transcript.messages = earlier.system.copy(), earlier.messages.copy()
             transcript.hidden, transcript.compacted = earlier.hidden, earlier.compacted
-            rest = b"[" + raw[len(opening) :]
+            rest = b"[" + raw[len(whole) :]
             break
     if not isinstance(messages := values.parse(rest.decode(errors="replace")), list):
         return _whole_history(node, value)
     transcript.add(messages, "user")
-    node.histories[:] = [(raw[:-1] + b",", transcript), *node.histories[: _HISTORIES - 1]]
+    node.histories[:] = [(raw, transcript), *node.histories[: _HISTORIES - 1]]
     return transcript
 
 

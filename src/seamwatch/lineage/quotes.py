@@ -15,6 +15,7 @@ _MOST_PLACES = 20
 def quote(text: str, source: str, span_id: str, *, around: str = "") -> Quote:
     """`source` names who wrote the text. It is cut to its start, or to the words `around` a value."""
     reading = read(text)
+    around = around if len(reading.quotable) > 2 * _LEAD else ""  # a short one is quoted whole
     if (excerpt := reading.excerpts.get(around)) is None:
         excerpt = reading.excerpts[around] = _excerpt(reading, around)
     return Quote(excerpt, source, span_id)
@@ -23,7 +24,7 @@ def quote(text: str, source: str, span_id: str, *, around: str = "") -> Quote:
 def _excerpt(text: Text, around: str) -> str:
     # Redacted whole, since a secret that is cut in two is no longer known as one.
     whole = text.quotable
-    at = _place(whole, redact(around)) if around and len(whole) > 2 * _LEAD else -1
+    at = _place(whole, redact(around)) if around else -1
     start, end = 0, min(len(whole), _LONGEST)
     if at >= 0:
         start, after = max(0, at - _LEAD), min(at + len(around), at + _LONGEST - _LEAD)

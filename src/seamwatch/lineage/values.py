@@ -207,12 +207,10 @@ def is_same(said: Iterable[Quantity], true: Iterable[Quantity], *, is_lenient: b
         for theirs in true:
             if ours.dimension != theirs.dimension and ours.dimension and theirs.dimension:
                 continue
-            if is_exactly(ours, theirs):
-                return True
-            is_rounding = is_lenient and (ours.amount % 1 != 0 or ours.step >= _SMALL or ours.dimension == "percent")
             if same_quantity(ours, theirs) and (
                 ours.dimension == theirs.dimension != ""
-                or is_rounding
+                or is_exactly(ours, theirs)
+                or (is_lenient and (ours.amount % 1 != 0 or ours.step >= _SMALL or ours.dimension == "percent"))
                 or (
                     (theirs.amount % 1 != 0 or abs(theirs.amount) >= 10 * _SMALL)
                     and any(gap <= _CLOSE * size for gap, _, size in gaps(ours, theirs))

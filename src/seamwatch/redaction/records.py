@@ -1,7 +1,8 @@
 """Masking whole records. Every string is looked at, so a field that is added to one later is covered too."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from msgspec import Struct, msgpack, structs
@@ -54,12 +55,12 @@ def redact_grading(grading: Grading) -> Grading:
 
 
 def _redact_packed(packed: bytes) -> bytes:
-    return pack(_walk(msgpack.decode(packed))) if may_be_sensitive(packed) else packed
+    return pack(_walk(msgpack.decode(packed), cache(redact))) if may_be_sensitive(packed) else packed
 
 
-def _walk(node: Any, field: object = None) -> Any:
+def _walk(node: Any, mask: Callable[[str], str], field: object = None) -> Any:
     if isinstance(node, str):
-        return node if field not in _NEVER_A_SPAN_ID and _SPAN_ID.fullmatch(node) else redact(node)
+        return node if field not in _NEVER_A_SPAN_ID and _SPAN_ID.fullmatch(node) else mask(node)
     if isinstance(node, dict):
-        return {_walk(key): _walk(child, key) for key, child in node.items()}
-    return tuple(map(_walk, node)) if isinstance(node, list | tuple) else node
+        return {_walk(key, mask): _walk(child, mask, key) for key, child in node.items()}
+    return tuple([_walk(child, mask) for child in node]) if isinstance(node, list | tuple) else node

@@ -122,11 +122,18 @@ def signs(flat: str) -> list[Sign]:
 
 def content_words(flat: str) -> list[bytes]:
     """The words of three letters or more that say something, in order. As bytes, which split and hash faster."""
+    return list(filterfalse(_EMPTY_WORDS.__contains__, _plain_words(flat)))
+
+
+def vocabulary_of(flat: str) -> frozenset[bytes]:
+    """Its `content_words`, in no order."""
+    return frozenset(_plain_words(flat)) - _EMPTY_WORDS
+
+
+def _plain_words(flat: str) -> list[bytes]:
     if flat.isascii():
-        words = flat.encode().translate(_ONLY_LETTERS).split()
-    else:
-        words = [word.encode() for word in words_of(flat) if len(word) > 2 and word.isalpha()]
-    return list(filterfalse(_EMPTY_WORDS.__contains__, words))
+        return flat.encode().translate(_ONLY_LETTERS).split()
+    return [word.encode() for word in words_of(flat) if len(word) > 2 and word.isalpha()]
 
 
 @lru_cache(maxsize=1_024)

@@ -179,9 +179,13 @@ class Mentions:
 
     def numbers_near(self, size: float) -> list[Token]:
         """The few that are nearest to this size, as written or in base units, and near enough to be a rounding."""
-        at = bisect_left(self._sizes, size, key=itemgetter(0))
-        nearest = self._sizes[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
-        return [token for other, token in nearest if abs(other - size) <= size * FARTHEST_ROUNDING]
+        (sizes, tokens), reach = self._by_size, size * FARTHEST_ROUNDING
+        start = end = at = bisect_left(sizes, size)
+        while start and at - start < _NEIGHBOURS and size - sizes[start - 1] <= reach:
+            start -= 1
+        while end < len(sizes) and end - at < _NEIGHBOURS and sizes[end] - size <= reach:
+            end += 1
+        return tokens[start:end]
 
     def tokens_after(self, word: str) -> list[Token]:
         """The next token after each of the last places that have the word."""
@@ -195,13 +199,14 @@ class Mentions:
         return list(found)
 
     @lazy
-    def _sizes(self) -> list[tuple[float, Token]]:
+    def _by_size(self) -> tuple[list[float], list[Token]]:
         sizes = [
             (size, token)
             for token in (*self.tokens, *self.number_words)
             for size in {abs(size) for meant in self.figure(token).meanings for size in (meant.amount, meant.base)}
         ]
-        return sorted(sizes, key=itemgetter(0))
+        sizes.sort(key=itemgetter(0))
+        return [size for size, _ in sizes], [token for _, token in sizes]
 
     @lazy
     def by_reading(self) -> dict[str, list[Token]]:

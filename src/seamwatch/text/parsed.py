@@ -13,7 +13,7 @@ from seamwatch.primitives.lazy import lazy
 from seamwatch.redaction import redact
 from seamwatch.text.blocks import find_blocks, without_blocks
 from seamwatch.text.clauses import Clause, prose_clauses, record_clauses
-from seamwatch.text.english import Stance, content_words
+from seamwatch.text.english import Stance, vocabulary_of
 from seamwatch.text.mentions import Mentions
 from seamwatch.text.structures import (
     MAX_LEAVES,
@@ -64,7 +64,7 @@ class Text:
 
     @lazy
     def vocabulary(self) -> frozenset[bytes]:
-        return frozenset(content_words(flatten_text(self.text)))
+        return vocabulary_of(flatten_text(self.text))
 
     @lazy
     def stance(self) -> Stance:

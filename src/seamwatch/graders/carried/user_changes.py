@@ -29,7 +29,9 @@ class UserChanges:
         """The user has since given another, or the same speaker has and that one was passed on."""
         value, passed_on = said.value, {other.value.key for other in arrived} if self._changes else ()
         since = min(said.turn, self._firsts.get(value.key, said).turn)
-        for new in self._changes:
+        for new in reversed(self._changes):
+            if new.turn < since:
+                break
             if not (new.turn > since or (new.turn == said.turn and not said.is_news)):
                 continue
             # To agree to a quoted price gives no new number of boxes.

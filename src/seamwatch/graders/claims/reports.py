@@ -126,10 +126,11 @@ class _Attempts:
         actions = {at: step for at in before if isinstance(step := self.steps[at], Action)}
         inputs = [task, *view.lineage.requests, *(action.call.arguments or "" for action in actions.values())]
         given, words = set().union(*map(_words, inputs)), content_words(text.wording)
-        results = {at: _words(a.trouble or a.call.result or "") - given for at, a in actions.items()}
+        results = {at: _words(a.trouble or a.call.result or "") for at, a in actions.items()}
         own = set(words)
+        echoed = {at: (own & found) - given for at, found in results.items()}
         admissions = stance.admissions(read(task).mentions.flat)
-        known = given.union(*(found for at, found in results.items() if not self.attempts[at].has_failed))
+        known = given.union(*(found for at, found in echoed.items() if not self.attempts[at].has_failed))
         return AgentReport(
             at=view.place_of_words(said),
             quote=quote(said.text.text, speaker.agent, speaker.span_id, around=stance.telling_words),
@@ -143,7 +144,7 @@ class _Attempts:
             deeds=marks(stance.deeds),
             admits=bool(admissions),
             says_done=stance.says_done,
-            echoes=[at for at, found in results.items() if len(found & own) >= min(2, len(found)) > 0],
+            echoes=[at for at, found in echoed.items() if len(found) > 1 or (found and found == results[at] - given)],
             quoted=[at for at in actions if any(map(text.says, self._quotable[at]))],
             is_called_off=not said.crossing and says_no((view.activity.request or "")[:_OPENING].lower()),
             is_english=stance.is_english,
@@ -213,4 +214,5 @@ def _is_retry(later: Action, first: Action) -> bool:
     if later.call.tool != first.call.tool or _is_for_another_item(later, first):
         return False
     words, others = first.argument_words, later.argument_words
-    return min(len(words), len(others)) <= 2 or len(words & others) >= _ALIKE * len(words | others)
+    shared = len(words & others)
+    return len(words) <= 2 or len(others) <= 2 or shared >= _ALIKE * (len(words) + len(others) - shared)

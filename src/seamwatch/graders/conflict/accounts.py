@@ -78,6 +78,7 @@ def accounts(view: TurnView) -> Accounts | None:
     said = sorted(view.activity.utterances, key=lambda utterance: utterance.time)
     times, indexes = [u.time for u in said], [ValueSet(u.values) for u in said]
     found: list[Account] = []
+    calls: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
     for reading in readings[-_MOST_ACCOUNTS:]:
         first, about = reading.values[0], [cue(name) for name in reading.about]
         account = Account(
@@ -93,11 +94,10 @@ def accounts(view: TurnView) -> Accounts | None:
             [at for at, index in enumerate(indexes) if any(any(index.matches(value)) for value in reading.values)],
             bisect_left(times, reading.time or 0),
             cue(reading.look_up) if reading.look_up else 0,
-            any(
-                a.agent == reading.agent and a.call != reading.call and not set(about).isdisjoint(a.about)
-                for a in found
-            ),
+            any(calls[reading.agent, subject] - {reading.call} for subject in about),
         )
+        for subject in about:
+            calls[reading.agent, subject].add(reading.call)
         found.append(account)
     onward = [at for at, u in enumerate(said) if not (u.crossing and u.crossing.handoff.kind == "return")]
     remarks = [at for at, u in enumerate(said) if "disagreement" in u.text.mentions.signs]
