@@ -1,6 +1,6 @@
 """How records are stored: as MessagePack, in a zstd frame with a checksum."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from io import BytesIO
 from typing import Any, TypeVar
@@ -18,9 +18,7 @@ _FAR_SIGHTED = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, 
 # A class that cannot be a Struct is stored as its `state()`, and made again by its `from_state`.
 _ENCODER = msgpack.Encoder(enc_hook=lambda storable: storable.state())
 
-
-def pack(value: object) -> bytes:
-    return _ENCODER.encode(value)
+pack: Callable[[object], bytes] = _ENCODER.encode
 
 
 def unpack(data: bytes, kind: type[_T]) -> _T:

@@ -15,5 +15,5 @@ class lazy(Generic[_Value]):
     def __get__(self, instance: Any, owner: type | None = None) -> _Value:
         if instance is None:
             return self  # type: ignore[return-value]
-        value = instance.__dict__[self._name] = self._compute(instance)
+        setattr(instance, self._name, value := self._compute(instance))
         return value
