@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from seamwatch.lineage.crossings import Crossing
-from seamwatch.lineage.values import TracedValue
+from seamwatch.lineage.values import TracedValue, ValueSet
 from seamwatch.model.fact import USER
 from seamwatch.model.observation import Handoff, ToolCall, Visit
 from seamwatch.primitives.lazy import lazy
@@ -13,7 +13,7 @@ from seamwatch.text.parsed import Text, read
 _LONGEST_REFUSAL, _MOST_IN_REFUSAL = 300, 3
 
 
-class Utterance(Struct):
+class Utterance(Struct, dict=True):
     """An agent's own words to another agent or to the user."""
 
     speaker: Visit
@@ -23,6 +23,11 @@ class Utterance(Struct):
     time: int
     text: Text
     values: list[TracedValue]
+
+    @lazy
+    def index(self) -> ValueSet:
+        """Ask once the turn is read."""
+        return ValueSet(self.values)
 
     @property
     def is_task(self) -> bool:
@@ -47,6 +52,10 @@ class Action(Struct, dict=True):
         """As much of its result as is followed onward."""
         result = read(self.call.result or "")
         return result.skimmed if self.is_skimmed else result
+
+    @lazy
+    def index(self) -> ValueSet:
+        return ValueSet(self.values)
 
     @lazy
     def ids(self) -> dict[str, TracedValue]:

@@ -170,6 +170,8 @@ class FieldIndex:
 
 
 def _spelling(cell: Cell, text: Text) -> str:
+    if not text.has_secrets:
+        return cell.spelling
     written = cell.spelling.removeprefix(f"{cell.path.rpartition('.')[2]}: ")
     return cell.spelling.removesuffix(written) + text.without_secrets(written)
 

@@ -14,7 +14,6 @@ from seamwatch.lineage.values import TracedValue, names_in, spelled_values, valu
 from seamwatch.model.fact import USER
 from seamwatch.model.observation import Handoff, ToolCall, Visit
 from seamwatch.model.session import Turn
-from seamwatch.redaction import redact
 from seamwatch.text.blocks import without_blocks
 from seamwatch.text.parsed import read
 
@@ -71,7 +70,7 @@ class _TurnReader:
             return
         self.activity.request = said
         text = read(said)
-        masked = read(redact(said)).mentions
+        masked = text.safe.mentions
         lineage.requests.append(without_blocks(masked.original, masked.blocks)[:_LONGEST_REQUEST])
         if "relative time" in text.mentions.signs:
             lineage.vague_turn = lineage.turns

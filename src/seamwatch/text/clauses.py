@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from seamwatch.text.locales import UNSPACED
 from seamwatch.text.structures import Leaf, Trail
@@ -30,7 +31,7 @@ _CAPITAL = re.compile(r" [A-Z][a-z]{2}")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
-class Clause(NamedTuple):
+class Clause(Struct, frozen=True, gc=False):
     text: str
     words: frozenset[str]
     """Their first letters, so that most inflections fall together. Without spaces, every pair of signs is a word."""
@@ -55,9 +56,8 @@ def record_clauses(leaves: list[Leaf], *, with_lists: bool) -> list[Clause]:
     for path, _, record in leaves:
         records[path].add(record)
     listed = {path for path, trails in records.items() if len(trails) >= _FEWEST_IN_A_LIST}
-    ordered = sorted(
-        (leaf for leaf in leaves if with_lists or leaf[0] not in listed), key=lambda leaf: leaf[0] in listed
-    )
+    ordered = [leaf for leaf in leaves if leaf[0] not in listed]
+    ordered += [leaf for leaf in leaves if leaf[0] in listed] if with_lists else []
     found = (clause for path, leaf, _ in ordered for clause in _of_leaf(path, leaf))
     return list(islice(found, MOST_CLAUSES))
 

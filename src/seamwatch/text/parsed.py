@@ -79,14 +79,18 @@ class Text:
         return unescape(self._redacted)
 
     @lazy
-    def _masked(self) -> str | None:
-        return flatten_text(self._redacted) if self._redacted != self.text else None
+    def has_secrets(self) -> bool:
+        return self._redacted != self.text
+
+    @lazy
+    def _masked(self) -> str:
+        return flatten_text(self._redacted)
 
     def without_secrets(self, part: str) -> str:
         """Cut from its label or its start, a secret is not known as one. So only words that masking leaves are kept."""
-        if (masked := self._masked) is None:
+        if not self.has_secrets:
             return part
-        return " ".join(word if flatten_text(word) in masked else "…" for word in redact(part).split())
+        return " ".join(word if flatten_text(word) in self._masked else "…" for word in redact(part).split())
 
     @lazy
     def structure(self) -> dict[str, Any] | list[Any] | None:
@@ -116,17 +120,17 @@ class Text:
     def kind(self) -> Literal["prose", "record", "list", "code", "log"]:
         """What most of it is. A `list` is a bulk of like records or items."""
         if leaves := self._stated_leaves:
-            repeats = Counter(path for path, _, _ in leaves).values()
+            repeats = Counter([path for path, _, _ in leaves]).values()
             if 2 * sum(count for count in repeats if count >= _FEWEST_IN_BULK) > len(leaves):
                 return "list"
             if self._is_data:
                 return "record"
         text = self.mentions.original
-        sizes = Counter[Literal["code", "log"]]()
+        sizes: dict[Literal["code", "log"], int] = {}
         for block in self.mentions.blocks:
-            sizes[block.kind] += block.end - block.start
-        if 2 * sizes.total() > len(text):
-            return sizes.most_common(1)[0][0]
+            sizes[block.kind] = sizes.get(block.kind, 0) + block.end - block.start
+        if 2 * sum(sizes.values()) > len(text):
+            return max(sizes, key=sizes.__getitem__)
         items = len(_ITEM.findall(text))
         if items >= 2 * _FEWEST_IN_BULK and 2 * items > text.count("\n"):
             return "list"
@@ -135,7 +139,7 @@ class Text:
     @lazy
     def clauses(self) -> list[Clause]:
         """Outside of code and logs, and masked, since a secret that is cut in two is no longer known as one."""
-        text = self._safe
+        text = self.safe
         if text._is_data:
             return record_clauses(text._stated_leaves or [], with_lists=True)
         prose = self.mentions.original if text is self else tidy(text.text)
@@ -144,12 +148,13 @@ class Text:
     @lazy
     def unlisted_clauses(self) -> list[Clause]:
         """Not those of several like records, such as search hits, of which most rightly go no further."""
-        text = self._safe
+        text = self.safe
         return record_clauses(text._stated_leaves or [], with_lists=False) if text._is_data else self.clauses
 
     @property
-    def _safe(self) -> "Text":
-        return self if self._redacted == self.text else read(self._redacted)
+    def safe(self) -> "Text":
+        """With its secrets masked."""
+        return read(self._redacted) if self.has_secrets else self
 
     @property
     def _is_data(self) -> bool:

@@ -1,7 +1,8 @@
 """The places that an agent's values can go to in a turn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from seamwatch.graders.carried.evidence import ANY_TOOL
 from seamwatch.grading.verdicts import Moment, Place
@@ -13,31 +14,25 @@ from seamwatch.lineage.values import TracedValue, ValueSet, find_in
 from seamwatch.model.fact import USER
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Quote
-from seamwatch.primitives.lazy import lazy
 from seamwatch.text.parsed import read
 
 _MOST_SENDINGS = 24
 
 
-@dataclass
-class Sending:
+class Sending(Struct):
     """One message or call."""
 
     text: str
     span_id: str
     values: list[TracedValue]
+    index: ValueSet
     crossing: Crossing | None = None
-
-    @lazy
-    def index(self) -> ValueSet:
-        return ValueSet(self.values)
 
 
 Sent = tuple[Sending, TracedValue]
 
 
-@dataclass
-class Outlet:
+class Outlet(Struct):
     """An agent's messages to one listener, or its calls of one tool."""
 
     visit: Visit
@@ -49,7 +44,7 @@ class Outlet:
     is_whole: bool = True
     is_troubled: bool = False
     """Something failed, so that the agent had other things to say and do than it normally has."""
-    sendings: list[Sending] = field(default_factory=list)
+    sendings: list[Sending] = []
 
     def find(self, value: TracedValue, *, by_unit: bool) -> Quote | None:
         """`by_unit` tells two nights from two guests."""
@@ -86,13 +81,14 @@ def outlets(view: TurnView) -> list[Outlet]:
         outlet.is_whole &= view.turn.whole and len(outlet.sendings) < _MOST_SENDINGS
         if isinstance(step, Action):
             call = step.call
-            sending, outlet.time = Sending(call.arguments or "", call.span_id, step.values), call.start
+            sending, outlet.time = Sending(call.arguments or "", call.span_id, step.values, step.index), call.start
             outlet.is_whole &= call.arguments is not None and not call.partial
             outlet.is_troubled |= step.looks_failed
             if receiver == ANY_TOOL:
                 outlet.is_troubled |= _stops_short(visit)
         else:
-            sending, outlet.time = Sending(step.text.text, visit.span_id, step.values, step.crossing), step.time
+            sending = Sending(step.text.text, visit.span_id, step.values, step.index, step.crossing)
+            outlet.time = step.time
             outlet.is_whole &= not (visit.partial or (step.crossing and step.is_task and step.crossing.partial))
             outlet.is_troubled |= bool(troubled) and not troubled.isdisjoint(view.activity.upstream(visit.span_id))
         outlet.sendings = [*outlet.sendings[1 - _MOST_SENDINGS :], sending]

@@ -1,7 +1,5 @@
 """Holding what each agent was told against what it sent on."""
 
-from collections import Counter
-
 from msgspec import Struct
 
 from seamwatch.graders.carried.evidence import ANY_TOOL, Carriage, Destination, Passage, Result, Told
@@ -50,14 +48,14 @@ class _Heard:
     def __init__(self, statements: list[Statement]) -> None:
         self.statements = statements
         self._known = {(said.value.key, said.value.dimension) for said in statements}
-        self._by_key = Counter(key for key, _ in self._known)
+        self._keys = [key for key, _ in self._known]
 
     def __contains__(self, value: TracedValue) -> bool:
         return (value.key, value.dimension) in self._known
 
     def has_in_several_units(self, value: TracedValue) -> bool:
         """As in "two guests for two nights"."""
-        return self._by_key[value.key] > 1
+        return self._keys.count(value.key) > 1
 
 
 class _PassageFinder:
@@ -71,12 +69,14 @@ class _PassageFinder:
 
     def passages(self, outlet: Outlet, last_used: int) -> list[Passage]:
         heard, passages = self._heard(outlet), []
+        if not heard.statements:
+            return []
         found = [
             (said, outlet.find(said.value, by_unit=heard.has_in_several_units(said.value))) for said in heard.statements
         ]
         arrived = [said for said, there in found if there]
-        arrived_sorts = Counter(said.value.sort for said in arrived)
-        is_aside = outlet.receiver == USER and arrived_sorts.keys() <= {"name"}
+        arrived_sorts = [said.value.sort for said in arrived]
+        is_aside = outlet.receiver == USER and set(arrived_sorts) <= {"name"}
         for said, there in found:
             if there and outlet.was_received(said.value) is not False:
                 passage: Passage | None = Passage(0, "arrived", found=there)
@@ -86,7 +86,7 @@ class _PassageFinder:
                 passage = Passage(0, "missing") if there else self._absence(said, outlet, heard)
             if passage and not (is_aside and passage.result == "missing"):
                 passage.told, passage.is_repeat = self._index(said), said.turn <= last_used
-                passage.has_peers = arrived_sorts[said.value.sort] > bool(there)
+                passage.has_peers = arrived_sorts.count(said.value.sort) > bool(there)
                 passages.append(passage)
         return passages
 

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -11,7 +10,7 @@ from seamwatch.grading.verdicts import Moment, Place
 from seamwatch.grading.view import TurnView
 from seamwatch.lineage.quotes import quote_fact
 from seamwatch.lineage.state import Statement
-from seamwatch.lineage.values import NUMERIC, TracedValue, ValueSet, as_traced, cue, find_in
+from seamwatch.lineage.values import NUMERIC, TracedValue, as_traced, cue, find_in
 from seamwatch.model.fact import USER, Fact
 from seamwatch.model.observation import Visit
 from seamwatch.model.quantity import Quantity
@@ -56,8 +55,7 @@ class Accounts(Struct, array_like=True):
     """Those that ask the user something."""
 
 
-@dataclass
-class _Reading:
+class _Reading(Struct):
     agent: str
     field: str
     call: str
@@ -76,7 +74,7 @@ def accounts(view: TurnView) -> Accounts | None:
     if len({reading.call for reading in readings}) < 2 or readings[-1].time is None:
         return None
     said = sorted(view.activity.utterances, key=lambda utterance: utterance.time)
-    times, indexes = [u.time for u in said], [ValueSet(u.values) for u in said]
+    times, indexes = [u.time for u in said], [u.index for u in said]
     found: list[Account] = []
     calls: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
     for reading in readings[-_MOST_ACCOUNTS:]:
@@ -114,13 +112,12 @@ def _place(reading: _Reading, view: TurnView) -> Place | None:
 
 def _of_tools(view: TurnView, since: int) -> Iterator[_Reading]:
     actions = {action.call.span_id: action for action in view.activity.actions}
-    given = {span_id: ValueSet(action.values) for span_id, action in actions.items()}
     fields: defaultdict[tuple[str, str], list[tuple[Fact, TracedValue]]] = defaultdict(list)
     for fact in view.facts_since(since):
         if fact.value.kind in ("number", "date", "id") and fact.source not in (USER, fact.agent):
             value = as_traced(fact.value, fact.quantity, fact.path, "")
             # A tool that repeats what it was given has found nothing out.
-            if fact.about or (fact.span_id in given and not any(given[fact.span_id].matches(value))):
+            if fact.about or (fact.span_id in actions and not any(actions[fact.span_id].index.matches(value))):
                 fields[fact.span_id, fact.field].append((fact, value))
     for (span_id, field), rows in fields.items():
         action = actions.get(span_id)

@@ -60,9 +60,10 @@ class Hearing:
     def __init__(self, episode: Episode, witnesses: Witnesses) -> None:
         self._episode, self._witnesses, self._total = episode, witnesses, max(1, witnesses.given.remembered)
         # The same word counts apart for each source, and in its failures.
-        salts = {heard.source: (2 * mark(heard.source) + episode.is_troubled) << 20 for heard in episode.heard}
-        keys = {(heard.source, word): salts[heard.source] | word for heard in episode.heard for word in heard.words}
-        self._given = list(keys.values())
+        sources = {heard.source for heard in episode.heard}
+        salts = self._salts = {source: (2 * mark(source) + episode.is_troubled) << 20 for source in sources}
+        keys = {salts[heard.source] | word: word for heard in episode.heard for word in heard.words}
+        self._given = list(keys)
         self._said = list({word: None for clause in episode.said for word in clause})
         self._is_said = set(self._said)
         had = witnesses.given.of(self._given)
@@ -72,13 +73,13 @@ class Hearing:
         evidence = strengths.max(axis=1, initial=0).tolist()
         self._words = dict(zip(keys, map(_Word, self._given, sightings.tolist(), evidence), strict=True))
 
-        is_seldom = self._uses < min(_SELDOM * self._total, _FAMILIAR)
-        places = (is_seldom & (strengths.max(axis=0, initial=0) < _EXPLAINED)).nonzero()[0].tolist()
-        heard = {word for _, word in keys}
+        seldom = (self._uses < min(_SELDOM * self._total, _FAMILIAR)).nonzero()[0]
+        places = seldom[strengths[:, seldom].max(axis=0, initial=0) < _EXPLAINED].tolist() if len(seldom) else []
+        heard = set(keys.values())
         self._strays = {self._said[at]: int(self._uses[at]) for at in places if self._said[at] not in heard}
         """Each with its uses."""
-        figures = Counter(figure for clause in episode.heard for figure in clause.figures)
-        self._own_figures = {figure for figure in episode.figures if figures[figure] == 1}
+        figures = Counter([figure for clause in episode.heard for figure in clause.figures])
+        self._own_figures = {figure for figure in episode.figures if figures.get(figure) == 1}
 
     @property
     def has_new_words(self) -> bool:
@@ -96,7 +97,7 @@ class Hearing:
         self._witnesses.learn(self._given, self._said, strays=strays, has_gap=has_gap, is_troubled=is_troubled)
 
     def _follow(self, heard: Heard) -> ClauseResult | None:
-        words = {word: self._words[heard.source, word] for word in heard.words}
+        words = {word: self._words[self._salts[heard.source] | word] for word in heard.words}
         if _LINK in words and _LINK not in self._is_said and self._are_staples({_LINK: words[_LINK]}):
             return ClauseResult(heard, "lost", 1.0)
         # A value, or what is said in every session, makes the poorest example.
