@@ -6,6 +6,9 @@ from datetime import date
 from itertools import accumulate, combinations, pairwise, permutations
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from seamwatch.lineage.values import TracedValue
 from seamwatch.model.quantity import Quantity
 
@@ -17,6 +20,8 @@ _SCALES = (24, 60, 100, 1000)
 """A bare number may be in hours, in milliseconds, or a fraction."""
 _BY_CHANCE = (0.25, 0.1)
 """If a random number would be reached this often, from near or from far, to have reached one shows nothing."""
+_NEAR = 0.25
+"""That chance is told by how many candidates come within this share of the number."""
 _CLOCK = re.compile(r"\d\d:\d\d")
 _COUNTABLE = 12
 _DAY = 86_400
@@ -55,13 +60,9 @@ def _of_number(
         return "derived"
     if sort == "money" and _reached(target, _totals(target, known), _BY_CHANCE[1] / 2) == "derived":
         return "derived"
-    found: Derivation | None = None
     factors = _factors([*known, *beside])
-    searches = (_near_at_hand(target, beside, factors), _from_afar(target, beside, known, factors))
-    for candidates, by_chance in zip(searches, _BY_CHANCE, strict=True):
-        found = _reached(target, list(candidates), by_chance) or found
-        if found == "derived":
-            break
+    if (found := _reached(target, list(_near_at_hand(target, beside, factors)), _BY_CHANCE[0])) != "derived":
+        found = _reached(target, _from_afar(target, beside, known, factors), _BY_CHANCE[1]) or found
     is_small_count = sort == "count" and abs(target.amount) <= _COUNTABLE
     has_untried = len(_amounts(target, known, _MOST_KNOWN + 1)) > _MOST_KNOWN
     return found or ("plausible" if is_small_count or has_untried else None)
@@ -82,7 +83,7 @@ def _reached(target: Quantity, candidates: list[float], by_chance: float) -> Der
     size = abs(target.amount)
     step = target.step * size / abs(target.base or 1) or (1.0 if size % 1 == 0 else 0.01)
     reach = min(step / 2, size / 5) * 1.001 if step > 0.01 else step
-    farthest = size / 4
+    farthest = size * _NEAR
     gaps = [gap for candidate in candidates if -farthest <= (gap := abs(candidate) - size) <= farthest]
     if not gaps or round(min(map(abs, gaps)), 6) > reach:
         return None
@@ -144,25 +145,37 @@ def _line_totals(beside: Sequence[TracedValue]) -> list[float]:
 
 def _from_afar(
     target: Quantity, beside: Sequence[TracedValue], known: Sequence[TracedValue], factors: list[float]
+) -> list[float]:
+    every, near = _amounts(target, known, 4 * _MOST_KNOWN), _amounts(target, beside, _MOST_BESIDE)
+    amounts = list(dict.fromkeys(every))[-_MOST_KNOWN:]
+    with np.errstate(all="ignore"):
+        sizes = np.abs(np.concatenate(list(_with_factors(every, amounts, near, factors)), axis=None))
+        # These are tens of thousands, of which few are anywhere near.
+        scaled: list[float] = sizes[np.abs(sizes - abs(target.amount)) <= abs(target.amount) * _NEAR].tolist()
+    return [*scaled, *_without_factors(target, known, amounts, near)]
+
+
+def _with_factors(
+    every: list[float], amounts: list[float], near: list[float], factors: list[float]
+) -> Iterator[NDArray[np.float64]]:
+    few, column = factors[-_MOST_FACTORS:], np.array(amounts)[:, None]
+    yield from (np.outer(every, factors), column / (*factors, *_CALENDAR), column * _CALENDAR)
+    first, second = np.reshape(list(combinations(few, 2)), (-1, 2)).T
+    yield column * first * second
+    first, second = np.reshape(list(permutations((near or amounts)[-_MOST_BESIDE:], 2)), (-1, 2, 1)).swapaxes(0, 1)
+    yield from ((first + second) * few, (first - second) * few, first * few + second)
+
+
+def _without_factors(
+    target: Quantity, known: Sequence[TracedValue], amounts: list[float], near: list[float]
 ) -> Iterator[float]:
-    amounts, near = list(dict.fromkeys(_amounts(target, known, 4 * _MOST_KNOWN)))[-_MOST_KNOWN:], list[float]()
-    near += _amounts(target, beside, _MOST_BESIDE)
     for start in range(len(amounts)):
         yield from accumulate(amounts[start : start + _MOST_BESIDE])
     for first, second in combinations([*amounts, *near], 2):
         yield from (first + second, first - second)
-    few = factors[-_MOST_FACTORS:]
     if target.dimension not in ("", "money"):
         bare = (v.quantities[0].amount for v in known[-4 * _MOST_KNOWN :] if v.quantities and not v.dimension)
         yield from (scaled for size in bare for scale in _SCALES for scaled in (size * scale, size / scale))
-    yield from (amount * factor for amount in _amounts(target, known, 4 * _MOST_KNOWN) for factor in factors)
-    for amount in amounts:
-        yield from (amount / factor for factor in (*factors, *_CALENDAR))
-        yield from (amount * factor for factor in _CALENDAR)
-        yield from (amount * first * second for first, second in combinations(few, 2))
-    for first, second in permutations((near or amounts)[-_MOST_BESIDE:], 2):
-        for factor in few:
-            yield from ((first + second) * factor, (first - second) * factor, first * factor + second)
     for a, b, c in combinations(near, 3):
         yield from (a + b + c, a + b - c, a - b + c, b + c - a)
     yield from _products(target, known[-_MOST_KNOWN:])

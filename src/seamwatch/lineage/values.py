@@ -227,7 +227,7 @@ def find_in(text: Mentions, value: TracedValue, *, as_origin: bool = False, by_u
     two guests.
     """
     if value.quantities:
-        for token in _numbers_like(text, value):
+        for token in _numbers_like(text, value) if text.readings or text.number_words else ():
             meanings = [m for m in text.figure(token).meanings if not by_unit or m.dimension == value.dimension]
             if (
                 is_same(value.quantities, meanings, is_lenient=True)

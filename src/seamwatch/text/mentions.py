@@ -73,7 +73,11 @@ class Mentions:
         return [code for _, word in self._currency_words() for code in MEANINGS[word]]
 
     def _currency_words(self) -> list[tuple[int, str]]:
-        return sorted((at, word) for word in _CURRENCY_WORDS.intersection(self.words) if (at := self._place(word)) >= 0)
+        return sorted((at, word) for word in self._money_words if (at := self._place(word)) >= 0)
+
+    @lazy
+    def _money_words(self) -> frozenset[str]:
+        return _CURRENCY_WORDS.intersection(self.words)
 
     def currency_word(self, code: str) -> str | None:
         """The sign or word for one of `currencies`, in its own case."""
@@ -291,6 +295,14 @@ class _Joined(Mentions):
     @lazy
     def words(self) -> list[str]:
         return list(chain.from_iterable(part.words for part in self._parts))
+
+    @lazy
+    def squashed(self) -> str:
+        return "".join([part.squashed for part in self._parts])
+
+    @lazy
+    def _money_words(self) -> frozenset[str]:
+        return frozenset().union(*[part._money_words for part in self._parts])
 
     @lazy
     def _spaced(self) -> str:

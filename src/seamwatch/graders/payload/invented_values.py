@@ -7,7 +7,6 @@ a bidder names a new sum every time      not checked: its sums never had an orig
 """
 
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 from typing import ClassVar
 
 from msgspec import Struct, field
@@ -146,7 +145,12 @@ def _distance(value: TracedValue, other: TracedValue) -> tuple[bool, float]:
     if value.quantities and other.quantities:
         ours, theirs = abs(value.quantities[0].base), abs(other.quantities[0].base)
         return value.sort != other.sort, 0 if value.key == other.key else abs(ours - theirs) / (max(ours, theirs) or 1)
-    return False, 0 if value.key == other.key else 1 - SequenceMatcher(None, value.key, other.key).quick_ratio()
+    return False, 0 if value.key == other.key else 1 - _likeness(value.key, other.key)
+
+
+def _likeness(ours: str, theirs: str) -> float:
+    """The share of their characters that both have, in any order."""
+    return 2 * sum([min(ours.count(char), theirs.count(char)) for char in set(ours)]) / (len(ours) + len(theirs))
 
 
 def _most_doubtful(values: Iterable[tuple[str, TracedValue]]) -> dict[str, TracedValue]:
