@@ -4,6 +4,7 @@ import pytest
 
 from seamwatch.graders.prose.grader import ProseGrader
 from seamwatch.graders.prose.occurrences import MEMORY, Occurrences, count
+from seamwatch.graders.prose.witnesses import Witnesses
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.runtime.batch import Batch
 from seamwatch.testing import check_grader
@@ -235,3 +236,23 @@ def test_occurrences_are_bounded_and_keep_common_words_through_a_restart():
     table.add([1])
     assert count(table.of([1, 2, 10])).tolist() == [MEMORY, 0, 0]
     assert len(pack(table)) < 250_000
+
+
+@pytest.mark.parametrize("episodes", [5, MEMORY, MEMORY + 10])
+def test_each_episode_takes_the_place_of_the_oldest(episodes):
+    seen = Occurrences()
+    for episode in range(episodes):
+        seen.add([1, 2] if episode < 20 else [1])
+    assert count(seen.of([1, 2, 3])).tolist() == [min(episodes, MEMORY), {5: 5, MEMORY: 20}.get(episodes, 10), 0]
+    assert (seen.row(1) & seen.latest(32)).bit_count() == min(episodes, 32)
+    assert (seen.row(2) & seen.latest(32)).bit_count() == (5 if episodes == 5 else 0)
+
+
+def test_a_words_usual_evidence_is_that_of_the_best_witness_in_each_of_its_episodes():
+    witnesses, given, often, seldom = Witnesses(), 1, 2, 3
+    for said in [[often]] * 6 + [[often, seldom]] * 6 + [[seldom]] * 6 + [[]] * 2:
+        witnesses.learn([given], said, strays=0, has_gap=False, is_troubled=False)
+    for said in [[seldom]] * 8 + [[]] * 72:
+        witnesses.learn([], said, strays=0, has_gap=False, is_troubled=False)
+    usual = witnesses.usual(given, 20)
+    assert (usual.worst, usual.low, usual.median) == pytest.approx((0, (11 / 20 - 0.2) / 0.82, (11 / 12 - 0.2) / 0.82))
