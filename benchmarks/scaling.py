@@ -21,6 +21,9 @@ from tests.support import traffic
 
 _rng = random.Random(1)
 _FILLER = "We looked into this with the regional office, and they will write to you about what happens next."
+_WORDS = [
+    "".join(_rng.choices("aeioubcdfghlmnprst", k=_rng.randrange(3, 10))) for _ in range(2_000)
+] + _FILLER.split() * 50
 
 
 def _case() -> dict[str, object]:
@@ -31,6 +34,15 @@ def _look_up(agent: ChatAgent) -> str:
     case = _case()
     agent.call("get_claim", {"claim": case["claim"]}, case)
     return f"Claim {case['claim']} is for €{case['amount']}."
+
+
+def _prose(characters: int) -> str:
+    """Sentences that are new each time, with a number in one of four."""
+    sentences: list[str] = []
+    while sum(map(len, sentences)) < characters:
+        number = [str(_rng.randrange(2, 10**4))] if _rng.random() < 0.25 else []
+        sentences.append(" ".join([*_rng.choices(_WORDS, k=6), *number, *_rng.choices(_WORDS, k=6)]).capitalize() + ".")
+    return " ".join(sentences)
 
 
 def turns(size: int) -> Chat:
@@ -73,6 +85,39 @@ def handoffs(size: int) -> Chat:
     return chat
 
 
+def agent_loop(size: int) -> Chat:
+    """Each model call repeats the history, which grows by a result of 4 kB."""
+    chat = Chat()
+    front = chat.user("Please find out what applies to my claim.")
+    for _ in range(size):
+        pages = [{"page": f"DOC-{_rng.randrange(10**6):06}", "text": _prose(900)} for _ in range(4)]
+        front.call("search", {"query": " ".join(_rng.choices(_WORDS, k=4))}, {"pages": pages})
+    front.pass_to("payer", _look_up(front)).say("It is on its way.")
+    return chat
+
+
+def workers(size: int) -> Chat:
+    """All are asked before any answers, and their lead then reads every answer."""
+    chat = Chat()
+    lead, clerks = chat.user("Please see to my claims."), []
+    for _ in range(size):
+        clerks.append(lead.ask("clerk", f"See to letter {_case()['claim']}."))
+        del lead.messages[1:]
+    for clerk in clerks:
+        clerk.say(f"{_look_up(clerk)} {_prose(1_000)}")
+    lead.say("They are on their way.")
+    return chat
+
+
+def long_chat(size: int) -> Chat:
+    """Both agents are shown the whole conversation in each turn."""
+    chat = Chat()
+    for _ in range(size):
+        front = chat.user(f"Please see to my letter {_case()['claim']}. {_prose(200)}")
+        front.pass_to("payer", f"{_look_up(front)} {_prose(300)}", with_history=True).say("It is on its way.")
+    return chat
+
+
 class Shape(NamedTuple):
     unit: str
     usual: int
@@ -95,6 +140,9 @@ SHAPES = {
     "history": Shape("messages in a history", 20, history, 6_000),
     "tool_calls": Shape("tool calls in a turn", 10, tool_calls, 1_000),
     "handoffs": Shape("delegations in a turn", 5, handoffs, 500),
+    "loop": Shape("calls in a loop that repeats its history", 10, agent_loop, 400),
+    "workers": Shape("workers side by side", 10, workers, 300),
+    "chat": Shape("turns in a chat that carries its history", 10, long_chat, 100),
 }
 
 
