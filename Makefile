@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ENGINE ?= docker
+IMAGE ?= seamwatch:$(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' src/seamwatch/__init__.py)
 
-.PHONY: demo test lint docs pins
+.PHONY: demo test lint docs pins image
 
 demo: .venv/installed
 	$(BIN)/seamwatch demo
@@ -20,6 +22,12 @@ docs: .venv/installed
 	$(BIN)/python -m cldr.generate
 	$(BIN)/python -m docs.generate
 	$(BIN)/python -m deploy.generate
+
+# Builds the image, and tries it as the chart runs it: with a read-only root and no privileges.
+image:
+	$(ENGINE) build $(BUILD_FLAGS) -f deploy/Dockerfile -t $(IMAGE) .
+	$(ENGINE) run --rm $(RUN_FLAGS) --network none --read-only --cap-drop ALL --tmpfs /tmp -v /var/lib/seamwatch \
+		-v "$(CURDIR)/config:/config:ro" --entrypoint sh -i $(IMAGE) < deploy/try-image.sh
 
 pins: .venv/installed
 	$(BIN)/pip install -q uv

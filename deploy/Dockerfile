@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t seamwatch:0.1.0 .
+# From the repository's root: make image
 FROM python:3.11-slim AS build
 WORKDIR /build
 COPY pyproject.toml constraints.txt README.md LICENSE ./
@@ -7,6 +7,8 @@ RUN python -m venv --without-pip /opt/seamwatch
 # The package's extras, with commas between them, such as msk.
 ARG EXTRAS=""
 RUN pip --python /opt/seamwatch/bin/python install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
+COPY deploy/trim.sh ./
+RUN sh trim.sh /opt/seamwatch/lib/python3.11/site-packages
 
 FROM python:3.11-slim
 COPY --from=build /opt/seamwatch /opt/seamwatch
