@@ -67,10 +67,9 @@ def _stream(dice: Random) -> list[tuple[str, Label | None]]:
     return dice.choices(unscored, k=LEARNING) + mixed
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seed", type=int, default=1)
-    stream = _stream(Random(parser.parse_args().seed))
+def tally(seed: int) -> tuple[Counter[str], Counter[str], Counter[str]]:
+    """By kind: the sessions, those that were flagged, and those that were also traced to the right agent."""
+    stream = _stream(Random(seed))
     rules = load_settings(ASSERTIONS).rules
     # A skipped approval breaks a policy, so it takes a rule: the first of the examples.
     rules = rules.model_copy(update={"assertions": rules.assertions[:1]})
@@ -84,6 +83,13 @@ def main() -> None:
             counts[label.kind] += 1
             flagged[label.kind] += is_flagged
             traced[label.kind] += is_flagged and session.origin.agent == label.agent
+    return counts, flagged, traced
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--seed", type=int, default=1)
+    counts, flagged, traced = tally(parser.parse_args().seed)
     print("| Planted fault | Sessions | Failed in its dimension | And traced to the right agent |\n|---|---|---|---|")
     for kind in sorted(counts.keys() - {SOUND}):
         print(f"| `{kind}` | {counts[kind]} | {flagged[kind]} | {traced[kind]} |")

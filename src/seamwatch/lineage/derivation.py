@@ -63,9 +63,7 @@ def _of_number(
     factors = _factors([*known, *beside])
     if (found := _reached(target, list(_near_at_hand(target, beside, factors)), _BY_CHANCE[0])) != "derived":
         found = _reached(target, _from_afar(target, beside, known, factors), _BY_CHANCE[1]) or found
-    is_small_count = sort == "count" and abs(target.amount) <= _COUNTABLE
-    has_untried = len(_amounts(target, known, _MOST_KNOWN + 1)) > _MOST_KNOWN
-    return found or ("plausible" if is_small_count or has_untried else None)
+    return found or ("plausible" if sort == "count" and abs(target.amount) <= _COUNTABLE else None)
 
 
 def _totals(target: Quantity, known: Sequence[TracedValue]) -> list[float]:
