@@ -203,7 +203,7 @@ PIPELINE = Board(
     },
 )
 
-_LOST = m.EVENTS["lost_records"]
+_ON_KAFKA = ("lost_records", "recreated_inputs", "unpublished_records")
 _LAG = f"time() - {_SELF.level(m.PROCESSED, 'step, partition')}"
 _LIMIT_HITS = f"sum by (limit) ({_SELF.level(m.LIMIT_HITS, 'step, partition, limit')})"
 _NO_LIMIT = f'label_replace(0 * {_SELF.level(m.HELD, "")}, "limit", "none", "", "")'
@@ -253,7 +253,7 @@ HEALTH = Board(
                 {
                     event.replace("_", " "): _SELF.rate(metric, "")
                     for event, metric in m.EVENTS.items()
-                    if event not in ("spans", "lost_records")
+                    if event not in ("spans", *_ON_KAFKA)
                 },
                 PER_SECOND,
             ),
@@ -273,8 +273,11 @@ HEALTH = Board(
             ),
             trend(
                 "Lost (Kafka)",
-                _LOST.help,
-                {"{{step}}": f"sum by (step) ({_SELF.level(_LOST, 'step, partition')})"},
+                "Records that were deleted before they were graded, inputs that were recreated, and unwritten results.",
+                {
+                    event.replace("_", " "): f"sum({_SELF.level(m.EVENTS[event], 'step, partition')})"
+                    for event in _ON_KAFKA
+                },
                 COUNT,
                 6,
             ),

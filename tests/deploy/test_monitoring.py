@@ -28,7 +28,7 @@ SEAMWATCH = Path(sys.executable).with_name("seamwatch")
 CONFIG = yaml.safe_load((DEPLOY / "compose/seamwatch.yaml").read_text())
 
 # The runtimes are told apart as two releases would be, by the label `namespace`.
-RUNTIMES = {"embedded": "seamwatch_(kafka|lost)_", "kafka": "seamwatch_backlog_"}
+RUNTIMES = {"embedded": "seamwatch_(kafka|lost|recreated|unpublished)_", "kafka": "seamwatch_backlog_"}
 """What each does not export."""
 
 

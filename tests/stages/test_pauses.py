@@ -61,6 +61,17 @@ def test_a_run_that_never_goes_on_is_graded_when_the_pause_is_over():
     assert len(rig.all(Turn)) == 1
     rig.wait(4)
     assert [turn.whole for turn in rig.all(Turn)] == [True, False]
+    assert rig.finish().totals.handoffs == undisturbed()[0].handoffs
+
+
+def test_the_delegates_of_a_lead_that_crashed_do_not_hand_off_to_each_other():
+    rig = rig_after_a_whole_run()
+    before = edges(rig)
+    service = EARLIER[0].service
+    workers = [agent(name, start, start + 1, service=service) for name, start in (("a", 1), ("b", 3))]
+    rig.send(agent("lead", 0, 8, chat(0, 1, service=service), *workers)[1:])
+    assert rig.finish().events["paused"] == 1
+    assert edges(rig) == before
 
 
 def test_duplicates_do_not_prolong_a_pause():

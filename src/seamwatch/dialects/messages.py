@@ -8,8 +8,10 @@ from typing import Any
 
 from seamwatch.dialects import cuts, hosted_tools, values
 from seamwatch.dialects.memo import memo
+from seamwatch.dialects.results import is_flagged, result_text
 from seamwatch.dialects.tree import Node
-from seamwatch.model.observation import Failure, Message, ModelCall, ToolCall
+from seamwatch.dialects.values import first_of
+from seamwatch.model.observation import Message, ModelCall
 
 ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -24,13 +26,10 @@ _CALLS = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "func
 _RESULTS = frozenset({"tool_call_response", "tool-result", "tool_result", "function_call_output"})
 _MEDIA = frozenset({"blob", "file", "uri", "image", "image_url", "input_image", "input_file", "input_audio", "audio"})
 _ENVELOPES = ("messages", "message", "choices", "generations", "candidates", "contents", "output", "update")
-_WRAPPED = ('[{"text"', '[{"type"', '[{"json"', '{"type"', '{"content"', '{"lc"')
-_MCP_RESULT = re.compile(r'\{\s*"(?:_?meta|content|isError|is_error)"')
 _THINK_TAG = re.compile(r"\s*<(think|thinking)>(.*?)</\1>\s*", re.DOTALL)
 """Open models write their reasoning at the head of their text."""
 _DEEPEST = 12
 _HISTORIES = 4
-LONGEST_ERROR = 500
 
 
 class Transcript:
@@ -122,7 +121,7 @@ class Transcript:
         if not isinstance(kind, str):
             return self._untyped_part(part, role, author)
         if kind in _TEXTS:
-            text = part.get("content") or _first(part, "content", "text", "refusal")
+            text = part.get("content") or first_of(part, "content", "text", "refusal")
             self.blank |= text == ""
             self.say(text, role, author)
         elif hosted_tools.is_call(kind, part):
@@ -130,9 +129,9 @@ class Transcript:
         elif kind in _CALLS:
             self._call(part)
         elif kind in _RESULTS:
-            call_id = _first(part, "call_id", "toolCallId", "tool_use_id", "id")
-            content = _first(part, "response", "result", "output", "content")
-            self.result(_first(part, "name", "toolName"), call_id, content, part)
+            call_id = first_of(part, "call_id", "toolCallId", "tool_use_id", "id")
+            content = first_of(part, "response", "result", "output", "content")
+            self.result(first_of(part, "name", "toolName"), call_id, content, part)
         else:
             return self._rarer_part(kind, part, role, author, depth)
         return True
@@ -140,9 +139,9 @@ class Transcript:
     def _rarer_part(self, kind: str, part: dict[str, Any], role: str, author: str, depth: int) -> bool:
         if kind in THOUGHTS or kind == "compaction":  # a summary is read by the model, and said to nobody
             self.compacted |= kind == "compaction"
-            self.think(_first(part, "content", "text", "thinking"), author)
+            self.think(first_of(part, "content", "text", "thinking"), author)
         elif hosted_tools.is_result(kind):
-            self.result("", _first(part, "tool_use_id", "id"), hosted_tools.result_of(part) or "", part)
+            self.result("", first_of(part, "tool_use_id", "id"), hosted_tools.result_of(part) or "", part)
         elif kind in ROLES and ("data" in part or "content" in part):
             self._message(values.record(part.get("data")) or part, kind, role, depth)
         elif kind == "constructor":
@@ -155,17 +154,17 @@ class Transcript:
 
     def _hosted_call(self, kind: str, part: dict[str, Any]) -> None:
         name, arguments, result = hosted_tools.call_of(kind, part)
-        self.call(name, call_id := _first(part, "toolCallId", "id"), arguments)
+        self.call(name, call_id := first_of(part, "toolCallId", "id"), arguments)
         self.hosted.append(self.messages[-1])
         if result is not None:
             self.result(name, call_id, result)
 
     def _untyped_part(self, part: dict[str, Any], role: str, author: str) -> bool:
-        if call := _first(part, "toolUse", "function_call", "functionCall"):
+        if call := first_of(part, "toolUse", "function_call", "functionCall"):
             self._call({"args": {}} | values.record(call))
-        elif answer := values.record(_first(part, "toolResult", "function_response", "functionResponse")):
-            content = _first(answer, "response", "content")
-            self.result(answer.get("name"), _first(answer, "toolUseId", "id"), content, answer)
+        elif answer := values.record(first_of(part, "toolResult", "function_response", "functionResponse")):
+            content = first_of(answer, "response", "content")
+            self.result(answer.get("name"), first_of(answer, "toolUseId", "id"), content, answer)
         elif isinstance(part.get("text"), str) and "message" not in part and len(part) <= 3:
             if part.get("thought"):
                 self.think(part["text"], author)
@@ -181,7 +180,7 @@ class Transcript:
     def _envelope(self, value: dict[str, Any], role: str, author: str, depth: int) -> None:
         for key in _ENVELOPES:
             if isinstance(inner := value.get(key), list | dict):
-                self.add(_first(value, "system", "instructions"), "system", depth=depth + 1)
+                self.add(first_of(value, "system", "instructions"), "system", depth=depth + 1)
                 self.add(inner, role, author, depth + 1)
                 return
         if "tool_calls" in value or isinstance(value.get("content"), list | dict):
@@ -194,9 +193,9 @@ class Transcript:
     def _call(self, part: dict[str, Any]) -> None:
         function = part["function"] if isinstance(part.get("function"), dict) else part
         self.call(
-            function.get("name") or _first(function, "name", "toolName", "tool_name"),
-            _first(part, "call_id", "toolCallId", "toolUseId", "tool_call_id", "id"),
-            function.get("arguments") or _first(function, "arguments", "input", "args", "tool_kwargs"),
+            function.get("name") or first_of(function, "name", "toolName", "tool_name"),
+            first_of(part, "call_id", "toolCallId", "toolUseId", "tool_call_id", "id"),
+            function.get("arguments") or first_of(function, "arguments", "input", "args", "tool_kwargs"),
         )
 
 
@@ -271,72 +270,6 @@ def _system(value: object) -> str | None:
     return "\n".join(transcript.system) if transcript.system and not transcript.hidden else None
 
 
-def set_result(node: Node, call: ToolCall, value: object) -> None:
-    """Unwrap what a tool returned, and keep the wrapping's word that it is an error."""
-    call.result = node.text(result_text(value))
-    if call.failure is None and is_flagged(value):
-        call.failure = flagged_failure(call.result)
-
-
-def flagged_failure(result: str | None) -> Failure:
-    return Failure("error", (result or "")[:LONGEST_ERROR])
-
-
-def is_flagged(value: object) -> bool:
-    """Whether a result's wrapping marks it as an error, as in MCP, Anthropic, Bedrock, LangChain and the AI SDK."""
-    if isinstance(value, str):
-        value = values.parse(value) if _is_wrapped(value) and ("rror" in value) else None
-    if not isinstance(value, dict):
-        return False
-    if value.get("type") in ("tool", "constructor"):
-        value = values.record(value.get("data") or value.get("kwargs")) or value
-    if value.get("isError") is True or value.get("is_error") is True:
-        return "content" in value or "result" in value
-    return value.get("type") in ("error-text", "error-json") or (value.get("status") == "error" and "content" in value)
-
-
-def _is_wrapped(text: str) -> bool:
-    return text.startswith(_WRAPPED) or _MCP_RESULT.match(text) is not None
-
-
-def result_text(value: Any) -> str | None:
-    """What a tool returned, without the content blocks or message object that carried it."""
-    if isinstance(value, str):
-        if _is_wrapped(value):
-            inner = _unwrapped(parsed := values.parse(value))
-            return values.text(value if inner is parsed else inner)
-        return values.text(value)
-    return values.text(_unwrapped(value))
-
-
-def _unwrapped(value: Any) -> Any:
-    if isinstance(value, dict):
-        kind = value.get("type")
-        if kind in ("tool", "constructor"):
-            value = values.record(value.get("data") or value.get("kwargs") or value).get("content", value)
-        elif kind in ("json", "text", "error-text", "error-json", "content") and value.keys() == {"type", "value"}:
-            value = value["value"]
-        elif _are_blocks(value.get("content")):
-            value = value["content"]
-    if _are_blocks(value):
-        return "\n".join(
-            values.text(_first(block, "text", "json", "content")) or block.get("text") or "" for block in value
-        )
-    return value
-
-
-def _are_blocks(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(map(_is_block, value))
-
-
-def _is_block(value: object) -> bool:
-    if not isinstance(value, dict):
-        return False
-    if value.get("type") == "text":
-        return isinstance(_first(value, "text", "content"), str)
-    return len(value) == 1 and (isinstance(value.get("text"), str) or "json" in value)
-
-
 def _holds_results(content: object) -> bool:
     for part in content if isinstance(content, list) else ():
         if isinstance(part, dict) and (
@@ -353,10 +286,3 @@ def last_words(messages: list[Message] | None) -> str | None:
 
 def all_words(messages: list[Message] | None) -> str | None:
     return "\n\n".join(message.text for message in messages if message.kind != "reasoning") if messages else None
-
-
-def _first(fields: dict[str, Any], *keys: str) -> Any:
-    for key in keys:
-        if key in fields and fields[key] is not None:
-            return fields[key]
-    return None

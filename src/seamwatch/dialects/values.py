@@ -49,6 +49,13 @@ def items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
+def first_of(fields: dict[str, Any], *keys: str) -> Any:
+    for key in keys:
+        if key in fields and fields[key] is not None:
+            return fields[key]
+    return None
+
+
 def numbered(keys: Iterable[str], prefix: str, filler: str) -> dict[str, dict[str, str]]:
     """Group keys of the form `<prefix><number>.<filler><field>` by number, in order, and then by field."""
     found: dict[str, dict[str, str]] = {}

@@ -13,8 +13,8 @@ from seamwatch.dialects.messages import (
     read_system,
     set_inputs,
     set_outputs,
-    set_result,
 )
+from seamwatch.dialects.results import set_result
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.long_text import encoded_if_long
 from seamwatch.model.observation import Failure, ModelCall, ToolCall, Visit

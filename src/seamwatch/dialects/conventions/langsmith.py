@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import set_result
+from seamwatch.dialects.results import set_result
 from seamwatch.dialects.tree import MODEL, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall
 

@@ -4,7 +4,8 @@ from typing import Any, ClassVar
 
 from seamwatch.dialects import finish_reasons, requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_outputs, set_result
+from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_outputs
+from seamwatch.dialects.results import set_result
 from seamwatch.dialects.tree import HANDOFF, MODEL, STATED, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 

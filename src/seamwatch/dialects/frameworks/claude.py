@@ -1,7 +1,7 @@
 """What Claude Code's own spans and OpenInference's spans of the Claude Agent SDK have in common."""
 
 from seamwatch.dialects import values
-from seamwatch.dialects.messages import result_text
+from seamwatch.dialects.results import result_text
 from seamwatch.dialects.tree import DECLARED, MEMBER, TOOL, Node
 from seamwatch.model.observation import ToolCall
 

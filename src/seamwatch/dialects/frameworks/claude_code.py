@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from seamwatch.dialects import cut_marks, finish_reasons, values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.frameworks import claude
-from seamwatch.dialects.messages import result_text, set_result
+from seamwatch.dialects.results import result_text, set_result
 from seamwatch.dialects.tree import MODEL, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall, Visit
 from seamwatch.model.span import Event

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import flagged_failure
+from seamwatch.dialects.results import flagged_failure
 from seamwatch.dialects.tree import MEMBER, STATED, TOOL, Node
 from seamwatch.model.observation import ToolCall, Visit
 

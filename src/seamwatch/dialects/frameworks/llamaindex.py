@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import set_result
+from seamwatch.dialects.results import set_result
 from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Failure, ToolCall, Visit
 

@@ -4,7 +4,8 @@ from typing import ClassVar
 
 from seamwatch.dialects import finish_reasons, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, set_inputs, set_outputs, set_result
+from seamwatch.dialects.messages import Transcript, set_inputs, set_outputs
+from seamwatch.dialects.results import set_result
 from seamwatch.dialects.tree import STATED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 

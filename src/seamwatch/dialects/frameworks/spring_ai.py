@@ -7,7 +7,7 @@ import orjson
 
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import set_result
+from seamwatch.dialects.results import set_result
 from seamwatch.dialects.tree import TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, ToolDefinition
 

@@ -6,9 +6,9 @@ from itertools import islice
 from msgspec.structs import replace
 
 from seamwatch.dialects import values
-from seamwatch.dialects.messages import flagged_failure
 from seamwatch.dialects.passes import transfers
 from seamwatch.dialects.passes.run import START, Run
+from seamwatch.dialects.results import flagged_failure
 from seamwatch.model.observation import Message, ModelCall, ToolCall, task_of
 
 _NEARBY = 64

@@ -2,8 +2,8 @@
 
 import re
 
-from seamwatch.dialects.messages import LONGEST_ERROR
 from seamwatch.dialects.registry import dialects
+from seamwatch.dialects.results import LONGEST_ERROR
 from seamwatch.dialects.tree import Node
 from seamwatch.model.observation import Failure
 

@@ -9,7 +9,7 @@ from seamwatch.dialects.passes import exchanges, step_limits, transfers
 from seamwatch.dialects.passes.failures import failure, is_paused
 from seamwatch.dialects.passes.run import Run
 from seamwatch.dialects.passes.surroundings import Surroundings
-from seamwatch.dialects.tree import DECLARED, Node
+from seamwatch.dialects.tree import DECLARED, MODEL, Node
 from seamwatch.model.observation import ModelCall, Observation, ToolCall, Visit
 
 _MOST_WAITS = 8
@@ -44,9 +44,20 @@ def read_visits(runs: list[Run], nodes: list[Node]) -> list[Observation]:
         if not node.visit and node.parent:
             node.visit = node.parent.visit
     step_limits.note_raised(nodes)
+    _note_lost_callers(runs, nodes)
     if runs:
         surroundings.note_expected_routes(runs[0])
     return [*visits, *calls]
+
+
+def _note_lost_callers(runs: list[Run], nodes: list[Node]) -> None:
+    """A missing span that called a model was an agent. The runs below it were its delegates, not a chain."""
+    lost = {node.span.parent_id for node in nodes if not node.parent and node.role is MODEL and not node.claim} - {""}
+    for run in runs if lost else ():
+        head = run.nodes[0]
+        top = [head, *head.ancestors()][-1]
+        if head.visit and head.role is None and not run.caller and top.span.parent_id in lost:
+            head.visit.is_adrift = True
 
 
 def _visit(run: Run, surroundings: Surroundings) -> Visit:

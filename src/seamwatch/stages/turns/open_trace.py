@@ -171,7 +171,7 @@ class OpenTrace:
             elif type(observation) is Visit and (is_cut_off or self._missing) and not observation.caller:
                 # Calls whose agent's span is missing are named after their service.
                 is_unnamed = observation.agent == observation.deployment.service and observation.span_id in calls
-                observation.is_adrift = is_cut_off or is_unnamed
+                observation.is_adrift |= is_cut_off or is_unnamed
         return Turn(
             tenant=self.state.tenant,
             session_id=session_id,

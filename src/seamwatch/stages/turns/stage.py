@@ -62,6 +62,8 @@ class Turns(Stage):
         self._closed = ExpiringMap("closed")
         self._paused = PausedTraces()
         self._services = Services()
+        self._reads_files = False
+        """Files say whether they have more of a trace, so none needs to pause."""
 
     def __len__(self) -> int:
         return len(self._open) + len(self._paused)
@@ -89,6 +91,7 @@ class Turns(Stage):
             else:
                 self._take_loose(tenant, item)
         unfinished = message.unfinished if isinstance(message, Decoded) else ()
+        self._reads_files |= isinstance(message, Decoded)
         for trace_id, items in traces.items():
             self._attempt(trace_id, self._take, tenant, trace_id, items, size, offset, trace_id in unfinished)
 
@@ -189,7 +192,7 @@ class Turns(Stage):
             self._close(trace)
         for trace in quiet("rootless", self.age, waits.rootless_quiet):
             is_usually_whole = not self._services.finishing.keys().isdisjoint(trace.services)
-            may_go_on = trace.is_unfinished and is_usually_whole and not trace.state.overflowed
+            may_go_on = trace.is_unfinished and is_usually_whole and not (trace.state.overflowed or self._reads_files)
             (self._pause if may_go_on and waits.pause > waits.rootless_quiet else self._close)(trace)
         self._end_pauses()
         if surplus := self._closed.forget(self.age - waits.lateness, self.rules.limits.remembered_traces):
@@ -224,7 +227,7 @@ class Turns(Stage):
             if not overdue:
                 self.limit_hits["paused_trace_bytes"] += 1
             if (trace := self._resume(key)) is not None:
-                self._close(trace, is_early=True)
+                self._close(trace, is_early=not overdue)
 
     def _give_up_on_caller(self, trace: OpenTrace) -> None:
         """Stop expecting a remote parent soon. The trace waits as rootless, or closes if it is behind a gateway."""
