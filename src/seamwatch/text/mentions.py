@@ -28,7 +28,6 @@ _STANDS_ALONE = re.compile(
 )
 """A sign, a whole word, or a code against a number. Not three letters within an id."""
 _LIST_MARK = re.compile(r"(?:^|\n)[ *#]*\d\d?[.)] ")
-_PERCENTAGE = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d{1,4})?) ?%", re.ASCII)
 _DATE = re.compile(r"(?:\d{4}|-)-\d\d-\d\d")
 _YEARS = range(1900, 2100)
 _CURRENCY_WORDS = frozenset(MEANINGS)
@@ -224,9 +223,6 @@ class Mentions:
         quantity = self.quantity(token)
         return quantity.unit if quantity and dimension in ("", quantity.dimension) else ""
 
-    def unit_of_time(self, token: Token) -> str:
-        return self._unit(token, "time")
-
     def label(self, token: Token) -> str:
         """The key that the token is the value of, as in `"due_date": ...` or `**Due date:** ...`."""
         label = label_before(self.flat, self.figure(token).start)
@@ -235,11 +231,6 @@ class Mentions:
     def currency(self, token: Token) -> str:
         """The sign or word for a currency that stands beside the token."""
         return unit if (unit := self._unit(token, "money")) != "cent" else ""
-
-    @lazy
-    def percentages(self) -> list[float]:
-        found = dict.fromkeys(_PERCENTAGE.findall(self.flat) if "%" in self.flat else ())
-        return [float(number) / 100 for number in found]
 
     def is_hedged(self, token: Token) -> bool:
         return is_hedged(self.flat, token.start, self.figure(token).end)

@@ -218,7 +218,3 @@ def stated_values(mentions: Mentions) -> Iterator[tuple[Sort, Value, Token]]:
             quantity = mentions.quantity(token)
             canonical = canonical_number(quantity.amount) if quantity and quantity.unit else token.readings[0]
             yield sort, Value(token.kind, canonical), token
-
-
-def prose_values(mentions: Mentions) -> Iterator[tuple[str, Value]]:
-    return ((sort, value) for sort, value, _ in stated_values(mentions))
