@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -130,6 +131,7 @@ class Broker:
     def frozen(self):
         """It keeps its connections and answers nothing."""
         self._process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self._process.pid, os.WSTOPPED)  # its threads run on for a moment after the signal
         try:
             yield
         finally:

@@ -155,14 +155,13 @@ async def test_receivers_push_back_before_retention_and_a_gap_is_counted_and_ski
 
 
 async def test_requests_do_not_pile_up_behind_a_write_that_kafka_leaves_unanswered(broker, prefix, monkeypatch):
-    monkeypatch.setattr(intake, "_OVERDUE_SECONDS", 0.1)
     export = Export("default", "traces", traffic.bodies(healthy(1))[0])
     async with on_kafka(broker.settings(prefix, RECEIVER), Health()) as receiver:
         await send(receiver, healthy(1))
-        await eventually(lambda: not receiver._intake._writing, "a moment between ticks")
-        with broker.frozen():
+        with broker.frozen(), monkeypatch.context() as patch:
             waiting = asyncio.create_task(receiver.append(export))
-            await asyncio.sleep(0.3)
+            await asyncio.sleep(0)
+            patch.setattr(intake, "_OVERDUE_SECONDS", 0)
             with pytest.raises(Unavailable, match="Kafka has not answered a write"):
                 await receiver.append(export)
         await waiting
