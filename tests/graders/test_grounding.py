@@ -131,3 +131,26 @@ def test_a_sound_calculation_passes_and_a_wrong_one_fails(result, sound, invente
 def test_a_value_is_quoted_beside_its_origin_or_what_is_most_like_it(answer, outcome):
     [verdict] = [v for v in grade(*usual(), quote(answer)).verdicts if v.field == "origin_of_values.money"]
     assert (verdict.outcome, *quotes(verdict)) == (outcome, "price: 41.35", answer)
+
+
+@pytest.mark.parametrize(
+    ("answer", "failed"),
+    [("$1,156.07", False), ("$1,156", False), ("about $1,160", False), ("$1,198.57", False), ("$1,165.07", True)],
+)
+def test_a_payment_apis_whole_numbers_may_be_cents(answer, failed):
+    invoice = {"amount": 115607, "shipping": 4250, "currency": "usd"}
+    (chat := Chat()).user("What do I owe?").call("get_invoice", {}, invoice).say(f"You owe {answer}.")
+    assert bool(grade(chat).failed) == failed
+
+
+@pytest.mark.parametrize(
+    ("later_amounts", "answer", "failed"),
+    [(60, "$8,724.68", False), (60, "$77,310.55", True), (600, "$8,724.68", False)],
+)
+def test_a_sum_of_amounts_from_long_ago_is_not_invented(later_amounts, answer, failed):
+    front = (chat := Chat()).user("What do I owe?").call("get_bill", {}, {"rent": "$7,410.25", "heat": "$1,314.43"})
+    for page in range(later_amounts // 10):
+        front.call("list_offers", {}, {"offers": [f"${10 + page}.{row}7" for row in range(10)]})
+        del front.messages[3:]
+    front.say(f"You owe {answer}.")
+    assert bool(grade(chat).failed) == failed

@@ -100,6 +100,10 @@ class TurnActivity(Struct, dict=True):
     """By visit, the handoff that set it going."""
     limit_hits: list[str] = []
 
+    def note_limit(self, limit: str, is_reached: bool | int) -> None:
+        if is_reached and limit not in self.limit_hits:
+            self.limit_hits.append(limit)
+
     def upstream(self, visit: str) -> set[str]:
         """The visit, those that answered it, and those that handed over to any of them. Ask once the turn is read."""
         if visit not in self._upstreams:

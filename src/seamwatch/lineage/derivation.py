@@ -1,7 +1,7 @@
 """Whether a number, a date or a time could have been worked out from known ones."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import accumulate, combinations, pairwise, permutations
 from typing import Literal
@@ -25,6 +25,7 @@ _NEAR = 0.25
 _CLOCK = re.compile(r"\d\d:\d\d")
 _COUNTABLE = 12
 _DAY = 86_400
+_MINOR_UNITS = 100
 
 
 def derivation(value: TracedValue, beside: Sequence[TracedValue], known: Sequence[TracedValue]) -> Derivation | None:
@@ -63,6 +64,10 @@ def _of_number(
     factors = _factors([*known, *beside])
     if (found := _reached(target, list(_near_at_hand(target, beside, factors)), _BY_CHANCE[0])) != "derived":
         found = _reached(target, _from_afar(target, beside, known, factors), _BY_CHANCE[1]) or found
+    if sort == "money" and found != "derived":
+        found = _reached(target, _from_minor_units(known), _BY_CHANCE[1]) or found
+    if not found and _reached(target, _from_long_ago(target, known, factors), 0):
+        return "plausible"
     return found or ("plausible" if sort == "count" and abs(target.amount) <= _COUNTABLE else None)
 
 
@@ -70,6 +75,13 @@ def _totals(target: Quantity, known: Sequence[TracedValue]) -> list[float]:
     """Each price, for as many as the user asked for."""
     counts = _factors([value for value in known if value.source == "user" and value.sort != "percent"])
     return [price * count for price in _amounts(target, known, _MOST_KNOWN) for count in counts]
+
+
+def _from_minor_units(known: Sequence[TracedValue]) -> list[float]:
+    """Payment APIs give `amount: 115607` for $1,156.07, and say so in another field or only in their manual."""
+    bare = (v.quantities[0].amount for v in known if v.sort == "number" and v.source == "tool" and v.quantities)
+    amounts = [abs(amount) / _MINOR_UNITS for amount in bare if amount % 1 == 0]
+    return [*amounts, *_sums(amounts[-_MOST_KNOWN:], [])]
 
 
 def _lengths_of_stays(values: Sequence[TracedValue]) -> set[int]:
@@ -147,10 +159,26 @@ def _from_afar(
     every, near = _amounts(target, known, 4 * _MOST_KNOWN), _amounts(target, beside, _MOST_BESIDE)
     amounts = list(dict.fromkeys(every))[-_MOST_KNOWN:]
     with np.errstate(all="ignore"):
-        sizes = np.abs(np.concatenate(list(_with_factors(every, amounts, near, factors)), axis=None))
-        # These are tens of thousands, of which few are anywhere near.
-        scaled: list[float] = sizes[np.abs(sizes - abs(target.amount)) <= abs(target.amount) * _NEAR].tolist()
+        scaled = _near(target, _with_factors(every, amounts, near, factors))
     return [*scaled, *_without_factors(target, known, amounts, near)]
+
+
+def _from_long_ago(target: Quantity, known: Sequence[TracedValue], factors: list[float]) -> list[float]:
+    """One step from an amount that later ones have pushed out of reach of the rest."""
+    amounts = list(dict.fromkeys(_amounts(target, known, len(known))))
+    if not (early := amounts[:-_MOST_KNOWN]):
+        return []
+    with np.errstate(all="ignore"):
+        pairs = (np.add.outer(early, amounts), np.subtract.outer(early, amounts))
+        scaled = (operation.outer(early, (*factors, *_CALENDAR)) for operation in (np.multiply, np.divide))
+        return [*_near(target, [*pairs, *scaled]), *_runs(amounts[: len(early) + _MOST_BESIDE])]
+
+
+def _near(target: Quantity, candidates: Iterable[NDArray[np.float64]]) -> list[float]:
+    """They are tens of thousands, of which few are anywhere near."""
+    sizes = np.abs(np.concatenate(list(candidates), axis=None))
+    near: list[float] = sizes[np.abs(sizes - abs(target.amount)) <= abs(target.amount) * _NEAR].tolist()
+    return near
 
 
 def _with_factors(
@@ -167,16 +195,25 @@ def _with_factors(
 def _without_factors(
     target: Quantity, known: Sequence[TracedValue], amounts: list[float], near: list[float]
 ) -> Iterator[float]:
-    for start in range(len(amounts)):
-        yield from accumulate(amounts[start : start + _MOST_BESIDE])
-    for first, second in combinations([*amounts, *near], 2):
-        yield from (first + second, first - second)
+    yield from _sums(amounts, near)
     if target.dimension not in ("", "money"):
         bare = (v.quantities[0].amount for v in known[-4 * _MOST_KNOWN :] if v.quantities and not v.dimension)
         yield from (scaled for size in bare for scale in _SCALES for scaled in (size * scale, size / scale))
     for a, b, c in combinations(near, 3):
         yield from (a + b + c, a + b - c, a - b + c, b + c - a)
     yield from _products(target, known[-_MOST_KNOWN:])
+
+
+def _sums(amounts: list[float], near: list[float]) -> Iterator[float]:
+    yield from _runs(amounts)
+    for first, second in combinations([*amounts, *near], 2):
+        yield from (first + second, first - second)
+
+
+def _runs(amounts: list[float]) -> Iterator[float]:
+    """The totals of amounts that came one after another, as the rows of a bill do."""
+    for start in range(len(amounts)):
+        yield from accumulate(amounts[start : start + _MOST_BESIDE])
 
 
 def _products(target: Quantity, values: Sequence[TracedValue]) -> Iterator[float]:

@@ -12,6 +12,7 @@ from seamwatch.lineage.tool_failures import trouble
 from seamwatch.lineage.turns import calls_by_visit, entries, user_text
 from seamwatch.lineage.values import TracedValue, names_in, spelled_values, values_in
 from seamwatch.model.fact import USER
+from seamwatch.model.limits import LONG_MESSAGE, LONG_SESSION
 from seamwatch.model.observation import Handoff, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.text.blocks import without_blocks
@@ -27,8 +28,10 @@ _MOST_IN_A_MESSAGE = 40
 def follow(lineage: Lineage, turn: Turn, limits: Limits = _DEFAULT_LIMITS) -> TurnActivity:
     """Add a turn, whose handoffs have been found, to the lineage."""
     lineage.turns += 1
+    forgets = len(lineage.statements) > _RECENT_STATEMENTS or len(lineage.requests) >= _RECENT_REQUESTS
     lineage.statements = latest(lineage.statements, _RECENT_STATEMENTS)
     activity = _TurnReader(lineage, turn, limits).run()
+    activity.note_limit(LONG_SESSION, forgets)
     lineage.visits += turn.all(Visit)
     del lineage.visits[1:-_RECENT_VISITS], lineage.requests[:-_RECENT_REQUESTS]
     return activity
@@ -58,8 +61,10 @@ class _TurnReader:
         for visit in self.turn.all(Visit):
             if visit.output and not (visit.caller or visit.failure or visit.span_id in went_on):
                 self._utter(visit, None, visit.output)
-        reached = {"long_results_per_turn": bool(self.skimmed), "searches_per_turn": self.origins.searches_left <= 0}
-        self.activity.limit_hits = [name for name, is_reached in reached.items() if is_reached]
+        self.activity.note_limit("long_results_per_turn", bool(self.skimmed))
+        self.activity.note_limit("searches_per_turn", self.origins.searches_left <= 0)
+        self.activity.note_limit(LONG_MESSAGE, self.origins.has_left_out_values)
+        self.activity.note_limit(LONG_SESSION, self.origins.has_left_out_origins)
         return self.activity
 
     def _hear(self, visit: Visit) -> None:
@@ -71,7 +76,9 @@ class _TurnReader:
         self.activity.request = said
         text = read(said)
         masked = text.safe.mentions
-        lineage.requests.append(without_blocks(masked.original, masked.blocks)[:_LONGEST_REQUEST])
+        request = without_blocks(masked.original, masked.blocks)
+        self.activity.note_limit(LONG_MESSAGE, len(request) > _LONGEST_REQUEST)
+        lineage.requests.append(request[:_LONGEST_REQUEST])
         if "relative time" in text.mentions.signs:
             lineage.vague_turn = lineage.turns
             self.origins.note_vague_date()
@@ -82,7 +89,7 @@ class _TurnReader:
             value.source = "user"
             self.origins.add(value)
         self.names.update(value.key for value in values if value.sort == "name")
-        for value in _stated(values):
+        for value in self._stated(values):
             quote, is_news = quote_value(said, value, USER, span_id), heard.isdisjoint(value.keys)
             lineage.statements.append(
                 Statement(USER, visit.agent, "", lineage.turns, visit.start, value, quote, is_news)
@@ -136,11 +143,16 @@ class _TurnReader:
         self.activity.utterances.append(utterance)
         hearer = self.visits.get(crossing.handoff.receiver_visit) if crossing else None
         visit = hearer.span_id if hearer and hearer.caller else ""
-        for value in _stated(utterance.values):
+        for value in self._stated(utterance.values):
             quote = quote_value(said, value, speaker.agent, speaker.span_id)
             self.lineage.statements.append(
                 Statement(speaker.agent, listener, visit, self.lineage.turns, time, value, quote)
             )
+
+    def _stated(self, values: list[TracedValue]) -> list[TracedValue]:
+        distinct = {value.key: value for value in reversed(values) if value.sort not in ("flag", "currency")}
+        self.activity.note_limit(LONG_MESSAGE, is_bulk := len(distinct) > _MOST_IN_A_MESSAGE)
+        return [] if is_bulk else list(reversed(distinct.values()))
 
 
 def _as_known_day(value: TracedValue, known: set[str]) -> TracedValue:
@@ -149,8 +161,3 @@ def _as_known_day(value: TracedValue, known: set[str]) -> TracedValue:
     if value.sort == "number" and (key := f"--{month:0>2}-{day:0>2}") in known:
         return TracedValue("date", (key,), value.written, cues=value.cues)
     return value
-
-
-def _stated(values: list[TracedValue]) -> list[TracedValue]:
-    distinct = {value.key: value for value in reversed(values) if value.sort not in ("flag", "currency")}
-    return list(reversed(distinct.values())) if len(distinct) <= _MOST_IN_A_MESSAGE else []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from seamwatch.lineage.derivation import derivation
 from seamwatch.lineage.state import Lineage
-from seamwatch.lineage.values import NUMERIC, Source, TracedValue, ValueSet, as_traced, find_in, values_in
+from seamwatch.lineage.values import MOST_VALUES, NUMERIC, Source, TracedValue, ValueSet, as_traced, find_in, values_in
 from seamwatch.model.fact import USER, Fact
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.text.parsed import read
@@ -26,6 +26,7 @@ class OriginFinder:
         self._calls, self._is_whole, self._unread = calls, is_whole, lineage.incomplete
         self._results: list[str] = []
         self.searches_left = searches
+        self.has_left_out_values = self.has_left_out_origins = False
         self._inventors = {said.value.key: said.quote.span_id for said in lineage.statements}
         self.known = ValueSet(said.value for said in lineage.statements)
         self._values = [said.value for said in lineage.statements if said.value.source != "invented"]
@@ -52,6 +53,7 @@ class OriginFinder:
 
     def trace(self, values: Sequence[TracedValue], writer: Visit, time: int, *, is_relayed: bool = False) -> None:
         """Fill in the source of each value of one message or call. An app may have added to a relayed task."""
+        self.has_left_out_values |= len(values) >= MOST_VALUES
         traced = [value for value in values if value.sort not in _UNTRACED]
         for value in traced:
             value.source = self._look_up(value, writer, time, is_relayed=is_relayed)
@@ -113,6 +115,8 @@ class OriginFinder:
             return
         prompt = next((call.system for call in self._calls[writer.span_id] if call.system), "")
         known = [*values_in(read(prompt)), *self._values[-_MOST_AT_HAND:]]
+        self.has_left_out_origins |= any(value.quantities for value in self._values[:-_MOST_AT_HAND])
+        self.has_left_out_values |= len(workable) > _MOST_DERIVED
         for value in workable[_MOST_DERIVED:]:
             value.source = "plausible"
         for _ in range(_ROUNDS):
@@ -131,8 +135,8 @@ class OriginFinder:
                     value.source = same.source
 
     def _would_have_found(self, value: TracedValue) -> bool:
-        """A number may follow from rows that were not read."""
-        return self.searches_left > 0 and not (self._unread and value.sort in NUMERIC)
+        """A number may follow from rows that were not read, or that are too far back."""
+        return self.searches_left > 0 and not ((self._unread or self.has_left_out_origins) and value.sort in NUMERIC)
 
     def _sees_all_of(self, visit: Visit) -> bool:
         calls = self._calls[visit.span_id]

@@ -2,6 +2,9 @@
 
 OVERLOAD = "overload"
 
+LONG_MESSAGE, LONG_TURN, LONG_SESSION = "long_message", "long_turn", "long_session"
+"""The graders' many fixed bounds are counted under these three, at most once in a turn."""
+
 DRAINING = frozenset(
     {
         "pipelines",
@@ -19,6 +22,9 @@ DRAINING = frozenset(
 
 HARMLESS = frozenset(
     {
+        LONG_MESSAGE,
+        LONG_TURN,
+        LONG_SESSION,
         "sample_bytes",
         "long_results_per_turn",
         "searches_per_turn",
@@ -39,6 +45,9 @@ _NAMES = "Keep ids and task titles out of the names of agents, tools and fields.
 
 REMEDIES = {
     OVERLOAD: "The busiest pipeline is sampled by whole sessions. Add CPU or workers, or sample it at its source.",
+    LONG_MESSAGE: "Some values or clauses of a long message were not checked. Nothing need be done.",
+    LONG_TURN: "Some calls or messages of a long turn were not compared with the others. Nothing need be done.",
+    LONG_SESSION: "Some of what was said early in a long session was no longer followed. Nothing need be done.",
     "learned_outcomes": f"An agent has more actions or receivers, or a tool more arguments, than are learned. {_NAMES}",
     "tool_fields": f"Tools' results have more fields than are watched for new values. {_NAMES}",
     "segments": "Further segments are compared as one. Set `seamwatch.segment` to something coarser.",

@@ -12,6 +12,7 @@ from seamwatch.lineage.crossings import Crossing
 from seamwatch.lineage.quotes import quote
 from seamwatch.lineage.values import TracedValue, ValueSet, find_in
 from seamwatch.model.fact import USER
+from seamwatch.model.limits import LONG_TURN
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Quote
 from seamwatch.text.parsed import read
@@ -78,7 +79,8 @@ def outlets(view: TurnView) -> list[Outlet]:
         is_tool = isinstance(step, Action)
         key = (visit.span_id if visit.caller else visit.agent, receiver, is_tool, _came_to_nothing(step, view))
         outlet = found.get(key) or found.setdefault(key, Outlet(visit, receiver, is_tool, _place(step, receiver, view)))
-        outlet.is_whole &= view.turn.whole and len(outlet.sendings) < _MOST_SENDINGS
+        view.activity.note_limit(LONG_TURN, is_full := len(outlet.sendings) >= _MOST_SENDINGS)
+        outlet.is_whole &= view.turn.whole and not is_full
         if isinstance(step, Action):
             call = step.call
             sending, outlet.time = Sending(call.arguments or "", call.span_id, step.values, step.index), call.start

@@ -10,6 +10,7 @@ from seamwatch.lineage.derivation import derivation
 from seamwatch.lineage.state import Statement, latest
 from seamwatch.lineage.values import SHORTEST_ID, TracedValue, cue, find_in
 from seamwatch.model.fact import USER
+from seamwatch.model.limits import LONG_SESSION, LONG_TURN
 from seamwatch.primitives.bounded import keep_latest
 
 _MOST_OUTLETS, _MOST_TOLD = 64, 60
@@ -26,7 +27,9 @@ class UsedOutlets(Struct, array_like=True):
 
 def carriage(view: TurnView, memory: UsedOutlets) -> Carriage | None:
     finder, destinations = _PassageFinder(view), []
-    found = outlets(view)[:_MOST_OUTLETS]
+    found = outlets(view)
+    view.activity.note_limit(LONG_TURN, len(found) > _MOST_OUTLETS)
+    del found[_MOST_OUTLETS:]
     for outlet in found:
         last_used = 0 if outlet.visit.caller else memory.last_turns.get(_name(outlet), 0)
         if outlet.is_whole and (passages := finder.passages(outlet, last_used)):
@@ -110,6 +113,7 @@ class _PassageFinder:
             key = (said.value.key, said.value.dimension)
             if key not in distinct or (said.speaker == USER and distinct[key].speaker != USER):
                 distinct[key] = said
+        self.view.activity.note_limit(LONG_SESSION, len(distinct) > _MOST_TOLD)
         return _Heard(latest(list(distinct.values()), _MOST_TOLD))
 
     def _absence(self, said: Statement, outlet: Outlet, heard: _Heard) -> Passage | None:

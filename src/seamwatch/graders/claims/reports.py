@@ -11,6 +11,7 @@ from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Utterance
 from seamwatch.lineage.quotes import quote
 from seamwatch.lineage.values import find_in
+from seamwatch.model.limits import LONG_SESSION, LONG_TURN
 from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.model.verdict import Quote
 from seamwatch.primitives.lazy import lazy
@@ -88,7 +89,8 @@ def reports(view: TurnView, memory: Achievements) -> AgentReports | None:
     said = (u for u in view.activity.utterances if not (u.is_task or u.speaker.paused or u.speaker.partial))
     found = [work.report(utterance) for utterance in said]
     memory.tools = work.achieved(view.turn.end)
-    memory.has_gaps |= len(memory.tools) == _MOST_TOOLS  # or one that is forgotten would count as never called
+    view.activity.note_limit(LONG_SESSION, is_full := len(memory.tools) == _MOST_TOOLS)
+    memory.has_gaps |= is_full  # or one that is forgotten would count as never called
     return AgentReports(work.attempts, found, memory.has_gaps) if found else None
 
 
@@ -97,6 +99,7 @@ class _Attempts:
         self.view, self.earlier = view, earlier
         delegates = [visit for visit in view.turn.all(Visit) if visit.caller and self._has_nothing(visit)]
         steps: list[Action | Visit] = [*view.activity.actions, *delegates]
+        view.activity.note_limit(LONG_TURN, len(steps) > _MOST_STEPS)
         self.steps = sorted(steps, key=_time)[-_MOST_STEPS:]
         self.attempts = [self._attempt(index) for index in range(len(self.steps))]
 

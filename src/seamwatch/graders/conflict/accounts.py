@@ -12,6 +12,7 @@ from seamwatch.lineage.quotes import quote_fact
 from seamwatch.lineage.state import Statement
 from seamwatch.lineage.values import NUMERIC, TracedValue, as_traced, cue, find_in
 from seamwatch.model.fact import USER, Fact
+from seamwatch.model.limits import LONG_TURN
 from seamwatch.model.observation import Visit
 from seamwatch.model.quantity import Quantity
 from seamwatch.model.verdict import Quote
@@ -77,6 +78,7 @@ def accounts(view: TurnView) -> Accounts | None:
     times, indexes = [u.time for u in said], [u.index for u in said]
     found: list[Account] = []
     calls: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
+    view.activity.note_limit(LONG_TURN, len(readings) > _MOST_ACCOUNTS)
     for reading in readings[-_MOST_ACCOUNTS:]:
         first, about = reading.values[0], [cue(name) for name in reading.about]
         account = Account(

@@ -18,6 +18,7 @@ from seamwatch.grading.view import TurnView
 from seamwatch.lineage.quotes import quote
 from seamwatch.model.dimension import PAYLOAD
 from seamwatch.model.fact import USER
+from seamwatch.model.limits import LONG_SESSION
 from seamwatch.model.verdict import Comparison, Quote, Verdict
 from seamwatch.text.english import content_words
 from seamwatch.text.parsed import read
@@ -76,7 +77,9 @@ class WishesGrader(Grader[Wishes, Nothing, WishCues]):
         if not (request and calls):
             return None
         span_id = view.lineage.visits[0].span_id
-        said = [part for part in sentences(read(request).quotable) if part.strip()][-_MOST_SENTENCES:]
+        said = [part for part in sentences(read(request).quotable) if part.strip()]
+        view.activity.note_limit(LONG_SESSION, len(said) > _MOST_SENTENCES)
+        del said[:-_MOST_SENTENCES]
         quoted = [(quote(part, USER, span_id), marks(content_words(part.lower()))) for part in said]
         return Wishes(crc32(request.encode(errors="replace")), quoted, calls)
 

@@ -12,6 +12,7 @@ from seamwatch.lineage.crossings import Crossing
 from seamwatch.lineage.quotes import quote
 from seamwatch.lineage.turns import entries
 from seamwatch.model.fact import USER
+from seamwatch.model.limits import LONG_MESSAGE, LONG_SESSION
 from seamwatch.model.observation import Visit
 from seamwatch.model.verdict import Quote
 from seamwatch.primitives.bounded import keep_latest
@@ -102,7 +103,7 @@ def episodes(view: TurnView, memory: Conversation) -> list[Episode]:
         else:
             turn.say(step)
     memory.waiting = {name: episode for (name, _), episode in turn.open.items() if episode.awaits_answer}
-    keep_latest(memory.minds, _MOST_MINDS)
+    activity.note_limit(LONG_SESSION, keep_latest(memory.minds, _MOST_MINDS))
     keep_latest(memory.waiting, _MOST_MINDS)
     return [episode for episode in turn.open.values() if not (episode.awaits_answer or episode.is_void)]
 
@@ -146,6 +147,7 @@ class _TurnEpisodes:
         episode = self.open.setdefault(key, Episode(said.listener, at, quoted))
         episode.at, episode.quote = at, quoted
         news = self._mind(speaker).news_for(said.listener)
+        view.activity.note_limit(LONG_SESSION, len(episode.heard) + len(news) >= _MOST_HEARD)
         episode.heard = _latest(episode.heard + news)
         if self._failing:
             episode.is_troubled = True
@@ -153,6 +155,7 @@ class _TurnEpisodes:
         episode.said += [_marks(clause.words) for clause in text.clauses]
         episode.figures += _marks(figure for clause in text.clauses for figure in clause.figures)
         is_too_long = len(text.clauses) >= MOST_CLAUSES or len(episode.said) > 2 * MOST_CLAUSES
+        view.activity.note_limit(LONG_MESSAGE, is_too_long)
         is_partial = not view.turn.whole or speaker.partial or (crossing is not None and crossing.partial)
         episode.is_void |= is_too_long or is_partial or _shows_history(said, news)
         episode.awaits_answer = not crossing and not episode.is_void and (speaker.paused or asks_something(text.text))

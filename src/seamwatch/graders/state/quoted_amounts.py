@@ -17,6 +17,7 @@ from seamwatch.lineage.activity import Action, Utterance
 from seamwatch.lineage.quotes import quote, quote_value
 from seamwatch.model.dimension import STATE
 from seamwatch.model.fact import USER, Fact, Value
+from seamwatch.model.limits import LONG_SESSION
 from seamwatch.model.verdict import Comparison, Quote, Verdict
 from seamwatch.primitives.bounded import keep_latest
 from seamwatch.text.english import names_a_charge, only_reads
@@ -124,7 +125,7 @@ def _note_quotes(said: Utterance, memory: QuotedAmounts, view: TurnView) -> None
     memory.awaiting = [amount for key, amount in own.items() if key not in looked_up]
     for amount, value in sums.items():
         memory.quoted[amount] = quote_value(said.text.text, value, said.speaker.agent, said.speaker.span_id)
-    keep_latest(memory.quoted, _MOST_QUOTES)
+    view.activity.note_limit(LONG_SESSION, keep_latest(memory.quoted, _MOST_QUOTES))
 
 
 def _refusal(trouble: str, memory: QuotedAmounts) -> tuple[int, QuoteFate] | None:

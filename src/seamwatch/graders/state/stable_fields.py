@@ -18,6 +18,7 @@ from seamwatch.lineage.quotes import quote_value
 from seamwatch.lineage.values import TracedValue, find_in, values_in
 from seamwatch.model.dimension import STATE
 from seamwatch.model.fact import USER
+from seamwatch.model.limits import LONG_SESSION
 from seamwatch.model.verdict import Comparison, Quote, Verdict
 from seamwatch.text.parsed import read
 
@@ -76,7 +77,10 @@ def _grade(action: Action, view: TurnView, memory: SettledFields) -> Iterator[Ve
         elif settled or len(memory.by_name) < _MOST_FIELDS:
             former = [key for key in (*settled.former, settled.key) if key != value.key] if settled else []
             memory.by_name[name] = SettledField(value.key, turn, found, former[-_MOST_FORMER:])
+            view.activity.note_limit(LONG_SESSION, len(former) > _MOST_FORMER)
             yield passed(check, at, evidence=evidence)
+        else:
+            view.activity.note_limit(LONG_SESSION, True)
 
 
 def _may_have_changed(settled: SettledField, value: TracedValue, view: TurnView) -> bool:

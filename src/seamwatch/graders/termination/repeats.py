@@ -23,6 +23,7 @@ from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action, Utterance
 from seamwatch.lineage.quotes import quote
 from seamwatch.model.dimension import TERMINATION
+from seamwatch.model.limits import LONG_SESSION, LONG_TURN
 from seamwatch.model.verdict import Comparison, Quote, Verdict
 from seamwatch.primitives.bounded import keep_latest
 from seamwatch.primitives.digest import digest
@@ -88,6 +89,7 @@ class RepeatsGrader(Grader[list[Repetition], RecentFailures, RepeatHabits]):
 def _of_tool(calls: list[Action], view: TurnView, memory: RecentFailures) -> Repetition:
     worked = [action for action in calls if action.trouble is None]
     signs, failures = signs_of(worked[0]) if worked else None, _count_failures(calls, memory)
+    view.activity.note_limit(LONG_SESSION, keep_latest(memory.counts, _MOST_KEPT))
     reason, same = _fault(calls, view, failures)
     first, last = same[0], same[-1]
     outcome = last.call.result or ""
@@ -112,7 +114,6 @@ def _count_failures(calls: list[Action], memory: RecentFailures) -> int:
         else:
             key = _failure_key(action)
             times = counts[key] = counts.pop(key, 0) + 1
-    keep_latest(counts, _MOST_KEPT)
     return times
 
 
@@ -189,6 +190,7 @@ def _of_delegates(view: TurnView) -> Iterator[Repetition]:
         if said.is_task:
             tasks[said.speaker.agent, said.listener].append(said)
     for (_, delegate), given in tasks.items():
+        view.activity.note_limit(LONG_TURN, len(given) > _MOST_SIBLINGS)
         pairs = combinations(given[-_MOST_SIBLINGS:], 2)
         first, second = next(((a, b) for a, b in pairs if _is_same_work(a, b, view)), (given[0], given[-1]))
         is_same = first is not second and _is_same_work(first, second, view)

@@ -18,6 +18,7 @@ from seamwatch.grading.view import TurnView
 from seamwatch.lineage.quotes import quote
 from seamwatch.lineage.tool_failures import trouble
 from seamwatch.model.dimension import TERMINATION
+from seamwatch.model.limits import LONG_SESSION
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.verdict import Check, Comparison, Quote, Verdict
 from seamwatch.text.english import speaks_of_a_person
@@ -72,6 +73,7 @@ class RequestedHandoffsGrader(Grader[list[Verdict], WaitingHandoffs, Nothing]):
                 request.is_whole &= view.turn.whole
                 request.stand_in = request.stand_in or _stand_in(request, view)
                 waiting.append(request)
+        view.activity.note_limit(LONG_SESSION, len(waiting) > _MOST_WAITING)
         memory.requests = waiting[-_MOST_WAITING:]
         return verdicts or None
 

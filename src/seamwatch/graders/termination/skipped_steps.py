@@ -18,6 +18,7 @@ from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import Action
 from seamwatch.lineage.quotes import quote
 from seamwatch.model.dimension import TERMINATION
+from seamwatch.model.limits import LONG_SESSION
 from seamwatch.model.observation import ModelCall
 from seamwatch.model.verdict import Comparison, Quote, Verdict
 from seamwatch.primitives.bounded import keep_latest
@@ -61,7 +62,8 @@ class SkippedStepsGrader(Grader[list[Step], StepsTaken, UsualOrder]):
         steps = []
         for _, name, at, said in sorted(_steps(view), key=lambda step: step[0]):
             earlier = memory.by_agent.setdefault(at.agent, [])
-            memory.has_gaps |= len(earlier) >= _MOST_STEPS
+            view.activity.note_limit(LONG_SESSION, is_full := len(earlier) >= _MOST_STEPS)
+            memory.has_gaps |= is_full
             if name not in earlier and not memory.has_gaps:
                 if said is not None:
                     before = [step for step in earlier if step != _ANSWER]

@@ -207,10 +207,10 @@ class Sessions(Stage):
             turn = narrowed.turn
         yield
         activity = follow(session.lineage, turn, self.rules.limits)
-        self.limit_hits.update(activity.limit_hits)
         evidence = CollectedEvidence()
         yield from self.runner.observe(self._view(session, pipeline, turn, activity), session.notes, evidence)
         yield
+        self.limit_hits.update(activity.limit_hits)
         if narrowed:
             narrowed.note_in(session.lineage)
         if forgotten := session.lineage.trim(self.rules.limits.facts_per_session):
