@@ -32,7 +32,7 @@ language server, save `seamwatch check-config --schema` as `seamwatch.schema.jso
 is given twice is an error.
 
 `serve --config FILE` reloads the file when its content changes, and on SIGHUP. A file that does not load is logged,
-sets `seamwatch_config_reload_successful` to 0, and leaves the old settings in force. The sections from `receiver` on
+sets `seamwatch_config_reload_successful` to 0, and leaves the old settings in force. The sections from `memory` on
 take a restart.
 """
 
