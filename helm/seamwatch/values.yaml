@@ -27,7 +27,7 @@ embedded:
     size: 5Gi
     storageClass: ""
     existingClaim: ""
-  # Starting points for all three roles. See Sizing in docs/operations.md.
+  # Starting points for all three roles. See Sizing in docs/performance.md.
   resources:
     requests: {cpu: 250m, memory: 384Mi}
     limits: {memory: 2Gi}
