@@ -59,6 +59,14 @@ def test_a_rise_that_is_not_yet_proven_is_never_called_harmless(seed):
     assert verdicts[-2].check in [Check("payload", *edge, "f") for edge in EDGES]
 
 
+def test_failures_too_close_together_to_tell_from_an_outage_are_not_called_harmless(seed):
+    team = Team(seed)
+    team.spacing, team.sessions = 1, team.sessions * team.spacing
+    for _ in range(12):
+        team.add([field(edge, "f", edge == "ab") for edge in EDGES], {prompt("a"): "new"})
+    assert [change.effect.verdict for change in team.changes] == ["too_few"]
+
+
 def test_only_the_harmful_one_of_daily_edits_is_blamed(seed):
     team = Team(seed)
     for day in range(4):

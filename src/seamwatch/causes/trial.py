@@ -24,6 +24,8 @@ _LONGEST = 2_000
 _CONTROLS, _FEWEST, _FEWEST_FAILURES = 300, 10, 3
 _QUIET = 0.15
 """A check that normally fails more often would drown those that it was pooled with."""
+_MOST_HIDDEN = 0.5
+"""A change that may be spoiling most sessions is not called harmless, though they all came within one blip."""
 _AT_HOME = 2 / 3
 """The share of the suspicion that falls on the changed agent's own checks."""
 
@@ -80,7 +82,7 @@ class Trial(Struct, kw_only=True):
             effect.verdict, effect.check = "suspected", series[risen[0].numbers[0]].check
         elif (worse := next(self._made_worse(sides, watched), None)) is not None:
             effect.verdict, effect.check = "suspected", series[worse].check
-        elif sessions >= _FEWEST and hidden:
+        elif sessions >= _FEWEST and hidden and max(hidden) <= _MOST_HIDDEN:
             effect.left_out = len(watched.checks.downstream(self.agent)) - len(reached)
             effect.verdict, effect.could_hide = "no_harm_seen", round(max(0.0, *hidden), 3)
         return effect
