@@ -20,9 +20,7 @@ class Candidates(Struct):
 
     spare: dict[PipelineKey, Allowance] = {}
 
-    def offer(
-        self, session: OpenSession, pipeline: PipelineKey, rules: JudgeRules, is_resumed: bool
-    ) -> Candidate | None:
+    def offer(self, session: OpenSession, pipeline: PipelineKey, rules: JudgeRules) -> Candidate | None:
         if pipeline.name == canary.PIPELINE:
             return None
         summary = session.summary
@@ -35,7 +33,7 @@ class Candidates(Struct):
         return Candidate(
             turns=session.sample(),
             handoffs=summary.handoffs,
-            is_whole=len(session.turns) >= session.lineage.turns and not is_resumed,
+            is_whole=len(session.turns) >= session.lineage.turns and not session.is_resumed,
             is_drawn=is_drawn,
             met=session.met,
         )

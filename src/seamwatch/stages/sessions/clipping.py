@@ -1,26 +1,41 @@
 """Cutting a turn's texts down to size. What is cut is marked partial, so that an absence in it proves nothing."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from msgspec import structs
 
+from seamwatch.config.rules import Limits
 from seamwatch.dialects.cuts import without_last_word
 from seamwatch.model.observation import Message, ModelCall, Observation, ToolCall, Visit
 from seamwatch.model.session import Turn
 from seamwatch.primitives.codec import pack
-from seamwatch.text.effort import effort
+from seamwatch.text.effort import HEAVIEST, effort
 
 _TEXTS = {Visit: ("input", "output"), ToolCall: ("arguments", "result"), ModelCall: ("system", "inputs", "outputs")}
 _SHORTEST = 250
 
 
-def clip(turn: Turn, longest: int) -> Turn:
+def within_limits(turn: Turn, limits: Limits, limit_hits: Counter[str]) -> tuple[Turn, int]:
+    """The turn as it may be graded, and how many characters it came with."""
+    texts = _texts_of(turn)
+    size = sum(map(len, texts))
+    if max(map(len, texts), default=0) > limits.characters_per_text:
+        limit_hits["characters_per_text"] += 1
+        turn = _clip(turn, limits.characters_per_text)
+    if size * HEAVIEST > limits.characters_per_turn and (lightened := _lighten(turn, limits.characters_per_turn)):
+        limit_hits["characters_per_turn"] += 1
+        turn = lightened
+    return turn, size
+
+
+def _clip(turn: Turn, longest: int) -> Turn:
     return _with_texts(turn, lambda text: text[:longest])
 
 
-def lighten(turn: Turn, room: int) -> Turn | None:
+def _lighten(turn: Turn, room: int) -> Turn | None:
     """Cut the texts that take most to read, all to the same effort, until the turn's is `room`. None if it is less."""
-    efforts = {text: effort(text) for text in dict.fromkeys(texts_of(turn))}
+    efforts = {text: effort(text) for text in dict.fromkeys(_texts_of(turn))}
     share = _fair_share(sorted(efforts.values()), room)
     ends = {text: max(_SHORTEST, len(text) * share // own) for text, own in efforts.items() if own > share}
     cut = {text: without_last_word(text[:end]) or text[:end] for text, end in ends.items() if end < len(text)}
@@ -46,11 +61,11 @@ def fit(turn: Turn, room: int) -> bytes:
     """Pack the turn into `room` bytes if possible, by dropping repeated prompts and then cutting its texts."""
     turn, longest = _without_repeats(turn), room // 4
     while len(packed := pack(turn)) > room and longest >= _SHORTEST:
-        turn, longest = clip(turn, longest), longest // 4
+        turn, longest = _clip(turn, longest), longest // 4
     return packed
 
 
-def texts_of(turn: Turn) -> list[str]:
+def _texts_of(turn: Turn) -> list[str]:
     texts: list[str | None] = []
     for seen in turn.observations:
         if type(seen) is ModelCall:

@@ -1,14 +1,20 @@
 """The state that the sessions stage keeps for one session."""
 
 from operator import attrgetter
+from typing import Any
 from zlib import crc32
 
 from msgspec import Struct, field, structs
 
+from seamwatch.config.rules import Rules
+from seamwatch.grading.runner import CollectedEvidence
+from seamwatch.grading.view import TurnView
+from seamwatch.lineage.activity import TurnActivity
 from seamwatch.lineage.handoffs import find_handoffs
 from seamwatch.lineage.provider_history import History, with_histories
 from seamwatch.lineage.state import Lineage
 from seamwatch.model.change import Fingerprint
+from seamwatch.model.grading import Grading
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.primitives.codec import pack, unpack
@@ -17,6 +23,8 @@ from seamwatch.stages.sessions.clipping import fit
 from seamwatch.stages.sessions.shared_ids import starts_afresh
 
 _REMEMBERED_SPANS = _REMEMBERED_PARTS = 256
+_RESUMED = "resumed"
+"""A key in a session's notes."""
 
 
 class SessionSummary(Struct, kw_only=True):
@@ -83,6 +91,14 @@ class OpenSession(Struct, kw_only=True):
     fresh_starts: int = 0
     """The later turns that began a conversation of their own."""
 
+    @property
+    def is_resumed(self) -> bool:
+        """Whether it continues a session that had ended."""
+        return _RESUMED in self.notes
+
+    def mark_resumed(self) -> None:
+        self.notes[_RESUMED] = b""
+
     def join(self, turn: Turn) -> Turn:
         """Update the summary with a turn, and return the turn with its handoffs added."""
         summary = self.summary
@@ -101,6 +117,24 @@ class OpenSession(Struct, kw_only=True):
         # A handoff goes before whatever its receiver does in the same instant.
         observations = sorted([*handoffs, *turn.observations], key=attrgetter("start"))
         return structs.replace(turn, observations=observations, received=0)
+
+    def view(self, rules: Rules, pipeline: PipelineKey, turn: Turn, activity: TurnActivity) -> TurnView:
+        return TurnView(rules, pipeline, turn, activity, self.lineage, self.summary.owner, self.is_resumed)
+
+    def grading(self, pipeline: PipelineKey, evidence: CollectedEvidence, **details: Any) -> Grading:
+        summary = self.summary
+        return Grading(
+            pipeline=pipeline,
+            session_id=self.id,
+            trace_id=summary.trace_id,
+            segment=summary.segment,
+            began=summary.began,
+            end=summary.end,
+            received=summary.received,
+            evidence=evidence.packed,
+            grader_versions=evidence.versions,
+            **details,
+        )
 
     def meet(self, fingerprints: list[Fingerprint]) -> None:
         known = {fingerprint.part for fingerprint in self.met}

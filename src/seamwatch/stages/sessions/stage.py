@@ -3,14 +3,12 @@
 from bisect import insort
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any
 
 from msgspec import Struct, field, structs
 
 from seamwatch.causes import measures
 from seamwatch.causes.fingerprints import fingerprints
 from seamwatch.grading.runner import CollectedEvidence
-from seamwatch.grading.view import TurnView
 from seamwatch.lineage.activity import TurnActivity
 from seamwatch.lineage.follow import follow
 from seamwatch.lineage.state import Lineage
@@ -28,7 +26,7 @@ from seamwatch.stages.core.merge import SourceMerge
 from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Hold, Layout, LeftOut, Message, Overload, Record
 from seamwatch.stages.core.stage import SIDE_BY_SIDE, Stage, Steps
 from seamwatch.stages.sessions.candidates import Candidates
-from seamwatch.stages.sessions.clipping import clip, lighten, texts_of
+from seamwatch.stages.sessions.clipping import within_limits
 from seamwatch.stages.sessions.late_scores import LooseScores, is_only_scores
 from seamwatch.stages.sessions.narrowing import narrow
 from seamwatch.stages.sessions.open_session import OpenSession, SessionSummary
@@ -36,13 +34,10 @@ from seamwatch.stages.sessions.open_turns import OpenTurns
 from seamwatch.stages.sessions.sampler import Sampler
 from seamwatch.stages.sessions.shared_ids import FRESH_STARTS
 from seamwatch.stages.sessions.shedding import Shedding
-from seamwatch.text.effort import HEAVIEST
 from seamwatch.text.parsed import trim_readings
 
 _MAX_WAITING_TURNS = 32
 _SHARED_FOR = 7 * 86_400
-_RESUMED = "resumed"
-"""A key in a session's notes, present when it continues a session that had ended."""
 _LONG_TURN = 2**15
 """In characters. A longer turn is graded at once, since reading a text takes many times its size in memory."""
 
@@ -140,16 +135,7 @@ class Sessions(Stage):
             self._take_turn(key, message)
 
     def _take_turn(self, key: str, turn: Turn) -> None:
-        limits, texts = self.rules.limits, texts_of(turn)
-        if max(map(len, texts), default=0) > limits.characters_per_text:
-            self.limit_hits["characters_per_text"] += 1
-            turn = clip(turn, limits.characters_per_text)
-        if (size := sum(map(len, texts))) * HEAVIEST > limits.characters_per_turn and (
-            lightened := lighten(turn, limits.characters_per_turn)
-        ):
-            self.limit_hits["characters_per_turn"] += 1
-            turn = lightened
-        self._due[key] = turn
+        self._due[key], size = within_limits(turn, self.rules.limits, self.limit_hits)
         if size > _LONG_TURN:
             self._catch_up()
 
@@ -172,7 +158,7 @@ class Sessions(Stage):
         if turn and not session:
             session = OpenSession(tenant=turn.tenant, id=turn.session_id, opened=self.age)
             if self._ended.get(key):
-                session.notes[_RESUMED] = b""
+                session.mark_resumed()
         if session:
             if turn:
                 insort(session.waiting, turn, key=lambda waiting: waiting.start)
@@ -208,7 +194,7 @@ class Sessions(Stage):
         yield
         activity = follow(session.lineage, turn, self.rules.limits)
         evidence = CollectedEvidence()
-        yield from self.runner.observe(self._view(session, pipeline, turn, activity), session.notes, evidence)
+        yield from self.runner.observe(session.view(self.rules, pipeline, turn, activity), session.notes, evidence)
         yield
         self.limit_hits.update(activity.limit_hits)
         if narrowed:
@@ -226,8 +212,7 @@ class Sessions(Stage):
         met = fingerprints(turn, results)
         if self.has_judge:
             session.meet(met)
-        self._send(
-            session,
+        grading = session.grading(
             pipeline,
             evidence,
             gap=None if previous_end is None else session.summary.end - previous_end,
@@ -239,6 +224,7 @@ class Sessions(Stage):
             sampled_turns=session.sample() if session.sampled else [],
             kept_turn=b"".join(session.sample()[-1:]) if session.keeps_text and not session.sampled else b"",
         )
+        self._send(grading)
         yield
         for scores in self._scores.claim(turn, self.age):
             self._grade_late(structs.replace(scores, session_id=session.id), session.summary)
@@ -263,12 +249,9 @@ class Sessions(Stage):
         session.lineage = Lineage(handoffs=summary.handoffs)
         if summary.pipeline:
             evidence = CollectedEvidence()
-            list(
-                self.runner.observe(
-                    self._view(session, summary.pipeline, turn, TurnActivity()), session.notes, evidence
-                )
-            )
-            self._send(session, summary.pipeline, evidence, gap=0, times=measures.times(turn))
+            view = session.view(self.rules, summary.pipeline, turn, TurnActivity())
+            list(self.runner.observe(view, session.notes, evidence))
+            self._send(session.grading(summary.pipeline, evidence, gap=0, times=measures.times(turn)))
 
     def _expire(self) -> None:
         waits = self.rules.sessions
@@ -304,32 +287,14 @@ class Sessions(Stage):
         if pipeline := session.summary.pipeline:
             self._ended.put(key, pack(session.summary), self.age)
             nothing = Turn(tenant=session.tenant, session_id=session.id, trace_id="", observations=[])
-            evidence = self.runner.conclude(self._view(session, pipeline, nothing, TurnActivity()), session.notes)
+            evidence = self.runner.conclude(session.view(self.rules, pipeline, nothing, TurnActivity()), session.notes)
             self.counts["lone_agents"] += not session.summary.handoffs
             turns = session.sample() if evidence.needs_sample else []
-            judge, is_resumed = self.rules.judge, _RESUMED in session.notes
-            candidate = self._candidates.offer(session, pipeline, judge, is_resumed) if self.has_judge else None
-            self._send(session, pipeline, evidence, gap=0, final=True, sampled_turns=turns, candidate=candidate)
+            candidate = self._candidates.offer(session, pipeline, self.rules.judge) if self.has_judge else None
+            self._send(session.grading(pipeline, evidence, gap=0, final=True, sampled_turns=turns, candidate=candidate))
 
-    def _view(self, session: OpenSession, pipeline: PipelineKey, turn: Turn, activity: TurnActivity) -> TurnView:
-        owner, is_resumed = session.summary.owner, _RESUMED in session.notes
-        return TurnView(self.rules, pipeline, turn, activity, session.lineage, owner, is_resumed)
-
-    def _send(self, session: OpenSession, pipeline: PipelineKey, evidence: CollectedEvidence, **details: Any) -> None:
-        summary = session.summary
-        grading = Grading(
-            pipeline=pipeline,
-            session_id=session.id,
-            trace_id=summary.trace_id,
-            segment=summary.segment,
-            began=summary.began,
-            end=summary.end,
-            received=summary.received,
-            evidence=evidence.packed,
-            grader_versions=evidence.versions,
-            **details,
-        )
-        self._forward(_routing_key(pipeline), grading)
+    def _send(self, grading: Grading) -> None:
+        self._forward(_routing_key(grading.pipeline), grading)
 
     def _save(self) -> dict[str, bytes | None]:
         saved = _Saved(self._holds, self._sampler, self._due, self._candidates)
