@@ -5,7 +5,7 @@ import json
 import pytest
 
 from seamwatch.dialects import read_trace, session_hint
-from seamwatch.dialects.messages import Transcript
+from seamwatch.dialects.transcript import Transcript
 from seamwatch.model.observation import Message, ModelCall, Score, ToolCall, Visit
 from seamwatch.model.span import Event, LogRecord
 from tests.support.captures import capture

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 from seamwatch.config.mapping import SpanRule
 from seamwatch.dialects import values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, all_words, last_words, read_system, set_inputs
+from seamwatch.dialects.messages import all_words, last_words, read_system, set_inputs
 from seamwatch.dialects.results import result_text
+from seamwatch.dialects.transcript import Transcript
 from seamwatch.dialects.tree import DECLARED, HANDOFF, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 

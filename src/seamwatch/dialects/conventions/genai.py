@@ -4,17 +4,9 @@ from typing import Any, ClassVar
 
 from seamwatch.dialects import finish_reasons, requests
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import (
-    ROLES,
-    Transcript,
-    all_words,
-    last_words,
-    read_history,
-    read_system,
-    set_inputs,
-    set_outputs,
-)
+from seamwatch.dialects.messages import all_words, last_words, read_history, read_system, set_inputs, set_outputs
 from seamwatch.dialects.results import set_result
+from seamwatch.dialects.transcript import ROLES, Transcript
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.long_text import encoded_if_long
 from seamwatch.model.observation import Failure, ModelCall, ToolCall, Visit

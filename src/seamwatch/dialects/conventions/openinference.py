@@ -8,8 +8,9 @@ from typing import ClassVar, NamedTuple
 from seamwatch.dialects import finish_reasons, requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
 from seamwatch.dialects.memo import memo
-from seamwatch.dialects.messages import ROLES, THOUGHTS, Transcript, all_words, last_words, set_inputs, set_outputs
+from seamwatch.dialects.messages import all_words, last_words, set_inputs, set_outputs
 from seamwatch.dialects.results import set_result
+from seamwatch.dialects.transcript import ROLES, THOUGHTS, Transcript
 from seamwatch.dialects.tree import GUESS, HANDOFF, MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 

@@ -4,8 +4,9 @@ from typing import Any, ClassVar
 
 from seamwatch.dialects import finish_reasons, requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import ROLES, Transcript, all_words, last_words, set_inputs, set_outputs
+from seamwatch.dialects.messages import all_words, last_words, set_inputs, set_outputs
 from seamwatch.dialects.results import set_result
+from seamwatch.dialects.transcript import ROLES, Transcript
 from seamwatch.dialects.tree import HANDOFF, MODEL, STATED, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 

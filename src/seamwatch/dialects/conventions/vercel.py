@@ -4,8 +4,9 @@ from typing import ClassVar
 
 from seamwatch.dialects import finish_reasons, requests
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, all_words, read_history, set_inputs, set_outputs
+from seamwatch.dialects.messages import all_words, read_history, set_inputs, set_outputs
 from seamwatch.dialects.results import set_result
+from seamwatch.dialects.transcript import Transcript
 from seamwatch.dialects.tree import MEMBER, MODEL, STATED, TOOL, Node
 from seamwatch.model.long_text import encoded_if_long
 from seamwatch.model.observation import ModelCall, ToolCall, Visit

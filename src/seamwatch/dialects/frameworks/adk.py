@@ -5,8 +5,9 @@ from typing import ClassVar
 
 from seamwatch.dialects import finish_reasons, requests, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, read_system, set_inputs, set_outputs
+from seamwatch.dialects.messages import read_system, set_inputs, set_outputs
 from seamwatch.dialects.results import set_result
+from seamwatch.dialects.transcript import Transcript
 from seamwatch.dialects.tree import MODEL, STATED, Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall
 

@@ -9,8 +9,8 @@ from seamwatch.dialects import cuts, values
 from seamwatch.dialects.conventions.langsmith import METADATA
 from seamwatch.dialects.conventions.traceloop import PROPERTY
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript
 from seamwatch.dialects.results import flagged_failure
+from seamwatch.dialects.transcript import Transcript
 from seamwatch.dialects.tree import GUESS, MEMBER, TOOL, UNCLAIMED, Node
 from seamwatch.model.observation import ModelCall, ToolCall
 from seamwatch.model.span import Attributes

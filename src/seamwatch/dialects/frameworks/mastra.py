@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from seamwatch.dialects import cut_marks, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, set_outputs
+from seamwatch.dialects.messages import set_outputs
+from seamwatch.dialects.transcript import Transcript
 from seamwatch.dialects.tree import Node
 from seamwatch.model.observation import Message, ModelCall, ToolCall, Visit
 

@@ -4,8 +4,9 @@ from typing import ClassVar
 
 from seamwatch.dialects import finish_reasons, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, set_inputs, set_outputs
+from seamwatch.dialects.messages import set_inputs, set_outputs
 from seamwatch.dialects.results import set_result
+from seamwatch.dialects.transcript import Transcript
 from seamwatch.dialects.tree import STATED, Node
 from seamwatch.model.observation import ModelCall, ToolCall, Visit
 

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from seamwatch.dialects import finish_reasons, values
 from seamwatch.dialects.dialect import Dialect, Gap
-from seamwatch.dialects.messages import Transcript, set_inputs, set_outputs
+from seamwatch.dialects.messages import set_inputs, set_outputs
+from seamwatch.dialects.transcript import Transcript
 from seamwatch.dialects.tree import MODEL, Node
 from seamwatch.model.observation import ModelCall
 
