@@ -115,8 +115,8 @@ def test_a_template_is_still_found_after_many_prompts_that_shared_nothing(seed):
     for number in range(300):
         words = " ".join(f"w{dice.getrandbits(32)}" for _ in range(10))
         stream.add([], {prompt("a"): words if number < 150 else f"Answer from this passage alone: {words}"})
-    [line] = stream.monitor.ledger.histories
-    assert line.versions[-1].text == "Answer from this passage alone: <varies>"
+    [history] = stream.monitor.ledger.histories
+    assert history.versions[-1].text == "Answer from this passage alone: <varies>"
 
 
 @pytest.mark.parametrize(

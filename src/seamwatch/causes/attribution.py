@@ -8,7 +8,8 @@ from itertools import compress
 from operator import ne
 
 from seamwatch.causes.diffs import moved_words
-from seamwatch.causes.ledger import Ledger, Version
+from seamwatch.causes.ledger import Ledger
+from seamwatch.causes.versions import Version
 from seamwatch.drift.history import FAILED, PASSED, SessionRow
 from seamwatch.drift.statistics import log_beta, log_mean_exp, smoothed_rate
 from seamwatch.model.change import Change
@@ -172,14 +173,14 @@ def _by_segment(outcomes: Iterable[tuple[str, bool]]) -> dict[str, Counts]:
 
 
 def _seen(rows: list[SessionRow], scale: _Scale, ledger: Ledger, upstream: Collection[str]) -> Iterator[Candidate]:
-    for part, line in enumerate(ledger.histories):
-        if line.part.agent not in upstream or not any(version.change for version in line.versions):
+    for part, history in enumerate(ledger.histories):
+        if history.part.agent not in upstream or not any(version.change for version in history.versions):
             continue
         met = [row.versions.get(part) for row in rows]
-        for version in line.versions:
+        for version in history.versions:
             if not version.change or set(version.ids).isdisjoint(met):
                 continue
-            later = _keeping(version, line.versions, is_well_seen=sum(i in version.ids for i in met) >= _CONTROLS)
+            later = _keeping(version, history.versions, is_well_seen=sum(i in version.ids for i in met) >= _CONTROLS)
             readings = []
             for ids in dict.fromkeys([frozenset(later), frozenset(version.ids)]):
                 exposure = [version_id in ids for version_id in met]

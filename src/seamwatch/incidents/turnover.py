@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from seamwatch.causes.ledger import PartVersions
+from seamwatch.causes.versions import PartVersions
 from seamwatch.config.rules import Limits
 from seamwatch.drift.check_index import CheckKey
 from seamwatch.drift.history import SessionRow

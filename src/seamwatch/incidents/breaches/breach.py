@@ -127,5 +127,5 @@ class Breach(Struct):
         """Attribute the violations to a change, from the monitor's history. Any agent's change may be to blame."""
         violators, rows = set(self.violators), monitor.history.since(self.calm_since)
         failures = [row.session_id in violators for row in rows]
-        agents = {line.part.agent for line in monitor.ledger.histories}
+        agents = {history.part.agent for history in monitor.ledger.histories}
         return attribute(rows, failures, self.before, None, monitor.ledger, agents).cause if rows else Cause()

@@ -14,15 +14,15 @@ def changes(baseline: Sequence[Recording], candidate: Sequence[Recording], rules
     ledger = Ledger()
     before, after = _versions(baseline, ledger, rules), _versions(candidate, ledger, rules)
     found = []
-    for number, line in enumerate(ledger.histories):
+    for number, history in enumerate(ledger.histories):
         # Only now is it known which texts were fillings of one template.
         old, new = (
-            Counter(version.text for met in side[number] if (version := line.find(met))) for side in (before, after)
+            Counter(version.text for met in side[number] if (version := history.find(met))) for side in (before, after)
         )
         if old and new:
             text, runs = new.most_common(1)[0]
             if text not in old and 2 * runs > len(after[number]):
-                found.append(describe(line.part, old.most_common(1)[0][0], text, 0).summary)
+                found.append(describe(history.part, old.most_common(1)[0][0], text, 0).summary)
     return list(dict.fromkeys(found))
 
 

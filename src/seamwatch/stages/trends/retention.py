@@ -96,9 +96,11 @@ def _forget_quotes(pipeline: Pipeline, expired: _Expired) -> None:
 
 def _forget_texts(ledger: Ledger, expired: _Expired) -> None:
     ledger.posted = [change for change in ledger.posted if not expired(f"posted {change_id(change)}")]
-    for line in ledger.histories:
-        line.versions = [v for v in line.versions if not expired(f"version {v.ids[0]} {v.sessions} {v.last_session}")]
-        for version in line.versions:
+    for history in ledger.histories:
+        history.versions = [
+            v for v in history.versions if not expired(f"version {v.ids[0]} {v.sessions} {v.last_session}")
+        ]
+        for version in history.versions:
             if version.change and version.change.diff and expired(f"change {version.ids[0]}"):
                 version.change = _without_quotes(version.change)
 
