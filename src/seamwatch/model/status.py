@@ -19,6 +19,8 @@ StageName = Literal["turns", "sessions", "trends"]
 
 GRADER_ERRORS = "grader_errors/"
 """The prefix, before a grader's name, of the key under which a stage counts how often that grader raised."""
+SPANS_OF = "spans/"
+"""Likewise before a tenant, for its spans."""
 
 
 class StageStatus(Struct, kw_only=True):

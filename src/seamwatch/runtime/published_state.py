@@ -15,14 +15,13 @@ from seamwatch.model.judge import Question
 from seamwatch.model.kept import KeptSession, SessionEntry
 from seamwatch.model.report import Report, Totals
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.status import PipelineStatus, StageStatus
+from seamwatch.model.status import SPANS_OF, PipelineStatus, StageStatus
 from seamwatch.model.verdict import Check, Sample
 from seamwatch.primitives.codec import compress, decompress, unpack
 from seamwatch.primitives.errors import Unavailable
 from seamwatch.stages.core.records import PIPELINE_STATUS, PUBLIC, QUESTION, SAMPLE, STATUS
 
 _T = TypeVar("_T")
-_SPANS_OF = "spans/"
 
 
 class PublishedState:
@@ -106,11 +105,11 @@ class PublishedState:
     def report(self) -> Report:
         pipelines = self.pipelines()
         counts = _summed(stage.counts for stage in self.stages())
-        events = {name: count for name, count in counts.items() if not name.startswith(_SPANS_OF)}
+        events = {name: count for name, count in counts.items() if not name.startswith(SPANS_OF)}
         return Report.of(self.totals(pipelines), events, self.limit_hits(), pipelines)
 
     def totals(self, pipelines: list[PipelineStatus]) -> Totals:
-        spans = "spans" if self.tenant is None else _SPANS_OF + self.tenant
+        spans = "spans" if self.tenant is None else SPANS_OF + self.tenant
         return Totals(
             spans=sum(stage.counts.get(spans, 0) for stage in self._read(STATUS, StageStatus)),
             sessions=sum(pipeline.sessions for pipeline in pipelines),

@@ -22,6 +22,7 @@ from seamwatch.model.session import PipelineKey, Turn
 from seamwatch.model.verdict import Hop
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
+from seamwatch.stages.core.keys import scoped, unscoped
 from seamwatch.stages.core.merge import SourceMerge
 from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Hold, Layout, LeftOut, Message, Overload, Record
 from seamwatch.stages.core.stage import SIDE_BY_SIDE, Stage, Steps
@@ -108,7 +109,7 @@ class Sessions(Stage):
         return self._shedding.leaves_out(key, self.age, self.rules)
 
     def _unshared(self, message: Hold | Turn) -> Hold | Turn:
-        key = f"{message.tenant}\0{message.session_id}"
+        key = scoped(message.tenant, message.session_id)
         if not message.trace_id or self._shared.get(key) is None:
             return message
         self._shared.put(key, b"", self.age)
@@ -116,7 +117,7 @@ class Sessions(Stage):
         return structs.replace(message, session_id=message.trace_id)
 
     def _take(self, message: Hold | Turn) -> None:
-        key = f"{message.tenant}\0{message.session_id}"
+        key = scoped(message.tenant, message.session_id)
         is_scores = type(message) is Turn and is_only_scores(message)
         if is_scores or key in self._due or len(self._due) == SIDE_BY_SIDE:
             self._catch_up()
@@ -142,7 +143,7 @@ class Sessions(Stage):
     def _catch_up(self) -> None:
         trim_readings()
         due, self._due = self._due, {}
-        self._side_by_side((key.partition("\0")[2], self._advance(key, turn)) for key, turn in due.items())
+        self._side_by_side((unscoped(key), self._advance(key, turn)) for key, turn in due.items())
         while (is_crowded := len(self._open) > self.rules.limits.open_sessions) or self._open.size > self._room:
             self.limit_hits["open_sessions" if is_crowded else "open_session_bytes"] += 1
             self._end(self._open.oldest() or "")
@@ -179,7 +180,9 @@ class Sessions(Stage):
         self._shared.put(key, b"", self.age)
         waiting, session.waiting = session.waiting, []
         for turn in waiting:
-            yield from self._advance(f"{turn.tenant}\0{turn.trace_id}", structs.replace(turn, session_id=turn.trace_id))
+            yield from self._advance(
+                scoped(turn.tenant, turn.trace_id), structs.replace(turn, session_id=turn.trace_id)
+            )
 
     def _grade(self, session: OpenSession, turn: Turn) -> Steps:
         previous_end = session.summary.end if session.summary.pipeline else None
@@ -232,7 +235,7 @@ class Sessions(Stage):
     def _place_scores(self, turn: Turn, may_wait: bool = True) -> None:
         """Grade a turn of scores with its session, or park it. Scores do not keep a session open or move its time."""
         turn = structs.replace(turn, session_id=self._scores.session_of(turn))
-        key = f"{turn.tenant}\0{turn.session_id}"
+        key = scoped(turn.tenant, turn.session_id)
         session = unpack(packed, OpenSession) if (packed := self._open.get(key)) else None
         summary = session.summary if session else unpack(self._ended.get(key) or pack({}), SessionSummary)
         is_ready = summary.pipeline and not (session and session.waiting) and not self._scores.is_early(turn)
@@ -278,7 +281,7 @@ class Sessions(Stage):
             self._ended.pop(self._ended.oldest() or "")
 
     def _end(self, key: str) -> None:
-        self._attempt(key.partition("\0")[2], self._conclude, key, self._open.pop(key) or b"")
+        self._attempt(unscoped(key), self._conclude, key, self._open.pop(key) or b"")
 
     def _conclude(self, key: str, packed: bytes) -> None:
         session = unpack(packed, OpenSession)

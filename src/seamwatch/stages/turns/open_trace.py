@@ -12,6 +12,7 @@ from seamwatch.dialects import Hint, read_trace, session_hint
 from seamwatch.model.observation import Score, Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.span import LogRecord, Span, Telemetry
+from seamwatch.stages.core.keys import scoped
 from seamwatch.stages.core.shelf import Shelf
 from seamwatch.stages.turns.contents import Contents
 
@@ -180,10 +181,6 @@ class OpenTrace:
             whole=not (self.state.overflowed or self._missing or self.state.was_cut or is_cut_off),
             late=bool(self._earlier),
         )
-
-
-def scoped(tenant: str, name: str) -> str:
-    return f"{tenant}\0{name}"
 
 
 def identity_of(item: Telemetry) -> str:

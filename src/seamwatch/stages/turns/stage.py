@@ -16,12 +16,14 @@ from seamwatch.model.ids import log_record_id
 from seamwatch.model.observation import Visit
 from seamwatch.model.session import Turn
 from seamwatch.model.span import SECOND, LogRecord, Telemetry
+from seamwatch.model.status import SPANS_OF
 from seamwatch.primitives.codec import pack, unpack
 from seamwatch.stages.core.expiring_map import ExpiringMap
+from seamwatch.stages.core.keys import scoped
 from seamwatch.stages.core.records import PAUSED, UNPARTITIONED, Decoded, Hold, Layout, Message, Overload, Record, Tick
 from seamwatch.stages.core.stage import Stage
 from seamwatch.stages.turns.contents import packed, unpacked
-from seamwatch.stages.turns.open_trace import OpenTrace, RootStatus, TraceState, scoped
+from seamwatch.stages.turns.open_trace import OpenTrace, RootStatus, TraceState
 from seamwatch.stages.turns.open_traces import OpenTraces
 from seamwatch.stages.turns.paused_traces import Paused, PausedTraces
 from seamwatch.stages.turns.services import Services
@@ -152,7 +154,7 @@ class Turns(Stage):
             self._services.came(service)
         if spans := len(trace.spans) - before:
             counts["spans"] += spans
-            counts[f"spans/{state.tenant}"] += spans
+            counts[SPANS_OF + state.tenant] += spans
             counts["late"] += spans if state.earlier else 0
         return len(unseen)
 
