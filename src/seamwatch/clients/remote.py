@@ -10,7 +10,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 from seamwatch.formats import json_text
-from seamwatch.primitives.errors import Unavailable, UnusableInput
+from seamwatch.primitives.errors import Unavailable, UnusableInput, first_cause
 
 RETRY = Retry(
     total=8,
@@ -103,6 +103,5 @@ def origin(link: str) -> str:
 
 
 def _root_cause(error: BaseException) -> str:
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return getattr(error, "strerror", None) or str(error)
+    cause = first_cause(error)
+    return getattr(cause, "strerror", None) or str(cause)

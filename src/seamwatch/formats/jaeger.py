@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from seamwatch.formats.values import MISSHAPEN, SPAN_BYTES, TRACE_BYTES, nanoseconds, plain_attributes, required_id, why
+from seamwatch.formats.values import (
+    MISSHAPEN,
+    SPAN_BYTES,
+    TRACE_BYTES,
+    dropped_count,
+    nanoseconds,
+    plain_attributes,
+    required_id,
+    why,
+)
 from seamwatch.model.span import Attributes, Event, Link, Span, Telemetry
 
 NAME = "Jaeger JSON"
@@ -39,7 +48,7 @@ def _span(span: dict[str, Any], resource: Attributes) -> Span:
         name=str(span.get("operationName") or ""),
         start=nanoseconds(start * 1000),
         end=nanoseconds((start + int(span.get("duration") or 0)) * 1000),
-        dropped_attributes=max(0, min(int(tags.pop("otel.dropped_attributes_count", 0)), 2**32 - 1)),
+        dropped_attributes=dropped_count(int(tags.pop("otel.dropped_attributes_count", 0))),
         events=[_event(log) for log in span.get("logs") or ()],
         links=[link for link in links if link != parent],
         failed=failed,

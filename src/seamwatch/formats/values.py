@@ -131,6 +131,11 @@ def bounded(number: int) -> int | str:
     return number if -LATEST - 1 <= number <= LATEST else str(number)
 
 
+def dropped_count(count: int) -> int:
+    """Within the 32 unsigned bits that OTLP has for it."""
+    return max(0, min(count, 2**32 - 1))
+
+
 def why(error: Exception) -> str:
     """One of `MISSHAPEN`, in words for a user."""
     if isinstance(error, KeyError):

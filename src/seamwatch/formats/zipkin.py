@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from seamwatch.formats.steps import record
-from seamwatch.formats.values import SPAN_BYTES, TRACE_BYTES, nanoseconds, optional_id, plain_attributes, required_id
+from seamwatch.formats.values import (
+    SPAN_BYTES,
+    TRACE_BYTES,
+    dropped_count,
+    nanoseconds,
+    optional_id,
+    plain_attributes,
+    required_id,
+)
 from seamwatch.model.span import Event, Span, Telemetry
 
 NAME = "Zipkin v2 JSON"
@@ -38,7 +46,7 @@ def read(span: dict[str, Any], skip: Callable[[str], None]) -> Iterator[Telemetr
         start=nanoseconds(start * 1000),
         end=nanoseconds((start + int(span.get("duration") or 0)) * 1000),
         attributes={key: _typed(key, value) for key, value in tags.items()},
-        dropped_attributes=max(0, min(int(otel.get("dropped_attributes_count", 0)) + too_deep, 2**32 - 1)),
+        dropped_attributes=dropped_count(int(otel.get("dropped_attributes_count", 0)) + too_deep),
         events=[_event(annotation) for annotation in span.get("annotations") or ()],
         failed=error != "false" or str(otel.get("status_code")).upper().endswith("ERROR"),
         status_message=str(otel.get("status_description") or ("" if error in ("true", "false") else error)),

@@ -7,3 +7,9 @@ class UnusableInput(Exception):
 
 class Unavailable(Exception):
     """Overload or storage trouble: nothing was kept, and the same request may succeed later."""
+
+
+def first_cause(error: BaseException) -> BaseException:
+    while earlier := error.__cause__ or error.__context__:
+        error = earlier
+    return error

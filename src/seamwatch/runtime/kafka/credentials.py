@@ -12,7 +12,7 @@ import msgspec
 from pydantic import SecretStr
 
 from seamwatch.config.kafka import KafkaSettings
-from seamwatch.primitives.errors import Unavailable, UnusableInput
+from seamwatch.primitives.errors import Unavailable, UnusableInput, first_cause
 
 _ENDPOINT_SECONDS = 10
 _UNSTATED_LIFETIME = 60
@@ -117,7 +117,7 @@ def _ask(settings: KafkaSettings, secret: str) -> tuple[int, bytes]:
     except ValueError as error:
         raise UnusableInput(f"kafka.token_url is not a usable URL: {error}") from error
     except OSError as error:
-        cause = _first_cause(error)
+        cause = first_cause(error)
         if distrust := getattr(cause, "verify_message", None):
             message = f"{endpoint} has a certificate that is not trusted: {distrust} (kafka.token_ca_file)"
             raise UnusableInput(message) from error
@@ -125,12 +125,6 @@ def _ask(settings: KafkaSettings, secret: str) -> tuple[int, bytes]:
             f"cannot reach {endpoint} ({getattr(cause, 'strerror', None) or type(cause).__name__})"
         ) from error
     return response.status_code, response.content
-
-
-def _first_cause(error: BaseException) -> BaseException:
-    while earlier := error.__cause__ or error.__context__:
-        error = earlier
-    return error
 
 
 def _from_aws(region: str) -> Token:
