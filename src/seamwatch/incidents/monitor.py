@@ -72,7 +72,7 @@ class Monitor(Struct):
 
     def checks_of_incidents(self) -> set[Check]:
         """With those that have resolved, which can still be reviewed."""
-        return {shift.check for incident in self.incidents for shift in (incident, *incident.symptoms)}
+        return {shift.check for incident in self.incidents for shift in incident.shifts}
 
     def door(self, session_id: str, time: int, limit_hits: Counter[str]) -> Door:
         return Door(self.room, limit_hits, (self.clock.now or time) // SECOND, session_id)

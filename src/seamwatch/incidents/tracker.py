@@ -94,7 +94,7 @@ class IncidentTracker(Struct):
         assert incident.resolved_at
         self.resolved = [other for other in self.resolved if other.id != incident.id]
         lead, members = facts.checks.number_of(incident.check), {}
-        for shift in (incident, *incident.symptoms):
+        for shift in incident.shifts:
             if tolerance := held.get(number := facts.checks.number_of(shift.check)):
                 members[number] = Shift(**{name: getattr(shift, name) for name in Shift.__struct_fields__})
                 facts.series[number].confirm(shift.before)
@@ -117,7 +117,7 @@ class IncidentTracker(Struct):
     def closed_since(self, time: int) -> set[Check]:
         """The checks of the incidents that resolved after that time."""
         later = (each for each in self.resolved if each.resolved_at and each.resolved_at > as_datetime(time))
-        return {shift.check for incident in later for shift in (incident, *incident.symptoms)}
+        return {shift.check for incident in later for shift in incident.shifts}
 
     def _review(self, ongoing: OpenIncident, facts: PipelineFacts, context: IncidentContext) -> None:
         before = _headline(ongoing.incident)

@@ -148,6 +148,11 @@ class Incident(Shift, kw_only=True, tag=True):
     """The id of the last incident that had the same problem."""
 
     @property
+    def shifts(self) -> tuple[Shift, ...]:
+        """Its own, and then its symptoms."""
+        return self, *self.symptoms
+
+    @property
     def key(self) -> PipelineKey:
         return PipelineKey(self.tenant, self.pipeline, self.environment)
 

@@ -108,7 +108,7 @@ class ReviewEffects:
             sentences.append(f"The same holds for its {count} symptom{'s' * (count > 1)}.")
         if ruling == "false_alarm":
             return " ".join(sentences), ""
-        fields = [shift for shift in (incident, *incident.symptoms) if is_about_a_field(shift.check)]
+        fields = [shift for shift in incident.shifts if is_about_a_field(shift.check)]
         for shift in fields:
             self.amendments.waive(shift.check, shift.reason)
         written = declared(self.context.rules, incident.pipeline)
@@ -122,7 +122,7 @@ class ReviewEffects:
         """Its shifts with their series, except those that another incident now has, or the answer on another."""
         checks = self.monitor.checks
         taken = {number for ongoing in self.monitor.tracker.open for number in ongoing.members}
-        numbers = ((shift, checks.number_of(shift.check)) for shift in (incident, *incident.symptoms))
+        numbers = ((shift, checks.number_of(shift.check)) for shift in incident.shifts)
         return [
             (shift, series)
             for shift, number in numbers

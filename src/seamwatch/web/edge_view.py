@@ -57,7 +57,7 @@ def edge_view(published: PublishedState, pipeline: PipelineStatus, query: Query)
         raise NotFound("No such edge in this pipeline", "The overview lists those that are known.")
     shown, checks = _trends(archive, key, place, query.range)
     start = min((trend.points[0].start for trend in checks), default=None)
-    touching = (i for i in pipeline.incidents if any((s.sender, s.receiver) == here for s in (i, *i.symptoms)))
+    touching = (i for i in pipeline.incidents if any((s.sender, s.receiver) == here for s in i.shifts))
     return EdgeView(
         pipeline=key,
         sender=sender,

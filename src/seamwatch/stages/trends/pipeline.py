@@ -235,7 +235,7 @@ class Pipeline:
 
     def _keep(self, grading: Grading, verdicts: list[Verdict], rules: Rules) -> None:
         reviews, incidents = self.state.reviews, self.incidents
-        paged = [shift.check for i in incidents if not i.resolved_at for shift in (i, *i.symptoms)]
+        paged = [shift.check for i in incidents if not i.resolved_at for shift in i.shifts]
         reviews.queue.offer(grading, verdicts, as_datetime(self.monitor.clock.believable(grading.end)), rules, paged)
         pinned = {example.session_id for incident in incidents for example in incident.examples}
         pinned.update(reviews.sessions(), self.state.standing.sessions())
