@@ -79,14 +79,14 @@ class Monitor(Struct):
 
     def identify(self, grading: Grading, context: IncidentContext) -> dict[int, int]:
         """By part, the versions that a turn met. For each grading in order of arrival, before `add`."""
-        places, limits = self._places(grading.session_id, grading.end, context), context.rules.limits
-        met = grading.fingerprints + self.values.fingerprints(grading.readings, places.door)
+        turnover, limits = self._turnover(grading.session_id, grading.end, context), context.rules.limits
+        met = grading.fingerprints + self.values.fingerprints(grading.readings, turnover.door)
         if not is_roomy(self.ledger.parts, limits.parts_per_pipeline, len(met)):
-            met = [fingerprint for fingerprint in met if places.has_part(fingerprint.part)]
+            met = [fingerprint for fingerprint in met if turnover.has_part(fingerprint.part)]
         return self.ledger.identify(met, limits, context.limit_hits)
 
     def changes(self, incidents: list[Incident], rules: Rules) -> list[Change]:
-        return self.trials.judged(self.ledger, incidents, self._watched(rules))
+        return self.trials.with_effects(self.ledger, incidents, self._watched(rules))
 
     def post(self, posted: Posted) -> None:
         self.ledger.post(posted)
@@ -112,10 +112,10 @@ class Monitor(Struct):
             self.uncounted.old += grading.gap is None
             return
         self._keep_time(grading)
-        places = self._places(grading.session_id, grading.end, context)
-        turn = self.checks.row(grading, published or verdicts, versions, places)
+        turnover = self._turnover(grading.session_id, grading.end, context)
+        turn = self.checks.row(grading, published or verdicts, versions, turnover)
         turn.began, turn.time = self.clock.believable(turn.began), self.clock.believable(turn.time)
-        failures = self.checks.failures(verdicts, turn.began, places)
+        failures = self.checks.failures(verdicts, turn.began, turnover)
         self.checks.keep_quotes(turn, verdicts)
         if grading.gap is None or turn.session_id in self.held:
             self._hold(turn, failures)
@@ -135,8 +135,8 @@ class Monitor(Struct):
         """A copy of an ended session's row or, if the history no longer has it, a row with its versions alone."""
         if row := self.history.rows.get(grading.session_id):
             return structs.replace(row, efforts=dict(row.efforts))
-        places = self._places(grading.session_id, grading.end, context)
-        row = self.checks.row(grading, [], self.ledger.recognise(met), places)
+        turnover = self._turnover(grading.session_id, grading.end, context)
+        row = self.checks.row(grading, [], self.ledger.recognise(met), turnover)
         row.began, row.time = self.clock.believable(row.began), self.clock.believable(row.time)
         return row
 
@@ -145,8 +145,8 @@ class Monitor(Struct):
         # A session from before an incident resolved would open it again.
         closed = self.tracker.closed_since(row.time)
         verdicts = [verdict for verdict in verdicts if verdict.check not in closed]
-        places = self._places(row.session_id, row.time, context)
-        if not (fresh := self.checks.failures(verdicts, row.began, places, with_coverage=False)):
+        turnover = self._turnover(row.session_id, row.time, context)
+        if not (fresh := self.checks.failures(verdicts, row.began, turnover, with_coverage=False)):
             return
         self.checks.keep_quotes(row, verdicts)
         self.judged_series += [number for number in fresh if number not in self.judged_series]
@@ -167,7 +167,7 @@ class Monitor(Struct):
             series.confirm(baseline)
         self.tracker.confirm(self.key, risen, row, self.clock.not_before(row.time), self.facts(context), context)
 
-    def _places(self, session_id: str, time: int, context: IncidentContext) -> Turnover:
+    def _turnover(self, session_id: str, time: int, context: IncidentContext) -> Turnover:
         return Turnover(self, self.door(session_id, time, context.limit_hits), context.rules.limits, context.reviewed)
 
     def _watched(self, rules: Rules) -> Watched:

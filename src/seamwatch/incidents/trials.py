@@ -46,8 +46,8 @@ class Trials(Struct):
                 self.running.remove(name)
         return harm
 
-    def judged(self, ledger: Ledger, incidents: list[Incident], watched: Watched) -> list[Change]:
-        """The latest changes, each with its effect."""
+    def with_effects(self, ledger: Ledger, incidents: list[Incident], watched: Watched) -> list[Change]:
+        """The ledger's latest changes."""
         changes = []
         for change in ledger.changes()[-_LISTED:]:
             trial = self.by_change.get(change_name(change))
