@@ -8,9 +8,9 @@ from seamwatch.model.grading import Grading
 from seamwatch.model.session import Turn
 from seamwatch.model.span import SECOND, Link, LogRecord
 from seamwatch.model.verdict import Judged
+from seamwatch.stages.core.keys import scoped
 from seamwatch.stages.core.records import Hold, Layout, SetAside
 from seamwatch.stages.sessions import stage as sessions_stage
-from seamwatch.stages.turns.open_trace import scoped
 from tests.support import traffic
 from tests.support.stages import Rig
 
