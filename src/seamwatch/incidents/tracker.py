@@ -7,7 +7,7 @@ from seamwatch.drift.recovery import Tolerance
 from seamwatch.incidents.context import IncidentContext
 from seamwatch.incidents.membership import may_merge
 from seamwatch.incidents.open_incident import OpenIncident, PipelineFacts
-from seamwatch.model.ids import change_id, change_name, incident_id
+from seamwatch.model.ids import change_digest, change_name, incident_id
 from seamwatch.model.incident import Cause, Counts, Incident, Ruling, Shift
 from seamwatch.model.session import PipelineKey
 from seamwatch.model.span import as_datetime, as_nanoseconds
@@ -138,7 +138,7 @@ class IncidentTracker(Struct):
     def _take_as_baseline(self, ongoing: OpenIncident, now: int, facts: PipelineFacts) -> None:
         """Make a rise that a change to seamwatch caused the new baseline, and note that on the change in the ledger."""
         change = ongoing.incident.cause.suspects[0].change
-        entry = next((known for known in facts.ledger.posted if change_id(known) == change_id(change)), change)
+        entry = next((known for known in facts.ledger.posted if change_digest(known) == change_digest(change)), change)
         for number, shift in ongoing.members.items():
             facts.series[number].recover(shift.after, now)
             entry.new_baselines = [*entry.new_baselines, symptom_line(shift)][-_LISTED_BASELINES:]

@@ -25,12 +25,12 @@ def standing_id(pipeline: PipelineKey, check: Check) -> str:
     return digest(*structs.astuple(pipeline), _check(check))[:9]
 
 
-def change_id(change: Change) -> str:
+def change_digest(change: Change) -> str:
     return digest(_spelled("Change", change, "kind agent subject first_seen summary diff"))
 
 
 def change_name(change: Change) -> str:
-    """Unlike its id, this outlasts retention, which takes the quotes out of a change."""
+    """The `id` that people see. Unlike its digest, it outlasts retention, which takes the quotes out of a change."""
     return digest(change.kind, change.summary.partition(";")[0], change.first_seen.isoformat())
 
 

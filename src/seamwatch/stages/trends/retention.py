@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from seamwatch.causes.ledger import Ledger
 from seamwatch.config.rules import Retention
 from seamwatch.model.change import Change
-from seamwatch.model.ids import change_id
+from seamwatch.model.ids import change_digest
 from seamwatch.model.span import SECOND, as_datetime
 from seamwatch.reviews.queue import Queue
 from seamwatch.reviews.standing import StandingFindings
@@ -95,7 +95,7 @@ def _forget_quotes(pipeline: Pipeline, expired: _Expired) -> None:
 
 
 def _forget_texts(ledger: Ledger, expired: _Expired) -> None:
-    ledger.posted = [change for change in ledger.posted if not expired(f"posted {change_id(change)}")]
+    ledger.posted = [change for change in ledger.posted if not expired(f"posted {change_digest(change)}")]
     for history in ledger.histories:
         history.versions = [
             v for v in history.versions if not expired(f"version {v.ids[0]} {v.sessions} {v.last_session}")
