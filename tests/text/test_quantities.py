@@ -85,8 +85,8 @@ def test_conversion_and_honest_rounding_change_nothing(text, record, is_same):
 
 def test_a_number_word_that_is_another_word_too_states_nothing():
     assert Mentions("once, sei, due").spelled == []
-    assert Mentions("once personas").spells_out("11")
-    assert not Mentions("Pay it once it is due.").spells_out("11")
+    assert [token.readings for token in Mentions("once personas").number_words] == [("11",)]
+    assert not Mentions("Pay it once it is due.").number_words
     assert [token.readings for token in Mentions("drei Tage, treinta y uno").spelled] == [("3",), ("31",)]
 
 

@@ -11,7 +11,8 @@ from click.testing import CliRunner
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from seamwatch.cli import main
-from seamwatch.metrics.catalogue import CATALOGUE
+from seamwatch.metrics.catalogue import CATALOGUE, UNARCHIVED
+from seamwatch.metrics.health import Health
 from tests.support import traffic
 from tests.support.server import HTTP, Server
 from tests.support.services import free_address, require, until
@@ -124,3 +125,10 @@ def test_a_bad_change_is_refused_with_the_reason(server):
         post_change(server, pipeline="invoice-desk", summary="?", kind="weather")
     assert refusal.value.code == 400
     assert "$.kind" in refusal.value.read().decode()
+
+
+def test_a_count_that_is_kept_elsewhere_never_steps_back():
+    health = Health()
+    for total in (2, 2, 5, 0, 1):
+        health.count_up_to(UNARCHIVED, total)
+    assert health.registry.get_sample_value("seamwatch_unarchived_records_total") == 6

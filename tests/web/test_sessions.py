@@ -160,12 +160,12 @@ def test_a_wrong_address_is_told_what_is_wrong(site, address, status, said):
 
 
 def test_in_heavy_traffic_every_session_has_its_record_and_says_why_it_has_no_text():
-    published = published_from(traffic.spans([Release()] * 60), sessions={"texts_per_hour": 10})
+    published = published_from(traffic.spans([Release()] * 60), retention={"texts_per_hour": 10})
     entries = [entry for page in (1, 2) for entry in views.sessions(published, Query(page=page)).sessions]
     assert len(entries) == 60 and 10 <= sum(entry.text == "kept" for entry in entries) < 40
     view = views.session(published, Query(id=next(entry.id for entry in entries if entry.text == "not_sent")))
     page = words(Pages().page("session", view=view))
-    assert "sessions.texts_per_hour" in page and "checks passed" in page
+    assert "retention.texts_per_hour" in page and "checks passed" in page
 
 
 def test_without_an_archive_the_samples_still_open():

@@ -29,8 +29,6 @@ class SessionRules(Section):
     """The most that a gap in the log, such as downtime, ages anything."""
     sample_one_in: PositiveInt = 20
     """Of sessions that went alike, the first few and then one in this many are offered as samples."""
-    texts_per_hour: NonNegativeInt = 3_600
-    """Sessions of a pipeline and partition whose text is kept in an hour. Of further ones, only the samples' is."""
     sample_overload: bool = True
     """Whether the busiest pipeline is [sampled](operations.md#in-an-overload) when a backlog threatens refusals."""
     overload_after: Duration = written("30s")
@@ -63,6 +61,8 @@ class Retention(Section):
     """How long a redacted session is kept."""
     session_bytes: NonNegativeInt = 2 * 2**30
     """The disk that kept sessions may take. The text of sound ones goes first. With 0, only a few examples are kept."""
+    texts_per_hour: NonNegativeInt = 3_600
+    """Sessions of a pipeline and partition whose text is kept in an hour. Of further ones, only the samples' is."""
     history: Duration = written("30d")
     """How long resolved incidents, retired prompts, set-aside reasons and pipelines without traffic are kept."""
 

@@ -13,6 +13,7 @@ from seamwatch.model.dimension import COVERAGE
 from seamwatch.model.grading import Grading
 from seamwatch.model.incident import Counts, QuotedFailure
 from seamwatch.model.review import Tolerated
+from seamwatch.model.span import as_datetime
 from seamwatch.model.verdict import LEARNING, NOTHING_FOLLOWED, WATCHED, Check, Outcome, Verdict
 from seamwatch.primitives.bounded import keep_latest
 
@@ -103,7 +104,7 @@ class CheckIndex(Struct):
                 number = self.numbers.get((verdict.dimension, verdict.sender, verdict.receiver, verdict.field))
                 if number is not None:
                     others = [kept for kept in self.quotes.pop(number, ()) if kept.session_id != turn.session_id]
-                    latest = QuotedFailure(turn.session_id, turn.trace_id, turn.began, verdict.evidence)
+                    latest = QuotedFailure(turn.session_id, turn.trace_id, as_datetime(turn.began), verdict.evidence)
                     self.quotes[number] = [*others, latest][-_QUOTES:]
         keep_latest(self.quotes, _QUOTED_SERIES)
 

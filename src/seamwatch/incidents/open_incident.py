@@ -96,7 +96,8 @@ class OpenIncident(Struct, kw_only=True):
             timeline.retrace(self.incident, *facts.table(self.lead).asked(self.lead), self.onset)
         self.incident.latest = timeline.latest_level(self.incident)
         self.incident.examples = self._examples(table, facts)
-        self.incident.quotes = [kept for kept in facts.checks.quotes.get(self.lead, ()) if kept.began >= self.onset]
+        since = as_datetime(self.onset)
+        self.incident.quotes = [kept for kept in facts.checks.quotes.get(self.lead, ()) if kept.at >= since]
         self.incident.context = context(table, self.onset, facts.checks, self.members)
         self.next_review = max(self.age + 10, self.age * 3 // 2)
         self._publish()

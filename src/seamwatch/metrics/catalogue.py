@@ -31,13 +31,10 @@ REFUSED = _declare(
     "Refused whole: `unauthenticated`, `malformed`, `too_large` for good; `overloaded`, `unavailable` for a retry.",
 )
 SERVER = _declare("server_info", "version public_url", "1 for each process. Alerts take their links from it.")
-UNARCHIVED = _declare(
-    "unarchived_records", "", "Turns that could not be written to the archive of sessions since this process began."
-)
+UNARCHIVED = _declare("unarchived_records_total", "", "Turns that could not be written to the archive of sessions.")
 BACKLOG = _declare("backlog_bytes", "", "Embedded only: spans that are logged and not yet processed.")
 MEMORY_BUDGET = _declare("memory_budget_bytes", "", "The memory that this process plans to stay within.")
 MEMORY_HELD = _declare("memory_held_bytes", "holder", "What it holds in memory, by its own reckoning.")
-SPILLS = _declare("memory_spills", "", "Times that an open trace was moved to disk since this process began.")
 PUSHBACKS = _declare(
     "memory_pushbacks_total", "holder", "Times that its share was full, so that it spilled, waited or refused."
 )

@@ -14,10 +14,16 @@ class Health:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         self._made: dict[Metric, Any] = {}
+        self._totals: dict[Metric, int] = {}
 
     def count(self, metric: Metric, *labels: str, by: float = 1) -> None:
         """Counting by 0 makes a known series visible before anything happens."""
         self._series(metric, labels).inc(by)
+
+    def count_up_to(self, metric: Metric, total: int) -> None:
+        """For a count that is kept elsewhere, and may start again there."""
+        self.count(metric, by=max(0, total - self._totals.get(metric, 0)))
+        self._totals[metric] = total
 
     def set(self, metric: Metric, *labels: str, to: float) -> None:
         self._series(metric, labels).set(to)

@@ -9,7 +9,6 @@ from seamwatch.model.assertion import Severity
 from seamwatch.model.change import Change, ChangeKind, SideEffect
 from seamwatch.model.dimension import ASSERTION
 from seamwatch.model.session import PipelineKey
-from seamwatch.model.span import as_datetime
 from seamwatch.model.verdict import Check, Comparison
 
 Confidence = Literal["confirmed", "likely", "ambiguous", "unknown"]
@@ -92,13 +91,9 @@ class QuotedFailure(Struct, frozen=True):
 
     session_id: str
     trace_id: str
-    began: int
-    """When its session did, in nanoseconds since 1970."""
+    at: datetime
+    """When its session began."""
     evidence: Comparison
-
-    @property
-    def at(self) -> datetime:
-        return as_datetime(self.began)
 
 
 class Point(Struct, frozen=True):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from seamwatch.metrics.catalogue import MEMORY_BUDGET, MEMORY_HELD, PUSHBACKS, SPILLS
+from seamwatch.metrics.catalogue import MEMORY_BUDGET, MEMORY_HELD, PUSHBACKS
 from seamwatch.metrics.health import Health
 from seamwatch.stages.core.shelf import Shelf, Spillable
 
@@ -94,8 +94,6 @@ class DiskShelf(Shelf):
 
     def report(self, health: Health) -> None:
         self._share.report(health)
-        if self._name == "open_traces":
-            health.set(SPILLS, to=self.spills)
 
     def note(self, holder: Spillable, size: int) -> None:
         with self._lock:

@@ -147,13 +147,6 @@ class Mentions:
             return words.replace(" ", "") in self.squashed
         return f" {words} " in self._spaced
 
-    def spells_out(self, number: str) -> bool:
-        return len(number) <= 2 and number in self._spelled_readings
-
-    @lazy
-    def _spelled_readings(self) -> set[str]:
-        return {token.readings[0] for token in self.number_words}
-
     def sort(self, token: Token) -> Sort | None:
         """None for what only looks like a value: a year, or the number of a list's item."""
         if token.kind != "number":

@@ -4,7 +4,7 @@ from seamwatch.model.kept import ArchiveStatus, TextState
 from seamwatch.primitives.phrases import many
 
 WITHOUT_TEXT: dict[TextState, str] = {
-    "not_sent": "Its text was not kept: the pipeline had more sessions than `sessions.texts_per_hour`, or this one "
+    "not_sent": "Its text was not kept: the pipeline had more sessions than `retention.texts_per_hour`, or this one "
     "was larger than `limits.sample_bytes`.",
     "made_room": "Its text has made room for others, within `retention.session_bytes`.",
     "gone": "It is no longer kept.",

@@ -87,7 +87,7 @@ class Embedded:
         self._shelf.report(self._health)
         self._sessions.note(self, cast(Sessions, self._worker.chain.stages["sessions"]).held_bytes)
         self._sessions.report(self._health)
-        self._health.set(UNARCHIVED, to=self._worker.archive.lost)
+        self._health.count_up_to(UNARCHIVED, self._worker.archive.lost)
         if backlog > self._settings.embedded.max_backlog_bytes:
             return f"{backlog // 2**20} MiB of spans wait to be processed"
         return self._worker.trouble

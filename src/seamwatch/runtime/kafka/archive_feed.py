@@ -52,7 +52,7 @@ class ArchiveFeed:
                 worked = await asyncio.to_thread(self._file, fetched)
                 behind = ((consumer.highwater(lane) or 0) > self._positions[lane] for lane in fetched)
                 database.is_behind = any(behind)
-                self._cluster.health.set(UNARCHIVED, to=self._writer.lost)
+                self._cluster.health.count_up_to(UNARCHIVED, self._writer.lost)
                 await self._rest(_REST * worked)
 
     def _file(self, fetched: dict[TopicPartition, list[object]]) -> float:

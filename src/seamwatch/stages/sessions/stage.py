@@ -164,6 +164,8 @@ class Sessions(Stage):
             if turn:
                 insort(session.waiting, turn, key=lambda waiting: waiting.start)
             earliest_open = self._holds.earliest_start(key)
+            if earliest_open is not None and len(session.waiting) > _MAX_WAITING_TURNS:
+                self.limit_hits["waiting_turns"] += 1
             while session.waiting and (
                 earliest_open is None
                 or session.waiting[0].start <= earliest_open
@@ -209,7 +211,7 @@ class Sessions(Stage):
         session.sampled |= self._sampler.wants([pipeline, *evidence.sample_keys], self.rules.sessions.sample_one_in)
         if previous_end is None and self.rules.retention.session_bytes:
             session.keeps_text = self._sampler.has_room_for_text(
-                pipeline, self.rules.sessions.texts_per_hour, self.time
+                pipeline, self.rules.retention.texts_per_hour, self.time
             )
         results = measures.tool_results(turn)
         met = fingerprints(turn, results)
