@@ -30,7 +30,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       initContainers:
         - name: seamwatch
-          image: seamwatch:0.1.0
+          image: seamwatch:0.2.0
           # This makes it a sidecar: it starts before the agent and stops after it, so the last spans are not lost.
           restartPolicy: Always
           command: [seamwatch, serve]

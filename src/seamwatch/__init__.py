@@ -1,3 +1,3 @@
 """Watches the handoffs between LLM agents. The command line and HTTP routes are public; these modules are not."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
