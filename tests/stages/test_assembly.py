@@ -73,6 +73,16 @@ def test_a_turn_that_waits_for_its_root_keeps_its_session_open():
     assert totals(rig.finish()) == (1, 4)
 
 
+def test_turns_that_can_wait_no_longer_for_an_earlier_one_are_graded_and_counted():
+    rig, (slow, *later) = Rig(), runs(35, spacing=20 * SECOND)
+    rig.send([with_id(slow[0], "chat"), *slow[1:-1]])
+    rig.send([span for run in later for span in in_session(run, "chat")])
+    rig.wait(60)
+    assert rig.report().limit_hits["waiting_turns"] == 2
+    rig.send(slow[-1:])
+    assert rig.finish().totals.handoffs == 2 * 35
+
+
 def test_a_turn_that_was_lost_does_not_hold_its_session_for_ever():
     rig, (first, second) = Rig(sessions={"max_age": "10m"}), runs(2)
     rig.send([*in_session(first, "chat"), with_id(second[0], "chat")])

@@ -49,7 +49,7 @@ REMEDIES = {
     LONG_MESSAGE: "Some values or clauses of a long message were not checked. Nothing need be done.",
     LONG_TURN: "Some calls or messages of a long turn were not compared with the others. Nothing need be done.",
     LONG_SESSION: "Some of what was said early in a long session was no longer followed. Nothing need be done.",
-    "waiting_turns": "A turn was graded before an earlier one of its session had ended. Check that root spans are sent.",
+    "waiting_turns": "A turn was graded before an earlier one had ended. Check that root spans are sent.",
     "learned_outcomes": f"An agent has more actions or receivers, or a tool more arguments, than are learned. {_NAMES}",
     "tool_fields": f"Tools' results have more fields than are watched for new values. {_NAMES}",
     "segments": "Further segments are compared as one. Set `seamwatch.segment` to something coarser.",
