@@ -1,0 +1,1 @@
+"""Scripts that the graders or the detectors were developed on."""
