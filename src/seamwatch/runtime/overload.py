@@ -1,4 +1,7 @@
-"""Noticing that the backlog is heading for refusals, in time for sampling to stop it."""
+"""Noticing that the backlog is heading for refusals, in time for sampling to stop it.
+
+While a watch is on, its runtime logs an `Overload` in place of each tick.
+"""
 
 from collections import deque
 from itertools import pairwise
@@ -21,13 +24,11 @@ class _Reading(NamedTuple):
         return self.logged - self.processed
 
 
-class OverloadWatch:
-    """Its measures may be bytes or seconds. While it says so, a runtime logs an `Overload` in place of each tick."""
+class BacklogWatch:
+    """For a backlog in bytes, on which sampling acts at once. Spans are refused beyond `room`."""
 
-    def __init__(self, room: float, *, acts_at_once: bool) -> None:
-        """`room` is the backlog at which spans are refused. A record at the log's end acts only after the backlog."""
-        self.is_on = False
-        self._room, self._acts_at_once = room, acts_at_once
+    def __init__(self, room: float) -> None:
+        self.is_on, self._room = False, room
         self._readings: deque[_Reading] = deque(maxlen=_SLICES + 1)
 
     def note(self, now: float, logged: float, processed: float, rules: SessionRules) -> None:
@@ -40,18 +41,39 @@ class OverloadWatch:
         share, middle, last = (logged - processed) / self._room, readings[_SLICES // 2], readings[-1]
         came, went = last.logged - middle.logged, last.processed - middle.processed
         if self.is_on:
-            self.is_on = share > (_THREATENING / 2 if self._acts_at_once else _CALM) and came > went * _TRICKLE
+            self.is_on = share > _THREATENING / 2 and came > went * _TRICKLE
         else:
-            self.is_on = self._has_lasted() and self._threatens(share, came, went)
+            self.is_on = self._has_lasted() and _threatens(share, share, came, went)
 
     def _has_lasted(self) -> bool:
         """Unlike a burst, however large."""
         nearly_full = _NEARLY_FULL * self._room
         return all(b.backlog > a.backlog or b.backlog >= nearly_full for a, b in pairwise(self._readings))
 
-    def _threatens(self, share: float, came: float, went: float) -> bool:
-        if share >= _NEARLY_FULL:  # refusals may be all that keeps it from growing
-            return came > went / 2
-        if share < _NOTICEABLE or not 0 < went < came:
-            return False
-        return (share if self._acts_at_once else share * came / went) >= _THREATENING
+
+class LagWatch:
+    """For a lag in seconds. Sampling acts only once the workers reach the log's present end, so it looks that far."""
+
+    def __init__(self, room: float) -> None:
+        self.is_on, self._room = False, room
+        self._steps: deque[_Reading] = deque()
+
+    def note(self, now: float, reached: float, rules: SessionRules) -> None:
+        # `reached` stands still between checkpoints, for many seconds under load. Only its steps show the pace.
+        steps = self._steps
+        if not steps or reached > steps[-1].processed:
+            steps.append(_Reading(now, now, reached))
+        while len(steps) > 2 and steps[-1].time - steps[1].time >= rules.overload_after:
+            steps.popleft()
+        came, went = steps[-1].time - steps[0].time, steps[-1].processed - steps[0].processed
+        share = (now - reached) / self._room
+        if self.is_on:
+            self.is_on = rules.sample_overload and share > _CALM
+        elif rules.sample_overload and went and came >= rules.overload_after and share >= _NOTICEABLE:
+            self.is_on = _threatens(share, share * came / went, came, went)
+
+
+def _threatens(share: float, share_when_it_acts: float, came: float, went: float) -> bool:
+    if share >= _NEARLY_FULL:  # refusals may be all that keeps it from growing
+        return came > went / 2
+    return 0 < went < came and share_when_it_acts >= _THREATENING

@@ -17,7 +17,7 @@ from seamwatch.primitives.errors import Unavailable
 from seamwatch.runtime.embedded.store import Store
 from seamwatch.runtime.embedded.worker import Worker
 from seamwatch.runtime.memory import DiskShelf, Share, budget
-from seamwatch.runtime.overload import OverloadWatch
+from seamwatch.runtime.overload import BacklogWatch
 from seamwatch.runtime.protocol import STALLED_SECONDS, tick_every
 from seamwatch.stages.core.records import Configure, Message, Record, Tick
 from seamwatch.stages.sessions.stage import Sessions
@@ -112,7 +112,7 @@ class Embedded:
                     written.set_result(self._trouble)
 
     async def _tick(self) -> None:
-        watch = OverloadWatch(self._settings.embedded.max_backlog_bytes, acts_at_once=True)
+        watch = BacklogWatch(self._settings.embedded.max_backlog_bytes)
         while True:
             await asyncio.sleep(tick_every(self._waits))
             self._why_full()

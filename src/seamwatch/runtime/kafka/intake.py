@@ -1,6 +1,7 @@
 """The receiver's side: spans, ticks and rules into the first topic."""
 
 import asyncio
+import logging
 import time
 
 from msgspec import structs
@@ -13,13 +14,15 @@ from seamwatch.runtime.kafka.cluster import Cluster
 from seamwatch.runtime.kafka.connection import TROUBLE, describe
 from seamwatch.runtime.kafka.framing import wrap
 from seamwatch.runtime.kafka.split import split
-from seamwatch.runtime.overload import OverloadWatch
+from seamwatch.runtime.overload import LagWatch
 from seamwatch.runtime.protocol import tick_every
 from seamwatch.stages.core.records import Configure, Message, Overload, Record, Tick
 
 _WRITE_SECONDS = 20
 _OVERDUE_SECONDS = 3
 _QUICK_BYTES = 2**20
+
+log = logging.getLogger(__name__)
 
 
 class KafkaIntake:
@@ -29,7 +32,7 @@ class KafkaIntake:
         self._cluster, self._rules = cluster, rules
         self._topic, self._partitions = cluster.topics.inputs["turns"], cluster.topics.partitions
         self._issued = 0.0
-        self._overload = OverloadWatch(cluster.settings.retention / 2, acts_at_once=False)
+        self._overload = LagWatch(cluster.settings.retention / 2)
         self._configured = False
         self._failing: str | None = None
         self._writing: list[float] = []
@@ -72,9 +75,13 @@ class KafkaIntake:
                     self._failing = str(error)
 
     def _next_tick(self) -> Tick | Overload:
-        """Here the backlog is measured in seconds of log time."""
         if reached := self._cluster.slowest:
-            self._overload.note(now := time.time(), now, reached, self._rules.sessions)
+            was_on, now = self._overload.is_on, time.time()
+            self._overload.note(now, reached, self._rules.sessions)
+            if self._overload.is_on and not was_on:  # the workers say so only when they get here, maybe hours later
+                log.warning("the workers are %.0f s behind: the busiest pipeline is sampled from now on", now - reached)
+            elif was_on and not self._overload.is_on:
+                log.info("new sessions are no longer sampled")
         return Overload() if self._overload.is_on else Tick()
 
     def _outgoing_records(self, export: Export) -> list[OutgoingRecord]:
