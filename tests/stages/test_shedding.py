@@ -88,3 +88,23 @@ def test_the_pipeline_that_has_just_become_the_busiest_is_the_one_that_is_sample
     send(rig, chats(20, "steady"), "steady", is_overloaded=True)
     send(rig, chats(20, "more"), is_overloaded=True)
     assert [(p.name, p.uncounted.sampled_out > 0) for p in rig.finish().pipelines] == [("hot", True), ("steady", False)]
+
+
+@pytest.mark.parametrize("service", ["quiet", "hot"])
+def test_what_is_left_when_the_load_is_over_is_not_sampled_though_the_backlog_lasts(service):
+    rig = Rig(sessions=WAITS)
+    send(rig, chats(500, "surge"), is_overloaded=True)
+    for round_ in range(35):
+        send(rig, chats(2, f"after {round_}"), service, is_overloaded=True)
+    rig.finish()
+    graded = turns_graded(rig)
+    assert sum(graded[chat.id] for chat in chats(500, "surge")) < 150
+    assert {graded[chat.id] for round_ in range(25, 35) for chat in chats(2, f"after {round_}")} == {1}
+
+
+def test_a_later_and_smaller_overload_is_sampled_too():
+    rig = Rig(sessions=WAITS)
+    send(rig, chats(400, "surge"), is_overloaded=True)
+    rig.wait(90)
+    send(rig, chats(80, "later"), "other", is_overloaded=True)
+    assert [(p.name, p.uncounted.sampled_out > 0) for p in rig.finish().pipelines] == [("hot", True), ("other", True)]

@@ -36,12 +36,17 @@ class _Pressure(Struct):
     loads: dict[PipelineKey, _Load] = {}
     faded: float = 0.0
     until: float = 0.0
+    peak: float = 0.0
+    """The most work that one pipeline has had in this overload."""
+    peaked: PipelineKey | None = None
 
     def note(self, pipeline: PipelineKey, turn: Turn) -> None:
         load = self.loads.get(pipeline) or self.loads.setdefault(pipeline, _Load())
         results = sum(len(call.result or "") for call in turn.all(ToolCall))
         load.work += len(turn.observations) + results / _CHARACTERS_PER_STEP
         load.turns += 1
+        if load.work > self.peak:
+            self.peak, self.peaked = load.work, pipeline
         if len(self.loads) > 2 * _MOST_PIPELINES:
             self.loads = dict(nlargest(_MOST_PIPELINES, self.loads.items(), key=lambda entry: entry[1].work))
 
@@ -52,7 +57,16 @@ class _Pressure(Struct):
 
     def is_hot(self, pipeline: PipelineKey) -> bool:
         own, works = self.loads[pipeline], [load.work for load in self.loads.values()]
-        return own.turns >= _FEWEST_TURNS and own.work >= max(_OF_THE_BUSIEST * max(works), _OF_ALL * sum(works))
+        # A backlog outlasts its cause, on Kafka by hours. What is busiest once that has stopped is not hot.
+        floor = self.peak / ONE_IN if pipeline == self.peaked else self.peak * _OF_ALL
+        least = max(_OF_THE_BUSIEST * max(works), _OF_ALL * sum(works), floor)
+        return own.turns >= _FEWEST_TURNS and own.work >= least
+
+    def extend(self, now: float, until: float) -> None:
+        if now >= self.until:
+            self.peaked = max(self.loads, key=lambda pipeline: self.loads[pipeline].work, default=None)
+            self.peak = self.loads[self.peaked].work if self.peaked else 0.0
+        self.until = until
 
 
 class Shedding:
@@ -65,7 +79,7 @@ class Shedding:
         """By session, when it began."""
 
     def overloaded(self, now: float, rules: Rules) -> None:
-        self._pressure.until = now + _LEASE_STEPS * rules.sessions.max_step
+        self._pressure.extend(now, until=now + _LEASE_STEPS * rules.sessions.max_step)
 
     def begins_to_leave_out(self, key: str, turn: Turn, now: float) -> PipelineKey | None:
         """For every turn. Gives the pipeline if this is the first turn of a session that is not to be graded."""
