@@ -145,3 +145,20 @@ def test_a_caller_must_tell_of_a_delegate_that_came_to_nothing(ending):
 def test_a_failed_look_up_is_no_failed_action():
     (chat := Chat()).user("Hello").call("get_profile", {}, DOWN).say("Your question is noted.")
     assert not grade(chat).of("termination", "fail")
+
+
+def test_a_delegate_does_not_answer_for_what_another_has_yet_to_do():
+    def ship(number, order):
+        front = (chat := Chat()).user(f"Ship load {number}.")
+        for agent in order:
+            tool, report = (
+                ("create_order", "truck is ordered") if agent == "haulage" else ("submit_filing", "filing is sent")
+            )
+            front.ask(agent, f"See to load {number}.").call(tool, {"load": number}, "ok").say(
+                f"Done: the {report}, {number}."
+            )
+        front.say("All is arranged.")
+        return chat
+
+    usual = [ship(number, ["haulage", "customs"]) for number in range(12)]
+    assert "never_done" not in {verdict.reason for verdict in grade(*usual, ship(12, ["customs", "haulage"])).verdicts}

@@ -114,8 +114,19 @@ def test_a_habit_that_forms_late_adds_no_failures_to_an_older_check():
             "3 at $12.40 and 2 at $7.15 come to $68.93 with 19% tax.",
         ),
         ({"weight_kg": 12.5}, "It weighs 27.6 lb.", "It weighs 34.3 lb."),
+        (
+            {
+                "offers": [
+                    {"id": f"OF-{sea}", "sea": sea, "fuel": 272.6, "dock": 65, "truck": 660} for sea in (2519, 1974)
+                ]
+            },
+            "In all $2,971.60.",
+            "In all $2,917.60.",
+        ),
+        ({"freight": 2387.25, "duty": 911.62}, "Together $3,298.88.", "Together $3,289.88."),
+        ({"unit": "bar", "rows": [[172.4, 2409], [282.4, 2541]]}, "It rose to 28.24 MPa.", "It rose to 31.57 MPa."),
     ],
-    ids=["quotient", "line totals with tax", "converted unit"],
+    ids=["quotient", "line totals with tax", "converted unit", "one row's total", "a cent apart", "a table's unit"],
 )
 def test_a_sound_calculation_passes_and_a_wrong_one_fails(result, sound, invented):
     def told(answer):
@@ -154,3 +165,22 @@ def test_a_sum_of_amounts_from_long_ago_is_not_invented(later_amounts, answer, f
         del front.messages[3:]
     front.say(f"You owe {answer}.")
     assert bool(grade(chat).failed) == failed
+
+
+@pytest.mark.parametrize(("asset", "failed"), [("WTG-117", False), ("WTG-171", True)])
+def test_an_id_may_be_the_users_in_the_form_that_a_tool_wants(asset, failed):
+    (chat := Chat()).user("T117 is alarming.").call("get_alarms", {"asset": asset}, {"alarms": 0}).say(
+        f"{asset} is fine."
+    )
+    assert bool(grade(chat).failed) == failed
+
+
+def test_a_thing_may_be_called_by_the_number_in_its_id():
+    def told(number, answer):
+        desk = (chat := Chat()).user("Anything wrong?", "desk")
+        desk.call("get_alarms", {}, {"asset": f"WTG-{number}", "alarms": 3}).pass_to("crew", answer).say("Seen.")
+        return chat
+
+    usual = [told(20 + number, f"WTG-{20 + number} has 3 alarms.") for number in range(8)]
+    assert not grade(*usual, told(57, "WTG-57: turbine 57 has 3 alarms.")).failed
+    assert grade(*usual, told(57, "WTG-57: turbine 75 has 3 alarms.")).failed

@@ -42,3 +42,16 @@ def test_nothing_is_checked_without_a_wish_or_before_its_words_are_learned():
 def test_a_contract_replaces_what_is_learned():
     contract = rules(contracts=[{"edges": [{"sender": "front", "receiver": "fleet", "needs": ["size"]}]}])
     assert wishes(*usual(), move(99, asks=True), with_rules=contract) == []
+
+
+def test_an_argument_that_is_the_users_id_has_no_cues():
+    def book(number, said, reference=None):
+        front = (chat := Chat()).user(f"We move {number} boxes. {said}")
+        fleet = front.ask("fleet", f"Find a van. {reference or ''}")
+        fleet.call("find_van", {"size": "large", "reference": reference}, "A van is free.").say("Free.")
+        front.say("A van is free.")
+        return chat
+
+    ids = [None if number % 3 else f"PO-{68_000 + number}" for number in range(75)]
+    usual = [book(number, f"Our order is {id}." if id else "", id) for number, id in enumerate(ids)]
+    assert wishes(*usual, book(99, "Sorry, that was another order.")) == []

@@ -164,6 +164,8 @@ def test_a_value_is_not_found_inside_another(path, leaf, text):
         ("file", "src/a1.py", "See src/a2.py.", None),
         ("file", "src/app/main.py", "File: main.py", None),
         ("ticket", "TK-20931", "Ticket: https://example.com/t", None),
+        ("duration_min", 540, "Vibration is 5.4× its baseline.", None),
+        ("load", 5430, "We measured 54.3 there.", "54.3"),
         ("limit", 200, "```python\nlimit = 50\n```", None),
     ],
 )

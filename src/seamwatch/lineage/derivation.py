@@ -1,4 +1,4 @@
-"""Whether a number, a date or a time could have been worked out from known ones."""
+"""Whether a number, a date, a time or an id could have been worked out from known ones."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,16 +16,17 @@ Derivation = Literal["derived", "plausible"]
 
 _MOST_BESIDE, _MOST_KNOWN, _MOST_FACTORS = 10, 40, 12
 _CALENDAR = (7, 12, 24, 30, 52, 60, 365)
-_SCALES = (24, 60, 100, 1000)
-"""A bare number may be in hours, in milliseconds, or a fraction."""
+_SCALES = (10, 24, 60, 100, 1000)
+"""A bare number may be in a neighbouring unit, or a fraction."""
 _BY_CHANCE = (0.25, 0.1)
 """If a random number would be reached this often, from near or from far, to have reached one shows nothing."""
 _NEAR = 0.25
 """That chance is told by how many candidates come within this share of the number."""
 _CLOCK = re.compile(r"\d\d:\d\d")
+_ONE_NUMBER = re.compile(r"\D*0*(\d\d+)\D*")
 _COUNTABLE = 12
 _DAY = 86_400
-_MINOR_UNITS = 100
+_MINOR_UNITS, _BARE = 100, ("number", "year")
 
 
 def derivation(value: TracedValue, beside: Sequence[TracedValue], known: Sequence[TracedValue]) -> Derivation | None:
@@ -37,9 +38,18 @@ def derivation(value: TracedValue, beside: Sequence[TracedValue], known: Sequenc
     if value.sort == "year":
         return "plausible"
     if value.sort == "id":
-        return None
+        return "derived" if _is_numbered_like(value, [other for other in known if other.source == "user"]) else None
+    if value.sort == "count" and _is_numbered_like(value, [other for other in known if other.sort == "id"]):
+        return "plausible"
     found = [_of_number(target, value.sort, beside, known) for target in value.quantities[:2] if target.amount]
     return "derived" if "derived" in found else "plausible" if any(found) or (not found and value.quantities) else None
+
+
+def _is_numbered_like(value: TracedValue, others: Sequence[TracedValue]) -> bool:
+    """`WTG-17`, `T17` and "turbine 17" name one thing."""
+    own = _ONE_NUMBER.fullmatch(value.key)
+    numbered = (_ONE_NUMBER.fullmatch(other.key) for other in others if other.sort in ("id", "number", "count"))
+    return own is not None and any(found and found[1] == own[1] for found in numbered)
 
 
 def _of_number(
@@ -79,7 +89,7 @@ def _totals(target: Quantity, known: Sequence[TracedValue]) -> list[float]:
 
 def _from_minor_units(known: Sequence[TracedValue]) -> list[float]:
     """Payment APIs give `amount: 115607` for $1,156.07, and say so in another field or only in their manual."""
-    bare = (v.quantities[0].amount for v in known if v.sort == "number" and v.source == "tool" and v.quantities)
+    bare = (v.quantities[0].amount for v in known if v.sort in _BARE and v.source == "tool" and v.quantities)
     amounts = [abs(amount) / _MINOR_UNITS for amount in bare if amount % 1 == 0]
     return [*amounts, *_sums(amounts[-_MOST_KNOWN:], [])]
 
@@ -91,7 +101,7 @@ def _lengths_of_stays(values: Sequence[TracedValue]) -> set[int]:
 
 def _reached(target: Quantity, candidates: list[float], by_chance: float) -> Derivation | None:
     size = abs(target.amount)
-    step = target.step * size / abs(target.base or 1) or (1.0 if size % 1 == 0 else 0.01)
+    step = round(target.step * size / abs(target.base or 1), 12) or (1.0 if size % 1 == 0 else 0.01)
     reach = min(step / 2, size / 5) * 1.001 if step > 0.01 else step
     farthest = size * _NEAR
     gaps = [gap for candidate in candidates if -farthest <= (gap := abs(candidate) - size) <= farthest]
@@ -107,7 +117,8 @@ def _amounts(target: Quantity, values: Sequence[TracedValue], most: int) -> list
     for value in reversed(values):
         if len(amounts) == most:
             break
-        if value.quantities and value.sort not in ("id", "year") and (other := value.quantities[0]).amount:
+        is_an_amount = value.sort != "id" and (value.sort != "year" or value.source == "tool")  # a price may be 1999
+        if value.quantities and is_an_amount and (other := value.quantities[0]).amount:
             if other.dimension == target.dimension and target.base:
                 amounts.append(abs(other.base * target.amount / target.base))
             elif not (other.dimension and target.dimension) or {other.dimension, target.dimension} <= {"money", ""}:
@@ -160,7 +171,8 @@ def _from_afar(
     amounts = list(dict.fromkeys(every))[-_MOST_KNOWN:]
     with np.errstate(all="ignore"):
         scaled = _near(target, _with_factors(every, amounts, near, factors))
-    return [*scaled, *_without_factors(target, known, amounts, near)]
+    # Rows often share some amounts, so a row's total needs the repeats.
+    return [*scaled, *_runs(every[-_MOST_KNOWN:]), *_without_factors(target, known, amounts, near)]
 
 
 def _from_long_ago(target: Quantity, known: Sequence[TracedValue], factors: list[float]) -> list[float]:

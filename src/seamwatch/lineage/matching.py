@@ -345,4 +345,7 @@ def _is_wrong(text: Mentions, token: Token, said: Quantity, fact: Fact, true: Qu
     if is_labelled:
         # Without its unit, a number may be the value in another one.
         return bool(said.dimension) or true.dimension in ("", "money") or bool(unit_of_key(_label(text, token).words))
-    return not reach and said.dimension in (true.dimension, "money") and _is_rescaled(said.base, true.base)
+    # Two digits meet by chance in one bare number of ninety.
+    is_telling = bool(said.dimension) or len(canonical_number(true.base).replace(".", "").strip("-0")) > 2
+    is_like = said.dimension in (true.dimension, "money")
+    return not reach and is_telling and is_like and _is_rescaled(said.base, true.base)

@@ -10,6 +10,7 @@ from seamwatch.model.observation import ModelCall, Visit
 from seamwatch.text.parsed import read
 
 _UNTRACED = frozenset({"name", "flag", "currency", "month"})
+_WORKABLE = NUMERIC | {"date", "time"}
 _ROUNDS = 3
 """A rounded total may stand before the total, and that before the products which it adds up."""
 _MOST_DERIVED, _MOST_RESULTS = 12, 32
@@ -59,6 +60,7 @@ class OriginFinder:
             value.source = self._look_up(value, writer, time, is_relayed=is_relayed)
         unfounded = [value for value in traced if value.source in (None, "invented")]
         if unfounded and self.searches_left > 0:
+            self._respell_ids(unfounded)
             self._work_out(unfounded, traced, writer)
         for value in unfounded:
             if value.source == "invented":
@@ -109,8 +111,14 @@ class OriginFinder:
                 texts += [message.text for message in call.inputs or () if not index or message.role != "assistant"]
         return [text for text in dict.fromkeys(reversed(self._results + texts)) if text]
 
+    def _respell_ids(self, unfounded: list[TracedValue]) -> None:
+        for value in unfounded:
+            if not value.source and value.sort == "id":
+                self.searches_left -= 1
+                value.source = derivation(value, (), self._values[-_MOST_AT_HAND:])
+
     def _work_out(self, unfounded: list[TracedValue], message: list[TracedValue], writer: Visit) -> None:
-        workable = [value for value in unfounded if not value.source and value.sort in NUMERIC | {"date", "time"}]
+        workable = [value for value in unfounded if not value.source and value.sort in _WORKABLE]
         if not workable:
             return
         prompt = next((call.system for call in self._calls[writer.span_id] if call.system), "")

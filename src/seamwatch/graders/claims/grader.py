@@ -212,7 +212,7 @@ class _Assessment:
         if report.is_called_off or (report.admits and not wording.is_as_usual(report, enough)):
             return None
         # An action that this agent has hardly been seen with may be a new way to do the same thing.
-        done = self.changing.intersection(report.achieved)
+        done = self.changing.intersection(report.concerns)
         if any(tool not in cues.outcomes or cues.outcomes[tool].texts < _few(enough) for tool in done):
             return None
         own = done.intersection(self.found.attempts[index].name for index in report.own)
@@ -237,7 +237,7 @@ class _Assessment:
                 del tally.words[word]
         if not is_troubled and report.words:
             words = [*report.words, *map(_as_word, report.achieved)]
-            wording.after.learn(report.digest, words, report.achieved, self.context, ("claim", report.at.agent))
+            wording.after.learn(report.digest, words, report.concerns, self.context, ("claim", report.at.agent))
 
 
 def _as_word(tool: str) -> int:

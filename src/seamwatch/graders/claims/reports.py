@@ -71,6 +71,12 @@ class AgentReport(Struct, array_like=True):
     is_called_off: bool
     """The user has just said no to something, so "done" may mean that it is dropped."""
     is_english: bool
+    by_others: list[str] = []
+    """For a delegate, those of `achieved` that were no part of its work. They may come before or after it by chance."""
+
+    @property
+    def concerns(self) -> list[str]:
+        return [tool for tool in self.achieved if tool not in self.by_others]
 
 
 class AgentReports(Struct, array_like=True):
@@ -151,7 +157,13 @@ class _Attempts:
             quoted=[at for at in actions if any(map(text.says, self._quotable[at]))],
             is_called_off=not said.crossing and says_no((view.activity.request or "")[:_OPENING].lower()),
             is_english=stance.is_english,
+            by_others=self._by_others(speaker, upstream) if speaker.caller else [],
         )
+
+    def _by_others(self, delegate: Visit, upstream: set[str]) -> list[str]:
+        actions = self.view.activity.actions
+        own = {a.call.tool for a in actions if a.visit.agent == delegate.agent or a.call.visit in upstream}
+        return sorted({action.call.tool for action in actions} - own)
 
     @lazy
     def _quotable(self) -> dict[int, list[str]]:

@@ -45,6 +45,8 @@ class BriefedCall(Struct, array_like=True):
     task: Quote
     briefed: list[int]
     """The marks of the task's words."""
+    copied: list[str] = []
+    """The arguments that hold an id or a number of the user's. Those are followed as values, and need no cues."""
 
 
 class Wishes(Struct, array_like=True):
@@ -108,7 +110,8 @@ def _calls(view: TurnView) -> list[BriefedCall]:
             task = quote(briefing.messages[-1], briefing.handoff.sender, briefing.span_id)
             at = view.place_of(briefing, Moment.AFTERWARDS)
             briefed = marks(reversed(content_words(briefing.mentions.flat)))
-            calls[call.visit, call.tool] = BriefedCall(action.visit.agent, call.tool, given, at, task, briefed)
+            copied = [value.path for value in action.values if value.source == USER and value.sort in ("id", "number")]
+            calls[call.visit, call.tool] = BriefedCall(action.visit.agent, call.tool, given, at, task, briefed, copied)
     return list(calls.values())
 
 
@@ -136,7 +139,8 @@ def _decide(call: BriefedCall, found: Wishes, tool: ToolWishes, context: DecideC
             habit.note(arrived, context)
     if not is_fault:
         words = sorted({*said, *requested, *call.briefed})
-        cues.learn(found.digest, words, call.arguments, context, ("wish", call.agent, call.tool))
+        wished = [path for path in call.arguments if path not in call.copied]
+        cues.learn(found.digest, words, wished, context, ("wish", call.agent, call.tool))
         for path in tool.when_expected.keys() - cues.outcomes.keys():
             del tool.when_expected[path]
 
