@@ -6,6 +6,7 @@ A NAME is a script, or `developed` or `unseen` for a whole folder. The default i
 """
 
 import argparse
+import gc
 from pathlib import Path
 from types import ModuleType
 
@@ -73,6 +74,7 @@ def main() -> None:
     parser = _parser()
     arguments = parser.parse_args()
     folders = _chosen(parser, arguments)
+    gc.set_threshold(50_000, 10, 10)
     if arguments.command == "show":
         _show(parser, [flow for flows in folders.values() for flow in flows], arguments)
         return
