@@ -8,9 +8,9 @@ IMAGE ?= seamwatch:$(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' src/seamwatch
 demo: .venv/installed
 	$(BIN)/seamwatch demo
 
-# More workers than two cores, since the tests of services mostly wait.
+# More workers than two cores, since the tests of services mostly wait. Reordering would leave the longest test for last.
 test: .venv/installed
-	$(BIN)/pytest -q -n 4 --dist loadfile
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check .
