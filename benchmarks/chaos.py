@@ -103,13 +103,21 @@ def scripted(sessions):
     return sorted(edited + healthy, key=lambda span: span.end)
 
 
+def _in_order(faults, dice):
+    """Settings that changed together with the prompt would rightly be a second suspect, so they change well before."""
+    order = dice.sample(faults, len(faults))
+    if "reconfigure" in order:
+        order.insert(order.index("reconfigure") % (len(order) // 2), order.pop(order.index("reconfigure")))
+    return order
+
+
 def run(broker, spans, sessions, seed=None, faults=FAULTS):
     """What the fleet ends up showing. Without a seed nothing is disturbed."""
     dice, bodies = Random(seed), traffic.bodies(spans)
     shares = len(faults)
     with Fleet(broker, dice) as fleet, ThreadPoolExecutor(1) as saboteur:
         fleet.start()
-        for number, fault in enumerate(dice.sample(faults, shares)):
+        for number, fault in enumerate(_in_order(faults, dice)):
             suffering = saboteur.submit(fleet.suffer, fault) if seed is not None else None
             share = bodies[len(bodies) * number // shares : len(bodies) * (number + 1) // shares]
             for index, body in enumerate(share):
