@@ -1,9 +1,9 @@
 """A freight forwarder's desk: a coordinator has US-bound sea freight priced, classified, booked and collected."""
 
-import re
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
+from benchmarks.workflows.casting import Planned
 from benchmarks.workflows.recorder import Agent, Change, Fault, Run, Visit
 
 PIPELINE = "freight-desk"
@@ -190,7 +190,7 @@ def workday(day: date) -> date:
     return day + timedelta(7 - day.weekday()) if day.weekday() > 4 else day
 
 
-class Shipment:
+class Shipment(Planned):
     """One enquiry, from the first message to the confirmation."""
 
     def __init__(self, run: Run) -> None:
@@ -217,19 +217,6 @@ class Shipment:
         self.po = self.code(self.say("<PO-|PO |45>"), 5) if self.fault == "po_dropped" or rng.random() < 0.6 else ""
         self.importer = self.say("<Tallowmere|Brackwater|Pennyfern|Quillon|Harrowgale> <Supply|Imports|Trading> LLC")
         self.words |= {"country": country, "port": port, "destination": destination, "goods": goods, "file": self.file}
-
-    def say(self, *variants: str, **values: Any) -> str:
-        """Picks a variant, settles each <this|that> in it, and fills in the values."""
-        text = re.sub(r"<([^<>]*)>", lambda m: self.rng.choice(m[1].split("|")), self.rng.choice(variants))
-        return text.format(**self.words | values)
-
-    def meets(self, case: str) -> bool:
-        if case in self.cases and not self.fault:
-            self.run.tag(case)
-        return case in self.cases
-
-    def code(self, prefix: str, digits: int) -> str:
-        return f"{prefix}{self.rng.randrange(10 ** (digits - 1), 10**digits)}"
 
     def address(self) -> str:
         return self.say(f"{self.streets} {self.rng.randint(2, 140)}, {self.towns}")

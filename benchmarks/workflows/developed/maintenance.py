@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
+from benchmarks.workflows.casting import Improvised
 from benchmarks.workflows.recorder import Agent, Change, Fault, Run, Visit
 
 PIPELINE = "wind-farm-dispatch"
@@ -161,15 +162,13 @@ REFUSALS = {
     "ASSET_ON_HOLD": "<the asset is on administrative hold|there is a hold on the turbine's record>",
 }
 ROUTINE = {1104: "CABLE UNTWIST", 1310: "AUTO LUBRICATION CYCLE", 1422: "AVIATION LIGHT TEST", 1518: "NTP RESYNC"}
-CHOICE = re.compile(r"<([^<>]*)>")
-SENTENCE_START = re.compile(r"(?:^|[.!?] |\n(?:- )?)[a-z]")
 
 
 def spoken(day: date) -> str:
     return f"<{day:%A} {day.day} {day:%B}|{day.day} {day:%b}|{day:%a} {day.day} {day:%b}|{day}>"
 
 
-class Session:
+class Session(Improvised):
     """One alarm. The attributes hold what the chain now believes, so a mistake travels onward."""
 
     def __init__(self, run: Run) -> None:
@@ -196,27 +195,6 @@ class Session:
         self.doubt = rng.choice(list(DOUBTS)) if self.chance(0.35, "doubt_lost") else None
         self.life = rng.randint(18, 60) if rng.random() < 0.3 and self.fault != "life_made_up" else None
         self.arrival, self.bin_empty = self.now.date(), False
-
-    def chance(self, share: float, *faults: str) -> bool:
-        return self.rng.random() < share or self.fault in faults
-
-    def hard(self, tag: str, share: float, fault: str = "") -> bool:
-        """Draws a hard case, which `fault` always needs and then mishandles."""
-        happens = self.chance(share, fault)
-        if happens and self.fault != fault:
-            self.run.tag(tag)
-        return happens
-
-    def spin(self, text: str) -> str:
-        """Picks one alternative from each <a|b>, innermost first."""
-        while CHOICE.search(text):
-            text = CHOICE.sub(lambda found: self.rng.choice(found[1].split("|")), text)
-        return text
-
-    def say(self, *parts: str) -> str:
-        text = self.spin(" ".join(parts).format(**self.words))
-        text = re.sub(r" *\n *", "\n", re.sub(" +", " ", text)).strip()
-        return SENTENCE_START.sub(lambda found: found[0].upper(), text)
 
     def note(self, opening: str, facts: list[str], request: str) -> str:
         facts = [fact for fact in facts if fact]

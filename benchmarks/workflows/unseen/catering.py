@@ -1,10 +1,10 @@
 """Event catering: over several turns, a planner has specialists design a menu, price it, order it and staff it."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from benchmarks.workflows.casting import Improvised
 from benchmarks.workflows.recorder import Agent, Change, Fault, Run, Visit
 
 PIPELINE = "event-catering"
@@ -127,8 +127,6 @@ REJECTIONS = {
 EVENTS = "<retirement dinner|wedding reception|awards night|fundraiser|anniversary party|alumni reunion|team dinner>"
 VENUES = "<Larkspur|Old Foundry|Heron Point|Millrace|Juniper|Copperfield> <Hall|Barn|Pavilion|Loft|Boathouse>"
 ASIDES = "<||A friend recommended you.|I've never organized one of these.|Our last caterer fell through.|Thanks!>"
-CHOICE = re.compile(r"<([^<>]*)>")
-SENTENCE_START = re.compile(r"(?:^|[.!?] |\n(?:- )?)[a-z]")
 
 
 @dataclass(frozen=True)
@@ -161,7 +159,7 @@ def clock(hour: int) -> str:
     return f"<{hour - 12} pm|{hour - 12}:00 PM|{hour}:00>"
 
 
-class Session:
+class Session(Improvised):
     """One client's event. The attributes hold what the agents now believe, so a mistake travels onward."""
 
     def __init__(self, run: Run) -> None:
@@ -183,26 +181,8 @@ class Session:
         self.menu: list[Dish] = []
         self.budget = self.total = 0
 
-    def chance(self, share: float, *faults: str) -> bool:
-        return self.rng.random() < share or self.fault in faults
-
-    def hard(self, tag: str, share: float, fault: str = "") -> bool:
-        """Draws a hard case, which `fault` always needs and then mishandles."""
-        happens = self.chance(share, fault)
-        if happens and self.fault != fault:
-            self.run.tag(tag)
-        return happens
-
-    def spin(self, text: str) -> str:
-        """Picks one alternative from each <a|b>, innermost first."""
-        while CHOICE.search(text):
-            text = CHOICE.sub(lambda found: self.rng.choice(found[1].split("|")), text)
-        return text
-
     def say(self, *parts: str) -> str:
-        text = self.spin(" ".join(parts).format(**self.words, guests=self.guests))
-        text = re.sub(r" *\n *", "\n", re.sub(" +", " ", text)).strip()
-        return SENTENCE_START.sub(lambda found: found[0].upper(), text)
+        return super().say(*parts, guests=self.guests)
 
     def brief(self, opening: str, *details: str) -> str:
         given = [detail for detail in details if detail]

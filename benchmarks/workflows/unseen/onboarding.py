@@ -1,9 +1,9 @@
 """A company's staff onboarding: welcome, payroll, IT and workplace agents pass a new hire along between them."""
 
-import re
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
+from benchmarks.workflows.casting import Planned
 from benchmarks.workflows.recorder import Agent, Change, Fault, Run, Visit
 
 PIPELINE = "staff-onboarding"
@@ -165,7 +165,7 @@ SMALL_TALK = (
 )
 
 
-class Onboarding:
+class Onboarding(Planned):
     """One new hire's conversation, from the greeting to the plan for their first day."""
 
     def __init__(self, run: Run) -> None:
@@ -191,19 +191,6 @@ class Onboarding:
         """The hard cases that would hide the fault or keep it from happening."""
         about_pension = self.fault in ("pension_dropped", "asks_pension")
         return ["stops_early", *(["needed_question", "back_to_payroll"] if about_pension else [])]
-
-    def say(self, *variants: str, **values: Any) -> str:
-        """Picks a variant, settles each <this|that> in it, and fills in the values."""
-        text = re.sub(r"<([^<>]*)>", lambda m: self.rng.choice(m[1].split("|")), self.rng.choice(variants))
-        return text.format(**self.words | values)
-
-    def meets(self, case: str) -> bool:
-        if case in self.cases and not self.fault:
-            self.run.tag(case)
-        return case in self.cases
-
-    def code(self, prefix: str, digits: int) -> str:
-        return f"{prefix}{self.rng.randrange(10 ** (digits - 1), 10**digits)}"
 
     def new_address(self) -> str:
         return self.say(f"{self.rng.randint(1, 180)} {STREETS}, {TOWNS}")
