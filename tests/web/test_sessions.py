@@ -135,10 +135,10 @@ def test_a_search_leads_to_the_one_session_that_fits_or_says_why_none_is_kept(si
 
 def test_a_session_whose_id_is_masked_is_found_by_the_real_one():
     chat = Chat()
-    chat.id = "ada@example.com"
+    chat.id = "ruth@example.com"
     chat.user("Hello").say("Hello")
-    [entry] = views.sessions(published_from(chat.spans), Query(q="ada@example.com")).sessions
-    assert "ada" not in entry.id
+    [entry] = views.sessions(published_from(chat.spans), Query(q="ruth@example.com")).sessions
+    assert "ruth" not in entry.id
 
 
 @pytest.mark.parametrize(
